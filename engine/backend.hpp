@@ -1,0 +1,33 @@
+// Chooses where and how a model runs, by rule, so that the choice is the same every time.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/device.hpp"
+
+namespace ganglion {
+
+// What is left empty is chosen.
+struct BackendRequest {
+  std::optional<DeviceKind> device;
+  std::optional<ExecutorKind> executor;
+  Passes passes;
+};
+
+struct Backend {
+  std::unique_ptr<Device> device;
+  DeviceKind device_kind = DeviceKind::cpu;
+  ExecutorKind executor = ExecutorKind::cpu;
+  Passes passes;
+  std::string reason;
+};
+
+// Throws an InputError if what was named cannot be had.
+Backend choose_backend(const BackendRequest& request, const Program& program);
+
+const char* name_of(DeviceKind kind);
+const char* name_of(ExecutorKind kind);
+
+}  // namespace ganglion

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+#include "formats/array.hpp"
+#include "kernels/core/views.hpp"
+
+namespace ganglion {
+
+using BlockId = int;
+
+enum class Role {
+  output,    // computed at every step, for wires and observers
+  weight,    // what a model has learned
+  state,     // whatever else is carried from step to step
+  constant,  // set by the project, so never saved
+  delta,     // a gradient, cleared before each backward pass
+  scratch,
+};
+
+// Bounds on the known values of a block, where a source can tell them before the run.
+struct ValueRange {
+  float least;
+  float most;
+  bool whole;
+};
+
+struct Block {
+  std::string address;
+  Role role = Role::output;
+  ElementType type = ElementType::f32;
+  Shape shape;
+  std::function<std::shared_ptr<const Array>()> initial;  // zeros if empty
+  std::optional<ValueRange> range;
+
+  std::int64_t size() const { return element_count(shape); }
+  std::size_t bytes() const { return size() * element_size(type); }
+  bool is_carried() const { return role == Role::weight || role == Role::state; }
+};
+
+// What a task holds of a block. It converts to any of a kernel's views, and an empty one to a null view.
+class BlockRef {
+ public:
+  BlockRef() = default;
+  BlockRef(BlockId id, const Block& block) : id_(id), type_(block.type), shape_(block.shape) {}
+
+  explicit operator bool() const { return id_ >= 0; }
+  BlockId id() const { return id_; }
+  ElementType type() const { return type_; }
+  const Shape& shape() const { return shape_; }
+  int rank() const { return static_cast<int>(shape_.size()); }
+  int length(int axis) const { return static_cast<int>(shape_.at(axis < 0 ? axis + rank() : axis)); }
+  int size() const { return static_cast<int>(element_count(shape_)); }
+
+  // A row is a vector, a time step or a whole image.
+  int columns() const { return rank() >= 4 ? size() / length(0) : length(-1); }
+  int rows() const { return size() / columns(); }
+
+  int offset() const { return offset_; }
+  BlockRef from_column(int column) const {
+    BlockRef part = *this;
+    part.offset_ = column;
+    return part;
+  }
+
+  // Until an executor binds the view, its pointer holds the block's number and its stride the first column.
+  template <class T, kernels::Access How, kernels::Reach Where>
+  operator kernels::View<T, How, Where>() const {  // NOLINT(google-explicit-constructor)
+    constexpr ElementType wanted = std::is_floating_point_v<T> ? ElementType::f32
+                                   : sizeof(T) == 1            ? ElementType::u8
+                                   : sizeof(T) == 4            ? ElementType::i32
+                                                               : ElementType::i64;
+    if (id_ >= 0 && type_ != wanted) throw std::logic_error("a block is given to a kernel argument of another type");
+    return {std::bit_cast<T*>(static_cast<std::intptr_t>(id_) + 1), offset_, 1, 0};
+  }
+
+ private:
+  BlockId id_ = -1;
+  ElementType type_ = ElementType::f32;
+  Shape shape_;
+  int offset_ = 0;
+};
+
+}  // namespace ganglion

@@ -1,0 +1,157 @@
+#include "engine/checkpoint.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "formats/error.hpp"
+#include "formats/text.hpp"
+
+namespace ganglion {
+namespace {
+
+using nlohmann::json;
+using Settings = std::map<std::string, std::string>;
+
+constexpr const char* format_key = "ganglion.format";
+constexpr const char* steps_key = "ganglion.steps";
+constexpr const char* seed_key = "ganglion.seed";
+constexpr const char* weights_key = "ganglion.weights";
+constexpr const char* outputs_key = "ganglion.outputs";
+constexpr const char* settings_key = "ganglion.settings";
+
+// The single values of every node, which is what --set usually changes.
+void collect_settings(const yaml::Value& group, const std::string& prefix, Settings& settings) {
+  constexpr std::size_t longest_value = 200;
+  const yaml::Value* nodes = group.find("nodes");
+  if (nodes == nullptr) return;
+  for (const yaml::Entry& node : nodes->entries) {
+    for (const yaml::Entry& entry : node.value.entries) {
+      if (!entry.value.is_scalar() || entry.value.text.size() > longest_value) continue;
+      settings[prefix + node.key + "." + entry.key] = printable(entry.value.text);
+    }
+    collect_settings(node.value, prefix + node.key + "/", settings);
+  }
+}
+
+Settings settings_of(const Project& project) {
+  Settings settings;
+  collect_settings(project.tree(), "", settings);
+  return settings;
+}
+
+template <class T>
+T parse_metadata(const TensorFile& file, const std::filesystem::path& path, const char* key) {
+  try {
+    return json::parse(file.metadata.at(key)).get<T>();
+  } catch (const std::exception&) {
+    refuse("{}: its metadata '{}' is missing or damaged", path.string(), key);
+  }
+}
+
+}  // namespace
+
+Checkpoint::Checkpoint(const std::filesystem::path& path) : path_(path), file_(read_safetensors(path)) {
+  if (is_ours() && number(format_key) > checkpoint_format) {
+    refuse("{}: the checkpoint has format {}, and this Ganglion reads up to {}; install a newer one", path_.string(),
+           number(format_key), checkpoint_format);
+  }
+}
+
+bool Checkpoint::is_ours() const { return file_.metadata.contains(format_key); }
+
+std::int64_t Checkpoint::number(const char* key) const {
+  if (!is_ours()) refuse("{}: it holds no run to resume, since Ganglion did not save it; load it instead", path_.string());
+  return parse_metadata<std::int64_t>(file_, path_, key);
+}
+
+std::int64_t Checkpoint::seed() const { return number(seed_key); }
+
+std::vector<std::string> Checkpoint::loaded_names() const {
+  if (is_ours()) return parse_metadata<std::vector<std::string>>(file_, path_, weights_key);
+  std::vector<std::string> names;
+  for (const auto& [name, values] : file_.tensors) names.push_back(name);
+  return names;
+}
+
+void Checkpoint::require_fit(const Model& model, const std::string& name) const {
+  try {
+    const auto tensor = file_.tensors.find(name);
+    if (tensor == file_.tensors.end()) refuse("it does not hold '{}'", name);
+    const Block& block = model.blocks[model.block_at(name)];
+    if (!block.is_carried()) refuse("'{}' is neither a weight nor state, so it cannot be loaded", name);
+    if (tensor->second.shape != block.shape) {
+      refuse("'{}' has the shape {} in the file and {} in the project", name, shape_text(tensor->second.shape),
+             shape_text(block.shape));
+    }
+    if (block.type != ElementType::f32 && tensor->second.type != block.type) refuse("'{}' has the wrong type", name);
+  } catch (const InputError& error) {
+    refuse("{}: {}", path_.string(), error.what());
+  }
+}
+
+void Checkpoint::check_loadable(const Model& model) const {
+  for (const std::string& name : loaded_names()) require_fit(model, name);
+}
+
+void Checkpoint::load_into(Simulation& simulation) const {
+  check_loadable(simulation.model());
+  for (const std::string& name : loaded_names()) simulation.write(name, file_.tensors.at(name));
+}
+
+void Checkpoint::resume(Simulation& simulation) const {
+  const Model& model = simulation.model();
+  const std::int64_t steps = number(steps_key);
+  if (steps < 0) refuse("{}: its step count is negative", path_.string());
+  if (seed() != model.graph.seed) refuse("{}: the run was saved with the seed {}, not {}", path_.string(), seed(), model.graph.seed);
+
+  const auto outputs = parse_metadata<std::set<std::string>>(file_, path_, outputs_key);
+  for (const Block& block : model.blocks) {
+    if (block.is_carried()) require_fit(model, block.address);
+  }
+  for (const auto& [name, values] : file_.tensors) {
+    if (!outputs.contains(name)) require_fit(model, name);
+  }
+  for (const auto& [name, values] : file_.tensors) {
+    // An output that no longer fits, as after a change of batch, is computed again by the next step.
+    const auto block = model.block_ids.find(name);
+    if (block == model.block_ids.end()) continue;
+    const Block& target = model.blocks[block->second];
+    if (target.shape == values.shape && target.role != Role::constant) simulation.write(name, values);
+  }
+  simulation.set_steps_done(steps);
+}
+
+std::vector<std::string> Checkpoint::changed_settings(const Project& project) const {
+  auto before = parse_metadata<Settings>(file_, path_, settings_key);
+  Settings now = settings_of(project);
+  for (const auto& [address, value] : before) now.emplace(address, "not set");
+  std::vector<std::string> changes;
+  for (const auto& [address, value] : now) {
+    const std::string& old = before.emplace(address, "not set").first->second;
+    const bool same_number = parse_number(old) && parse_number(old) == parse_number(value);
+    if (old != value && !same_number) changes.push_back(fmt::format("{} was {} and is now {}", address, old, value));
+  }
+  return changes;
+}
+
+void save_checkpoint(Simulation& simulation, const Project& project, const std::filesystem::path& path) {
+  TensorFile file;
+  std::set<std::string> weights;
+  std::set<std::string> outputs;
+  const std::vector<Block>& blocks = simulation.model().blocks;
+  for (BlockId id = 0; id < std::ssize(blocks); ++id) {
+    const Block& block = blocks[id];
+    const bool is_output = block.role == Role::output && simulation.is_readable(id);
+    if (block.is_carried() || is_output) file.tensors.emplace(block.address, simulation.read(block.address));
+    if (block.role == Role::weight) weights.insert(block.address);
+    if (is_output) outputs.insert(block.address);
+  }
+  file.metadata = {{format_key, std::to_string(checkpoint_format)},
+                   {steps_key, std::to_string(simulation.steps_done())},
+                   {seed_key, std::to_string(simulation.model().graph.seed)},
+                   {weights_key, json(weights).dump()},
+                   {outputs_key, json(outputs).dump()},
+                   {settings_key, json(settings_of(project)).dump()}};
+  write_safetensors(path, file);
+}
+
+}  // namespace ganglion

@@ -1,0 +1,46 @@
+// Checkpoints are safetensors files whose tensors are named by address. docs/checkpoints.md has the format.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "engine/simulation.hpp"
+#include "formats/safetensors.hpp"
+
+namespace ganglion {
+
+constexpr int checkpoint_format = 1;
+
+// A safetensors file, ours or another program's. Every error names the file, and leaves the simulation as it was.
+class Checkpoint {
+ public:
+  explicit Checkpoint(const std::filesystem::path& path);
+
+  // The seed of the run that wrote it, which a resumed run must be built with.
+  std::int64_t seed() const;
+
+  // Takes the weights of one of our runs, or every block of another program's file.
+  void load_into(Simulation& simulation) const;
+
+  void resume(Simulation& simulation) const;
+
+  // Throws as load_into would.
+  void check_loadable(const Model& model) const;
+
+  // The settings that differ from the saved run's, as "address was x and is now y".
+  std::vector<std::string> changed_settings(const Project& project) const;
+
+ private:
+  bool is_ours() const;
+  std::int64_t number(const char* key) const;
+  std::vector<std::string> loaded_names() const;
+  void require_fit(const Model& model, const std::string& name) const;
+
+  std::filesystem::path path_;
+  TensorFile file_;
+};
+
+void save_checkpoint(Simulation& simulation, const Project& project, const std::filesystem::path& path);
+
+}  // namespace ganglion

@@ -1,0 +1,40 @@
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#include "engine/cpu/cpu_executor.hpp"
+#include "engine/device.hpp"
+
+namespace ganglion {
+namespace {
+
+class CpuDevice : public Device {
+ public:
+  std::string description() const override { return "the CPU"; }
+
+  std::byte* allocate(std::size_t bytes) override {
+    constexpr std::size_t alignment = 256;
+    std::size_t room = bytes + alignment;
+    void* start = std::calloc(room, 1);  // NOLINT(cppcoreguidelines-no-malloc): untouched pages cost nothing
+    if (start == nullptr) return nullptr;
+    allocations_.emplace_back(start, &std::free);
+    return static_cast<std::byte*>(std::align(alignment, bytes, start, room));
+  }
+
+  void upload(std::byte* to, std::span<const std::byte> from) override { std::memcpy(to, from.data(), from.size()); }
+  void download(std::span<std::byte> to, const std::byte* from) override { std::memcpy(to.data(), from, to.size()); }
+  std::string why_no_fusion() const override { return ""; }
+
+  std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind /*kind*/) override {
+    return cpu::make_executor(plan, memory);
+  }
+
+ private:
+  std::vector<std::unique_ptr<void, void (*)(void*)>> allocations_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cpu() { return std::make_unique<CpuDevice>(); }
+
+}  // namespace ganglion

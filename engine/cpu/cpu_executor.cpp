@@ -1,0 +1,157 @@
+#include "engine/cpu/cpu_executor.hpp"
+
+#include <cblas.h>
+#include <omp.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+#include <algorithm>
+#include <deque>
+
+#include "engine/cpu/pieces.hpp"
+
+namespace ganglion::cpu {
+namespace {
+
+// An optimiser's averages decay into denormal numbers, on which a CPU is a hundred times slower.
+class FlushDenormals {
+ public:
+#ifdef __x86_64__
+  FlushDenormals() : saved_(_mm_getcsr()) { _mm_setcsr(saved_ | flush_results | flush_operands); }
+  ~FlushDenormals() { _mm_setcsr(saved_); }
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+ private:
+  static constexpr unsigned flush_results = 0x8000;
+  static constexpr unsigned flush_operands = 0x0040;
+  unsigned saved_;
+#endif
+};
+
+class BoundCommand {
+ public:
+  BoundCommand(const Command& command, Memory& memory) : command_(command) {
+    if (command.launch() != nullptr) {
+      arguments_ = memory.bound_arguments(command);
+      return;
+    }
+    for (const Operand& operand : command.operands) factors_.push_back(reinterpret_cast<float*>(memory.address(operand)));
+  }
+
+  void run(Region region) const {
+    region.end_column = std::min(region.end_column, command_.columns);
+    if (const Launch* launch = command_.launch()) return launch->kernel->run_on_cpu(arguments_.data(), region);
+    multiply(*command_.gemm(), region);
+  }
+
+ private:
+  void multiply(const Gemm& gemm, Region region) const {
+    const int a_stride = command_.operands[0].stride;
+    const int b_stride = command_.operands[1].stride;
+    const int c_stride = command_.operands[2].stride;
+    const std::ptrdiff_t row = region.first_row;
+    const std::ptrdiff_t column = region.first_column;
+    const float* a = factors_[0] + (gemm.transpose_a ? row : row * a_stride);
+    const float* b = factors_[1] + (gemm.transpose_b ? column * b_stride : column);
+    float* c = factors_[2] + row * c_stride + column;
+    const int rows = region.end_row - region.first_row;
+    const int columns = region.end_column - region.first_column;
+    const float beta = command_.operands[2].reads() ? 1 : 0;
+    if (command_.rows > 1) {
+      cblas_sgemm(CblasRowMajor, gemm.transpose_a ? CblasTrans : CblasNoTrans, gemm.transpose_b ? CblasTrans : CblasNoTrans,
+                  rows, columns, gemm.depth, 1, a, a_stride, b, b_stride, beta, c, c_stride);
+      return;
+    }
+    // Some OpenBLAS releases multiply by a beta of 0, which would keep a NaN for ever.
+    if (beta == 0) std::fill_n(c, columns, 0.0F);
+    if (gemm.transpose_b) {
+      cblas_sgemv(CblasRowMajor, CblasNoTrans, columns, gemm.depth, 1, b, b_stride, a, 1, 1, c, 1);
+    } else {
+      cblas_sgemv(CblasRowMajor, CblasTrans, gemm.depth, columns, 1, b, b_stride, a, 1, 1, c, 1);
+    }
+  }
+
+  Command command_;
+  std::vector<std::byte> arguments_;
+  std::vector<float*> factors_;
+};
+
+class CpuExecutor : public Executor {
+ public:
+  CpuExecutor(const Plan& plan, Memory& memory) {
+    // Our own threads share out the products, so that what follows each part finds it in the cache.
+    openblas_set_num_threads(1);
+    for (const Phase& phase : plan.phases) add_phase(phase, memory);
+  }
+
+  void run(std::int64_t steps) override {
+    [[maybe_unused]] const FlushDenormals flush;
+    for (std::int64_t step = 0; step < steps; ++step) {
+      for (const BoundPhase& phase : phases_) {
+        if (phase.threaded) {
+          run_on_threads(phase);
+        } else {
+          for (const Piece& piece : phase.pieces) run_piece(piece);
+        }
+      }
+    }
+  }
+
+ private:
+  struct Piece {
+    const std::vector<BoundCommand>* commands;
+    Region region;
+  };
+
+  struct BoundPhase {
+    std::vector<Piece> pieces;
+    bool threaded = false;
+  };
+
+  void add_phase(const Phase& phase, Memory& memory) {
+    // In multiply-adds of a product, which cost about a sixteenth of an element of any other kernel.
+    constexpr std::int64_t least_threaded_work = 1'000'000;
+    constexpr std::int64_t element_cost = 16;
+    BoundPhase& bound = phases_.emplace_back();
+    std::int64_t work = 0;
+    for (const Job& job : phase) {
+      std::vector<BoundCommand>& commands = jobs_.emplace_back();
+      for (const Command& command : job.commands) {
+        commands.emplace_back(command, memory);
+        work += command.work() * (command.gemm() != nullptr && command.rows > 1 ? 1 : element_cost);
+      }
+      for (const Region region : divide(job)) bound.pieces.push_back({&commands, region});
+    }
+    const int useful_threads = std::min(omp_get_max_threads(), static_cast<int>(bound.pieces.size()));
+    bound.threaded = work >= least_threaded_work && useful_threads > 1;
+    if (bound.threaded) threads_ = std::max(threads_, useful_threads);
+  }
+
+  static void run_piece(const Piece& piece) {
+    for (const BoundCommand& command : *piece.commands) command.run(piece.region);
+  }
+
+  // Every phase asks for the same team, because OpenMP ends and restarts threads when its size changes.
+  void run_on_threads(const BoundPhase& phase) const {
+#pragma omp parallel num_threads(threads_)
+    {
+      [[maybe_unused]] const FlushDenormals flush;
+#pragma omp for schedule(static, 1) nowait
+      for (const Piece& piece : phase.pieces) run_piece(piece);
+    }
+  }
+
+  std::deque<std::vector<BoundCommand>> jobs_;
+  std::vector<BoundPhase> phases_;
+  int threads_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_executor(const Plan& plan, Memory& memory) {
+  return std::make_unique<CpuExecutor>(plan, memory);
+}
+
+}  // namespace ganglion::cpu

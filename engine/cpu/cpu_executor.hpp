@@ -1,0 +1,9 @@
+#pragma once
+
+#include "engine/memory.hpp"
+
+namespace ganglion::cpu {
+
+std::unique_ptr<Executor> make_executor(const Plan& plan, Memory& memory);
+
+}  // namespace ganglion::cpu

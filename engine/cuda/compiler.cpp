@@ -1,0 +1,151 @@
+#include "engine/cuda/compiler.hpp"
+
+#include <cuda.h>
+#include <nvrtc.h>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/cuda/library.hpp"
+#include "engine/data_paths.hpp"
+#include "formats/error.hpp"
+#include "formats/files.hpp"
+#include "formats/hash.hpp"
+#include "kernels/core/embedded.hpp"
+
+namespace ganglion::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Nvrtc {
+  Library library{fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000)};
+  GANGLION_IMPORT(nvrtcVersion);
+  GANGLION_IMPORT(nvrtcGetNumSupportedArchs);
+  GANGLION_IMPORT(nvrtcGetSupportedArchs);
+  GANGLION_IMPORT(nvrtcCreateProgram);
+  GANGLION_IMPORT(nvrtcDestroyProgram);
+  GANGLION_IMPORT(nvrtcCompileProgram);
+  GANGLION_IMPORT(nvrtcGetProgramLogSize);
+  GANGLION_IMPORT(nvrtcGetProgramLog);
+  GANGLION_IMPORT(nvrtcGetCUBINSize);
+  GANGLION_IMPORT(nvrtcGetCUBIN);
+  GANGLION_IMPORT(nvrtcGetPTXSize);
+  GANGLION_IMPORT(nvrtcGetPTX);
+};
+
+const Nvrtc& nvrtc() {
+  static const Nvrtc functions;
+  return functions;
+}
+
+std::string target_for(int architecture) {
+  int count = 0;
+  nvrtc().nvrtcGetNumSupportedArchs(&count);
+  std::vector<int> known(count);
+  nvrtc().nvrtcGetSupportedArchs(known.data());
+  int best = 0;
+  for (const int candidate : known) best = candidate <= architecture ? std::max(best, candidate) : best;
+  return fmt::format("{}_{}", best == architecture ? "sm" : "compute", best);
+}
+
+std::string fetch(nvrtcProgram program, nvrtcResult (*size_of)(nvrtcProgram, std::size_t*),
+                  nvrtcResult (*content_of)(nvrtcProgram, char*)) {
+  std::size_t size = 0;
+  size_of(program, &size);
+  std::string content(size, '\0');
+  content_of(program, content.data());
+  return content;
+}
+
+std::string run_compiler(const std::string& source, const std::vector<const char*>& options, bool to_machine_code) {
+  std::vector<const char*> names;
+  std::vector<const char*> contents;
+  for (const kernels::EmbeddedFile& header : kernels::embedded_headers()) {
+    names.push_back(header.name);
+    contents.push_back(header.content.data());
+  }
+  nvrtcProgram program = nullptr;
+  nvrtc().nvrtcCreateProgram(&program, source.c_str(), "fused.cu", static_cast<int>(names.size()), contents.data(), names.data());
+  const std::unique_ptr<nvrtcProgram, decltype(Nvrtc::nvrtcDestroyProgram)> owner(&program, nvrtc().nvrtcDestroyProgram);
+  if (nvrtc().nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
+    throw std::runtime_error("NVRTC cannot compile the fused kernels; the stepwise executor needs none. " +
+                             fetch(program, nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog));
+  }
+  return to_machine_code ? fetch(program, nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN)
+                         : fetch(program, nvrtc().nvrtcGetPTXSize, nvrtc().nvrtcGetPTX);
+}
+
+// A file holds a checksum of its image, the image, and everything that went into it.
+class Cache {
+ public:
+  explicit Cache(std::string key) : key_(std::move(key)) {
+    const std::string own = environment_variable("XDG_CACHE_HOME");
+    const std::string home = environment_variable("HOME");
+    if (own.empty() && home.empty()) return;
+    path_ = fs::path(own.empty() ? home + "/.cache" : own) / "ganglion" / checksum(key_);
+  }
+
+  std::optional<std::string> find() const {
+    try {
+      const std::string content = read_file(path_);
+      if (content.size() < checksum_length + key_.size() || !content.ends_with(key_)) return std::nullopt;
+      std::string image = content.substr(checksum_length, content.size() - checksum_length - key_.size());
+      if (content.starts_with(checksum(image))) return image;
+    } catch (const InputError&) {
+      // Not there yet.
+    }
+    return std::nullopt;
+  }
+
+  void keep(const std::string& image) const {
+    try {
+      fs::create_directories(path_.parent_path());
+      replace_file(path_, checksum(image) + image + key_);
+    } catch (const std::runtime_error&) {
+      // A cache that cannot be written only costs time.
+    }
+  }
+
+ private:
+  static constexpr std::size_t checksum_length = 16;
+  static std::string checksum(std::string_view bytes) { return fmt::format("{:016x}", stable_hash(bytes)); }
+
+  std::string key_;
+  fs::path path_;
+};
+
+}  // namespace
+
+std::string why_no_compiler() {
+  try {
+    nvrtc();
+    return "";
+  } catch (const InputError& error) {
+    return fmt::format("NVRTC, a part of the CUDA toolkit, cannot be loaded ({})", error.what());
+  }
+}
+
+std::string compile(const std::string& source, int architecture) {
+  const std::string target = target_for(architecture);
+  const std::string target_option = "--gpu-architecture=" + target;
+  // Contracting a product in one command with a sum in the next would let fusion change results.
+  const std::vector<const char*> options{target_option.c_str(), "--std=c++20", "--device-as-default-execution-space", "--fmad=false"};
+
+  int major = 0;
+  int minor = 0;
+  nvrtc().nvrtcVersion(&major, &minor);
+  std::string key = fmt::format("NVRTC {}.{}", major, minor);
+  for (const char* option : options) key += fmt::format(" {}", option);
+  for (const kernels::EmbeddedFile& header : kernels::embedded_headers()) key += fmt::format(" {:x}", stable_hash(header.content));
+  const Cache cache(key + "\n" + source);
+
+  if (std::optional<std::string> image = cache.find()) return *image;
+  std::string image = run_compiler(source, options, target.starts_with("sm"));
+  cache.keep(image);
+  return image;
+}
+
+}  // namespace ganglion::cuda

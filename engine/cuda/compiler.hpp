@@ -1,0 +1,14 @@
+// Compiles generated source against the embedded kernel headers with NVRTC. It needs no GPU.
+#pragma once
+
+#include <string>
+
+namespace ganglion::cuda {
+
+// Empty if NVRTC can be loaded.
+std::string why_no_compiler();
+
+// Machine code, or PTX for a GPU newer than NVRTC. Results are kept under $XDG_CACHE_HOME/ganglion.
+std::string compile(const std::string& source, int architecture);
+
+}  // namespace ganglion::cuda

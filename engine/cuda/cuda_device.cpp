@@ -1,0 +1,44 @@
+#include <bit>
+
+#include "engine/cuda/compiler.hpp"
+#include "engine/cuda/executors.hpp"
+#include "engine/device.hpp"
+
+namespace ganglion {
+namespace cuda {
+namespace {
+
+class CudaDevice : public Device {
+ public:
+  std::string description() const override { return gpu_.name(); }
+
+  std::byte* allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
+
+  void upload(std::byte* to, std::span<const std::byte> from) override {
+    gpu_.make_current();
+    check(driver().cuMemcpyHtoDAsync(std::bit_cast<CUdeviceptr>(to), from.data(), from.size(), gpu_.stream()), "uploading");
+    gpu_.wait();
+  }
+
+  void download(std::span<std::byte> to, const std::byte* from) override {
+    gpu_.make_current();
+    check(driver().cuMemcpyDtoHAsync(to.data(), std::bit_cast<CUdeviceptr>(from), to.size(), gpu_.stream()), "downloading");
+    gpu_.wait();
+  }
+
+  std::string why_no_fusion() const override { return why_no_compiler(); }
+
+  std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) override {
+    return kind == ExecutorKind::graph ? make_graph_executor(gpu_, plan, memory) : make_stepwise_executor(gpu_, plan, memory);
+  }
+
+ private:
+  Gpu gpu_;
+};
+
+}  // namespace
+}  // namespace cuda
+
+std::unique_ptr<Device> open_cuda() { return std::make_unique<cuda::CudaDevice>(); }
+
+}  // namespace ganglion

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/cuda/gpu.hpp"
+#include "engine/memory.hpp"
+
+namespace ganglion::cuda {
+
+std::unique_ptr<Executor> make_stepwise_executor(Gpu& gpu, const Plan& plan, Memory& memory);
+std::unique_ptr<Executor> make_graph_executor(Gpu& gpu, const Plan& plan, Memory& memory);
+
+}  // namespace ganglion::cuda

@@ -1,0 +1,132 @@
+#include "engine/cuda/fused_source.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include <fmt/format.h>
+
+#include "engine/cuda/job_source.hpp"
+#include "kernels/core/embedded.hpp"
+
+namespace ganglion::cuda {
+namespace {
+
+// With the longest job on top, this stays within the 4 KB that a kernel's parameters may take.
+constexpr std::size_t enough_parameters = 192;
+constexpr int enough_jobs = 32;
+
+struct StepJob {
+  const Job* job;
+  bool next_step;
+};
+
+class KernelWriter {
+ public:
+  KernelWriter(const Plan& plan, const std::vector<Block>& blocks) : plan_(plan), blocks_(blocks) {}
+
+  bool is_empty() const { return jobs_ == 0; }
+  bool is_full() const { return jobs_ >= enough_jobs || call_.parameters.size() >= enough_parameters; }
+  const KernelCall& call() const { return call_; }
+
+  void add(StepJob step_job) {
+    const auto index_of = [&](BlockId block) {
+      const Slot slot{block, step_job.next_step && plan_.overlap->doubled.contains(block)};
+      const auto index = std::ranges::find(call_.parameters, slot) - call_.parameters.begin();
+      if (index == std::ssize(call_.parameters)) call_.parameters.push_back(slot);
+      return index;
+    };
+    const JobContext context{blocks_, plan_.precision, [&](BlockId block) { return fmt::format("b{}", index_of(block)); }};
+    const Job& job = *step_job.job;
+    const JobSource source = job.layout == Layout::rows ? row_job_source(job, context) : tile_job_source(job, context);
+    for (const BlockId block : source.stored) stored_.insert(index_of(block));
+    for (const BlockId block : source.passed_between_threads) passed_.insert(index_of(block));
+    body_ += fmt::format("if (block < {0}) {{\n{1}return;\n}}\nblock -= {0};\n", source.thread_blocks, source.code);
+    call_.thread_blocks += source.thread_blocks;
+    shared_floats_ = std::max(shared_floats_, source.shared_floats);
+    ++jobs_;
+  }
+
+  // All but the kernel's name.
+  std::string definition() const {
+    const JobContext context{blocks_, plan_.precision, {}};
+    std::vector<std::string> parameters;
+    for (std::ptrdiff_t i = 0; i < std::ssize(call_.parameters); ++i) {
+      parameters.push_back(fmt::format("{}{}* {}b{}", stored_.contains(i) ? "" : "const ", context.type(call_.parameters[i].block),
+                                       passed_.contains(i) ? "" : "__restrict__ ", i));
+    }
+    return fmt::format("({}) {{\n__shared__ __align__(16) float shared[{}];\nWord block = blockIdx.x;\n{}}}\n",
+                       fmt::join(parameters, ", "), shared_floats_, body_);
+  }
+
+ private:
+  const Plan& plan_;
+  const std::vector<Block>& blocks_;
+  KernelCall call_{"", 0, {}};
+  std::set<std::ptrdiff_t> stored_;
+  std::set<std::ptrdiff_t> passed_;
+  std::string body_;
+  int shared_floats_ = 1;
+  int jobs_ = 0;
+};
+
+class SourceWriter {
+ public:
+  SourceWriter(const Plan& plan, const std::vector<Block>& blocks) : plan_(plan), blocks_(blocks) {}
+
+  FusedSource write() {
+    for (const kernels::EmbeddedFile& header : kernels::embedded_headers()) {
+      source_.text += fmt::format("#include \"{}\"\n", header.name);
+    }
+    source_.text += "namespace ganglion::kernels {\n";
+    for (std::size_t index = 0; index < plan_.phases.size(); ++index) {
+      std::vector<StepJob> jobs;
+      for (const Job& job : plan_.phases[index]) jobs.push_back({&job, false});
+      if (plan_.overlap && index == 0) {
+        append(jobs, source_.opening);
+        continue;
+      }
+      append(jobs, source_.closing);
+      if (plan_.overlap && index == plan_.overlap->beside) {
+        for (const Job& job : plan_.phases[0]) jobs.push_back({&job, true});
+      }
+      append(jobs, source_.inner);
+    }
+    source_.text += "}\n";
+    return std::move(source_);
+  }
+
+ private:
+  void append(const std::vector<StepJob>& jobs, Calls& calls) {
+    for (auto next = jobs.begin(); next != jobs.end();) {
+      KernelWriter kernel(plan_, blocks_);
+      for (; next != jobs.end() && !kernel.is_full(); ++next) {
+        if (next->job->layout == Layout::library) {
+          calls.emplace_back(LibraryCall{next->job->commands.front(), next->next_step});
+        } else {
+          kernel.add(*next);
+        }
+      }
+      if (kernel.is_empty()) continue;
+      KernelCall call = kernel.call();
+      call.kernel = define(kernel.definition());
+      calls.emplace_back(std::move(call));
+    }
+  }
+
+  std::string define(const std::string& definition) {
+    const auto [entry, is_new] = names_.try_emplace(definition, fmt::format("phase_{}", names_.size()));
+    if (is_new) source_.text += fmt::format("\nextern \"C\" __global__ void __launch_bounds__(block_threads) {}{}", entry->second, definition);
+    return entry->second;
+  }
+
+  const Plan& plan_;
+  const std::vector<Block>& blocks_;
+  std::unordered_map<std::string, std::string> names_;
+  FusedSource source_;
+};
+
+}  // namespace
+
+FusedSource write_fused_source(const Plan& plan, const std::vector<Block>& blocks) { return SourceWriter(plan, blocks).write(); }
+
+}  // namespace ganglion::cuda

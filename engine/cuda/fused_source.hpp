@@ -1,0 +1,44 @@
+// Turns a fused plan into CUDA source: a kernel for each phase, whose thread blocks are shared out among its jobs.
+// The source holds no address and no name from the project, so equal graphs share their compiled code.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/plan.hpp"
+
+namespace ganglion::cuda {
+
+// A block as this step sees it, or as the next one does, which differs only if the block is doubled.
+struct Slot {
+  BlockId block;
+  bool next_step;
+
+  bool operator==(const Slot&) const = default;
+};
+
+struct KernelCall {
+  std::string kernel;
+  std::int64_t thread_blocks;
+  std::vector<Slot> parameters;
+};
+
+struct LibraryCall {
+  Command command;
+  bool next_step;
+};
+
+using Calls = std::vector<std::variant<KernelCall, LibraryCall>>;
+
+// Several steps run as `opening`, `inner` for all but the last, and `closing`.
+struct FusedSource {
+  std::string text;
+  Calls opening;
+  Calls inner;
+  Calls closing;
+};
+
+FusedSource write_fused_source(const Plan& plan, const std::vector<Block>& blocks);
+
+}  // namespace ganglion::cuda

@@ -1,0 +1,124 @@
+#include "engine/cuda/gpu.hpp"
+
+#include <array>
+#include <bit>
+
+#include "formats/error.hpp"
+#include "kernels/core/team.hpp"
+
+namespace ganglion::cuda {
+namespace {
+
+constexpr int oldest_architecture = 75;
+
+std::string explain(CUresult result) {
+  const char* name = nullptr;
+  const char* meaning = nullptr;
+  driver().cuGetErrorName(result, &name);
+  driver().cuGetErrorString(result, &meaning);
+  if (name == nullptr || meaning == nullptr) return fmt::format("CUDA error {}", static_cast<int>(result));
+  const bool too_old = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+  return fmt::format("{} ({}){}", meaning, name, too_old ? "; update the NVIDIA driver" : "");
+}
+
+CUdevice first_device() {
+  try {
+    driver();
+  } catch (const InputError& error) {
+    refuse("CUDA is not available: no NVIDIA driver was found ({})", error.what());
+  }
+  if (const CUresult result = driver().cuInit(0); result != CUDA_SUCCESS) {
+    refuse("CUDA is not available: the driver does not start: {}", explain(result));
+  }
+  int version = 0;
+  check(driver().cuDriverGetVersion(&version), "asking for the driver's version");
+  if (version / 1000 < CUDA_VERSION / 1000) {
+    refuse("CUDA is not available: the driver supports CUDA {}, and this program was built with CUDA {}; update the driver",
+           version / 1000, CUDA_VERSION / 1000);
+  }
+  CUdevice device = 0;
+  if (const CUresult result = driver().cuDeviceGet(&device, 0); result != CUDA_SUCCESS) {
+    refuse("CUDA is not available: {}", explain(result));
+  }
+  return device;
+}
+
+int attribute(CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  check(driver().cuDeviceGetAttribute(&value, which, device), "asking about the GPU");
+  return value;
+}
+
+}  // namespace
+
+const Driver& driver() {
+  static const Driver functions;
+  return functions;
+}
+
+void check(CUresult result, const char* doing) {
+  if (result != CUDA_SUCCESS) throw std::runtime_error(fmt::format("CUDA failed while {}: {}", doing, explain(result)));
+}
+
+Gpu::Gpu() {
+  const CUdevice device = first_device();
+  std::array<char, 256> name{};
+  check(driver().cuDeviceGetName(name.data(), name.size(), device), "asking for the GPU's name");
+  name_ = name.data();
+  architecture_ = 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                  attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  if (architecture_ < oldest_architecture) {
+    refuse("CUDA is not available: the {} has compute capability {}.{}, and 7.5 is needed", name_, architecture_ / 10,
+           architecture_ % 10);
+  }
+  // The context is never released: making it again would cost the next simulation a fifth of a second.
+  if (const CUresult result = driver().cuDevicePrimaryCtxRetain(&context_, device); result != CUDA_SUCCESS) {
+    refuse("CUDA is not available: the {} cannot be used: {}", name_, explain(result));
+  }
+  make_current();
+  check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
+}
+
+// Errors are ignored, since after a fault every call fails.
+Gpu::~Gpu() {
+  driver().cuCtxSetCurrent(context_);
+  driver().cuStreamSynchronize(stream_);
+  for (const CUdeviceptr allocation : allocations_) driver().cuMemFree(allocation);
+  for (CUmodule module : modules_) driver().cuModuleUnload(module);
+  driver().cuStreamDestroy(stream_);
+}
+
+void Gpu::make_current() const { check(driver().cuCtxSetCurrent(context_), "selecting the GPU"); }
+
+void Gpu::wait() const { check(driver().cuStreamSynchronize(stream_), "running"); }
+
+std::byte* Gpu::allocate(std::size_t bytes) {
+  make_current();
+  CUdeviceptr address = 0;
+  const CUresult result = driver().cuMemAlloc(&address, bytes);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+  check(result, "allocating memory");
+  allocations_.push_back(address);
+  check(driver().cuMemsetD8Async(address, 0, bytes, stream_), "clearing memory");
+  return std::bit_cast<std::byte*>(address);
+}
+
+CUmodule Gpu::load_module(const void* image) {
+  CUmodule module = nullptr;
+  check(driver().cuModuleLoadData(&module, image), "loading kernels");
+  return modules_.emplace_back(module);
+}
+
+CUfunction Gpu::function(CUmodule module, const std::string& name) {
+  CUfunction function = nullptr;
+  check(driver().cuModuleGetFunction(&function, module, name.c_str()), ("looking for the kernel " + name).c_str());
+  return function;
+}
+
+void Gpu::launch(CUfunction function, std::int64_t blocks, void** parameters) const {
+  check(driver().cuLaunchKernel(function, static_cast<unsigned>(blocks), 1, 1, kernels::block_threads, 1, 1, 0, stream_,
+                                parameters, nullptr),
+        "launching a kernel");
+}
+
+}  // namespace ganglion::cuda

@@ -1,0 +1,85 @@
+// The first GPU through the Driver API: its context, one stream, and the modules loaded on it.
+#pragma once
+
+#include <cuda.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/cuda/library.hpp"
+
+namespace ganglion::cuda {
+
+struct Driver {
+  Library library{"libcuda.so.1"};
+  GANGLION_IMPORT(cuInit);
+  GANGLION_IMPORT(cuDriverGetVersion);
+  GANGLION_IMPORT(cuGetErrorName);
+  GANGLION_IMPORT(cuGetErrorString);
+  GANGLION_IMPORT(cuDeviceGet);
+  GANGLION_IMPORT(cuDeviceGetName);
+  GANGLION_IMPORT(cuDeviceGetAttribute);
+  GANGLION_IMPORT(cuDevicePrimaryCtxRetain);
+  GANGLION_IMPORT(cuCtxSetCurrent);
+  GANGLION_IMPORT(cuStreamCreate);
+  GANGLION_IMPORT(cuStreamDestroy);
+  GANGLION_IMPORT(cuStreamSynchronize);
+  GANGLION_IMPORT(cuStreamBeginCapture);
+  GANGLION_IMPORT(cuStreamEndCapture);
+  GANGLION_IMPORT(cuMemAlloc);
+  GANGLION_IMPORT(cuMemFree);
+  GANGLION_IMPORT(cuMemsetD8Async);
+  GANGLION_IMPORT(cuMemcpyHtoDAsync);
+  GANGLION_IMPORT(cuMemcpyDtoHAsync);
+  GANGLION_IMPORT(cuModuleLoadData);
+  GANGLION_IMPORT(cuModuleUnload);
+  GANGLION_IMPORT(cuModuleGetFunction);
+  GANGLION_IMPORT(cuLaunchKernel);
+  GANGLION_IMPORT(cuGraphInstantiateWithFlags);
+  GANGLION_IMPORT(cuGraphUpload);
+  GANGLION_IMPORT(cuGraphLaunch);
+  GANGLION_IMPORT(cuGraphDestroy);
+  GANGLION_IMPORT(cuGraphExecDestroy);
+};
+
+const Driver& driver();
+
+// Throws a runtime_error that says what was being done.
+void check(CUresult result, const char* doing);
+
+// Puts some work on the stream.
+using Action = std::function<void()>;
+
+class Gpu {
+ public:
+  // Throws an InputError that says why there is none.
+  Gpu();
+  ~Gpu();
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+
+  const std::string& name() const { return name_; }
+  int architecture() const { return architecture_; }  // 90 for compute capability 9.0
+  CUstream stream() const { return stream_; }
+
+  void make_current() const;
+  void wait() const;
+
+  // Zeroed. Null if there is no room.
+  std::byte* allocate(std::size_t bytes);
+
+  CUmodule load_module(const void* image);
+  static CUfunction function(CUmodule module, const std::string& name);
+  void launch(CUfunction function, std::int64_t blocks, void** parameters) const;
+
+ private:
+  std::string name_;
+  int architecture_ = 0;
+  CUcontext context_ = nullptr;
+  CUstream stream_ = nullptr;
+  std::vector<CUdeviceptr> allocations_;
+  std::vector<CUmodule> modules_;
+};
+
+}  // namespace ganglion::cuda

@@ -1,0 +1,45 @@
+#include "engine/cuda/job_source.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/format.h>
+
+namespace ganglion::cuda {
+
+const char* JobContext::type(BlockId block) const {
+  const ElementType type = blocks[block].type;
+  return type == ElementType::f32 ? "float" : type == ElementType::u8 ? "Byte" : type == ElementType::i32 ? "int" : "Long";
+}
+
+std::string JobContext::start(const Operand& operand) const {
+  return operand.offset == 0 ? pointer(operand.block) : fmt::format("({} + {})", pointer(operand.block), operand.offset);
+}
+
+std::string kernel_expression(const Command& command, const std::function<std::string(const Operand&)>& view) {
+  const Launch& launch = *command.launch();
+  std::vector<std::string> fields;
+  for (const Field& field : launch.kernel->fields) {
+    const auto operand = std::ranges::find(command.operands, field.position, &Operand::position);
+    if (!field.is_view) {
+      std::uint32_t word = 0;
+      std::memcpy(&word, &launch.arguments[field.position], sizeof word);
+      fields.push_back(fmt::format("Bits{{{:#x}}}", word));
+    } else if (operand == command.operands.end()) {
+      fields.emplace_back("{}");
+    } else {
+      fields.push_back(fmt::format("{{{}, {:d}}}", view(*operand), operand->access == Access::write));
+    }
+  }
+  return fmt::format("{}{{{}}}", launch.kernel->name, fmt::join(fields, ", "));
+}
+
+std::string factor_type(const Command& product, int operand) {
+  const Gemm& gemm = *product.gemm();
+  const Operand& factor = product.operands[operand];
+  const bool aligned = factor.offset % 4 == 0 && factor.stride % 4 == 0 && gemm.depth % 4 == 0;
+  return fmt::format("Factor<{}, {}, {}, {}, {}>", operand == 0 ? product.rows : product.columns, gemm.depth, factor.stride,
+                     operand == 0 ? !gemm.transpose_a : gemm.transpose_b, aligned);
+}
+
+}  // namespace ganglion::cuda

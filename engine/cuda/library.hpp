@@ -1,0 +1,23 @@
+// CUDA's libraries are loaded on first use, so that one program serves machines with and without them.
+#pragma once
+
+#include <string>
+
+namespace ganglion::cuda {
+
+class Library {
+ public:
+  // Both throw an InputError with the loader's reason. A library stays loaded.
+  explicit Library(const std::string& file);
+  void* symbol(const char* name) const;
+
+ private:
+  std::string file_;
+  void* handle_;
+};
+
+// Declares a member for a function of `library`. The name is expanded first, as CUDA's headers version theirs by macro.
+#define GANGLION_QUOTE(name) #name
+#define GANGLION_IMPORT(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.symbol(GANGLION_QUOTE(name)))
+
+}  // namespace ganglion::cuda

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "engine/plan.hpp"
+
+namespace ganglion {
+
+class Memory;
+
+enum class DeviceKind { cpu, cuda };
+enum class ExecutorKind { cpu, stepwise, graph };
+
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // Returns when the steps are done.
+  virtual void run(std::int64_t steps) = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual std::string description() const = 0;
+
+  // Zeroed, aligned to 256 bytes, and freed with the device. Null if there is no room.
+  virtual std::byte* allocate(std::size_t bytes) = 0;
+  virtual void upload(std::byte* to, std::span<const std::byte> from) = 0;
+  virtual void download(std::span<std::byte> to, const std::byte* from) = 0;
+
+  // Empty if it can run fused plans.
+  virtual std::string why_no_fusion() const = 0;
+
+  // The executor must go before the device.
+  virtual std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) = 0;
+};
+
+std::unique_ptr<Device> open_cpu();
+
+// Throws an InputError that says why there is none.
+std::unique_ptr<Device> open_cuda();
+
+}  // namespace ganglion

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ganglion {
+
+enum class Severity { warning, error };
+
+struct Diagnostic {
+  Severity severity;
+  int line;  // 0 if unknown
+  std::string node;
+  std::string cause;
+};
+
+// Gathers every problem of a project, so that a user can mend them all at once.
+class Diagnostics {
+ public:
+  explicit Diagnostics(std::string file) : file_(std::move(file)) {}
+
+  void error(int line, const std::string& node, const std::string& cause);
+  void warn(int line, const std::string& node, const std::string& cause);
+
+  int count(Severity severity) const;
+  bool has_errors() const { return count(Severity::error) > 0; }
+
+  // "file:line: error: node: cause" for each, in the order of their lines.
+  std::string text() const;
+
+ private:
+  std::string file_;
+  std::vector<Diagnostic> all_;
+};
+
+}  // namespace ganglion

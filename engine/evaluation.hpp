@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/backend.hpp"
+#include "engine/memory.hpp"
+#include "engine/model.hpp"
+
+namespace ganglion {
+
+struct Score {
+  std::string address;
+  double value;
+  std::int64_t test_rows;
+};
+
+// Throws an InputError that says why the model cannot be evaluated, so that a front can ask before it trains.
+void require_test_data(const Model& model);
+
+std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Memory& memory);
+
+}  // namespace ganglion

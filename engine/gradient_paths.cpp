@@ -1,0 +1,72 @@
+#include "engine/gradient_paths.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include <fmt/core.h>
+
+namespace ganglion {
+namespace {
+
+using NodeSet = std::unordered_set<NodeId>;
+
+NodeSet after_weights(const Model& model, NodeId unit) {
+  NodeSet found;
+  for (const NodeId id : model.order.members[unit]) {
+    const auto is_found = [&](NodeId source) { return found.contains(source); };
+    if (model.nodes[id].has_trained_weights || std::ranges::any_of(model.order.sources[id], is_found)) found.insert(id);
+  }
+  return found;
+}
+
+NodeSet before_objectives(const Model& model, NodeId unit) {
+  NodeSet found;
+  const std::vector<NodeId>& members = model.order.members[unit];
+  for (auto id = members.rbegin(); id != members.rend(); ++id) {
+    if (model.nodes[*id].objective) found.insert(*id);
+    if (found.contains(*id)) found.insert(model.order.sources[*id].begin(), model.order.sources[*id].end());
+  }
+  return found;
+}
+
+void check_wires(const Model& model, NodeId id, const NodeSet& trained, Diagnostics& diagnostics) {
+  const Node& node = model.graph.nodes[id];
+  for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+    const std::optional<Wire>& wire = node.inputs[port];
+    if (!wire || !trained.contains(wire->source) || model.nodes[id].passes_gradient[port]) continue;
+    diagnostics.warn(wire->line, node.address,
+                     fmt::format("no gradient passes back along the wire from '{}.{}'",
+                                 model.graph.nodes[wire->source].address, wire->block));
+  }
+}
+
+void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
+  const NodeSet trained = after_weights(model, unit);
+  const NodeSet judged = before_objectives(model, unit);
+  const Node& network = model.graph.nodes[unit];
+  const bool learns = model.nodes[unit].learns;
+  if (learns && judged.empty()) diagnostics.warn(network.line, network.address, "it has no loss, so it learns nothing");
+
+  for (const NodeId id : model.order.members[unit]) {
+    const Node& node = model.graph.nodes[id];
+    if (node.is(Nesting::unit) && trained.contains(id) && judged.contains(id)) {
+      diagnostics.error(node.line, node.address,
+                        fmt::format("a {} runs as one unit, so it cannot stand between the weights of '{}' and its loss",
+                                    node.type->name, network.address));
+    } else if (learns && judged.contains(id)) {
+      check_wires(model, id, trained, diagnostics);
+    } else if (learns && !judged.empty() && model.nodes[id].has_trained_weights) {
+      diagnostics.warn(node.line, node.address, fmt::format("it leads to no loss of '{}', so it learns nothing", network.address));
+    }
+  }
+}
+
+}  // namespace
+
+void check_gradient_paths(const Model& model, Diagnostics& diagnostics) {
+  for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
+    if (model.nodes[id].carries_gradients) check_unit(model, id, diagnostics);
+  }
+}
+
+}  // namespace ganglion

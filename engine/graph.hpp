@@ -1,0 +1,60 @@
+// A project's nodes with their types, properties and wires resolved. It holds no shapes and no memory.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/command.hpp"
+#include "engine/diagnostics.hpp"
+#include "engine/node_type.hpp"
+#include "engine/project.hpp"
+
+namespace ganglion {
+
+using NodeId = int;
+
+// The project itself, which is the outermost unit.
+constexpr NodeId root_node = 0;
+
+struct Wire {
+  NodeId source;
+  std::string block;
+  int line;
+};
+
+struct Node {
+  std::string address;
+  const NodeType* type = nullptr;
+  int line = 0;
+  NodeId parent = root_node;
+  NodeId unit = root_node;  // the nearest one around it
+  Properties properties;
+  std::vector<std::optional<Wire>> inputs;   // in port order
+  std::map<std::string, NodeId> references;  // for properties that name a node
+  std::set<std::string> tasks_off;
+  bool valid = true;
+
+  bool is(Nesting nesting) const { return type != nullptr && type->nesting == nesting; }
+};
+
+struct Graph {
+  std::filesystem::path folder;
+  std::string name;
+  std::int64_t seed = 0;
+  std::optional<std::int64_t> steps;
+  Precision precision = Precision::tf32;
+  std::vector<Node> nodes;
+  std::unordered_map<std::string, NodeId> by_address;
+};
+
+// The top-level keys, other than `nodes` and `editor`. Their values are the root node's properties.
+const std::vector<Property>& project_properties();
+
+// Reads what it can, and marks the nodes with errors as not valid. The registry must outlive the graph.
+Graph read_graph(const Project& project, const Registry& registry, Diagnostics& diagnostics);
+
+}  // namespace ganglion

@@ -1,0 +1,40 @@
+// What the engine knows of a kernel once its type is erased.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "kernels/core/views.hpp"
+
+namespace ganglion {
+
+using kernels::Access;
+using kernels::Reach;
+
+// Every view has this layout.
+using AnyView = kernels::View<std::byte, Access::update, Reach::anywhere>;
+
+struct Field {
+  std::size_t position;
+  bool is_view;  // else a 32-bit value
+  Access access;
+  Reach reach;
+};
+
+// Part of a launch. Row kernels always get whole rows.
+struct Region {
+  int first_row;
+  int end_row;
+  int first_column;
+  int end_column;
+};
+
+struct KernelInfo {
+  std::string_view name;
+  bool by_row;
+  std::vector<Field> fields;
+  void (*run_on_cpu)(const std::byte* arguments, Region region);
+};
+
+}  // namespace ganglion

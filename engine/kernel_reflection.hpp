@@ -1,0 +1,83 @@
+// Derives a KernelInfo from a kernel's struct, so that no list of its arguments can go stale.
+#pragma once
+
+#include <type_traits>
+
+#include "engine/cpu/kernel_loops.hpp"
+#include "engine/kernel_info.hpp"
+
+namespace ganglion {
+namespace reflection {
+
+struct Anything {
+  template <class T>
+  operator T() const;  // NOLINT(google-explicit-constructor)
+};
+
+template <class Struct, class... Fields>
+consteval int field_count() {
+  if constexpr (requires { Struct{Fields{}..., Anything{}}; }) {
+    return field_count<Struct, Fields..., Anything>();
+  } else {
+    return sizeof...(Fields);
+  }
+}
+
+template <class Struct, class Visitor>
+void visit_fields(const Struct& object, Visitor visit) {
+  constexpr int count = field_count<Struct>();
+  static_assert(count >= 1 && count <= 20, "a kernel has 1 to 20 arguments");
+#define GANGLION_VISIT_FIELDS(number, ...) \
+  if constexpr (count == (number)) {       \
+    const auto& [__VA_ARGS__] = object;    \
+    visit(__VA_ARGS__);                    \
+  }
+  GANGLION_VISIT_FIELDS(1, a)
+  GANGLION_VISIT_FIELDS(2, a, b)
+  GANGLION_VISIT_FIELDS(3, a, b, c)
+  GANGLION_VISIT_FIELDS(4, a, b, c, d)
+  GANGLION_VISIT_FIELDS(5, a, b, c, d, e)
+  GANGLION_VISIT_FIELDS(6, a, b, c, d, e, f)
+  GANGLION_VISIT_FIELDS(7, a, b, c, d, e, f, g)
+  GANGLION_VISIT_FIELDS(8, a, b, c, d, e, f, g, h)
+  GANGLION_VISIT_FIELDS(9, a, b, c, d, e, f, g, h, i)
+  GANGLION_VISIT_FIELDS(10, a, b, c, d, e, f, g, h, i, j)
+  GANGLION_VISIT_FIELDS(11, a, b, c, d, e, f, g, h, i, j, k)
+  GANGLION_VISIT_FIELDS(12, a, b, c, d, e, f, g, h, i, j, k, l)
+  GANGLION_VISIT_FIELDS(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
+  GANGLION_VISIT_FIELDS(14, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
+  GANGLION_VISIT_FIELDS(15, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
+  GANGLION_VISIT_FIELDS(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
+  GANGLION_VISIT_FIELDS(17, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+  GANGLION_VISIT_FIELDS(18, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
+  GANGLION_VISIT_FIELDS(19, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
+  GANGLION_VISIT_FIELDS(20, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
+#undef GANGLION_VISIT_FIELDS
+}
+
+template <class T>
+Field describe(const void* object, const T& field) {
+  const auto position =
+      static_cast<std::size_t>(reinterpret_cast<const std::byte*>(&field) - static_cast<const std::byte*>(object));
+  if constexpr (requires { T::reach; }) {
+    return {position, true, T::access, T::reach};
+  } else {
+    static_assert(std::is_scalar_v<T> && sizeof(T) == 4, "a kernel argument is a view or a 32-bit value");
+    return {position, false, Access::read, Reach::single};
+  }
+}
+
+}  // namespace reflection
+
+template <class Kernel>
+const KernelInfo& kernel_info() {
+  static const KernelInfo info = [] {
+    const Kernel sample{};
+    std::vector<Field> fields;
+    reflection::visit_fields(sample, [&](const auto&... field) { fields = {reflection::describe(&sample, field)...}; });
+    return KernelInfo{kernels::KernelName<Kernel>::text, kernels::RowKernel<Kernel>, fields, cpu::best_loops<Kernel>()};
+  }();
+  return info;
+}
+
+}  // namespace ganglion

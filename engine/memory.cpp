@@ -1,0 +1,91 @@
+#include "engine/memory.hpp"
+
+#include <cstring>
+
+#include <fmt/core.h>
+
+namespace ganglion {
+
+Memory::Memory(Device& device, const std::vector<Block>& blocks, bool guarded)
+    : device_(device),
+      blocks_(blocks),
+      guard_(guarded ? 1024 : 0, std::byte{0xFF}),
+      addresses_(blocks.size()),
+      twins_(blocks.size()) {}
+
+std::byte* Memory::allocate(BlockId id) {
+  const Block& block = blocks_[id];
+  std::byte* start = device_.allocate(block.bytes() + 2 * guard_.size());
+  if (start == nullptr) {
+    throw std::runtime_error(fmt::format("{} has no memory left for '{}', which takes {} MB", device_.description(),
+                                         block.address, block.bytes() / 1'000'000));
+  }
+  if (!guard_.empty()) {
+    device_.upload(start, guard_);
+    device_.upload(start + guard_.size() + block.bytes(), guard_);
+  }
+  return start + guard_.size();
+}
+
+std::byte* Memory::address(BlockId id) {
+  if (addresses_[id] == nullptr) {
+    addresses_[id] = allocate(id);
+    if (blocks_[id].initial) device_.upload(addresses_[id], blocks_[id].initial()->bytes);
+  }
+  return addresses_[id];
+}
+
+std::byte* Memory::address(const Operand& operand) {
+  return address(operand.block) + operand.offset * element_size(blocks_[operand.block].type);
+}
+
+std::byte* Memory::twin(BlockId id) {
+  if (twins_[id] == nullptr) twins_[id] = allocate(id);
+  return twins_[id];
+}
+
+Array Memory::read(BlockId id) {
+  Array values = Array::zeros(blocks_[id].type, blocks_[id].shape);
+  read_start(id, values.bytes);
+  return values;
+}
+
+void Memory::read_start(BlockId id, std::span<std::byte> bytes) { device_.download(bytes, address(id)); }
+
+void Memory::write(BlockId id, const Array& values) {
+  if (values.type != blocks_[id].type || values.bytes.size() != blocks_[id].bytes()) {
+    throw std::logic_error("values of another type or size are written to " + blocks_[id].address);
+  }
+  device_.upload(address(id), values.bytes);
+}
+
+void Memory::reset(BlockId id) {
+  const Block& block = blocks_[id];
+  write(id, block.initial ? *block.initial() : Array::zeros(block.type, block.shape));
+}
+
+std::vector<std::byte> Memory::bound_arguments(const Command& command) {
+  std::vector<std::byte> arguments = command.launch()->arguments;
+  for (const Operand& operand : command.operands) {
+    const AnyView view{address(operand), operand.stride, 1, static_cast<short>(operand.access == Access::write)};
+    std::memcpy(&arguments[operand.position], &view, sizeof view);
+  }
+  return arguments;
+}
+
+std::vector<std::string> Memory::damaged_blocks() {
+  std::vector<std::string> damaged;
+  std::vector<std::byte> before(guard_.size());
+  std::vector<std::byte> after(guard_.size());
+  for (std::size_t id = 0; id < blocks_.size() && !guard_.empty(); ++id) {
+    for (const std::byte* start : {addresses_[id], twins_[id]}) {
+      if (start == nullptr) continue;
+      device_.download(before, start - guard_.size());
+      device_.download(after, start + blocks_[id].bytes());
+      if (before != guard_ || after != guard_) damaged.push_back(blocks_[id].address);
+    }
+  }
+  return damaged;
+}
+
+}  // namespace ganglion

@@ -1,0 +1,44 @@
+// The blocks on one device. Each gets its fixed address when first asked for, so one that fusion keeps on the chip
+// takes no memory.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/device.hpp"
+
+namespace ganglion {
+
+class Memory {
+ public:
+  // With `guarded`, every block lies between words that a stray write changes and a stray read turns into NaN.
+  Memory(Device& device, const std::vector<Block>& blocks, bool guarded);
+
+  const std::vector<Block>& blocks() const { return blocks_; }
+  std::byte* address(BlockId id);
+  std::byte* address(const Operand& operand);
+
+  // A second buffer of the block's size.
+  std::byte* twin(BlockId id);
+
+  Array read(BlockId id);
+  void read_start(BlockId id, std::span<std::byte> bytes);
+  void write(BlockId id, const Array& values);
+  void reset(BlockId id);
+
+  // A launch's arguments with real addresses in its views.
+  std::vector<std::byte> bound_arguments(const Command& command);
+
+  std::vector<std::string> damaged_blocks();
+
+ private:
+  std::byte* allocate(BlockId id);
+
+  Device& device_;
+  const std::vector<Block>& blocks_;
+  std::vector<std::byte> guard_;
+  std::vector<std::byte*> addresses_;
+  std::vector<std::byte*> twins_;
+};
+
+}  // namespace ganglion

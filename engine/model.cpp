@@ -1,0 +1,78 @@
+#include "engine/model.hpp"
+
+#include "engine/gradient_paths.hpp"
+#include "engine/node_builder.hpp"
+#include "formats/error.hpp"
+#include "formats/text.hpp"
+
+namespace ganglion {
+namespace {
+
+bool can_build(const Model& model, const Node& node) {
+  const auto is_ready = [&](const std::optional<Wire>& wire) { return !wire || model.nodes[wire->source].built; };
+  return node.valid && std::ranges::all_of(node.inputs, is_ready);
+}
+
+void build_members(Model& model, NodeId unit, Diagnostics& diagnostics) {
+  for (const NodeId id : model.order.members[unit]) {
+    const Node& node = model.graph.nodes[id];
+    try {
+      if (can_build(model, node)) {
+        NodeBuilder builder(model, id, diagnostics);
+        node.type->build(builder);
+        model.nodes[id].built = true;
+      }
+    } catch (const LineError& error) {
+      diagnostics.error(error.line() > 0 ? error.line() : node.line, node.address, error.what());
+    } catch (const InputError& error) {
+      diagnostics.error(node.line, node.address, error.what());
+    }
+    // Even in a broken unit, the nodes' own errors are worth reporting.
+    build_members(model, id, diagnostics);
+  }
+}
+
+void append_members(const Model& model, NodeId unit, std::vector<NodeId>& ids) {
+  for (const NodeId id : model.order.members[unit]) {
+    if (model.nodes[id].built) ids.push_back(id);
+    append_members(model, id, ids);
+  }
+}
+
+}  // namespace
+
+BlockId Model::add_block(Block block) {
+  const auto id = static_cast<BlockId>(blocks.size());
+  if (!block_ids.emplace(block.address, id).second) throw std::logic_error("two blocks are named " + block.address);
+  blocks.push_back(std::move(block));
+  return id;
+}
+
+BlockId Model::block_at(const std::string& address) const {
+  if (const auto found = block_ids.find(address); found != block_ids.end()) return found->second;
+  const std::string node = address.substr(0, address.find('.'));
+  const bool node_exists = graph.by_address.contains(node);
+  std::vector<std::string> candidates;
+  for (const Block& block : blocks) {
+    if (!node_exists || block.address.starts_with(node + ".")) candidates.push_back(block.address);
+  }
+  refuse("there is no block '{}'.{}", address, suggest(address, candidates));
+}
+
+std::vector<NodeId> Model::running_order() const {
+  std::vector<NodeId> ids;
+  append_members(*this, root_node, ids);
+  return ids;
+}
+
+Model build_model(const Project& project, const Registry& registry, Diagnostics& diagnostics) {
+  Model model;
+  model.graph = read_graph(project, registry, diagnostics);
+  model.order = order_nodes(model.graph, diagnostics);
+  model.nodes.resize(model.graph.nodes.size());
+  build_members(model, root_node, diagnostics);
+  if (!diagnostics.has_errors()) check_gradient_paths(model, diagnostics);
+  return model;
+}
+
+}  // namespace ganglion

@@ -1,0 +1,85 @@
+// A graph with its shapes settled: every block and task, and still no device memory.
+#pragma once
+
+#include <any>
+#include <functional>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/block.hpp"
+#include "engine/graph.hpp"
+#include "engine/order.hpp"
+
+namespace ganglion {
+
+class Commands;
+
+// A unit finishes each stage for all of its nodes before the next. Only a unit that learns gets past the first.
+enum class Stage {
+  forward,
+  backward,  // in reverse order
+  measure,   // sees every gradient before any weight changes
+  update,
+};
+
+struct Task {
+  std::string name;
+  Stage stage;
+  std::function<void(Commands&)> execute;
+};
+
+// A figure that evaluation reports: the sum of `totals` over the sum of `counts`, or over the number of rows.
+struct Metric {
+  BlockRef result;
+  BlockRef totals;
+  BlockRef counts;
+};
+
+struct DataSource {
+  int batch;
+  std::int64_t rows;
+  std::int64_t test_rows;
+};
+
+struct BuiltNode {
+  bool built = false;
+  std::vector<BlockId> blocks;
+  std::vector<Task> tasks;
+  std::vector<Metric> metrics;
+  BlockRef objective;  // a value that its network minimises
+  std::optional<DataSource> source;
+  std::optional<NodeId> origin;  // the data source that its rows come from
+  bool has_trained_weights = false;
+  std::vector<bool> passes_gradient;  // for each input
+
+  // Of a unit.
+  bool carries_gradients = false;
+  bool learns = false;
+  std::map<BlockId, BlockId> deltas;  // of the blocks that its nodes use
+  std::vector<BlockId> cleared;       // before each backward pass
+  std::any context;
+};
+
+struct Model {
+  Graph graph;
+  Order order;
+  std::vector<BuiltNode> nodes;
+  std::vector<Block> blocks;
+  std::unordered_map<std::string, BlockId> block_ids;
+
+  BlockRef ref(BlockId id) const { return {id, blocks[id]}; }
+  BlockId add_block(Block block);
+
+  // Throws an InputError that suggests the nearest address.
+  BlockId block_at(const std::string& address) const;
+
+  // Every node that was built, in the order of a step.
+  std::vector<NodeId> running_order() const;
+};
+
+// Builds every node that it can. The model may run only if there are no errors.
+Model build_model(const Project& project, const Registry& registry, Diagnostics& diagnostics);
+
+}  // namespace ganglion

@@ -1,0 +1,11 @@
+// Stands in for cuda/ in a build without the toolkit.
+#include "engine/device.hpp"
+#include "formats/error.hpp"
+
+namespace ganglion {
+
+std::unique_ptr<Device> open_cuda() {
+  refuse("CUDA is not available: this program was built without the CUDA toolkit");
+}
+
+}  // namespace ganglion

@@ -1,0 +1,148 @@
+#include "engine/node_builder.hpp"
+
+#include "engine/data_paths.hpp"
+#include "formats/hash.hpp"
+#include "formats/text.hpp"
+
+namespace ganglion {
+namespace {
+
+// Kernels index with 32-bit integers, and need room to round up to whole thread blocks.
+constexpr std::int64_t largest_block = 2'000'000'000;
+
+bool can_be_wired(const Block& block) {
+  return block.type == ElementType::f32 && block.role != Role::delta && block.role != Role::scratch &&
+         block.size() <= largest_block;
+}
+
+}  // namespace
+
+NodeBuilder::NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics)
+    : model_(model), id_(id), diagnostics_(diagnostics) {
+  for (const std::optional<Wire>& wire : node().inputs) {
+    inputs_.push_back(wire ? resolve(*wire) : BlockRef{});
+    if (wire && !built().origin) built().origin = model_.nodes[wire->source].origin;
+  }
+  built().passes_gradient.resize(inputs_.size());
+}
+
+BlockRef NodeBuilder::resolve(const Wire& wire) const {
+  const Node& source = graph().nodes[wire.source];
+  std::vector<std::string> names;
+  for (const BlockId id : model_.nodes[wire.source].blocks) {
+    if (!can_be_wired(model_.blocks[id])) continue;
+    names.push_back(model_.blocks[id].address.substr(source.address.size() + 1));
+    if (names.back() == wire.block) return model_.ref(id);
+  }
+  if (const Described* absent = find_named(source.type->blocks, wire.block)) {
+    throw LineError(wire.line, fmt::format("'{}' has no '{}' to wire here. That block is {}", source.address, wire.block, absent->help));
+  }
+  throw LineError(wire.line, fmt::format("'{}' has no block '{}' that a wire can carry.{}", source.address, wire.block,
+                                         suggest(wire.block, names)));
+}
+
+void NodeBuilder::refuse_property(const std::string& name, const std::string& cause) const {
+  throw LineError(properties().line(name), cause);
+}
+
+void NodeBuilder::refuse_input(int port, const std::string& cause) const {
+  const std::optional<Wire>& wire = node().inputs.at(port);
+  throw LineError(wire ? wire->line : 0, cause);
+}
+
+void NodeBuilder::warn_property(const std::string& name, const std::string& cause) const {
+  diagnostics_.warn(properties().line(name) > 0 ? properties().line(name) : node().line, node().address, cause);
+}
+
+void NodeBuilder::warn_unused(std::initializer_list<const char*> names, const std::string& because) const {
+  for (const char* name : names) {
+    if (properties().was_given(name)) warn_property(name, fmt::format("'{}' has no effect {}", name, because));
+  }
+}
+
+std::filesystem::path NodeBuilder::data_file(const std::string& name) const {
+  return find_data_file(graph(), properties(), name);
+}
+
+Flow NodeBuilder::differentiable_input(int port) {
+  const BlockRef value = input(port);
+  const std::map<BlockId, BlockId>& deltas = model_.nodes[node().unit].deltas;
+  const auto delta = deltas.find(value.id());
+  if (delta == deltas.end()) return {value, {}};
+  built().passes_gradient[port] = true;
+  return {value, model_.ref(delta->second)};
+}
+
+void NodeBuilder::require_size(const std::string& name, const Shape& shape) {
+  if (element_count(shape) <= largest_block) return;
+  refuse("'{}' would have the shape {}, and a block holds at most {} values", name, shape_text(shape), with_commas(largest_block));
+}
+
+BlockRef NodeBuilder::add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape,
+                                   ElementType type) {
+  if (find_named(graph().nodes[owner].type->properties, name) != nullptr) {
+    throw std::logic_error("a block and a property are both named " + name);
+  }
+  if (role != Role::constant) require_size(name, shape);
+  const BlockId id = model_.add_block({graph().nodes[owner].address + "." + name, role, type, shape, {}, {}});
+  model_.nodes[owner].blocks.push_back(id);
+  return model_.ref(id);
+}
+
+BlockRef NodeBuilder::add_block(const std::string& name, Role role, const Shape& shape, ElementType type) {
+  return add_block_to(id_, name, role, shape, type);
+}
+
+BlockRef NodeBuilder::add_constant(const std::string& name, Array values) {
+  BlockRef ref = add_block(name, Role::constant, values.shape, values.type);
+  edit(ref).initial = [shared = std::make_shared<const Array>(std::move(values))] { return shared; };
+  return ref;
+}
+
+BlockRef NodeBuilder::add_delta(NodeId holder, const BlockRef& value, const std::string& name) {
+  BlockRef delta = add_block_to(holder, name + "_delta", Role::delta, value.shape(), ElementType::f32);
+  BuiltNode& unit = model_.nodes[node().unit];
+  unit.deltas[value.id()] = delta.id();
+  unit.cleared.push_back(delta.id());
+  return delta;
+}
+
+Flow NodeBuilder::add_flow(const std::string& name, Role role, const Shape& shape, bool with_delta) {
+  const BlockRef value = add_block(name, role, shape);
+  return {value, with_delta ? add_delta(id_, value, name) : BlockRef{}};
+}
+
+BlockRef NodeBuilder::add_weight(NodeId owner, const std::string& name, const Shape& shape) {
+  const auto found = model_.block_ids.find(graph().nodes[owner].address + "." + name);
+  if (found == model_.block_ids.end()) return add_block_to(owner, name, Role::weight, shape, ElementType::f32);
+  const Block& existing = model_.blocks[found->second];
+  if (existing.shape != shape) {
+    refuse("it needs '{}' in the shape {}, and another layer that shares them needs {}", existing.address,
+           shape_text(shape), shape_text(existing.shape));
+  }
+  return model_.ref(found->second);
+}
+
+BlockRef NodeBuilder::add_weight_delta(NodeId holder, const BlockRef& weight, const std::string& name) {
+  built().has_trained_weights = true;
+  const std::map<BlockId, BlockId>& deltas = model_.nodes[node().unit].deltas;
+  const auto found = deltas.find(weight.id());
+  return found != deltas.end() ? model_.ref(found->second) : add_delta(holder, weight, name);
+}
+
+std::int64_t NodeBuilder::random_key(const std::string& purpose) const {
+  return static_cast<std::int64_t>(stable_hash(fmt::format("{}:{}.{}", graph().seed, node().address, purpose)));
+}
+
+BlockRef NodeBuilder::add_random_key(const std::string& name) {
+  Array key = Array::zeros(ElementType::i64, {1});
+  key.values<std::int64_t>()[0] = random_key(name);
+  return add_constant(name, std::move(key));
+}
+
+void NodeBuilder::add_task(Task task) {
+  if (find_named(node().type->tasks, task.name) == nullptr) throw std::logic_error("undeclared task " + task.name);
+  built().tasks.push_back(std::move(task));
+}
+
+}  // namespace ganglion

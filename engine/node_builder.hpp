@@ -1,0 +1,83 @@
+// What a node type sees while it builds one node.
+#pragma once
+
+#include <any>
+#include <filesystem>
+#include <string>
+
+#include "engine/flow.hpp"
+#include "engine/model.hpp"
+#include "formats/error.hpp"
+
+namespace ganglion {
+
+class NodeBuilder {
+ public:
+  NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics);
+
+  const Graph& graph() const { return model_.graph; }
+  const Node& node() const { return model_.graph.nodes[id_]; }
+  const Properties& properties() const { return node().properties; }
+
+  // Throws an error at the line of the property, or of the port's wire.
+  [[noreturn]] void refuse_property(const std::string& name, const std::string& cause) const;
+  [[noreturn]] void refuse_input(int port, const std::string& cause) const;
+  void warn_property(const std::string& name, const std::string& cause) const;
+
+  // Warns of each that the user gave, since it has no effect `because`.
+  void warn_unused(std::initializer_list<const char*> names, const std::string& because) const;
+
+  // Finds the file that a path property names.
+  std::filesystem::path data_file(const std::string& name) const;
+
+  int input_count() const { return static_cast<int>(inputs_.size()); }
+  BlockRef input(int port) const { return inputs_.at(port); }  // empty if not wired
+  Flow differentiable_input(int port);
+  const Block& block(const BlockRef& ref) const { return model_.blocks[ref.id()]; }
+
+  // Throws if a block of this shape would be too large for a kernel.
+  static void require_size(const std::string& name, const Shape& shape);
+
+  BlockRef add_block(const std::string& name, Role role, const Shape& shape, ElementType type = ElementType::f32);
+  BlockRef add_constant(const std::string& name, Array values);
+  BlockRef add_counter(const std::string& name) { return add_block(name, Role::state, {1}, ElementType::i64); }
+  Flow add_flow(const std::string& name, Role role, const Shape& shape, bool with_delta);
+  Block& edit(const BlockRef& ref) { return model_.blocks[ref.id()]; }
+
+  // A weight of `owner`, made by whichever of its users is built first.
+  BlockRef add_weight(NodeId owner, const std::string& name, const Shape& shape);
+
+  // The gradient of a weight in this node's network, which is a block of `holder`.
+  BlockRef add_weight_delta(NodeId holder, const BlockRef& weight, const std::string& name);
+
+  // From the seed, the node's address and `purpose`.
+  std::int64_t random_key(const std::string& purpose) const;
+  BlockRef add_random_key(const std::string& name);
+
+  template <class T>
+  void add_task(const std::string& name, Stage stage, T task) {
+    add_task({name, stage, [task = std::move(task)](Commands& commands) { task.execute(commands); }});
+  }
+
+  NodeId id() const { return id_; }
+  BuiltNode& built() { return model_.nodes[id_]; }
+
+  // What the nearest unit around this node offers its nodes, if it is a T.
+  template <class T>
+  T* unit_context() {
+    return std::any_cast<T>(&model_.nodes[node().unit].context);
+  }
+
+ private:
+  BlockRef resolve(const Wire& wire) const;
+  BlockRef add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape, ElementType type);
+  BlockRef add_delta(NodeId holder, const BlockRef& value, const std::string& name);
+  void add_task(Task task);
+
+  Model& model_;
+  NodeId id_;
+  Diagnostics& diagnostics_;
+  std::vector<BlockRef> inputs_;
+};
+
+}  // namespace ganglion

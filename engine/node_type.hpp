@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/property.hpp"
+
+namespace ganglion {
+
+class NodeBuilder;
+
+struct Port {
+  std::string name;
+  std::string help;
+  bool optional = false;
+};
+
+struct Described {
+  std::string name;
+  std::string help;
+};
+
+enum class Nesting {
+  leaf,
+  group,  // only organises its nodes
+  unit,   // runs its nodes as one
+};
+
+struct NodeType {
+  std::string name;
+  std::string summary;
+  Nesting nesting = Nesting::leaf;
+  std::vector<Port> ports;
+  bool any_number_of_inputs = false;  // its one port repeats
+  std::vector<Property> properties;
+  std::vector<Described> blocks;  // the first is what a wire from the node carries
+  std::vector<Described> tasks;   // in running order
+
+  // Checks shapes, and declares blocks and tasks. A unit is built before its nodes.
+  std::function<void(NodeBuilder&)> build;
+};
+
+using Registry = std::vector<NodeType>;
+
+template <class Named>
+std::vector<std::string> names_of(const std::vector<Named>& items) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const Named& item : items) names.push_back(item.name);
+  return names;
+}
+
+// Null if there is none.
+template <class Named>
+const Named* find_named(const std::vector<Named>& items, std::string_view name) {
+  for (const Named& item : items) {
+    if (item.name == name) return &item;
+  }
+  return nullptr;
+}
+
+}  // namespace ganglion

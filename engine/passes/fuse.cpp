@@ -1,0 +1,175 @@
+// The number of dependent phases is what a small step costs. So each command joins the jobs that it waits for longest
+// if it needs only its own element or row of their results, and otherwise starts a job in the next phase.
+#include <algorithm>
+#include <utility>
+
+#include "engine/passes/passes.hpp"
+
+namespace ganglion {
+namespace {
+
+constexpr std::size_t longest_job = 48;
+constexpr int widest_shared_row = 4096;  // beyond this one team is slower than another phase
+
+// A thin product's second factor fits in the registers of each row's team.
+constexpr std::int64_t largest_thin_factor = 8192;
+constexpr int longest_thin_side = 1024;
+constexpr std::int64_t most_thin_work = std::int64_t{1} << 22U;
+
+// Beyond these, the library's kernels win back the phases that they cost.
+constexpr std::int64_t most_own_work = std::int64_t{1} << 26U;
+constexpr int deepest_own_product = 4096;
+
+struct Use {
+  int command;
+  const Operand* operand;
+};
+
+struct Dependency {
+  int job;
+  bool within_element;
+  bool within_row;
+};
+
+struct Draft {
+  Layout layout;
+  int phase;
+  std::vector<int> commands;
+};
+
+class Fuser {
+ public:
+  Fuser(const Program& program, std::size_t block_count) : program_(program), history_(block_count) {}
+
+  const std::vector<Draft>& run() {
+    for (int index = 0; index < std::ssize(program_); ++index) {
+      place(index, latest(dependencies(index)));
+      remember(index);
+    }
+    return drafts_;
+  }
+
+ private:
+  struct History {
+    std::vector<Use> writer;  // the last one
+    std::vector<Use> readers;
+  };
+
+  std::vector<Dependency> dependencies(int index) const {
+    std::vector<Dependency> found;
+    for (const Operand& operand : program_[index].operands) {
+      const History& history = history_[operand.block];
+      for (const Use& use : history.writer) found.push_back(relate(use, {index, &operand}));
+      if (!operand.writes()) continue;
+      for (const Use& use : history.readers) found.push_back(relate(use, {index, &operand}));
+    }
+    return found;
+  }
+
+  Dependency relate(Use earlier, Use later) const {
+    const Command& first = program_[earlier.command];
+    const Command& second = program_[later.command];
+    const bool own = earlier.operand->reach == Reach::own && later.operand->reach == Reach::own;
+    const bool by_element = first.is_by_element() || (first.gemm() != nullptr && earlier.operand->writes());
+    const bool same_rows = first.rows == second.rows;
+    return {job_of_[earlier.command],
+            own && same_rows && by_element && first.columns == second.columns && earlier.operand->offset == later.operand->offset,
+            same_rows && (own || first.rows == 1)};
+  }
+
+  // Those in the last phase. The others are met by then anyway.
+  std::vector<Dependency> latest(std::vector<Dependency> all) const {
+    int phase = 0;
+    for (const Dependency& dependency : all) phase = std::max(phase, drafts_[dependency.job].phase);
+    std::erase_if(all, [&](const Dependency& dependency) { return drafts_[dependency.job].phase < phase; });
+    return all;
+  }
+
+  std::optional<Layout> joint_layout(const Command& command, const std::vector<Dependency>& waits,
+                                     const std::set<int>& jobs) const {
+    std::multiset<Layout> layouts{layout_of(command)};
+    std::size_t length = 1;
+    bool narrow = !command.is_by_element() || command.columns <= widest_shared_row;
+    for (const int job : jobs) {
+      const Draft& draft = drafts_[job];
+      layouts.insert(draft.layout);
+      length += draft.commands.size();
+      narrow = narrow && (draft.layout == Layout::rows || program_[draft.commands[0]].columns <= widest_shared_row);
+    }
+    const std::size_t products = layouts.count(Layout::product);
+    if (length > longest_job || layouts.contains(Layout::library)) return std::nullopt;
+    if (command.is_by_element() && !layouts.contains(Layout::rows) && products <= 1 &&
+        std::ranges::all_of(waits, &Dependency::within_element)) {
+      return products == 1 ? Layout::product : Layout::elements;
+    }
+    if (products == 0 && narrow && std::ranges::all_of(waits, &Dependency::within_row)) return Layout::rows;
+    return std::nullopt;
+  }
+
+  void place(int index, const std::vector<Dependency>& waits) {
+    std::set<int> jobs;
+    for (const Dependency& dependency : waits) jobs.insert(dependency.job);
+    const int phase = jobs.empty() ? -1 : drafts_[*jobs.begin()].phase;
+    const std::optional<Layout> layout = jobs.empty() ? std::nullopt : joint_layout(program_[index], waits, jobs);
+    if (!layout) {
+      job_of_.push_back(static_cast<int>(drafts_.size()));
+      drafts_.push_back({layout_of(program_[index]), phase + 1, {index}});
+      return;
+    }
+    // A product stays first in its job.
+    const auto product = std::ranges::find(jobs, Layout::product, [&](int job) { return drafts_[job].layout; });
+    const int host = product != jobs.end() ? *product : *jobs.begin();
+    jobs.erase(host);
+    for (const int job : jobs) {
+      for (const int command : std::exchange(drafts_[job].commands, {})) {
+        drafts_[host].commands.push_back(command);
+        job_of_[command] = host;
+      }
+    }
+    drafts_[host].layout = *layout;
+    drafts_[host].commands.push_back(index);
+    job_of_.push_back(host);
+  }
+
+  void remember(int index) {
+    for (const Operand& operand : program_[index].operands) {
+      if (operand.writes()) history_[operand.block] = {{{index, &operand}}, {}};
+    }
+    for (const Operand& operand : program_[index].operands) {
+      if (!operand.writes()) history_[operand.block].readers.push_back({index, &operand});
+    }
+  }
+
+  const Program& program_;
+  std::vector<History> history_;
+  std::vector<int> job_of_;
+  std::vector<Draft> drafts_;
+};
+
+}  // namespace
+
+Layout layout_of(const Command& command) {
+  const Gemm* gemm = command.gemm();
+  if (gemm == nullptr) return command.is_by_element() ? Layout::elements : Layout::rows;
+  const bool thin = !gemm->transpose_a && std::int64_t{command.columns} * gemm->depth <= largest_thin_factor &&
+                    std::max(command.columns, gemm->depth) <= longest_thin_side && command.work() <= most_thin_work;
+  if (thin) return Layout::rows;
+  const bool plain_vector = command.rows == 1 && gemm->transpose_b;
+  const bool small = command.work() <= most_own_work && gemm->depth <= deepest_own_product;
+  return plain_vector || small ? Layout::product : Layout::library;
+}
+
+std::vector<Phase> fuse(Program program, std::size_t block_count) {
+  const std::vector<Draft> drafts = Fuser(program, block_count).run();
+  std::vector<Phase> phases;
+  for (const Draft& draft : drafts) {
+    if (draft.commands.empty()) continue;
+    if (draft.phase >= std::ssize(phases)) phases.resize(draft.phase + 1);
+    Job& job = phases[draft.phase].emplace_back();
+    job.layout = draft.layout;
+    for (const int command : draft.commands) job.commands.push_back(std::move(program[command]));
+  }
+  return phases;
+}
+
+}  // namespace ganglion

@@ -1,0 +1,125 @@
+#include "engine/project.hpp"
+
+#include <utility>
+
+#include "formats/error.hpp"
+#include "formats/files.hpp"
+#include "formats/text.hpp"
+
+namespace ganglion {
+namespace {
+
+void forget_lines(yaml::Value& value) {
+  value.line = 0;
+  for (yaml::Value& item : value.items) forget_lines(item);
+  for (yaml::Entry& entry : value.entries) {
+    entry.line = 0;
+    forget_lines(entry.value);
+  }
+}
+
+// Only brackets and quotes ask for YAML, so that a path or a phrase may hold '#' and ':'.
+yaml::Value parse_setting(const std::string& text) {
+  if (text.find_first_of("[{\"'") != 0) return yaml::Value::scalar(text);
+  try {
+    yaml::Value value = yaml::parse(text);
+    forget_lines(value);
+    return value;
+  } catch (const LineError&) {
+    return yaml::Value::scalar(text);
+  }
+}
+
+void list_nodes(const yaml::Value& group, const std::string& prefix, std::vector<std::string>& addresses) {
+  const yaml::Value* nodes = group.find("nodes");
+  if (nodes == nullptr) return;
+  for (const yaml::Entry& node : nodes->entries) {
+    addresses.push_back(prefix + node.key);
+    list_nodes(node.value, prefix + node.key + "/", addresses);
+  }
+}
+
+// The group's address, empty at the top, and the node's own name.
+std::pair<std::string, std::string> split_address(const std::string& address) {
+  const std::size_t slash = address.rfind('/');
+  if (slash == std::string::npos) return {"", address};
+  return {address.substr(0, slash), address.substr(slash + 1)};
+}
+
+yaml::Value& map_at(yaml::Value& parent, const std::string& key, bool flow) {
+  yaml::Value* found = parent.find(key);
+  return found != nullptr && found->is_map() ? *found : parent.set(key, yaml::Value::map(flow));
+}
+
+}  // namespace
+
+Project Project::open(const std::filesystem::path& path) {
+  std::string text;
+  try {
+    text = decode_text(read_file(path));
+  } catch (const InputError& error) {
+    refuse("{}: {}", path.string(), error.what());
+  }
+  return from_text(text, path);
+}
+
+Project Project::from_text(const std::string& text, const std::filesystem::path& path) {
+  Project project;
+  project.path_ = path;
+  project.source_ = text;
+  try {
+    project.tree_ = yaml::parse(text);
+  } catch (const LineError& error) {
+    refuse("{}:{}: {}", path.string(), error.line(), error.what());
+  }
+  if (project.tree_.is_null()) refuse("{}: the project is empty", path.string());
+  if (!project.tree_.is_map()) {
+    refuse("{}:{}: a project is a map with keys such as 'format' and 'nodes'", path.string(), project.tree_.line);
+  }
+  return project;
+}
+
+yaml::Value& Project::node_at(const std::string& address) {
+  yaml::Value* node = &tree_;
+  for (std::size_t begin = 0; begin < address.size() && node != nullptr;) {
+    const std::size_t end = std::min(address.find('/', begin), address.size());
+    yaml::Value* nodes = node->find("nodes");
+    node = nodes != nullptr ? nodes->find(address.substr(begin, end - begin)) : nullptr;
+    begin = end + 1;
+  }
+  if (node != nullptr) return *node;
+  std::vector<std::string> addresses;
+  list_nodes(tree_, "", addresses);
+  refuse("there is no node '{}'.{}", address, suggest(address, addresses));
+}
+
+void Project::set(const std::string& address, const std::string& value) {
+  const std::size_t dot = address.find('.');
+  yaml::Value* owner = dot == std::string::npos ? &tree_ : &node_at(address.substr(0, dot));
+  std::string key = address.substr(dot + 1);
+  if (const std::size_t inner = key.find('.'); inner != std::string::npos) {
+    owner = &map_at(*owner, key.substr(0, inner), true);
+    key.erase(0, inner + 1);
+  }
+  owner->set(key, parse_setting(value));
+}
+
+void Project::add_node(const std::string& address, yaml::Value description) {
+  const auto [group, name] = split_address(address);
+  yaml::Value& nodes = map_at(node_at(group), "nodes", false);
+  if (nodes.find(name) != nullptr) refuse("there is already a node '{}'", address);
+  forget_lines(description);
+  nodes.set(name, std::move(description));
+}
+
+void Project::remove_node(const std::string& address) {
+  if (&node_at(address) == &tree_) refuse("name the node to remove");
+  const auto [group, name] = split_address(address);
+  node_at(group).find("nodes")->erase(name);
+}
+
+std::string Project::text() const { return yaml::rewrite(source_, tree_); }
+
+void Project::save(const std::filesystem::path& path) const { replace_file(path, text()); }
+
+}  // namespace ganglion

@@ -1,0 +1,40 @@
+// A project as the user wrote it: an editable value that keeps its comments and its order. It may be invalid.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "formats/yaml.hpp"
+
+namespace ganglion {
+
+constexpr int project_format = 1;
+
+class Project {
+ public:
+  // Both throw an InputError that names the file and the line.
+  static Project open(const std::filesystem::path& path);
+  static Project from_text(const std::string& text, const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return path_; }
+  const yaml::Value& tree() const { return tree_; }
+
+  // The address is a top-level key such as `seed`, a property such as `net.rate`, or a task's switch such as
+  // `net/hidden.tasks.update`. The value is YAML, and whatever does not parse as such is text.
+  void set(const std::string& address, const std::string& value);
+
+  void add_node(const std::string& address, yaml::Value description);
+  void remove_node(const std::string& address);
+
+  std::string text() const;
+  void save(const std::filesystem::path& path) const;
+
+ private:
+  yaml::Value& node_at(const std::string& address);
+
+  std::filesystem::path path_;
+  std::string source_;
+  yaml::Value tree_;
+};
+
+}  // namespace ganglion

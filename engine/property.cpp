@@ -1,0 +1,139 @@
+#include "engine/property.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "formats/error.hpp"
+#include "formats/text.hpp"
+
+namespace ganglion {
+namespace {
+
+// Kernels take sizes and counts as 32-bit values, unless a property says that it may be larger.
+constexpr double largest_int = std::numeric_limits<int>::max();
+
+std::string range_text(const Property& property) {
+  const std::string lower = fmt::format("{} {}", property.excludes_least ? "above" : "at least", property.least);
+  const std::string upper = fmt::format("{} {}", property.excludes_most ? "below" : "at most", property.most);
+  const bool has_lower = std::isfinite(property.least);
+  const bool has_upper = std::isfinite(property.most) && property.most < 0x1p62;
+  if (has_lower && has_upper) return fmt::format(", {} and {}", lower, upper);
+  return has_lower ? ", " + lower : has_upper ? ", " + upper : "";
+}
+
+[[noreturn]] void refuse_value(const Property& property, const yaml::Value& value) {
+  const std::string found = value.is_list()  ? "a list"
+                            : value.is_map() ? "a map"
+                            : value.is_null() ? "nothing"
+                                              : fmt::format("'{}'", value.text);
+  refuse("'{}' must be {}, not {}", property.name, property.expectation(), found);
+}
+
+bool in_range(const Property& property, double number) {
+  return (property.excludes_least ? number > property.least : number >= property.least) &&
+         (property.excludes_most ? number < property.most : number <= property.most);
+}
+
+std::int64_t parse_whole(const Property& property, const yaml::Value& value) {
+  const auto number = value.is_scalar() ? parse_integer(value.text) : std::nullopt;
+  if (!number || !in_range(property, static_cast<double>(*number))) refuse_value(property, value);
+  if (!std::isfinite(property.most) && std::abs(static_cast<double>(*number)) > largest_int) {
+    refuse("'{}' is too large: {} is beyond {}", property.name, value.text, largest_int);
+  }
+  return *number;
+}
+
+double parse_real(const Property& property, const yaml::Value& value) {
+  const auto number = value.is_scalar() ? parse_number(value.text) : std::nullopt;
+  if (!number || !std::isfinite(static_cast<float>(*number)) || !in_range(property, *number)) {
+    refuse_value(property, value);
+  }
+  return *number;
+}
+
+std::int64_t parse_choice(const Property& property, const yaml::Value& value) {
+  if (!value.is_scalar()) refuse_value(property, value);
+  const auto found = std::ranges::find(property.choices, value.text);
+  if (found == property.choices.end()) {
+    refuse("unknown {} '{}'.{}", property.name, value.text, suggest(value.text, property.choices));
+  }
+  return found - property.choices.begin();
+}
+
+Shape parse_sizes(const Property& property, const yaml::Value& value) {
+  if (!value.is_list()) return {parse_whole(property, value)};
+  if (value.items.empty()) refuse("'{}' is an empty list", property.name);
+  Shape sizes;
+  for (const yaml::Value& item : value.items) sizes.push_back(parse_whole(property, item));
+  return sizes;
+}
+
+void flatten(const Property& property, const yaml::Value& value, std::span<const std::int64_t> shape,
+             std::vector<float>& numbers) {
+  const auto fail = [&](const std::string& cause) { throw LineError(value.line, fmt::format("'{}' {}", property.name, cause)); };
+  if (value.is_list() != !shape.empty() || (value.is_list() && std::ssize(value.items) != shape[0])) {
+    fail(shape.empty() ? "has a list where the first row has a number"
+                       : fmt::format("has rows of different lengths: this one should hold {} values", shape[0]));
+  }
+  for (const yaml::Value& item : value.items) flatten(property, item, shape.subspan(1), numbers);
+  if (value.is_list()) return;
+  const auto number = value.is_scalar() ? parse_number(value.text) : std::nullopt;
+  if (!number) fail(fmt::format("holds {}, which is not a number", yaml::to_flow_text(value)));
+  if (std::isfinite(*number) && std::isinf(static_cast<float>(*number))) fail(fmt::format("holds {}, which is too large", value.text));
+  numbers.push_back(static_cast<float>(*number));
+}
+
+std::shared_ptr<const Array> parse_values(const Property& property, const yaml::Value& value) {
+  Shape shape;
+  for (const yaml::Value* level = &value; level->is_list(); level = level->items.data()) {
+    if (level->items.empty()) refuse("'{}' holds an empty list", property.name);
+    shape.push_back(std::ssize(level->items));
+  }
+  std::vector<float> numbers;
+  flatten(property, value, shape, numbers);
+  return std::make_shared<Array>(Array::of_floats(shape, numbers));
+}
+
+}  // namespace
+
+std::string Property::expectation() const {
+  switch (type) {
+    case PropertyType::boolean: return "true or false";
+    case PropertyType::integer: return "a whole number" + range_text(*this);
+    case PropertyType::number: return "a number" + range_text(*this);
+    case PropertyType::choice: return fmt::format("one of {}", fmt::join(choices, ", "));
+    case PropertyType::path: return "the path of a file";
+    case PropertyType::node: return "the name of a node";
+    case PropertyType::sizes: return "a whole number or a list of them" + range_text(*this);
+    case PropertyType::values: return "a number or nested lists of numbers";
+    case PropertyType::text: break;
+  }
+  return "text";
+}
+
+PropertyValue Property::parse(const yaml::Value& value) const {
+  switch (type) {
+    case PropertyType::integer: return parse_whole(*this, value);
+    case PropertyType::number: return parse_real(*this, value);
+    case PropertyType::choice: return parse_choice(*this, value);
+    case PropertyType::sizes: return parse_sizes(*this, value);
+    case PropertyType::values: return parse_values(*this, value);
+    case PropertyType::boolean:
+      if (const auto truth = parse_boolean(value.text)) return *truth;
+      break;
+    case PropertyType::text:
+      if (value.is_scalar() || value.is_null()) return value.text;
+      break;
+    default:
+      if (!value.text.empty()) return value.text;
+  }
+  refuse_value(*this, value);
+}
+
+void Properties::set(const std::string& name, PropertyValue value, bool given, int line) {
+  entries_.insert_or_assign(name, Entry{std::move(value), given, line});
+}
+
+}  // namespace ganglion

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/command.hpp"
+#include "engine/model.hpp"
+
+namespace ganglion {
+
+enum class Purpose { run, evaluation };
+
+// Runs every task that is switched on, in the order of a step, and returns what they recorded.
+Program record_step(const Model& model, Purpose purpose);
+
+}  // namespace ganglion

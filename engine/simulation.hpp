@@ -1,0 +1,67 @@
+// A model on a device. This is all that a front needs to run one. One thread at a time may use it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/backend.hpp"
+#include "engine/evaluation.hpp"
+#include "engine/memory.hpp"
+#include "engine/model.hpp"
+#include "engine/tracker.hpp"
+
+namespace ganglion {
+
+struct SimulationOptions {
+  BackendRequest backend;
+
+  // Weights, state and constants can always be read. Other blocks must be asked for, or they may never be stored.
+  bool observe_outputs = true;
+  std::vector<std::string> observed;
+  std::vector<std::string> tracked;
+
+  bool guard_blocks = false;
+};
+
+class Simulation {
+ public:
+  Simulation(Model model, const SimulationOptions& options);
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+
+  const Model& model() const { return model_; }
+  const Backend& backend() const { return backend_; }
+  const Plan& plan() const { return plan_; }
+
+  // Allocates and compiles now, which otherwise falls to the first step.
+  void prepare();
+
+  void run(std::int64_t steps, const std::function<void(const Trace&)>& on_trace = {});
+
+  std::int64_t steps_done() const { return steps_done_; }
+  void set_steps_done(std::int64_t steps) { steps_done_ = steps; }
+
+  bool is_readable(BlockId block) const { return readable_[block]; }
+  Array read(const std::string& address);
+  void write(const std::string& address, const Array& values);
+
+  // One pass over the test data with learning off. It leaves no trace in the simulation.
+  std::vector<Score> evaluate();
+
+  // With guard_blocks, those that a kernel wrote beside.
+  std::vector<std::string> damaged_blocks() { return memory_->damaged_blocks(); }
+
+ private:
+  Model model_;
+  Backend backend_;
+  std::vector<bool> readable_;
+  std::optional<Tracker> tracker_;
+  Plan plan_;
+  std::optional<Memory> memory_;
+  std::unique_ptr<Executor> executor_;
+  std::int64_t steps_done_ = 0;
+};
+
+}  // namespace ganglion

@@ -1,0 +1,45 @@
+#include "engine/tracker.hpp"
+
+#include <algorithm>
+
+#include "engine/commands.hpp"
+#include "formats/error.hpp"
+#include "kernels/core/basic.hpp"
+
+namespace ganglion {
+
+Tracker::Tracker(const std::vector<std::string>& addresses, Model& model, Program& program) {
+  constexpr std::int64_t most_values = std::int64_t{1} << 22U;
+  constexpr std::int64_t most_steps = std::int64_t{1} << 15U;
+  std::vector<BlockRef> tracked;
+  std::int64_t width = 0;
+  for (const std::string& address : addresses) {
+    const BlockId id = model.block_at(address);
+    if (model.blocks[id].type != ElementType::f32) refuse("'{}' holds whole numbers, which cannot be tracked", address);
+    tracked.push_back(model.ref(id));
+    width += model.blocks[id].size();
+  }
+  capacity_ = static_cast<int>(std::clamp<std::int64_t>(most_values / std::max<std::int64_t>(width, 1), 1, most_steps));
+
+  for (const BlockRef& block : tracked) {
+    const std::string name = fmt::format("track {}", rings_.size() + 1);
+    const Ring ring{model.add_block({.address = name + " ring", .role = Role::scratch, .shape = {capacity_, block.size()}}),
+                    model.add_block({.address = name + " count", .role = Role::scratch, .type = ElementType::i64, .shape = {1}})};
+    rings_.push_back(ring);
+    Commands(model.blocks, program, "track", Mode::inference)
+        .launch(kernels::Record{.input = block, .ring = model.ref(ring.values), .recorded = model.ref(ring.recorded), .capacity = capacity_},
+                1, block.size());
+  }
+}
+
+Trace Tracker::drain(Memory& memory, std::int64_t first_step, std::int64_t steps) const {
+  Trace trace{first_step, steps, {}};
+  for (const Ring& ring : rings_) {
+    Array& values = trace.blocks.emplace_back(Array::zeros(ElementType::f32, {steps, memory.blocks()[ring.values].shape[1]}));
+    memory.read_start(ring.values, values.bytes);
+    memory.reset(ring.recorded);
+  }
+  return trace;
+}
+
+}  // namespace ganglion

@@ -1,0 +1,106 @@
+#include "engine/wires.hpp"
+
+#include <fmt/format.h>
+
+#include "formats/error.hpp"
+#include "formats/text.hpp"
+
+namespace ganglion {
+namespace {
+
+// Every node's name as it could be written at `consumer`.
+std::vector<std::string> visible_names(const Graph& graph, NodeId consumer) {
+  std::vector<std::string> names;
+  for (NodeId id = 1; id < std::ssize(graph.nodes); ++id) {
+    if (id == consumer) continue;
+    const std::string& address = graph.nodes[id].address;
+    NodeId scope = graph.nodes[consumer].parent;
+    while (scope != root_node && !address.starts_with(graph.nodes[scope].address + "/")) scope = graph.nodes[scope].parent;
+    names.push_back(scope == root_node ? address : address.substr(graph.nodes[scope].address.size() + 1));
+  }
+  return names;
+}
+
+NodeId look_up(const Graph& graph, NodeId consumer, const std::string& name, int line) {
+  for (NodeId scope = graph.nodes[consumer].parent;; scope = graph.nodes[scope].parent) {
+    const auto found = graph.by_address.find(scope == root_node ? name : graph.nodes[scope].address + "/" + name);
+    if (found != graph.by_address.end()) return found->second;
+    if (scope == root_node) break;
+  }
+  throw LineError(line, fmt::format("there is no node '{}'.{}", name, suggest(name, visible_names(graph, consumer))));
+}
+
+Wire read_wire(const Graph& graph, NodeId consumer, const yaml::Value& source) {
+  if (source.text.empty()) throw LineError(source.line, "a wire's source must be written as 'node' or 'node.block'");
+  const std::size_t dot = source.text.find('.');
+  const NodeId producer = look_up(graph, consumer, source.text.substr(0, dot), source.line);
+  if (dot != std::string::npos) return {producer, source.text.substr(dot + 1), source.line};
+  const NodeType* type = graph.nodes[producer].type;
+  if (type == nullptr) return {producer, "", source.line};
+  if (type->nesting != Nesting::leaf) {
+    throw LineError(source.line, fmt::format("'{0}' is a {1}, which has no output; name a node in it, as in '{0}/name'",
+                                             source.text, type->name));
+  }
+  return {producer, type->blocks.at(0).name, source.line};
+}
+
+// What is written for each port, or null.
+std::vector<const yaml::Value*> sources_by_port(const NodeType& type, const yaml::Value* inputs) {
+  std::vector<const yaml::Value*> sources;
+  if (inputs != nullptr && inputs->is_map()) {
+    if (type.any_number_of_inputs) throw LineError(inputs->line, fmt::format("{} takes its inputs as a list", type.name));
+    for (const Port& port : type.ports) sources.push_back(inputs->find(port.name));
+    for (const yaml::Entry& entry : inputs->entries) {
+      if (find_named(type.ports, entry.key) != nullptr) continue;
+      throw LineError(entry.line, fmt::format("{} has no port '{}'.{}", type.name, entry.key,
+                                              suggest(entry.key, names_of(type.ports))));
+    }
+  } else if (inputs != nullptr && inputs->is_list()) {
+    for (const yaml::Value& item : inputs->items) sources.push_back(&item);
+  } else if (inputs != nullptr && !inputs->text.empty()) {
+    sources.push_back(inputs);
+  }
+  if (sources.size() > type.ports.size() && !type.any_number_of_inputs) {
+    if (type.ports.empty()) throw LineError(inputs->line, fmt::format("{} takes no inputs", type.name));
+    throw LineError(inputs->line, fmt::format("{} wires are too many for {}, whose ports are: {}", sources.size(),
+                                              type.name, fmt::join(names_of(type.ports), ", ")));
+  }
+  sources.resize(std::max(sources.size(), type.ports.size()));
+  return sources;
+}
+
+}  // namespace
+
+void connect(Graph& graph, NodeId id, const yaml::Value* inputs, Diagnostics& diagnostics) {
+  Node& node = graph.nodes[id];
+  const auto attempt = [&](const auto& action) {
+    try {
+      action();
+    } catch (const LineError& error) {
+      node.valid = false;
+      diagnostics.error(error.line(), node.address, error.what());
+    }
+  };
+
+  std::vector<const yaml::Value*> sources;
+  attempt([&] { sources = sources_by_port(*node.type, inputs); });
+  node.inputs.resize(sources.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    attempt([&] {
+      if (sources[i] != nullptr) {
+        node.inputs[i] = read_wire(graph, id, *sources[i]);
+      } else if (const Port& port = node.type->ports[i]; !port.optional) {
+        throw LineError(node.line, fmt::format("nothing is wired to the port '{}'; name a source under 'inputs'", port.name));
+      }
+    });
+  }
+  for (const Property& property : node.type->properties) {
+    if (property.type != PropertyType::node || !node.properties.has(property.name)) continue;
+    attempt([&] {
+      node.references[property.name] =
+          look_up(graph, id, node.properties.text(property.name), node.properties.line(property.name));
+    });
+  }
+}
+
+}  // namespace ganglion

@@ -1,0 +1,94 @@
+#include "formats/array.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "formats/error.hpp"
+
+namespace ganglion {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the file formats assume a little-endian machine");
+
+float from_half(std::uint16_t bits) {
+  const int exponent = (bits >> 10U) & 0x1F;
+  const auto fraction = static_cast<float>(bits & 0x3FFU);
+  float size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
+  if (exponent == 0x1F) size = fraction == 0 ? INFINITY : std::numeric_limits<float>::quiet_NaN();
+  return (bits & 0x8000U) != 0 ? -size : size;
+}
+
+float from_bfloat(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16U); }
+
+template <class T>
+float plain_cast(T value) {
+  return static_cast<float>(value);
+}
+
+template <class T>
+Array converted(const Array& array, float (*convert)(T) = plain_cast<T>) {
+  Array result = Array::zeros(ElementType::f32, array.shape);
+  std::ranges::transform(array.values<T>(), result.values<float>().begin(), convert);
+  return result;
+}
+
+}  // namespace
+
+std::int64_t element_count(const Shape& shape) {
+  constexpr std::int64_t limit = std::int64_t{1} << 48U;
+  std::int64_t count = 1;
+  for (const std::int64_t size : shape) {
+    if (size < 0) refuse("the shape {} has a negative size", shape_text(shape));
+    if (size > 0 && count > limit / size) refuse("the shape {} is too large", shape_text(shape));
+    count *= size;
+  }
+  return count;
+}
+
+std::string shape_text(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+std::size_t element_size(ElementType type) {
+  using enum ElementType;
+  if (type == u8 || type == i8) return 1;
+  if (type == f16 || type == bf16 || type == u16 || type == i16) return 2;
+  return type == f64 || type == u64 || type == i64 ? 8 : 4;
+}
+
+Array Array::zeros(ElementType type, const Shape& shape) {
+  return {type, shape, std::vector<std::byte>(element_count(shape) * element_size(type))};
+}
+
+Array Array::of_floats(const Shape& shape, std::span<const float> values) {
+  const auto bytes = std::as_bytes(values);
+  return {ElementType::f32, shape, {bytes.begin(), bytes.end()}};
+}
+
+Array to_float32(Array array) {
+  switch (array.type) {
+    case ElementType::f32: break;
+    case ElementType::f64: return converted<double>(array);
+    case ElementType::f16: return converted<std::uint16_t>(array, from_half);
+    case ElementType::bf16: return converted<std::uint16_t>(array, from_bfloat);
+    case ElementType::u8: return converted<std::uint8_t>(array);
+    case ElementType::u16: return converted<std::uint16_t>(array);
+    case ElementType::u32: return converted<std::uint32_t>(array);
+    case ElementType::u64: return converted<std::uint64_t>(array);
+    case ElementType::i8: return converted<std::int8_t>(array);
+    case ElementType::i16: return converted<std::int16_t>(array);
+    case ElementType::i32: return converted<std::int32_t>(array);
+    case ElementType::i64: return converted<std::int64_t>(array);
+  }
+  return array;
+}
+
+void swap_byte_order(Array& array) {
+  const auto size = static_cast<std::ptrdiff_t>(element_size(array.type));
+  if (size == 1) return;
+  for (auto value = array.bytes.begin(); value != array.bytes.end(); value += size) std::reverse(value, value + size);
+}
+
+}  // namespace ganglion

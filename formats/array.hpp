@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ganglion {
+
+using Shape = std::vector<std::int64_t>;
+
+// Throws an InputError if a size is negative or the product is beyond any memory.
+std::int64_t element_count(const Shape& shape);
+std::string shape_text(const Shape& shape);
+
+enum class ElementType { f32, f64, f16, bf16, u8, u16, u32, u64, i8, i16, i32, i64 };
+
+std::size_t element_size(ElementType type);
+
+// Values in row-major order and this machine's byte order.
+struct Array {
+  ElementType type = ElementType::f32;
+  Shape shape;
+  std::vector<std::byte> bytes;
+
+  static Array zeros(ElementType type, const Shape& shape);
+  static Array of_floats(const Shape& shape, std::span<const float> values);
+
+  template <class T>
+  std::span<T> values() {
+    return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+  template <class T>
+  std::span<const T> values() const {
+    return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+
+  bool operator==(const Array&) const = default;
+};
+
+Array to_float32(Array array);
+void swap_byte_order(Array& array);
+
+}  // namespace ganglion

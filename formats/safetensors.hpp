@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "formats/array.hpp"
+
+namespace ganglion {
+
+struct TensorFile {
+  std::map<std::string, Array> tensors;
+  std::map<std::string, std::string> metadata;
+};
+
+TensorFile read_safetensors(const std::filesystem::path& path);
+
+// Equal contents give equal bytes.
+void write_safetensors(const std::filesystem::path& path, const TensorFile& file);
+
+}  // namespace ganglion

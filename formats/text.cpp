@@ -1,0 +1,166 @@
+#include "formats/text.hpp"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "formats/error.hpp"
+
+namespace ganglion {
+namespace {
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return result;
+}
+
+template <class Number>
+std::optional<Number> parse_all(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+// Swapping two neighbours counts as one edit.
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> last(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(last.begin(), last.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({last[j] + 1, row[j - 1] + 1, last[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) row[j] = std::min(row[j], older[j - 2] + 1);
+    }
+    older.swap(last);
+    last.swap(row);
+  }
+  return last.back();
+}
+
+// The length of the character that `text` starts with, or 0 if it is not well-formed UTF-8.
+std::size_t character_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return 1;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xC0U) != 0x80) return 0;
+  }
+  const bool overlong = (lead == 0xE0 && byte(1) < 0xA0) || (lead == 0xF0 && byte(1) < 0x90);
+  const bool no_character = (lead == 0xED && byte(1) > 0x9F) || (lead == 0xF4 && byte(1) > 0x8F);
+  return overlong || no_character ? 0 : length;
+}
+
+std::string from_utf16(std::string bytes, const char* encoding) {
+  std::string result(bytes.size() * 2, '\0');
+  char* input = bytes.data();
+  char* output = result.data();
+  std::size_t input_left = bytes.size();
+  std::size_t output_left = result.size();
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  iconv(converter, &input, &input_left, &output, &output_left);
+  iconv_close(converter);
+  if (input_left != 0) refuse("the text starts as UTF-16 but is broken at byte {}", bytes.size() - input_left);
+  result.resize(result.size() - output_left);
+  return result;
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text) {
+  const std::string lower = lower_case(text);
+  if (lower == ".nan") return std::numeric_limits<double>::quiet_NaN();
+  if (lower == ".inf" || lower == "+.inf") return std::numeric_limits<double>::infinity();
+  if (lower == "-.inf") return -std::numeric_limits<double>::infinity();
+  return parse_all<double>(text);
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  if (const auto exact = parse_all<std::int64_t>(text)) return exact;
+  const auto number = parse_all<double>(text);
+  if (!number || std::abs(*number) > 0x1p53 || std::floor(*number) != *number) return std::nullopt;
+  return static_cast<std::int64_t>(*number);
+}
+
+std::optional<bool> parse_boolean(std::string_view text) {
+  const std::string lower = lower_case(text);
+  if (lower == "true" || lower == "yes" || lower == "on") return true;
+  if (lower == "false" || lower == "no" || lower == "off") return false;
+  return std::nullopt;
+}
+
+std::string decode_text(std::string_view bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
+  if (bytes.starts_with("\xFF\xFE")) return from_utf16(std::string(bytes.substr(2)), "UTF-16LE");
+  if (bytes.starts_with("\xFE\xFF")) return from_utf16(std::string(bytes.substr(2)), "UTF-16BE");
+  if (bytes.size() >= 2 && bytes.size() % 2 == 0 && (bytes[0] == 0) != (bytes[1] == 0)) {
+    return from_utf16(std::string(bytes), bytes[0] == 0 ? "UTF-16BE" : "UTF-16LE");
+  }
+  return std::string(bytes);
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t length = character_length(text);
+    if (length == 0) return false;
+    text.remove_prefix(length);
+  }
+  return true;
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const std::size_t length = character_length(text);
+    const bool wide_control = length == 2 && lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
+    const bool spelled = length == 0 || lead < 0x20 || lead == 0x7F || wide_control;
+    result += spelled ? fmt::format("\\x{:02x}", lead) : std::string(text.substr(0, length));
+    text.remove_prefix(spelled ? 1 : length);
+  }
+  return result;
+}
+
+std::string suggest(std::string_view typed, const std::vector<std::string>& candidates) {
+  constexpr std::size_t longest_name = 200;
+  constexpr std::size_t longest_list = 24;
+  const std::string wanted = lower_case(typed.substr(0, longest_name));
+  const std::size_t limit = std::max<std::size_t>(1, (wanted.size() + 1) / 3);
+  const std::string* best = nullptr;
+  std::size_t best_distance = limit + 2;
+  for (const std::string& candidate : candidates) {
+    const std::string name = lower_case(std::string_view(candidate).substr(0, longest_name));
+    const bool contained = std::min(name.size(), wanted.size()) >= 4 &&
+                           (name.find(wanted) != std::string::npos || wanted.find(name) != std::string::npos);
+    std::size_t distance = edit_distance(wanted, name);
+    if (distance > limit) distance = contained ? limit + 1 : limit + 2;
+    if (distance < best_distance) {
+      best = &candidate;
+      best_distance = distance;
+    }
+  }
+  if (best != nullptr) return fmt::format(" Did you mean '{}'?", *best);
+  if (candidates.empty() || candidates.size() > longest_list) return "";
+  return fmt::format(" Choose from: {}.", fmt::join(candidates, ", "));
+}
+
+std::string with_commas(std::int64_t number) {
+  std::string digits = std::to_string(number);
+  const std::size_t first = number < 0 ? 1 : 0;
+  for (std::size_t end = digits.size(); end > first + 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+}  // namespace ganglion

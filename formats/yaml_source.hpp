@@ -1,0 +1,29 @@
+// Finds in YAML text what the parser's events leave out: where things end.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace ganglion::yaml {
+
+// The next character that is neither white space nor part of a comment.
+std::size_t skip_blanks(std::string_view source, std::size_t position);
+
+// The end of an alias, anchor or tag.
+std::size_t skip_word(std::string_view source, std::size_t position);
+
+// Past any anchor and tag.
+std::size_t skip_labels(std::string_view source, std::size_t position);
+
+// The end of the scalar at `begin` whose value is `text`, or npos if its quote is never closed.
+std::size_t scalar_end(std::string_view source, std::size_t begin, std::string_view text);
+
+// Past the bracket that closes a flow collection whose last value ends at `position`.
+std::size_t flow_end(std::string_view source, std::size_t position);
+
+std::size_t line_begin(std::string_view source, std::size_t position);
+
+// Past the line break.
+std::size_t line_end(std::string_view source, std::size_t position);
+
+}  // namespace ganglion::yaml

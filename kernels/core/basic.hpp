@@ -1,0 +1,64 @@
+// The kernels that the engine itself launches.
+#pragma once
+
+#include "kernels/core/kernel.hpp"
+
+namespace ganglion::kernels {
+
+struct Clear {
+  Out<> output;
+
+  GANGLION_INLINE void operator()(int row, int column) const { output(row, column) = 0; }
+};
+GANGLION_KERNEL(Clear)
+
+struct Copy {
+  In<> input;
+  Out<> output;
+
+  GANGLION_INLINE void operator()(int row, int column) const { output(row, column) = input(row, column); }
+};
+GANGLION_KERNEL(Copy)
+
+// A matrix product of depth one, such as a weight gradient at batch 1.
+struct OuterProduct {
+  Table<> left;
+  PerColumn<> right;
+  Sum<> result;
+
+  GANGLION_INLINE void operator()(int row, int column) const { result.add(row, column, left[row] * right(0, column)); }
+};
+GANGLION_KERNEL(OuterProduct)
+
+// A matrix product at batch 1. Each launched row is one value of the result.
+struct VectorProduct {
+  Table<> vector;
+  Table<> matrix;
+  Sum<> result;
+  int result_stride;
+  int depth_stride;
+
+  GANGLION_INLINE void operator()(Team team, int row, int depth) const {
+    const float total = team.sum(depth, [&](int k) { return vector[k] * matrix[row * result_stride + k * depth_stride]; });
+    team.once([&] { result.add(row, 0, total); });
+  }
+};
+GANGLION_KERNEL(VectorProduct)
+
+// Appends a block to a ring, so that the host can read every step's values after many steps.
+struct Record {
+  In<> input;
+  Store<> ring;
+  InOut<Long> recorded;
+  int capacity;
+
+  GANGLION_INLINE void operator()(Team team, int row, int columns) const {
+    const Long count = recorded(row, 0);
+    team.each(columns, [&](int i) { ring[count % capacity * columns + i] = input(row, i); });
+    team.wait();
+    team.once([&] { recorded(row, 0) = count + 1; });
+  }
+};
+GANGLION_KERNEL(Record)
+
+}  // namespace ganglion::kernels

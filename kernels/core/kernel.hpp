@@ -1,0 +1,51 @@
+// A kernel is a flat struct of views and 32-bit values with one body, in one of two forms:
+//   void operator()(int row, int column) const             runs for every element
+//   void operator()(Team, int row, int columns) const      runs for every row
+// A field named `kind`, of an enum that ends in `count`, gets a vectorised CPU loop for each of its values.
+// GANGLION_KERNEL(Name) follows the struct and makes it launchable.
+#pragma once
+
+#include "kernels/core/team.hpp"
+#include "kernels/core/views.hpp"
+
+namespace ganglion::kernels {
+
+template <class Kernel>
+concept RowKernel = requires(const Kernel kernel, Team team) {
+  kernel(team, 0, 0);
+};
+
+#if defined(__CUDACC_RTC__)
+
+#define GANGLION_KERNEL(Name)
+
+#elif defined(__CUDACC__)
+
+template <class Kernel>
+GANGLION_INLINE void run_on_grid(const Kernel& kernel, int rows, int columns) {
+  if constexpr (RowKernel<Kernel>) {
+    kernel(Team{}, blockIdx.x, columns);
+  } else if (const Word index = blockIdx.x * block_threads + threadIdx.x; index < Word(rows * columns)) {
+    kernel(index / columns, index % columns);
+  }
+}
+
+#define GANGLION_KERNEL(Name)                                                                                       \
+  extern "C" __global__ void __launch_bounds__(block_threads) ganglion_##Name(Name kernel, int rows, int columns) { \
+    run_on_grid(kernel, rows, columns);                                                                             \
+  }
+
+#else
+
+template <class Kernel>
+struct KernelName;
+
+#define GANGLION_KERNEL(Name)                  \
+  template <>                                  \
+  struct KernelName<Name> {                    \
+    static constexpr const char* text = #Name; \
+  };
+
+#endif
+
+}  // namespace ganglion::kernels

@@ -1,0 +1,53 @@
+// What lets one kernel body compile for the host, under nvcc and under NVRTC, which has no standard library.
+#pragma once
+
+#ifdef __CUDACC__
+#define GANGLION_INLINE __device__ __forceinline__
+#else
+#include <cmath>
+#define GANGLION_INLINE inline __attribute__((always_inline))
+#endif
+
+#if defined(GANGLION_VECTOR_MATH) && !defined(__CUDACC__) && !defined(__clang__)
+// glibc announces its vector functions only under -ffast-math, which would break the handling of NaN.
+// NOLINTBEGIN(readability-redundant-declaration)
+extern "C" {
+__attribute__((simd("notinbranch"))) float expf(float) noexcept;
+__attribute__((simd("notinbranch"))) float expm1f(float) noexcept;
+__attribute__((simd("notinbranch"))) float logf(float) noexcept;
+__attribute__((simd("notinbranch"))) float log1pf(float) noexcept;
+__attribute__((simd("notinbranch"))) float tanhf(float) noexcept;
+__attribute__((simd("notinbranch"))) float erff(float) noexcept;
+__attribute__((simd("notinbranch"))) float cosf(float) noexcept;
+}
+// NOLINTEND(readability-redundant-declaration)
+#endif
+
+namespace ganglion::kernels {
+
+using Byte = unsigned char;
+using Word = unsigned int;
+using Long = long long;
+
+constexpr float pi = 3.14159265358979323846F;
+constexpr float lowest_float = -3.402823466e38F;
+
+GANGLION_INLINE float not_a_number() {
+#ifdef __CUDACC__
+  return __int_as_float(0x7fc00000);
+#else
+  return NAN;
+#endif
+}
+
+GANGLION_INLINE bool is_nan(float x) { return x != x; }  // NOLINT(misc-redundant-expression)
+
+// Unlike fmaxf and fminf these vectorise, and they pass on a NaN in `x`.
+GANGLION_INLINE float at_least(float x, float floor) { return x < floor ? floor : x; }
+GANGLION_INLINE float at_most(float x, float ceiling) { return x > ceiling ? ceiling : x; }
+
+GANGLION_INLINE float sign(float x) { return (x > 0 ? 1.0F : 0.0F) - (x < 0 ? 1.0F : 0.0F); }
+GANGLION_INLINE float sigmoid(float x) { return 1 / (1 + expf(-x)); }
+GANGLION_INLINE float softplus(float x) { return at_least(x, 0) + log1pf(expf(-fabsf(x))); }
+
+}  // namespace ganglion::kernels

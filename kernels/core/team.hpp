@@ -1,0 +1,109 @@
+// The workers that share one row: a thread block on the GPU, the lanes of a vector on the CPU.
+// The order of a sum depends only on its length, so fusion never changes a result.
+#pragma once
+
+#include "kernels/core/portable.hpp"
+
+namespace ganglion::kernels {
+
+constexpr int block_threads = 256;
+constexpr int warp_lanes = 32;
+
+#ifdef __CUDACC__
+
+struct Team {
+  template <class Body>
+  GANGLION_INLINE void each(int count, Body body) const {
+#pragma unroll 4
+    for (int first = 0; first < count; first += block_threads) {
+      if (const int i = first + threadIdx.x; i < count) body(i);
+    }
+  }
+
+  template <class Body>
+  GANGLION_INLINE void once(Body body) const {
+    if (threadIdx.x == 0) body();
+  }
+
+  GANGLION_INLINE void wait() const { __syncthreads(); }
+
+  template <class Term>
+  GANGLION_INLINE float sum(int count, Term term) const {
+    return reduce(count, 0.0F, term, [](float a, float b) { return a + b; });
+  }
+
+  template <class Term>
+  GANGLION_INLINE float max(int count, Term term) const {
+    return reduce(count, lowest_float, term, [](float a, float b) { return fmaxf(a, b); });
+  }
+
+ private:
+  static constexpr int warps = block_threads / warp_lanes;
+
+  template <class Term, class Join>
+  GANGLION_INLINE static float reduce(int count, float value, Term term, Join join) {
+    // Every warp reduces a short row for itself, which is quicker than two barriers.
+    const bool short_row = count <= 2 * warp_lanes;
+    const int workers = short_row ? warp_lanes : block_threads;
+#pragma unroll 4
+    for (int first = 0; first < count; first += workers) {
+      if (const int i = first + threadIdx.x % workers; i < count) value = join(value, term(i));
+    }
+#pragma unroll
+    for (int gap = warp_lanes / 2; gap > 0; gap /= 2) value = join(value, __shfl_xor_sync(~0U, value, gap));
+    if (short_row) return value;
+
+    float* partial = partials();
+    if (threadIdx.x % warp_lanes == 0) partial[threadIdx.x / warp_lanes] = value;
+    __syncthreads();
+    value = partial[0];
+#pragma unroll
+    for (int warp = 1; warp < warps; ++warp) value = join(value, partial[warp]);
+    __syncthreads();
+    return value;
+  }
+
+  GANGLION_INLINE static float* partials() {
+    __shared__ float values[warps];
+    return values;
+  }
+};
+
+#else
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): kernels call both teams alike
+struct Team {
+  template <class Body>
+  GANGLION_INLINE void each(int count, Body body) const {
+#pragma GCC ivdep
+    for (int i = 0; i < count; ++i) body(i);
+  }
+
+  template <class Body>
+  GANGLION_INLINE void once(Body body) const {
+    body();
+  }
+
+  GANGLION_INLINE void wait() const {}
+
+  template <class Term>
+  GANGLION_INLINE float sum(int count, Term term) const {
+    float total = 0;
+#pragma omp simd reduction(+ : total)
+    for (int i = 0; i < count; ++i) total += term(i);
+    return total;
+  }
+
+  template <class Term>
+  GANGLION_INLINE float max(int count, Term term) const {
+    float top = lowest_float;
+#pragma omp simd reduction(max : top)
+    for (int i = 0; i < count; ++i) top = at_least(top, term(i));
+    return top;
+  }
+};
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+#endif
+
+}  // namespace ganglion::kernels

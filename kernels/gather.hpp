@@ -1,0 +1,54 @@
+#pragma once
+
+#include "kernels/core/kernel.hpp"
+#include "kernels/philox.hpp"
+
+namespace ganglion::kernels {
+
+// Where `index` goes in a random permutation of [0, count). A Feistel network needs no table, so a new epoch costs
+// nothing and a checkpoint holds only the cursor. Values past the end are sent through again.
+GANGLION_INLINE Word permute(Word index, Word count, RandomBits key) {
+  Word half_bits = 2;
+  while ((1ULL << (2 * half_bits)) < count) ++half_bits;
+  const Word mask = (1U << half_bits) - 1;
+  do {
+    Word left = index >> half_bits;
+    Word right = index & mask;
+    for (Word round = 0; round < 8; ++round) {
+      Word mixed = (right + key.x + round * key.y) * 0x9E3779B1U;
+      mixed = (mixed ^ (mixed >> 15U) ^ key.z) * 0x85EBCA6BU;
+      const Word next = left ^ (mixed >> (32 - half_bits));
+      left = right;
+      right = next;
+    }
+    index = left << half_bits | right;
+  } while (index >= count);
+  return index;
+}
+
+// Takes the next batch of samples, wrapping around at the end. With a key, each epoch has its own order.
+template <class Stored>
+struct Gather {
+  Table<Stored> samples;
+  One<Long> position;
+  One<Long> key;
+  Out<> output;
+  int sample_count;
+  float scale;
+
+  GANGLION_INLINE void operator()(Team team, int row, int columns) const {
+    const auto place = static_cast<unsigned long long>(*position) + row;
+    const auto count = static_cast<Word>(sample_count);
+    auto sample = static_cast<Word>(place % count);
+    if (key) sample = permute(sample, count, random_bits(*key, static_cast<Long>(place / count), 0));
+    const Long first = static_cast<Long>(sample) * columns;
+    team.each(columns, [&](int i) { output(row, i) = scale * static_cast<float>(samples[first + i]); });
+  }
+};
+
+using GatherBytes = Gather<Byte>;
+using GatherFloats = Gather<float>;
+GANGLION_KERNEL(GatherBytes)
+GANGLION_KERNEL(GatherFloats)
+
+}  // namespace ganglion::kernels

@@ -1,0 +1,90 @@
+// Losses are sums of one term for each value. A NaN target is unknown and adds nothing.
+#pragma once
+
+#include "kernels/core/kernel.hpp"
+
+namespace ganglion::kernels {
+
+enum class LossTerm { squared, huber, cross_entropy, log_likelihood, sigmoid_cross_entropy, linear, count };
+
+// Keeps the logarithm and its derivative finite when a probability underflows.
+constexpr float least_probability = 1e-30F;
+
+struct RowLoss {
+  In<> input;
+  In<> target;
+  Out<> loss;
+  LossTerm kind;
+  float threshold;
+
+  GANGLION_INLINE void operator()(Team team, int row, int columns) const {
+    const float total = team.sum(columns, [&](int i) {
+      const float value = term(input(row, i), target(row, i));
+      return is_nan(target(row, i)) ? 0 : value;
+    });
+    team.once([&] { loss(row, 0) = total; });
+  }
+
+  GANGLION_INLINE float term(float y, float t) const {
+    const float clipped = at_most(fabsf(y - t), threshold);
+    switch (kind) {
+      case LossTerm::huber: return clipped * (fabsf(y - t) - 0.5F * clipped);
+      case LossTerm::cross_entropy: return -t * logf(at_least(y, least_probability));
+      case LossTerm::log_likelihood: return -t * at_least(y, lowest_float);
+      case LossTerm::sigmoid_cross_entropy: return softplus(y) - y * t;
+      case LossTerm::linear: return y * t;
+      default: return (y - t) * (y - t);
+    }
+  }
+};
+GANGLION_KERNEL(RowLoss)
+
+template <bool OfTarget>
+struct LossDelta {
+  In<> input;
+  In<> target;
+  Sum<> delta;
+  LossTerm kind;
+  float threshold;
+  float scale;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const float t = target(row, column);
+    const float value = scale * derivative(input(row, column), t);
+    delta.add(row, column, is_nan(t) ? 0 : value);
+  }
+
+  GANGLION_INLINE float derivative(float y, float t) const {
+    const float error = OfTarget ? t - y : y - t;
+    const float probability = at_least(y, least_probability);
+    switch (kind) {
+      case LossTerm::huber: return at_most(at_least(error, -threshold), threshold);
+      case LossTerm::cross_entropy: return OfTarget ? -logf(probability) : -t / probability;
+      case LossTerm::log_likelihood: return OfTarget ? -y : -t;
+      case LossTerm::sigmoid_cross_entropy: return OfTarget ? -y : sigmoid(y) - t;
+      case LossTerm::linear: return OfTarget ? y : t;
+      default: return 2 * error;
+    }
+  }
+};
+
+using LossInputDelta = LossDelta<false>;
+using LossTargetDelta = LossDelta<true>;
+GANGLION_KERNEL(LossInputDelta)
+GANGLION_KERNEL(LossTargetDelta)
+
+// An index that is NaN, or no class, gives a row of NaN.
+struct OneHot {
+  In<> index;
+  Out<> output;
+
+  GANGLION_INLINE void operator()(Team team, int row, int columns) const {
+    const float chosen = index(row, 0);
+    const bool is_class = chosen >= 0 && chosen < static_cast<float>(columns) && floorf(chosen) == chosen;
+    const float elsewhere = is_class ? 0 : not_a_number();
+    team.each(columns, [&](int i) { output(row, i) = static_cast<float>(i) == chosen ? 1 : elsewhere; });
+  }
+};
+GANGLION_KERNEL(OneHot)
+
+}  // namespace ganglion::kernels

@@ -1,0 +1,38 @@
+// Weights that start from a seeded draw and are trained by the network around their layer.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "engine/node_builder.hpp"
+#include "tasks/activation.hpp"
+#include "tasks/update.hpp"
+
+namespace ganglion::nodes {
+
+// What a Network offers its nodes.
+struct Training {
+  tasks::Optimizer optimizer;
+  std::map<BlockId, NodeId> updated_by;
+};
+
+bool is_in_network(NodeBuilder& builder);
+
+Property initializer_property();
+
+struct Fan {
+  int in;
+  int out;
+};
+
+// Gives the weights their first values, by the node's `initializer`.
+void initialize(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Fan fan,
+                const tasks::Activation& activation);
+
+// A weight of `owner`, which is this node unless it shares another's. In a network it gets a delta, and one update.
+Flow add_trained_weight(NodeBuilder& builder, NodeId owner, const std::string& name, const Shape& shape);
+
+// A constant of ones, which turns a sum over rows into a product.
+BlockRef add_ones(NodeBuilder& builder, const std::string& name, int count);
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,27 @@
+#include "tasks/batch.hpp"
+
+#include "kernels/advance.hpp"
+#include "kernels/gather.hpp"
+
+namespace ganglion::tasks {
+
+void NextBatch::execute(Commands& commands) const {
+  const int batch = parts.front().output.length(0);
+  for (const Part& part : parts) {
+    const bool testing = commands.mode() == Mode::evaluation && part.test_samples;
+    const BlockRef& samples = testing ? part.test_samples : part.samples;
+    const auto gather = [&]<class Kernel>() {
+      commands.launch(Kernel{.samples = samples, .position = position, .key = testing ? BlockRef{} : shuffle_key,
+                             .output = part.output, .sample_count = samples.length(0), .scale = part.scale},
+                      batch, part.output.size() / batch);
+    };
+    if (samples.type() == ElementType::u8) {
+      gather.operator()<kernels::GatherBytes>();
+    } else {
+      gather.operator()<kernels::GatherFloats>();
+    }
+  }
+  commands.launch(kernels::Advance{.counter = position, .amount = batch}, position);
+}
+
+}  // namespace ganglion::tasks

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/commands.hpp"
+
+namespace ganglion::tasks {
+
+// Fills each output with the next rows of its samples: the test samples, in their order, during evaluation.
+struct NextBatch {
+  struct Part {
+    BlockRef samples;
+    BlockRef test_samples;  // may be empty
+    BlockRef output;
+    float scale;
+  };
+
+  std::vector<Part> parts;
+  BlockRef position;
+  BlockRef shuffle_key;  // empty to keep the order
+
+  void execute(Commands& commands) const;
+};
+
+}  // namespace ganglion::tasks

@@ -1,0 +1,37 @@
+#include "tasks/loss.hpp"
+
+#include "kernels/accuracy.hpp"
+#include "kernels/reduce.hpp"
+
+namespace ganglion::tasks {
+
+void OneHot::execute(Commands& commands) const {
+  commands.launch(kernels::OneHot{.index = indices, .output = output}, output);
+}
+
+void LossForward::execute(Commands& commands) const {
+  commands.launch(kernels::RowLoss{.input = input, .target = target, .loss = row_losses, .kind = term, .threshold = threshold}, input);
+  commands.launch(kernels::Average{.totals = row_losses, .counts = {}, .average = value}, 1, row_losses.size());
+}
+
+void LossBackward::execute(Commands& commands) const {
+  const float scale = 1.0F / static_cast<float>(input.value.rows());
+  if (input.delta) {
+    commands.launch(kernels::LossInputDelta{input.value, target.value, input.delta, term, threshold, scale}, input.value);
+  }
+  if (target.delta) {
+    commands.launch(kernels::LossTargetDelta{input.value, target.value, target.delta, term, threshold, scale}, input.value);
+  }
+}
+
+void MeasureAccuracy::execute(Commands& commands) const {
+  if (by_class) {
+    commands.launch(kernels::ClassHits{.input = input, .target = target, .hits = hits, .questions = questions}, input);
+  } else {
+    commands.launch(kernels::BinaryHits{.input = input, .target = target, .hits = hits, .questions = questions, .boundary = boundary},
+                    input);
+  }
+  commands.launch(kernels::Average{.totals = hits, .counts = questions, .average = accuracy}, 1, hits.size());
+}
+
+}  // namespace ganglion::tasks

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/commands.hpp"
+#include "engine/flow.hpp"
+#include "kernels/loss.hpp"
+
+namespace ganglion::tasks {
+
+struct OneHot {
+  BlockRef indices;
+  BlockRef output;
+
+  void execute(Commands& commands) const;
+};
+
+struct LossForward {
+  kernels::LossTerm term;
+  float threshold;
+  BlockRef input;
+  BlockRef target;
+  BlockRef row_losses;
+  BlockRef value;
+
+  void execute(Commands& commands) const;
+};
+
+struct LossBackward {
+  kernels::LossTerm term;
+  float threshold;
+  Flow input;
+  Flow target;
+
+  void execute(Commands& commands) const;
+};
+
+struct MeasureAccuracy {
+  bool by_class;   // else each value is a question of yes or no
+  float boundary;  // between no and yes
+  BlockRef input;
+  BlockRef target;
+  BlockRef hits;
+  BlockRef questions;
+  BlockRef accuracy;
+
+  void execute(Commands& commands) const;
+};
+
+}  // namespace ganglion::tasks

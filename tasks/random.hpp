@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/commands.hpp"
+#include "kernels/draw.hpp"
+
+namespace ganglion::tasks {
+
+struct RandomStream {
+  BlockRef key;
+  BlockRef runs;
+};
+
+// See kernels::Draw for the settings.
+struct Draw {
+  RandomStream stream;
+  BlockRef output;
+  kernels::Distribution distribution;
+  float offset = 0;
+  float scale = 1;
+  float probability = 0;
+
+  void execute(Commands& commands) const;
+};
+
+// While learning, zeroes a share of the values and scales the rest up to keep their mean.
+struct DropoutForward {
+  RandomStream stream;
+  BlockRef input;
+  BlockRef mask;
+  BlockRef output;
+  float rate;
+
+  void execute(Commands& commands) const;
+};
+
+}  // namespace ganglion::tasks

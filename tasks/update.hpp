@@ -1,0 +1,69 @@
+#pragma once
+
+#include "engine/commands.hpp"
+#include "engine/flow.hpp"
+#include "kernels/schedule.hpp"
+
+namespace ganglion::tasks {
+
+enum class Method { sgd, rmsprop, adadelta, adam, adamw };
+
+// A network's settings, and the few blocks that all of its updates read. A limit of 0 is none.
+struct Optimizer {
+  Method method = Method::sgd;
+  float momentum = 0;
+  double beta1 = 0;
+  double smoothing = 0;  // of the squared gradient
+  float epsilon = 0;
+  float l1 = 0;
+  float l2 = 0;
+  float weight_decay = 0;
+  float clip_norm = 0;
+  float clip_value = 0;
+
+  BlockRef rate;
+  BlockRef step_size;
+  BlockRef deviation_scale;
+  BlockRef squared_norm;
+
+  bool is_adam() const { return method == Method::adam || method == Method::adamw; }
+};
+
+struct ScheduleRate {
+  Optimizer optimizer;
+  BlockRef base_rate;
+  BlockRef updates;
+  kernels::RateCurve curve;
+  int warmup_steps;
+  int decay_steps;
+  float decay_factor;
+  float final_rate;
+
+  void execute(Commands& commands) const;
+};
+
+// Adds one gradient's share to the squared norm of them all.
+struct MeasureGradient {
+  BlockRef gradient;
+  BlockRef row_squares;
+  BlockRef squared_norm;
+
+  void execute(Commands& commands) const;
+};
+
+struct UpdateWeight {
+  Optimizer optimizer;
+  Flow weight;
+  bool penalized;
+
+  // Each method has some of these.
+  BlockRef velocity;
+  BlockRef mean;
+  BlockRef mean_square;
+  BlockRef mean_square_step;
+  BlockRef direction;
+
+  void execute(Commands& commands) const;
+};
+
+}  // namespace ganglion::tasks
