@@ -59,7 +59,8 @@ Checkpoint::Checkpoint(const std::filesystem::path& path) : path_(path), file_(r
 bool Checkpoint::is_ours() const { return file_.metadata.contains(format_key); }
 
 std::int64_t Checkpoint::number(const char* key) const {
-  if (!is_ours()) refuse("{}: it holds no run to resume, since Ganglion did not save it; load it instead", path_.string());
+  if (!is_ours())
+    refuse("{}: it holds no run to resume, since Ganglion did not save it; load it instead", path_.string());
   return parse_metadata<std::int64_t>(file_, path_, key);
 }
 
@@ -101,7 +102,8 @@ void Checkpoint::resume(Simulation& simulation) const {
   const Model& model = simulation.model();
   const std::int64_t steps = number(steps_key);
   if (steps < 0) refuse("{}: its step count is negative", path_.string());
-  if (seed() != model.graph.seed) refuse("{}: the run was saved with the seed {}, not {}", path_.string(), seed(), model.graph.seed);
+  if (seed() != model.graph.seed)
+    refuse("{}: the run was saved with the seed {}, not {}", path_.string(), seed(), model.graph.seed);
 
   const auto outputs = parse_metadata<std::set<std::string>>(file_, path_, outputs_key);
   for (const Block& block : model.blocks) {

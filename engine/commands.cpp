@@ -43,13 +43,14 @@ void Commands::gemm(const Matrix& a, const Matrix& b, const BlockRef& result, in
     return;
   }
   const bool transpose_a = a.transposed && rows > 1;
-  program_.push_back({task_,
-                      rows,
-                      columns,
-                      {{a.block.id(), Access::read, transpose_a ? Reach::anywhere : Reach::own, 0, transpose_a ? rows : depth, true},
-                       {b.block.id(), Access::read, Reach::anywhere, 0, b.transposed ? depth : columns, true},
-                       {result.id(), access, Reach::own, 0, columns, true}},
-                      Gemm{depth, transpose_a, b.transposed}});
+  program_.push_back(
+      {task_,
+       rows,
+       columns,
+       {{a.block.id(), Access::read, transpose_a ? Reach::anywhere : Reach::own, 0, transpose_a ? rows : depth, true},
+        {b.block.id(), Access::read, Reach::anywhere, 0, b.transposed ? depth : columns, true},
+        {result.id(), access, Reach::own, 0, columns, true}},
+       Gemm{depth, transpose_a, b.transposed}});
 }
 
 void Commands::clear(const BlockRef& block) { launch(kernels::Clear{.output = block}, block); }

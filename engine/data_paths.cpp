@@ -61,7 +61,8 @@ fs::path find_data_file(const Graph& graph, const Properties& properties, const 
     if (fs::exists(folder / path, ignored)) return folder / path;
     tried.push_back(folder.string());
   }
-  throw LineError(line, fmt::format("cannot find the file '{}' in any of: {}.{}", text, fmt::join(tried, ", "), how_to_get(path)));
+  throw LineError(
+      line, fmt::format("cannot find the file '{}' in any of: {}.{}", text, fmt::join(tried, ", "), how_to_get(path)));
 }
 
 }  // namespace ganglion

@@ -36,10 +36,12 @@ double sum_of_first(const Array& values, std::int64_t count) {
 
 // The last batch wraps around, and the rows that come a second time must not count.
 void add_batch(Tally& tally, std::int64_t step, Memory& memory) {
-  const std::int64_t samples = std::clamp<std::int64_t>(tally.source.test_rows - step * tally.source.batch, 0, tally.source.batch);
+  const std::int64_t samples =
+      std::clamp<std::int64_t>(tally.source.test_rows - step * tally.source.batch, 0, tally.source.batch);
   const std::int64_t rows = (tally.metric.totals.size() * samples + tally.source.batch - 1) / tally.source.batch;
   tally.total += sum_of_first(memory.read(tally.metric.totals.id()), rows);
-  tally.count += tally.metric.counts ? sum_of_first(memory.read(tally.metric.counts.id()), rows) : static_cast<double>(rows);
+  tally.count +=
+      tally.metric.counts ? sum_of_first(memory.read(tally.metric.counts.id()), rows) : static_cast<double>(rows);
 }
 
 }  // namespace
@@ -65,7 +67,8 @@ std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Me
   }
   Passes passes = backend.passes;
   passes.overlap = false;
-  const Plan plan = make_plan(record_step(model, Purpose::evaluation), model.blocks, kept, passes, model.graph.precision);
+  const Plan plan =
+      make_plan(record_step(model, Purpose::evaluation), model.blocks, kept, passes, model.graph.precision);
   const std::unique_ptr<Executor> executor = backend.device->prepare(plan, memory, backend.executor);
 
   // The pass starts from fresh cursors and states, and the run's own come back afterwards.

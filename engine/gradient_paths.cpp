@@ -50,13 +50,15 @@ void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
   for (const NodeId id : model.order.members[unit]) {
     const Node& node = model.graph.nodes[id];
     if (node.is(Nesting::unit) && trained.contains(id) && judged.contains(id)) {
-      diagnostics.error(node.line, node.address,
-                        fmt::format("a {} runs as one unit, so it cannot stand between the weights of '{}' and its loss",
-                                    node.type->name, network.address));
+      diagnostics.error(
+          node.line, node.address,
+          fmt::format("a {} runs as one unit, so it cannot stand between the weights of '{}' and its loss",
+                      node.type->name, network.address));
     } else if (learns && judged.contains(id)) {
       check_wires(model, id, trained, diagnostics);
     } else if (learns && !judged.empty() && model.nodes[id].has_trained_weights) {
-      diagnostics.warn(node.line, node.address, fmt::format("it leads to no loss of '{}', so it learns nothing", network.address));
+      diagnostics.warn(node.line, node.address,
+                       fmt::format("it leads to no loss of '{}', so it learns nothing", network.address));
     }
   }
 }

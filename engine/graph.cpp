@@ -155,11 +155,19 @@ class GraphReader {
 const std::vector<Property>& project_properties() {
   using enum PropertyType;
   static const std::vector<Property> properties{
-      {.name = "format", .type = integer, .help = "the version of the file format, which is 1", .required = true, .least = 1},
+      {.name = "format",
+       .type = integer,
+       .help = "the version of the file format, which is 1",
+       .required = true,
+       .least = 1},
       {.name = "name", .type = text, .help = "a title"},
       {.name = "seed", .type = integer, .help = "decides every random number", .fallback = "0", .most = largest_count},
       {.name = "steps", .type = integer, .help = "the length of a headless run", .least = 0, .most = largest_count},
-      {.name = "precision", .type = choice, .help = "what matrix units may round to", .fallback = "tf32", .choices = {"fp32", "tf32", "bf16"}},
+      {.name = "precision",
+       .type = choice,
+       .help = "what matrix units may round to",
+       .fallback = "tf32",
+       .choices = {"fp32", "tf32", "bf16"}},
       {.name = "weights", .type = path, .help = "a safetensors file to load at the start"},
   };
   return properties;

@@ -1,5 +1,7 @@
 #include "engine/model.hpp"
 
+#include <algorithm>
+
 #include "engine/gradient_paths.hpp"
 #include "engine/node_builder.hpp"
 #include "formats/error.hpp"

@@ -35,7 +35,8 @@ BlockRef NodeBuilder::resolve(const Wire& wire) const {
     if (names.back() == wire.block) return model_.ref(id);
   }
   if (const Described* absent = find_named(source.type->blocks, wire.block)) {
-    throw LineError(wire.line, fmt::format("'{}' has no '{}' to wire here. That block is {}", source.address, wire.block, absent->help));
+    throw LineError(wire.line, fmt::format("'{}' has no '{}' to wire here. That block is {}", source.address,
+                                           wire.block, absent->help));
   }
   throw LineError(wire.line, fmt::format("'{}' has no block '{}' that a wire can carry.{}", source.address, wire.block,
                                          suggest(wire.block, names)));
@@ -75,7 +76,8 @@ Flow NodeBuilder::differentiable_input(int port) {
 
 void NodeBuilder::require_size(const std::string& name, const Shape& shape) {
   if (element_count(shape) <= largest_block) return;
-  refuse("'{}' would have the shape {}, and a block holds at most {} values", name, shape_text(shape), with_commas(largest_block));
+  refuse("'{}' would have the shape {}, and a block holds at most {} values", name, shape_text(shape),
+         with_commas(largest_block));
 }
 
 BlockRef NodeBuilder::add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape,

@@ -35,7 +35,8 @@ void report_cycles(const Graph& graph, const Order& order, const std::vector<int
     if (waiting[start] == 0) continue;
     std::vector<NodeId> path;
     NodeId id = start;
-    for (; seen_from[id] == root_node; id = *std::ranges::find_if(order.sources[id], [&](NodeId s) { return waiting[s] > 0; })) {
+    for (; seen_from[id] == root_node;
+         id = *std::ranges::find_if(order.sources[id], [&](NodeId s) { return waiting[s] > 0; })) {
       seen_from[id] = start;
       path.push_back(id);
     }

@@ -24,8 +24,8 @@ std::string range_text(const Property& property) {
 }
 
 [[noreturn]] void refuse_value(const Property& property, const yaml::Value& value) {
-  const std::string found = value.is_list()  ? "a list"
-                            : value.is_map() ? "a map"
+  const std::string found = value.is_list()   ? "a list"
+                            : value.is_map()  ? "a map"
                             : value.is_null() ? "nothing"
                                               : fmt::format("'{}'", value.text);
   refuse("'{}' must be {}, not {}", property.name, property.expectation(), found);
@@ -72,7 +72,9 @@ Shape parse_sizes(const Property& property, const yaml::Value& value) {
 
 void flatten(const Property& property, const yaml::Value& value, std::span<const std::int64_t> shape,
              std::vector<float>& numbers) {
-  const auto fail = [&](const std::string& cause) { throw LineError(value.line, fmt::format("'{}' {}", property.name, cause)); };
+  const auto fail = [&](const std::string& cause) {
+    throw LineError(value.line, fmt::format("'{}' {}", property.name, cause));
+  };
   if (value.is_list() != !shape.empty() || (value.is_list() && std::ssize(value.items) != shape[0])) {
     fail(shape.empty() ? "has a list where the first row has a number"
                        : fmt::format("has rows of different lengths: this one should hold {} values", shape[0]));
@@ -81,7 +83,8 @@ void flatten(const Property& property, const yaml::Value& value, std::span<const
   if (value.is_list()) return;
   const auto number = value.is_scalar() ? parse_number(value.text) : std::nullopt;
   if (!number) fail(fmt::format("holds {}, which is not a number", yaml::to_flow_text(value)));
-  if (std::isfinite(*number) && std::isinf(static_cast<float>(*number))) fail(fmt::format("holds {}, which is too large", value.text));
+  if (std::isfinite(*number) && std::isinf(static_cast<float>(*number)))
+    fail(fmt::format("holds {}, which is too large", value.text));
   numbers.push_back(static_cast<float>(*number));
 }
 

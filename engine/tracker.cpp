@@ -23,11 +23,15 @@ Tracker::Tracker(const std::vector<std::string>& addresses, Model& model, Progra
 
   for (const BlockRef& block : tracked) {
     const std::string name = fmt::format("track {}", rings_.size() + 1);
-    const Ring ring{model.add_block({.address = name + " ring", .role = Role::scratch, .shape = {capacity_, block.size()}}),
-                    model.add_block({.address = name + " count", .role = Role::scratch, .type = ElementType::i64, .shape = {1}})};
+    const Ring ring{
+        model.add_block({.address = name + " ring", .role = Role::scratch, .shape = {capacity_, block.size()}}),
+        model.add_block({.address = name + " count", .role = Role::scratch, .type = ElementType::i64, .shape = {1}})};
     rings_.push_back(ring);
     Commands(model.blocks, program, "track", Mode::inference)
-        .launch(kernels::Record{.input = block, .ring = model.ref(ring.values), .recorded = model.ref(ring.recorded), .capacity = capacity_},
+        .launch(kernels::Record{.input = block,
+                                .ring = model.ref(ring.values),
+                                .recorded = model.ref(ring.recorded),
+                                .capacity = capacity_},
                 1, block.size());
   }
 }
@@ -35,7 +39,8 @@ Tracker::Tracker(const std::vector<std::string>& addresses, Model& model, Progra
 Trace Tracker::drain(Memory& memory, std::int64_t first_step, std::int64_t steps) const {
   Trace trace{first_step, steps, {}};
   for (const Ring& ring : rings_) {
-    Array& values = trace.blocks.emplace_back(Array::zeros(ElementType::f32, {steps, memory.blocks()[ring.values].shape[1]}));
+    Array& values =
+        trace.blocks.emplace_back(Array::zeros(ElementType::f32, {steps, memory.blocks()[ring.values].shape[1]}));
     memory.read_start(ring.values, values.bytes);
     memory.reset(ring.recorded);
   }

@@ -15,7 +15,8 @@ std::vector<std::string> visible_names(const Graph& graph, NodeId consumer) {
     if (id == consumer) continue;
     const std::string& address = graph.nodes[id].address;
     NodeId scope = graph.nodes[consumer].parent;
-    while (scope != root_node && !address.starts_with(graph.nodes[scope].address + "/")) scope = graph.nodes[scope].parent;
+    while (scope != root_node && !address.starts_with(graph.nodes[scope].address + "/"))
+      scope = graph.nodes[scope].parent;
     names.push_back(scope == root_node ? address : address.substr(graph.nodes[scope].address.size() + 1));
   }
   return names;
@@ -48,7 +49,8 @@ Wire read_wire(const Graph& graph, NodeId consumer, const yaml::Value& source) {
 std::vector<const yaml::Value*> sources_by_port(const NodeType& type, const yaml::Value* inputs) {
   std::vector<const yaml::Value*> sources;
   if (inputs != nullptr && inputs->is_map()) {
-    if (type.any_number_of_inputs) throw LineError(inputs->line, fmt::format("{} takes its inputs as a list", type.name));
+    if (type.any_number_of_inputs)
+      throw LineError(inputs->line, fmt::format("{} takes its inputs as a list", type.name));
     for (const Port& port : type.ports) sources.push_back(inputs->find(port.name));
     for (const yaml::Entry& entry : inputs->entries) {
       if (find_named(type.ports, entry.key) != nullptr) continue;
@@ -90,7 +92,8 @@ void connect(Graph& graph, NodeId id, const yaml::Value* inputs, Diagnostics& di
       if (sources[i] != nullptr) {
         node.inputs[i] = read_wire(graph, id, *sources[i]);
       } else if (const Port& port = node.type->ports[i]; !port.optional) {
-        throw LineError(node.line, fmt::format("nothing is wired to the port '{}'; name a source under 'inputs'", port.name));
+        throw LineError(node.line,
+                        fmt::format("nothing is wired to the port '{}'; name a source under 'inputs'", port.name));
       }
     });
   }

@@ -82,7 +82,9 @@ std::string FileReader::read_text(std::size_t count) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-std::string read_file(const fs::path& path) { return FileReader(path).read_text(std::numeric_limits<std::size_t>::max()); }
+std::string read_file(const fs::path& path) {
+  return FileReader(path).read_text(std::numeric_limits<std::size_t>::max());
+}
 
 void require_writable(const fs::path& path) {
   std::error_code ignored;
@@ -92,7 +94,8 @@ void require_writable(const fs::path& path) {
   }
   if (is_special(path)) return;
   const fs::path folder = follow_links(fs::absolute(path)).parent_path();
-  if (!fs::is_directory(folder, ignored)) refuse("cannot write {}: there is no folder {}", path.string(), folder.string());
+  if (!fs::is_directory(folder, ignored))
+    refuse("cannot write {}: there is no folder {}", path.string(), folder.string());
   if (access(folder.c_str(), W_OK) != 0) refuse("cannot write {}: {}", path.string(), last_error());
 }
 
@@ -105,7 +108,8 @@ void replace_file(const fs::path& path, std::span<const std::string_view> parts)
   const int file = open(written.c_str(), O_WRONLY | O_CLOEXEC | (special ? 0 : O_CREAT | O_EXCL), 0666);
   if (file < 0) throw std::runtime_error(fmt::format("cannot write {}: {}", path.string(), last_error()));
   if (struct stat old{}; !special && stat(target.c_str(), &old) == 0) fchmod(file, old.st_mode);
-  const bool done = write_all(file, parts) && (special || (fsync(file) == 0 && rename(written.c_str(), target.c_str()) == 0));
+  const bool done =
+      write_all(file, parts) && (special || (fsync(file) == 0 && rename(written.c_str(), target.c_str()) == 0));
   const std::string cause = last_error();
   close(file);
   if (done) return;

@@ -228,7 +228,8 @@ Value parse(const std::string& text) {
     // Bounded, since yaml-cpp finds empty documents for ever at a stray comma.
     for (int extra = 0; parser.HandleNextDocument(builder); ++extra) {
       if (const Value more = builder.take_root(); !more.is_null() || extra > 8) {
-        throw LineError(more.line, "this lies outside the document: it is indented too little, or follows a second '---'");
+        throw LineError(more.line,
+                        "this lies outside the document: it is indented too little, or follows a second '---'");
       }
     }
     return root;

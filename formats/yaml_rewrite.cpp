@@ -100,7 +100,8 @@ class Patcher {
   }
 
   void append(const Value& map, const Entry& last, const Entry& entry) {
-    if (!map.flow) return insert_lines(std::max(map.span.end, end_of(last)), to_block_text(map_of(entry), indent_of(last)));
+    if (!map.flow)
+      return insert_lines(std::max(map.span.end, end_of(last)), to_block_text(map_of(entry), indent_of(last)));
     const std::string braced = to_flow_text(map_of(entry));
     edits_.push_back({{end_of(last), end_of(last)}, ", " + braced.substr(1, braced.size() - 2)});
   }

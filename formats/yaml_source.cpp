@@ -56,7 +56,8 @@ std::size_t scalar_end(std::string_view source, std::size_t begin, std::string_v
 }
 
 std::size_t flow_end(std::string_view source, std::size_t position) {
-  for (position = skip_blanks(source, position); position < source.size(); position = skip_blanks(source, position + 1)) {
+  for (position = skip_blanks(source, position); position < source.size();
+       position = skip_blanks(source, position + 1)) {
     if (source[position] == ']' || source[position] == '}') return position + 1;
   }
   return source.size();

@@ -15,12 +15,15 @@ NodeId owner_of_weights(const NodeBuilder& builder) {
   for (std::set<NodeId> seen{owner}; nodes[owner].references.contains("share");) {
     owner = nodes[owner].references.at("share");
     if (nodes[owner].type != builder.node().type) {
-      builder.refuse_property("share", fmt::format("it can share only the weights of a Dense, and '{}' is none", nodes[owner].address));
+      builder.refuse_property(
+          "share", fmt::format("it can share only the weights of a Dense, and '{}' is none", nodes[owner].address));
     }
-    if (!seen.insert(owner).second) builder.refuse_property("share", "'share' leads round in a circle, so no layer has the weights");
+    if (!seen.insert(owner).second)
+      builder.refuse_property("share", "'share' leads round in a circle, so no layer has the weights");
   }
   if (nodes[owner].valid && builder.properties().boolean("use_bias") && !nodes[owner].properties.boolean("use_bias")) {
-    builder.refuse_property("share", fmt::format("'{}' has no bias to share; set use_bias to false here too", nodes[owner].address));
+    builder.refuse_property(
+        "share", fmt::format("'{}' has no bias to share; set use_bias to false here too", nodes[owner].address));
   }
   return owner;
 }
@@ -36,18 +39,21 @@ void build(NodeBuilder& builder) {
 
   const NodeId owner = owner_of_weights(builder);
   const Flow weights = add_trained_weight(builder, owner, "weights", {units, features});
-  const Flow bias = builder.properties().boolean("use_bias") ? add_trained_weight(builder, owner, "bias", {units}) : Flow{};
+  const Flow bias =
+      builder.properties().boolean("use_bias") ? add_trained_weight(builder, owner, "bias", {units}) : Flow{};
   if (owner == builder.id()) {
     initialize(builder, weights.value, "weights", {features, units}, layer.activation);
   } else {
     builder.warn_unused({"initializer"}, "on shared weights");
   }
 
-  builder.add_task("forward", Stage::forward, tasks::LinearForward{input.value, weights.value, bias.value, layer.sum.value});
+  builder.add_task("forward", Stage::forward,
+                   tasks::LinearForward{input.value, weights.value, bias.value, layer.sum.value});
   layer.add_tasks(builder);
   if (!trained) return;
   const BlockRef ones = bias.delta ? add_ones(builder, "ones", input.value.rows()) : BlockRef{};
-  builder.add_task("backward", Stage::backward, tasks::LinearBackward{input, weights, bias.delta, ones, layer.sum.delta});
+  builder.add_task("backward", Stage::backward,
+                   tasks::LinearBackward{input, weights, bias.delta, ones, layer.sum.delta});
 }
 
 }  // namespace
@@ -59,7 +65,10 @@ NodeType dense() {
           .ports = {{"input", "vectors, sequences or images"}},
           .properties = with_activation({
               {.name = "units", .type = integer, .help = "the number of outputs", .required = true, .least = 1},
-              {.name = "use_bias", .type = boolean, .help = "whether it adds a bias, which starts at zero", .fallback = "true"},
+              {.name = "use_bias",
+               .type = boolean,
+               .help = "whether it adds a bias, which starts at zero",
+               .fallback = "true"},
               {.name = "share", .type = node, .help = "another Dense, whose weights and bias it uses"},
               initializer_property(),
           }),

@@ -21,10 +21,16 @@ void build(NodeBuilder& builder) {
 
 NodeType dropout() {
   return {.name = "Dropout",
-          .summary = "While its network learns, zeroes values at random and scales up the rest. Otherwise it changes nothing.",
+          .summary =
+              "While its network learns, zeroes values at random and scales up the rest. Otherwise it changes nothing.",
           .ports = {{"input", "any shape"}},
-          .properties = {{.name = "rate", .type = PropertyType::number, .help = "the share of values that it zeroes",
-                          .fallback = "0.5", .least = 0, .most = 1, .excludes_most = true}},
+          .properties = {{.name = "rate",
+                          .type = PropertyType::number,
+                          .help = "the share of values that it zeroes",
+                          .fallback = "0.5",
+                          .least = 0,
+                          .most = 1,
+                          .excludes_most = true}},
           .blocks = {{"output", "the result, in the input's shape"}},
           .tasks = passing_tasks(),
           .build = build};

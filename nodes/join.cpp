@@ -13,8 +13,9 @@ bool needs_delta(std::span<const Flow> inputs) {
 }
 
 [[noreturn]] void refuse_shape(const NodeBuilder& builder, int port, const char* rule) {
-  builder.refuse_input(port, fmt::format("input {} has the shape {} and input 1 has {}, but {}", port + 1,
-                                         shape_text(builder.input(port).shape()), shape_text(builder.input(0).shape()), rule));
+  builder.refuse_input(
+      port, fmt::format("input {} has the shape {} and input 1 has {}, but {}", port + 1,
+                        shape_text(builder.input(port).shape()), shape_text(builder.input(0).shape()), rule));
 }
 
 void build_concat(NodeBuilder& builder, const std::vector<Flow>& inputs) {
@@ -37,13 +38,15 @@ void build_chain(NodeBuilder& builder, const std::vector<Flow>& inputs, kernels:
   for (int port = 1; port < builder.input_count(); ++port) {
     if (inputs[port].value.shape() != shape) refuse_shape(builder, port, "this operation needs equal shapes");
     const bool last = port + 1 == builder.input_count();
-    const Flow result = builder.add_flow(last ? "output" : fmt::format("partial_{}", port), last ? Role::output : Role::scratch,
-                                         shape, left.delta || inputs[port].delta);
-    builder.add_task("forward", Stage::forward, tasks::CombineForward{operation, left.value, inputs[port].value, result.value});
+    const Flow result = builder.add_flow(last ? "output" : fmt::format("partial_{}", port),
+                                         last ? Role::output : Role::scratch, shape, left.delta || inputs[port].delta);
+    builder.add_task("forward", Stage::forward,
+                     tasks::CombineForward{operation, left.value, inputs[port].value, result.value});
     backward.push_back({operation, left, inputs[port], result.delta});
     left = result;
   }
-  for (auto task = backward.rbegin(); task != backward.rend(); ++task) builder.add_task("backward", Stage::backward, *task);
+  for (auto task = backward.rbegin(); task != backward.rend(); ++task)
+    builder.add_task("backward", Stage::backward, *task);
 }
 
 void build(NodeBuilder& builder) {
@@ -62,8 +65,10 @@ NodeType join() {
           .ports = {{"inputs", "a list of sources"}},
           .any_number_of_inputs = true,
           // After concat, in the order of kernels::Operation.
-          .properties = {{.name = "operation", .type = PropertyType::choice,
-                          .help = "concat joins along features or channels; the others need equal shapes", .fallback = "concat",
+          .properties = {{.name = "operation",
+                          .type = PropertyType::choice,
+                          .help = "concat joins along features or channels; the others need equal shapes",
+                          .fallback = "concat",
                           .choices = {"concat", "add", "subtract", "multiply", "maximum", "minimum"}}},
           .blocks = {{"output", "the result"}},
           .tasks = passing_tasks(),

@@ -4,13 +4,18 @@ namespace ganglion::nodes {
 
 std::vector<Property> with_activation(std::vector<Property> properties) {
   // The curves in the order of kernels::Curve, then the forms that span a row.
-  properties.push_back({.name = "activation",
-                        .type = PropertyType::choice,
-                        .help = "the function applied last; softmax and log_softmax span the last axis",
-                        .fallback = "identity",
-                        .choices = {"identity", "sigmoid", "tanh", "relu", "leaky_relu", "elu", "gelu", "silu", "softplus",
-                                    "gaussian", "lecun_tanh", "rational_sigmoid", "softmax", "log_softmax"}});
-  properties.push_back({.name = "slope", .type = PropertyType::number, .help = "of leaky_relu below zero", .fallback = "0.1", .least = 0});
+  properties.push_back(
+      {.name = "activation",
+       .type = PropertyType::choice,
+       .help = "the function applied last; softmax and log_softmax span the last axis",
+       .fallback = "identity",
+       .choices = {"identity", "sigmoid", "tanh", "relu", "leaky_relu", "elu", "gelu", "silu", "softplus", "gaussian",
+                   "lecun_tanh", "rational_sigmoid", "softmax", "log_softmax"}});
+  properties.push_back({.name = "slope",
+                        .type = PropertyType::number,
+                        .help = "of leaky_relu below zero",
+                        .fallback = "0.1",
+                        .least = 0});
   return properties;
 }
 

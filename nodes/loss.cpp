@@ -12,7 +12,8 @@ enum class Kind { squared, cross_entropy, softmax_cross_entropy, sigmoid_cross_e
 
 kernels::LossTerm term_of(Kind kind) {
   using enum kernels::LossTerm;
-  return std::array{squared, cross_entropy, log_likelihood, sigmoid_cross_entropy, huber, linear}.at(static_cast<int>(kind));
+  return std::array{squared, cross_entropy, log_likelihood, sigmoid_cross_entropy, huber, linear}.at(
+      static_cast<int>(kind));
 }
 
 bool takes_classes(Kind kind) { return kind == Kind::cross_entropy || kind == Kind::softmax_cross_entropy; }
@@ -20,9 +21,10 @@ bool takes_classes(Kind kind) { return kind == Kind::cross_entropy || kind == Ki
 void check_classes(const NodeBuilder& builder, int classes) {
   const std::optional<ValueRange> range = builder.block(builder.input(1)).range;
   if (!range || (range->whole && range->least >= 0 && range->most < static_cast<float>(classes))) return;
-  builder.refuse_input(1, fmt::format("the input has {} classes, so a class index is a whole number from 0 to {}, but the "
-                                      "targets {}run from {} to {}",
-                                      classes, classes - 1, range->whole ? "" : "hold fractions and ", range->least, range->most));
+  builder.refuse_input(
+      1, fmt::format("the input has {} classes, so a class index is a whole number from 0 to {}, but the "
+                     "targets {}run from {} to {}",
+                     classes, classes - 1, range->whole ? "" : "hold fractions and ", range->least, range->most));
 }
 
 // The target with a value for each of the input's.
@@ -32,11 +34,12 @@ Flow full_target(NodeBuilder& builder, Kind kind) {
   if (target.size() == input.size()) return kind == Kind::gradient ? Flow{target, {}} : builder.differentiable_input(1);
   const bool one_for_each_row = target.size() == input.rows();
   if (!one_for_each_row || !takes_classes(kind)) {
-    builder.refuse_input(1, fmt::format("the target has the shape {} and the input {}, but a target needs as many values as the input{}",
-                                        shape_text(target.shape()), shape_text(input.shape()),
-                                        takes_classes(kind) ? ", or a class index for each row"
-                                        : one_for_each_row  ? "; for class indices use the kind softmax_cross_entropy"
-                                                            : ""));
+    builder.refuse_input(
+        1, fmt::format("the target has the shape {} and the input {}, but a target needs as many values as the input{}",
+                       shape_text(target.shape()), shape_text(input.shape()),
+                       takes_classes(kind) ? ", or a class index for each row"
+                       : one_for_each_row  ? "; for class indices use the kind softmax_cross_entropy"
+                                           : ""));
   }
   check_classes(builder, input.columns());
   const BlockRef one_hot = builder.add_block("one_hot", Role::scratch, input.shape());
@@ -48,7 +51,8 @@ void add_prediction(NodeBuilder& builder, Kind kind, const BlockRef& input) {
   tasks::Activation activation;
   if (kind == Kind::softmax_cross_entropy) activation.form = tasks::Activation::Form::softmax;
   if (kind == Kind::sigmoid_cross_entropy) activation.curve = kernels::Curve::sigmoid;
-  const Shape shape = input.rank() >= 4 && kind == Kind::softmax_cross_entropy ? Shape{input.rows(), input.columns()} : input.shape();
+  const Shape shape =
+      input.rank() >= 4 && kind == Kind::softmax_cross_entropy ? Shape{input.rows(), input.columns()} : input.shape();
   builder.add_task("forward", Stage::forward,
                    tasks::ActivationForward{activation, input, builder.add_block("prediction", Role::output, shape)});
 }
@@ -77,7 +81,8 @@ void build(NodeBuilder& builder) {
   Flow judged = input;
   const tasks::Activation log_softmax{.form = tasks::Activation::Form::log_softmax};
   if (kind == Kind::softmax_cross_entropy) {
-    if (input.value.columns() == 1) builder.warn_property("kind", "a softmax of one value is always 1; use sigmoid_cross_entropy");
+    if (input.value.columns() == 1)
+      builder.warn_property("kind", "a softmax of one value is always 1; use sigmoid_cross_entropy");
     judged = builder.add_flow("log_probabilities", Role::scratch, {input.value.rows(), input.value.columns()},
                               static_cast<bool>(input.delta));
     builder.add_task("forward", Stage::forward, tasks::ActivationForward{log_softmax, input.value, judged.value});
@@ -98,25 +103,36 @@ void build(NodeBuilder& builder) {
 }  // namespace
 
 NodeType loss() {
-  return {.name = "Loss",
-          .summary = "Measures how far the input is from the target. A network minimises the sum of its losses.",
-          .ports = {{"input", "what the network computed"},
-                    {"target", "as many values as the input, or for cross_entropy and softmax_cross_entropy a class index "
-                               "for each row; a NaN adds nothing"}},
-          .properties = {{.name = "kind", .type = PropertyType::choice,
-                          .help = "cross_entropy takes probabilities, and the two that follow take logits; with gradient, the "
-                                  "target is each row's gradient and the loss is input times target",
-                          .fallback = "squared",
-                          .choices = {"squared", "cross_entropy", "softmax_cross_entropy", "sigmoid_cross_entropy", "huber", "gradient"}},
-                         {.name = "threshold", .type = PropertyType::number, .help = "the error at which huber turns from square to line",
-                          .fallback = "1", .least = 0, .excludes_least = true}},
-          .blocks = {{"value", "the sum over features, averaged over rows; a row is a vector, a time step or a whole image"},
-                     {"prediction", "the input, as probabilities if it holds logits"},
-                     {"accuracy", "the share of rows whose largest input is at the largest target; with one feature or "
-                                  "sigmoid_cross_entropy, the share of predictions on their target's side of 0.5"}},
-          .tasks = {{"forward", "computes the value, prediction and accuracy"},
-                    {"backward", "starts the gradient; switch it off to watch a loss without learning from it"}},
-          .build = build};
+  return {
+      .name = "Loss",
+      .summary = "Measures how far the input is from the target. A network minimises the sum of its losses.",
+      .ports = {{"input", "what the network computed"},
+                {"target",
+                 "as many values as the input, or for cross_entropy and softmax_cross_entropy a class index "
+                 "for each row; a NaN adds nothing"}},
+      .properties = {{.name = "kind",
+                      .type = PropertyType::choice,
+                      .help =
+                          "cross_entropy takes probabilities, and the two that follow take logits; with gradient, the "
+                          "target is each row's gradient and the loss is input times target",
+                      .fallback = "squared",
+                      .choices = {"squared", "cross_entropy", "softmax_cross_entropy", "sigmoid_cross_entropy", "huber",
+                                  "gradient"}},
+                     {.name = "threshold",
+                      .type = PropertyType::number,
+                      .help = "the error at which huber turns from square to line",
+                      .fallback = "1",
+                      .least = 0,
+                      .excludes_least = true}},
+      .blocks = {{"value",
+                  "the sum over features, averaged over rows; a row is a vector, a time step or a whole image"},
+                 {"prediction", "the input, as probabilities if it holds logits"},
+                 {"accuracy",
+                  "the share of rows whose largest input is at the largest target; with one feature or "
+                  "sigmoid_cross_entropy, the share of predictions on their target's side of 0.5"}},
+      .tasks = {{"forward", "computes the value, prediction and accuracy"},
+                {"backward", "starts the gradient; switch it off to watch a loss without learning from it"}},
+      .build = build};
 }
 
 }  // namespace ganglion::nodes

@@ -30,7 +30,8 @@ tasks::Optimizer read_optimizer(NodeBuilder& builder) {
     builder.warn_unused({"weight_decay"}, "without adamw; the other optimizers take 'l2'");
   }
   o.beta1 = properties.precise_number("beta1");
-  o.smoothing = o.is_adam() ? properties.precise_number("beta2") : number_or(properties, "smoothing", o.method == rmsprop ? 0.99 : 0.9);
+  o.smoothing = o.is_adam() ? properties.precise_number("beta2")
+                            : number_or(properties, "smoothing", o.method == rmsprop ? 0.99 : 0.9);
   o.epsilon = static_cast<float>(number_or(properties, "epsilon", o.method == adadelta ? 1e-6 : 1e-8));
   o.l1 = properties.number("l1");
   o.l2 = properties.number("l2");
@@ -55,7 +56,8 @@ int decay_steps(const NodeBuilder& builder, kernels::RateCurve curve) {
   if (properties.has("decay_steps")) return properties.integer("decay_steps");
   if (curve == kernels::RateCurve::constant) return 1;
   if (curve == kernels::RateCurve::step) builder.refuse_property("schedule", "the schedule 'step' needs 'decay_steps'");
-  if (!builder.graph().steps) builder.refuse_property("schedule", "this schedule needs 'decay_steps', or 'steps' in the project");
+  if (!builder.graph().steps)
+    builder.refuse_property("schedule", "this schedule needs 'decay_steps', or 'steps' in the project");
   return static_cast<int>(std::clamp<std::int64_t>(*builder.graph().steps - properties.integer("warmup_steps"), 1,
                                                    std::numeric_limits<int>::max()));
 }
@@ -66,16 +68,20 @@ void add_schedule(NodeBuilder& builder, const tasks::Optimizer& optimizer) {
   const auto curve = properties.choice<kernels::RateCurve>("schedule");
   if (curve == constant) builder.warn_unused({"decay_steps", "final_rate"}, "without a 'schedule'");
   if (curve != step && curve != exponential) builder.warn_unused({"decay_factor"}, "with this schedule");
-  const auto rate = static_cast<float>(number_or(properties, "rate", optimizer.is_adam() ? 0.001 : optimizer.method == adadelta ? 1 : 0.01));
-  builder.add_task("schedule", Stage::forward,
-                   tasks::ScheduleRate{.optimizer = optimizer,
-                                       .base_rate = builder.add_constant("base_rate", Array::of_floats({1}, {&rate, 1})),
-                                       .updates = builder.add_counter("updates"),
-                                       .curve = curve,
-                                       .warmup_steps = properties.integer("warmup_steps"),
-                                       .decay_steps = decay_steps(builder, curve),
-                                       .decay_factor = properties.number("decay_factor"),
-                                       .final_rate = properties.number("final_rate")});
+  const auto rate = static_cast<float>(number_or(properties, "rate",
+                                                 optimizer.is_adam()            ? 0.001
+                                                 : optimizer.method == adadelta ? 1
+                                                                                : 0.01));
+  builder.add_task(
+      "schedule", Stage::forward,
+      tasks::ScheduleRate{.optimizer = optimizer,
+                          .base_rate = builder.add_constant("base_rate", Array::of_floats({1}, {&rate, 1})),
+                          .updates = builder.add_counter("updates"),
+                          .curve = curve,
+                          .warmup_steps = properties.integer("warmup_steps"),
+                          .decay_steps = decay_steps(builder, curve),
+                          .decay_factor = properties.number("decay_factor"),
+                          .final_rate = properties.number("final_rate")});
 }
 
 void build(NodeBuilder& builder) {
@@ -95,46 +101,75 @@ Property positive(const char* name, const char* help) {
 }
 
 Property fraction(const char* name, const char* help, const char* fallback = "") {
-  return {.name = name, .type = PropertyType::number, .help = help, .fallback = fallback, .least = 0, .most = 1, .excludes_most = true};
+  return {.name = name,
+          .type = PropertyType::number,
+          .help = help,
+          .fallback = fallback,
+          .least = 0,
+          .most = 1,
+          .excludes_most = true};
 }
 
 }  // namespace
 
 NodeType network() {
   using enum PropertyType;
-  return {
-      .name = "Network",
-      .summary = "A group that learns: it runs its nodes forward, then backward, and updates their weights.",
-      .nesting = Nesting::unit,
-      .properties = {
-          {.name = "optimizer", .type = choice, .help = "each has PyTorch's formula and defaults", .fallback = "sgd",
-           .choices = {"sgd", "rmsprop", "adadelta", "adam", "adamw"}},
-          amount("rate", "the learning rate; by default 0.01, for adam and adamw 0.001, and for adadelta 1"),
-          {.name = "learn", .type = boolean, .help = "if false, it only runs forward", .fallback = "true"},
-          {.name = "window", .type = integer, .help = "steps between updates", .fallback = "1", .least = 1, .most = 1},
-          amount("momentum", "of sgd and rmsprop", "0"),
-          fraction("beta1", "adam's smoothing of the gradient", "0.9"),
-          fraction("beta2", "adam's smoothing of the squared gradient", "0.999"),
-          fraction("smoothing", "of the squared gradient; by default 0.99 for rmsprop and 0.9 for adadelta"),
-          positive("epsilon", "keeps a division finite; by default 1e-8, and for adadelta 1e-6"),
-          amount("l1", "times the sign of each *weights block, added to its gradient", "0"),
-          amount("l2", "times each *weights block, added to its gradient", "0"),
-          amount("weight_decay", "adamw's decay of weights and biases", "0.01"),
-          positive("clip_norm", "scales the gradients down to this joint norm, before l1 and l2"),
-          positive("clip_value", "limits each value of the gradients, after clip_norm"),
-          {.name = "schedule", .type = choice, .help = "how the rate falls after the warm-up", .fallback = "constant",
-           .choices = {"constant", "step", "exponential", "linear", "cosine"}},
-          {.name = "warmup_steps", .type = integer, .help = "updates over which the rate first rises in a line", .fallback = "0", .least = 0},
-          {.name = "decay_steps", .type = integer,
-           .help = "updates in which the rate falls by decay_factor, or for linear and cosine to final_rate; by default the "
-                   "project's steps less the warm-up, and required for step",
-           .least = 1},
-          {.name = "decay_factor", .type = number, .help = "of step and exponential", .fallback = "0.1", .least = 0, .most = 1, .excludes_least = true},
-          amount("final_rate", "where the fall ends", "0"),
-      },
-      .blocks = {{"current_rate", "the rate of the latest update"}, {"updates", "the number of updates so far"}},
-      .tasks = {{"schedule", "sets the rate and counts the update"}},
-      .build = build};
+  return {.name = "Network",
+          .summary = "A group that learns: it runs its nodes forward, then backward, and updates their weights.",
+          .nesting = Nesting::unit,
+          .properties =
+              {
+                  {.name = "optimizer",
+                   .type = choice,
+                   .help = "each has PyTorch's formula and defaults",
+                   .fallback = "sgd",
+                   .choices = {"sgd", "rmsprop", "adadelta", "adam", "adamw"}},
+                  amount("rate", "the learning rate; by default 0.01, for adam and adamw 0.001, and for adadelta 1"),
+                  {.name = "learn", .type = boolean, .help = "if false, it only runs forward", .fallback = "true"},
+                  {.name = "window",
+                   .type = integer,
+                   .help = "steps between updates",
+                   .fallback = "1",
+                   .least = 1,
+                   .most = 1},
+                  amount("momentum", "of sgd and rmsprop", "0"),
+                  fraction("beta1", "adam's smoothing of the gradient", "0.9"),
+                  fraction("beta2", "adam's smoothing of the squared gradient", "0.999"),
+                  fraction("smoothing", "of the squared gradient; by default 0.99 for rmsprop and 0.9 for adadelta"),
+                  positive("epsilon", "keeps a division finite; by default 1e-8, and for adadelta 1e-6"),
+                  amount("l1", "times the sign of each *weights block, added to its gradient", "0"),
+                  amount("l2", "times each *weights block, added to its gradient", "0"),
+                  amount("weight_decay", "adamw's decay of weights and biases", "0.01"),
+                  positive("clip_norm", "scales the gradients down to this joint norm, before l1 and l2"),
+                  positive("clip_value", "limits each value of the gradients, after clip_norm"),
+                  {.name = "schedule",
+                   .type = choice,
+                   .help = "how the rate falls after the warm-up",
+                   .fallback = "constant",
+                   .choices = {"constant", "step", "exponential", "linear", "cosine"}},
+                  {.name = "warmup_steps",
+                   .type = integer,
+                   .help = "updates over which the rate first rises in a line",
+                   .fallback = "0",
+                   .least = 0},
+                  {.name = "decay_steps",
+                   .type = integer,
+                   .help = "updates in which the rate falls by decay_factor, or for linear and cosine to final_rate; "
+                           "by default the "
+                           "project's steps less the warm-up, and required for step",
+                   .least = 1},
+                  {.name = "decay_factor",
+                   .type = number,
+                   .help = "of step and exponential",
+                   .fallback = "0.1",
+                   .least = 0,
+                   .most = 1,
+                   .excludes_least = true},
+                  amount("final_rate", "where the fall ends", "0"),
+              },
+          .blocks = {{"current_rate", "the rate of the latest update"}, {"updates", "the number of updates so far"}},
+          .tasks = {{"schedule", "sets the rate and counts the update"}},
+          .build = build};
 }
 
 }  // namespace ganglion::nodes

@@ -31,14 +31,17 @@ std::optional<Samples> read_samples(const NodeBuilder& builder, const std::strin
   if (properties.has(file) && properties.has(values)) {
     builder.refuse_property(values, fmt::format("give '{}' or '{}', not both", file, values));
   }
-  Samples samples = properties.has(file) ? Samples{read_data_file(builder, file), file} : Samples{properties.values(values), values};
+  Samples samples =
+      properties.has(file) ? Samples{read_data_file(builder, file), file} : Samples{properties.values(values), values};
   Shape& shape = samples.array.shape;
   if (element_count(shape) == 0) {
-    builder.refuse_property(samples.property, fmt::format("'{}' holds no values: its shape is {}", samples.property, shape_text(shape)));
+    builder.refuse_property(samples.property,
+                            fmt::format("'{}' holds no values: its shape is {}", samples.property, shape_text(shape)));
   }
   shape.resize(std::max<std::size_t>(shape.size(), 2), 1);
   if (shape[0] > std::numeric_limits<int>::max()) {
-    builder.refuse_property(samples.property, fmt::format("'{}' has more than {} rows", samples.property, std::numeric_limits<int>::max()));
+    builder.refuse_property(
+        samples.property, fmt::format("'{}' has more than {} rows", samples.property, std::numeric_limits<int>::max()));
   }
   return samples;
 }

@@ -8,13 +8,25 @@
 namespace ganglion::nodes {
 namespace {
 
-enum class Initializer { automatic, glorot_uniform, glorot_normal, he_uniform, he_normal, lecun_uniform, lecun_normal, zeros };
+enum class Initializer {
+  automatic,
+  glorot_uniform,
+  glorot_normal,
+  he_uniform,
+  he_normal,
+  lecun_uniform,
+  lecun_normal,
+  zeros
+};
 
 Initializer suited_to(const tasks::Activation& activation) {
   using enum kernels::Curve;
   const kernels::Curve curve = activation.curve;
-  const bool rectifies = curve == relu || curve == leaky_relu || curve == elu || curve == gelu || curve == silu || curve == softplus;
-  return rectifies ? Initializer::he_uniform : curve == lecun_tanh ? Initializer::lecun_uniform : Initializer::glorot_uniform;
+  const bool rectifies =
+      curve == relu || curve == leaky_relu || curve == elu || curve == gelu || curve == silu || curve == softplus;
+  return rectifies             ? Initializer::he_uniform
+         : curve == lecun_tanh ? Initializer::lecun_uniform
+                               : Initializer::glorot_uniform;
 }
 
 double variance_of(Initializer initializer, Fan fan) {
@@ -31,17 +43,19 @@ void add_update(NodeBuilder& builder, const tasks::Optimizer& optimizer, const F
   };
   const tasks::Method method = optimizer.method;
   builder.add_task("update", Stage::update,
-                   tasks::UpdateWeight{.optimizer = optimizer,
-                                       .weight = weight,
-                                       .penalized = name.ends_with("weights"),
-                                       .velocity = companion("_velocity", Role::state, optimizer.momentum > 0),
-                                       .mean = companion("_mean", Role::state, optimizer.is_adam()),
-                                       .mean_square = companion("_mean_square", Role::state, method != sgd),
-                                       .mean_square_step = companion("_mean_square_step", Role::state, method == adadelta),
-                                       .direction = companion("_direction", Role::scratch, method == rmsprop || method == adadelta)});
+                   tasks::UpdateWeight{
+                       .optimizer = optimizer,
+                       .weight = weight,
+                       .penalized = name.ends_with("weights"),
+                       .velocity = companion("_velocity", Role::state, optimizer.momentum > 0),
+                       .mean = companion("_mean", Role::state, optimizer.is_adam()),
+                       .mean_square = companion("_mean_square", Role::state, method != sgd),
+                       .mean_square_step = companion("_mean_square_step", Role::state, method == adadelta),
+                       .direction = companion("_direction", Role::scratch, method == rmsprop || method == adadelta)});
   if (optimizer.clip_norm > 0) {
     const BlockRef row_squares = builder.add_block(name + "_row_squares", Role::scratch, {weight.value.rows()});
-    builder.add_task("update", Stage::measure, tasks::MeasureGradient{weight.delta, row_squares, optimizer.squared_norm});
+    builder.add_task("update", Stage::measure,
+                     tasks::MeasureGradient{weight.delta, row_squares, optimizer.squared_norm});
   }
 }
 
@@ -52,10 +66,12 @@ bool is_in_network(NodeBuilder& builder) { return builder.unit_context<Training>
 Property initializer_property() {
   return {.name = "initializer",
           .type = PropertyType::choice,
-          .help = "how the weights start; auto is he_uniform for relu and its kin, lecun_uniform for lecun_tanh, and "
-                  "otherwise glorot_uniform",
+          .help =
+              "how the weights start; auto is he_uniform for relu and its kin, lecun_uniform for lecun_tanh, and "
+              "otherwise glorot_uniform",
           .fallback = "auto",
-          .choices = {"auto", "glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_uniform", "lecun_normal", "zeros"}};
+          .choices = {"auto", "glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_uniform",
+                      "lecun_normal", "zeros"}};
 }
 
 void initialize(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Fan fan,
@@ -83,7 +99,8 @@ Flow add_trained_weight(NodeBuilder& builder, NodeId owner, const std::string& n
   if (training == nullptr) return weight;
   // The owner updates them if it stands in this network, and otherwise the first layer here that shares them.
   const bool owner_is_here = builder.graph().nodes[owner].unit == builder.node().unit;
-  const NodeId updater = training->updated_by.try_emplace(weight.value.id(), owner_is_here ? owner : builder.id()).first->second;
+  const NodeId updater =
+      training->updated_by.try_emplace(weight.value.id(), owner_is_here ? owner : builder.id()).first->second;
   weight.delta = builder.add_weight_delta(updater, weight.value, name);
   if (updater == builder.id()) add_update(builder, training->optimizer, weight, name);
   return weight;

@@ -13,7 +13,9 @@ kernels::SoftmaxForm softmax_form(const Activation& activation) {
 
 void ActivationForward::execute(Commands& commands) const {
   if (activation.form == Activation::Form::curve) {
-    commands.launch(kernels::Activate{.input = input, .output = output, .kind = activation.curve, .slope = activation.slope}, output);
+    commands.launch(
+        kernels::Activate{.input = input, .output = output, .kind = activation.curve, .slope = activation.slope},
+        output);
     return;
   }
   const int classes = output.length(-1);
@@ -24,7 +26,8 @@ void ActivationForward::execute(Commands& commands) const {
 void ActivationBackward::execute(Commands& commands) const {
   if (!input.delta) return;
   if (activation.form == Activation::Form::curve) {
-    commands.launch(kernels::ActivateBackward{.point = kernels::derivative_needs_input(activation.curve) ? input.value : output.value,
+    commands.launch(kernels::ActivateBackward{.point = kernels::derivative_needs_input(activation.curve) ? input.value
+                                                                                                         : output.value,
                                               .output_delta = output.delta,
                                               .input_delta = input.delta,
                                               .kind = activation.curve,
@@ -33,7 +36,9 @@ void ActivationBackward::execute(Commands& commands) const {
     return;
   }
   const int classes = output.value.length(-1);
-  commands.launch(kernels::SoftmaxBackward{.output = output.value, .output_delta = output.delta, .input_delta = input.delta,
+  commands.launch(kernels::SoftmaxBackward{.output = output.value,
+                                           .output_delta = output.delta,
+                                           .input_delta = input.delta,
                                            .kind = softmax_form(activation)},
                   output.value.size() / classes, classes);
 }

@@ -11,8 +11,12 @@ void NextBatch::execute(Commands& commands) const {
     const bool testing = commands.mode() == Mode::evaluation && part.test_samples;
     const BlockRef& samples = testing ? part.test_samples : part.samples;
     const auto gather = [&]<class Kernel>() {
-      commands.launch(Kernel{.samples = samples, .position = position, .key = testing ? BlockRef{} : shuffle_key,
-                             .output = part.output, .sample_count = samples.length(0), .scale = part.scale},
+      commands.launch(Kernel{.samples = samples,
+                             .position = position,
+                             .key = testing ? BlockRef{} : shuffle_key,
+                             .output = part.output,
+                             .sample_count = samples.length(0),
+                             .scale = part.scale},
                       batch, part.output.size() / batch);
     };
     if (samples.type() == ElementType::u8) {

@@ -10,17 +10,21 @@ void OneHot::execute(Commands& commands) const {
 }
 
 void LossForward::execute(Commands& commands) const {
-  commands.launch(kernels::RowLoss{.input = input, .target = target, .loss = row_losses, .kind = term, .threshold = threshold}, input);
+  commands.launch(
+      kernels::RowLoss{.input = input, .target = target, .loss = row_losses, .kind = term, .threshold = threshold},
+      input);
   commands.launch(kernels::Average{.totals = row_losses, .counts = {}, .average = value}, 1, row_losses.size());
 }
 
 void LossBackward::execute(Commands& commands) const {
   const float scale = 1.0F / static_cast<float>(input.value.rows());
   if (input.delta) {
-    commands.launch(kernels::LossInputDelta{input.value, target.value, input.delta, term, threshold, scale}, input.value);
+    commands.launch(kernels::LossInputDelta{input.value, target.value, input.delta, term, threshold, scale},
+                    input.value);
   }
   if (target.delta) {
-    commands.launch(kernels::LossTargetDelta{input.value, target.value, target.delta, term, threshold, scale}, input.value);
+    commands.launch(kernels::LossTargetDelta{input.value, target.value, target.delta, term, threshold, scale},
+                    input.value);
   }
 }
 
@@ -28,8 +32,10 @@ void MeasureAccuracy::execute(Commands& commands) const {
   if (by_class) {
     commands.launch(kernels::ClassHits{.input = input, .target = target, .hits = hits, .questions = questions}, input);
   } else {
-    commands.launch(kernels::BinaryHits{.input = input, .target = target, .hits = hits, .questions = questions, .boundary = boundary},
-                    input);
+    commands.launch(
+        kernels::BinaryHits{
+            .input = input, .target = target, .hits = hits, .questions = questions, .boundary = boundary},
+        input);
   }
   commands.launch(kernels::Average{.totals = hits, .counts = questions, .average = accuracy}, 1, hits.size());
 }

@@ -17,13 +17,21 @@ float uptake(double smoothing) { return static_cast<float>(1 - smoothing); }
 
 void ScheduleRate::execute(Commands& commands) const {
   if (commands.mode() != Mode::learning) return;
-  commands.launch(kernels::ScheduleRate{.base_rate = base_rate, .updates = updates, .rate = optimizer.rate, .curve = curve,
-                                        .warmup_steps = warmup_steps, .decay_steps = decay_steps,
-                                        .decay_factor = decay_factor, .final_rate = final_rate},
+  commands.launch(kernels::ScheduleRate{.base_rate = base_rate,
+                                        .updates = updates,
+                                        .rate = optimizer.rate,
+                                        .curve = curve,
+                                        .warmup_steps = warmup_steps,
+                                        .decay_steps = decay_steps,
+                                        .decay_factor = decay_factor,
+                                        .final_rate = final_rate},
                   updates);
   if (!optimizer.is_adam()) return;
-  commands.launch(kernels::CorrectAdam{.updates = updates, .rate = optimizer.rate, .step_size = optimizer.step_size,
-                                       .deviation_scale = optimizer.deviation_scale, .log_beta1 = logarithm(optimizer.beta1),
+  commands.launch(kernels::CorrectAdam{.updates = updates,
+                                       .rate = optimizer.rate,
+                                       .step_size = optimizer.step_size,
+                                       .deviation_scale = optimizer.deviation_scale,
+                                       .log_beta1 = logarithm(optimizer.beta1),
                                        .log_beta2 = logarithm(optimizer.smoothing)},
                   updates);
 }
@@ -41,20 +49,34 @@ void UpdateWeight::execute(Commands& commands) const {
 
   if (o.clip_norm > 0) launch(kernels::ClipNorm{.squared_norm = o.squared_norm, .gradient = g, .limit = o.clip_norm});
   if (o.clip_value > 0) launch(kernels::ClipValue{.gradient = g, .limit = o.clip_value});
-  if (penalized && (o.l1 > 0 || o.l2 > 0)) launch(kernels::Penalize{.weight = w, .gradient = g, .l1 = o.l1, .l2 = o.l2});
+  if (penalized && (o.l1 > 0 || o.l2 > 0))
+    launch(kernels::Penalize{.weight = w, .gradient = g, .l1 = o.l1, .l2 = o.l2});
   if (o.weight_decay > 0) launch(kernels::Decay{.rate = o.rate, .weight = w, .decay = o.weight_decay});
 
   if (o.is_adam()) {
-    return launch(kernels::Adam{.step_size = o.step_size, .deviation_scale = o.deviation_scale, .gradient = g, .mean = mean,
-                                .mean_square = mean_square, .weight = w, .mean_uptake = uptake(o.beta1),
-                                .square_uptake = uptake(o.smoothing), .epsilon = o.epsilon});
+    return launch(kernels::Adam{.step_size = o.step_size,
+                                .deviation_scale = o.deviation_scale,
+                                .gradient = g,
+                                .mean = mean,
+                                .mean_square = mean_square,
+                                .weight = w,
+                                .mean_uptake = uptake(o.beta1),
+                                .square_uptake = uptake(o.smoothing),
+                                .epsilon = o.epsilon});
   }
   if (o.method == Method::rmsprop) {
-    launch(kernels::RmsProp{.gradient = g, .mean_square = mean_square, .direction = direction, .uptake = uptake(o.smoothing),
+    launch(kernels::RmsProp{.gradient = g,
+                            .mean_square = mean_square,
+                            .direction = direction,
+                            .uptake = uptake(o.smoothing),
                             .epsilon = o.epsilon});
   } else if (o.method == Method::adadelta) {
-    launch(kernels::Adadelta{.gradient = g, .mean_square = mean_square, .mean_square_step = mean_square_step,
-                             .direction = direction, .uptake = uptake(o.smoothing), .epsilon = o.epsilon});
+    launch(kernels::Adadelta{.gradient = g,
+                             .mean_square = mean_square,
+                             .mean_square_step = mean_square_step,
+                             .direction = direction,
+                             .uptake = uptake(o.smoothing),
+                             .epsilon = o.epsilon});
   }
   const BlockRef& plain = direction ? direction : g;
   if (velocity) launch(kernels::Momentum{.direction = plain, .velocity = velocity, .momentum = o.momentum});

@@ -37,7 +37,8 @@ class BoundCommand {
       arguments_ = memory.bound_arguments(command);
       return;
     }
-    for (const Operand& operand : command.operands) factors_.push_back(reinterpret_cast<float*>(memory.address(operand)));
+    for (const Operand& operand : command.operands)
+      factors_.push_back(reinterpret_cast<float*>(memory.address(operand)));
   }
 
   void run(Region region) const {
@@ -60,8 +61,9 @@ class BoundCommand {
     const int columns = region.end_column - region.first_column;
     const float beta = command_.operands[2].reads() ? 1 : 0;
     if (command_.rows > 1) {
-      cblas_sgemm(CblasRowMajor, gemm.transpose_a ? CblasTrans : CblasNoTrans, gemm.transpose_b ? CblasTrans : CblasNoTrans,
-                  rows, columns, gemm.depth, 1, a, a_stride, b, b_stride, beta, c, c_stride);
+      cblas_sgemm(CblasRowMajor, gemm.transpose_a ? CblasTrans : CblasNoTrans,
+                  gemm.transpose_b ? CblasTrans : CblasNoTrans, rows, columns, gemm.depth, 1, a, a_stride, b, b_stride,
+                  beta, c, c_stride);
       return;
     }
     // Some OpenBLAS releases multiply by a beta of 0, which would keep a NaN for ever.

@@ -73,7 +73,8 @@ Action Actions::bind_library(const Command& command, std::array<std::byte*, 3> f
 
 Actions::List Actions::bind(const Calls& calls, CUmodule module, const std::set<BlockId>& doubled, bool odd) {
   const auto address = [&](Slot slot) {
-    return doubled.contains(slot.block) && odd != slot.next_step ? memory_.twin(slot.block) : memory_.address(slot.block);
+    return doubled.contains(slot.block) && odd != slot.next_step ? memory_.twin(slot.block)
+                                                                 : memory_.address(slot.block);
   };
   List actions;
   for (const auto& any_call : calls) {
@@ -88,12 +89,13 @@ Actions::List Actions::bind(const Calls& calls, CUmodule module, const std::set<
     const auto& call = std::get<KernelCall>(any_call);
     std::vector<std::byte*> pointers;
     for (const Slot slot : call.parameters) pointers.push_back(address(slot));
-    actions.emplace_back([this, function = Gpu::function(module, call.kernel), blocks = call.thread_blocks, pointers]() mutable {
-      std::vector<void*> parameters;
-      parameters.reserve(pointers.size());
-      for (std::byte*& pointer : pointers) parameters.push_back(&pointer);
-      gpu_.launch(function, blocks, parameters.data());
-    });
+    actions.emplace_back(
+        [this, function = Gpu::function(module, call.kernel), blocks = call.thread_blocks, pointers]() mutable {
+          std::vector<void*> parameters;
+          parameters.reserve(pointers.size());
+          for (std::byte*& pointer : pointers) parameters.push_back(&pointer);
+          gpu_.launch(function, blocks, parameters.data());
+        });
   }
   return actions;
 }

@@ -43,7 +43,8 @@ Blas::Blas(Gpu& gpu, Precision precision) {
   check(cublas().cublasCreate(&handle_));
   check(cublas().cublasSetStream(handle_, gpu.stream()));
   check(cublas().cublasSetWorkspace(handle_, workspace, workspace_bytes));
-  check(cublas().cublasSetMathMode(handle_, precision == Precision::fp32 ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH));
+  check(cublas().cublasSetMathMode(handle_,
+                                   precision == Precision::fp32 ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH));
 }
 
 Blas::~Blas() { cublas().cublasDestroy(handle_); }
@@ -53,10 +54,11 @@ void Blas::gemm(const Command& command, std::array<std::byte*, 3> factors) const
   const Gemm& gemm = *command.gemm();
   const float alpha = 1;
   const float beta = command.operands[2].reads() ? 1 : 0;
-  check(cublas().cublasSgemm(handle_, gemm.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, gemm.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N,
-                             command.columns, command.rows, gemm.depth, &alpha, reinterpret_cast<const float*>(factors[1]),
-                             command.operands[1].stride, reinterpret_cast<const float*>(factors[0]), command.operands[0].stride,
-                             &beta, reinterpret_cast<float*>(factors[2]), command.operands[2].stride));
+  check(cublas().cublasSgemm(handle_, gemm.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
+                             gemm.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, command.columns, command.rows, gemm.depth,
+                             &alpha, reinterpret_cast<const float*>(factors[1]), command.operands[1].stride,
+                             reinterpret_cast<const float*>(factors[0]), command.operands[0].stride, &beta,
+                             reinterpret_cast<float*>(factors[2]), command.operands[2].stride));
 }
 
 }  // namespace ganglion::cuda

@@ -68,8 +68,10 @@ std::string run_compiler(const std::string& source, const std::vector<const char
     contents.push_back(header.content.data());
   }
   nvrtcProgram program = nullptr;
-  nvrtc().nvrtcCreateProgram(&program, source.c_str(), "fused.cu", static_cast<int>(names.size()), contents.data(), names.data());
-  const std::unique_ptr<nvrtcProgram, decltype(Nvrtc::nvrtcDestroyProgram)> owner(&program, nvrtc().nvrtcDestroyProgram);
+  nvrtc().nvrtcCreateProgram(&program, source.c_str(), "fused.cu", static_cast<int>(names.size()), contents.data(),
+                             names.data());
+  const std::unique_ptr<nvrtcProgram, decltype(Nvrtc::nvrtcDestroyProgram)> owner(&program,
+                                                                                  nvrtc().nvrtcDestroyProgram);
   if (nvrtc().nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
     throw std::runtime_error("NVRTC cannot compile the fused kernels; the stepwise executor needs none. " +
                              fetch(program, nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog));
@@ -132,14 +134,16 @@ std::string compile(const std::string& source, int architecture) {
   const std::string target = target_for(architecture);
   const std::string target_option = "--gpu-architecture=" + target;
   // Contracting a product in one command with a sum in the next would let fusion change results.
-  const std::vector<const char*> options{target_option.c_str(), "--std=c++20", "--device-as-default-execution-space", "--fmad=false"};
+  const std::vector<const char*> options{target_option.c_str(), "--std=c++20", "--device-as-default-execution-space",
+                                         "--fmad=false"};
 
   int major = 0;
   int minor = 0;
   nvrtc().nvrtcVersion(&major, &minor);
   std::string key = fmt::format("NVRTC {}.{}", major, minor);
   for (const char* option : options) key += fmt::format(" {}", option);
-  for (const kernels::EmbeddedFile& header : kernels::embedded_headers()) key += fmt::format(" {:x}", stable_hash(header.content));
+  for (const kernels::EmbeddedFile& header : kernels::embedded_headers())
+    key += fmt::format(" {:x}", stable_hash(header.content));
   const Cache cache(key + "\n" + source);
 
   if (std::optional<std::string> image = cache.find()) return *image;

@@ -16,20 +16,23 @@ class CudaDevice : public Device {
 
   void upload(std::byte* to, std::span<const std::byte> from) override {
     gpu_.make_current();
-    check(driver().cuMemcpyHtoDAsync(std::bit_cast<CUdeviceptr>(to), from.data(), from.size(), gpu_.stream()), "uploading");
+    check(driver().cuMemcpyHtoDAsync(std::bit_cast<CUdeviceptr>(to), from.data(), from.size(), gpu_.stream()),
+          "uploading");
     gpu_.wait();
   }
 
   void download(std::span<std::byte> to, const std::byte* from) override {
     gpu_.make_current();
-    check(driver().cuMemcpyDtoHAsync(to.data(), std::bit_cast<CUdeviceptr>(from), to.size(), gpu_.stream()), "downloading");
+    check(driver().cuMemcpyDtoHAsync(to.data(), std::bit_cast<CUdeviceptr>(from), to.size(), gpu_.stream()),
+          "downloading");
     gpu_.wait();
   }
 
   std::string why_no_fusion() const override { return why_no_compiler(); }
 
   std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) override {
-    return kind == ExecutorKind::graph ? make_graph_executor(gpu_, plan, memory) : make_stepwise_executor(gpu_, plan, memory);
+    return kind == ExecutorKind::graph ? make_graph_executor(gpu_, plan, memory)
+                                       : make_stepwise_executor(gpu_, plan, memory);
   }
 
  private:

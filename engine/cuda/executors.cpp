@@ -29,7 +29,8 @@ class GraphExecutor : public Executor {
     constexpr std::size_t most_launches = 512;
     constexpr std::size_t most_steps = 64;
     if (actions_.per_step() == 0) return;
-    for (std::size_t steps = 1; steps == 1 || (steps <= most_steps && steps * actions_.per_step() <= most_launches); steps *= 4) {
+    for (std::size_t steps = 1; steps == 1 || (steps <= most_steps && steps * actions_.per_step() <= most_launches);
+         steps *= 4) {
       graphs_.emplace(steps, capture(static_cast<std::int64_t>(steps)));
     }
     gpu_.wait();
@@ -38,7 +39,8 @@ class GraphExecutor : public Executor {
   void run(std::int64_t steps) override {
     gpu_.make_current();
     for (const auto& [length, graph] : graphs_) {
-      for (; steps >= length; steps -= length) check(driver().cuGraphLaunch(graph.get(), gpu_.stream()), "launching a graph");
+      for (; steps >= length; steps -= length)
+        check(driver().cuGraphLaunch(graph.get(), gpu_.stream()), "launching a graph");
     }
     gpu_.wait();
   }

@@ -35,7 +35,8 @@ class KernelWriter {
       if (index == std::ssize(call_.parameters)) call_.parameters.push_back(slot);
       return index;
     };
-    const JobContext context{blocks_, plan_.precision, [&](BlockId block) { return fmt::format("b{}", index_of(block)); }};
+    const JobContext context{blocks_, plan_.precision,
+                             [&](BlockId block) { return fmt::format("b{}", index_of(block)); }};
     const Job& job = *step_job.job;
     const JobSource source = job.layout == Layout::rows ? row_job_source(job, context) : tile_job_source(job, context);
     for (const BlockId block : source.stored) stored_.insert(index_of(block));
@@ -51,7 +52,8 @@ class KernelWriter {
     const JobContext context{blocks_, plan_.precision, {}};
     std::vector<std::string> parameters;
     for (std::ptrdiff_t i = 0; i < std::ssize(call_.parameters); ++i) {
-      parameters.push_back(fmt::format("{}{}* {}b{}", stored_.contains(i) ? "" : "const ", context.type(call_.parameters[i].block),
+      parameters.push_back(fmt::format("{}{}* {}b{}", stored_.contains(i) ? "" : "const ",
+                                       context.type(call_.parameters[i].block),
                                        passed_.contains(i) ? "" : "__restrict__ ", i));
     }
     return fmt::format("({}) {{\n__shared__ __align__(16) float shared[{}];\nWord block = blockIdx.x;\n{}}}\n",
@@ -115,7 +117,9 @@ class SourceWriter {
 
   std::string define(const std::string& definition) {
     const auto [entry, is_new] = names_.try_emplace(definition, fmt::format("phase_{}", names_.size()));
-    if (is_new) source_.text += fmt::format("\nextern \"C\" __global__ void __launch_bounds__(block_threads) {}{}", entry->second, definition);
+    if (is_new)
+      source_.text += fmt::format("\nextern \"C\" __global__ void __launch_bounds__(block_threads) {}{}", entry->second,
+                                  definition);
     return entry->second;
   }
 
@@ -127,6 +131,8 @@ class SourceWriter {
 
 }  // namespace
 
-FusedSource write_fused_source(const Plan& plan, const std::vector<Block>& blocks) { return SourceWriter(plan, blocks).write(); }
+FusedSource write_fused_source(const Plan& plan, const std::vector<Block>& blocks) {
+  return SourceWriter(plan, blocks).write();
+}
 
 }  // namespace ganglion::cuda

@@ -33,8 +33,10 @@ CUdevice first_device() {
   int version = 0;
   check(driver().cuDriverGetVersion(&version), "asking for the driver's version");
   if (version / 1000 < CUDA_VERSION / 1000) {
-    refuse("CUDA is not available: the driver supports CUDA {}, and this program was built with CUDA {}; update the driver",
-           version / 1000, CUDA_VERSION / 1000);
+    refuse(
+        "CUDA is not available: the driver supports CUDA {}, and this program was built with CUDA {}; update the "
+        "driver",
+        version / 1000, CUDA_VERSION / 1000);
   }
   CUdevice device = 0;
   if (const CUresult result = driver().cuDeviceGet(&device, 0); result != CUDA_SUCCESS) {

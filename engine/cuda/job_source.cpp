@@ -9,11 +9,15 @@ namespace ganglion::cuda {
 
 const char* JobContext::type(BlockId block) const {
   const ElementType type = blocks[block].type;
-  return type == ElementType::f32 ? "float" : type == ElementType::u8 ? "Byte" : type == ElementType::i32 ? "int" : "Long";
+  return type == ElementType::f32   ? "float"
+         : type == ElementType::u8  ? "Byte"
+         : type == ElementType::i32 ? "int"
+                                    : "Long";
 }
 
 std::string JobContext::start(const Operand& operand) const {
-  return operand.offset == 0 ? pointer(operand.block) : fmt::format("({} + {})", pointer(operand.block), operand.offset);
+  return operand.offset == 0 ? pointer(operand.block)
+                             : fmt::format("({} + {})", pointer(operand.block), operand.offset);
 }
 
 std::string kernel_expression(const Command& command, const std::function<std::string(const Operand&)>& view) {
@@ -38,8 +42,8 @@ std::string factor_type(const Command& product, int operand) {
   const Gemm& gemm = *product.gemm();
   const Operand& factor = product.operands[operand];
   const bool aligned = factor.offset % 4 == 0 && factor.stride % 4 == 0 && gemm.depth % 4 == 0;
-  return fmt::format("Factor<{}, {}, {}, {}, {}>", operand == 0 ? product.rows : product.columns, gemm.depth, factor.stride,
-                     operand == 0 ? !gemm.transpose_a : gemm.transpose_b, aligned);
+  return fmt::format("Factor<{}, {}, {}, {}, {}>", operand == 0 ? product.rows : product.columns, gemm.depth,
+                     factor.stride, operand == 0 ? !gemm.transpose_a : gemm.transpose_b, aligned);
 }
 
 }  // namespace ganglion::cuda

@@ -11,7 +11,8 @@ Library::Library(const std::string& file) : file_(file), handle_(dlopen(file.c_s
   if (handle_ != nullptr) return;
   const std::string cause = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps one for each thread
   const std::string home = environment_variable("CUDA_HOME");
-  for (const std::string& folder : {(home.empty() ? "/usr/local/cuda" : home) + "/lib64", std::string(GANGLION_CUDA_LIBRARIES)}) {
+  for (const std::string& folder :
+       {(home.empty() ? "/usr/local/cuda" : home) + "/lib64", std::string(GANGLION_CUDA_LIBRARIES)}) {
     handle_ = dlopen(fmt::format("{}/{}", folder, file).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ != nullptr) return;
   }

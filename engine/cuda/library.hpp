@@ -18,6 +18,7 @@ class Library {
 
 // Declares a member for a function of `library`. The name is expanded first, as CUDA's headers version theirs by macro.
 #define GANGLION_QUOTE(name) #name
-#define GANGLION_IMPORT(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.symbol(GANGLION_QUOTE(name)))
+#define GANGLION_IMPORT(name) \
+  decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.symbol(GANGLION_QUOTE(name)))
 
 }  // namespace ganglion::cuda

@@ -35,7 +35,8 @@ class RowJobWriter {
       if (!body.empty() || !staging_.empty()) body += "__syncthreads();\n";
       body += command.gemm() != nullptr ? product(command) : call(command);
     }
-    source_.code = "const int row = block;\n" + loads_ + staging_ + body + (stores_.empty() ? "" : "__syncthreads();\n") + stores_;
+    source_.code =
+        "const int row = block;\n" + loads_ + staging_ + body + (stores_.empty() ? "" : "__syncthreads();\n") + stores_;
     source_.thread_blocks = job_.rows();
     return source_;
   }
@@ -52,11 +53,13 @@ class RowJobWriter {
   void survey() {
     for (const Command& command : job_.commands) {
       for (const Operand& operand : command.operands) {
-        const auto [entry, is_new] = uses_.try_emplace(operand.block, Use{operand.reach, 0, !operand.replaces_block(), false, ""});
+        const auto [entry, is_new] =
+            uses_.try_emplace(operand.block, Use{operand.reach, 0, !operand.replaces_block(), false, ""});
         if (is_new) order_.push_back(operand.block);
         Use& use = entry->second;
         if (use.reach != operand.reach) use.reach = Reach::anywhere;
-        use.length = operand.reach == Reach::own ? operand.stride : static_cast<int>(context_.blocks[operand.block].size());
+        use.length =
+            operand.reach == Reach::own ? operand.stride : static_cast<int>(context_.blocks[operand.block].size());
         use.written = use.written || operand.writes();
       }
     }
@@ -67,7 +70,8 @@ class RowJobWriter {
     if (use.reach == Reach::single) {
       loads_ += fmt::format("const {} {} = {}[0];\n", context_.type(block), name, context_.pointer(block));
       use.staged = "&" + name;
-    } else if (use.reach != Reach::anywhere && job_.commands.size() > 1 && context_.blocks[block].type == ElementType::f32 &&
+    } else if (use.reach != Reach::anywhere && job_.commands.size() > 1 &&
+               context_.blocks[block].type == ElementType::f32 &&
                source_.shared_floats + use.length <= most_shared_floats) {
       stage(block, use, name);
     } else if (use.written) {
@@ -113,15 +117,15 @@ class RowJobWriter {
   std::string product(const Command& command) {
     const std::string name = fmt::format("r{}", names_++);
     const int lanes = lanes_of(command);
-    std::string load = fmt::format("ThinProduct<{}, {}> {};\n{}.load({{{}}});\n", factor_type(command, 1), lanes, name, name,
-                                   context_.start(command.operands[1]));
+    std::string load = fmt::format("ThinProduct<{}, {}> {};\n{}.load({{{}}});\n", factor_type(command, 1), lanes, name,
+                                   name, context_.start(command.operands[1]));
     const std::int64_t registers = parts(command.columns, block_threads / lanes) * parts(command.gemm()->depth, lanes);
     if (!uses_.at(command.operands[1].block).written && early_registers_ + registers <= most_early_registers) {
       early_registers_ += registers;
       loads_ += std::exchange(load, "");
     }
-    return load + fmt::format("{}.multiply({}, {}, {});\n", name, row_of(command.operands[0]), row_of(command.operands[2]),
-                              !command.operands[2].reads());
+    return load + fmt::format("{}.multiply({}, {}, {});\n", name, row_of(command.operands[0]),
+                              row_of(command.operands[2]), !command.operands[2].reads());
   }
 
   const Job& job_;

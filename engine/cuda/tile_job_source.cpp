@@ -51,8 +51,8 @@ Tile matrix_tile(const Command& product, Precision precision) {
   }
   const int warps_down = std::min(down, groups);
   const int warps_across = groups / warps_down;
-  return {fmt::format("MatrixTile<{}, {}, {}, {}, {}, {}, {}>", factor_type(product, 0), factor_type(product, 1), warps_down,
-                      warps_across, down / warps_down, across / warps_across, precision != Precision::fp32),
+  return {fmt::format("MatrixTile<{}, {}, {}, {}, {}, {}, {}>", factor_type(product, 0), factor_type(product, 1),
+                      warps_down, warps_across, down / warps_down, across / warps_across, precision != Precision::fp32),
           thread_blocks(), splits * 16 * down * (8 * across + 8)};
 }
 
@@ -71,9 +71,11 @@ class TileJobWriter {
       if (command.gemm() != nullptr) {
         product = fmt::format("tile.multiply({{{}}}, {{{}}}, shared);\n", context_.start(command.operands[0]),
                               context_.start(command.operands[1]));
-        body += fmt::format("  {} {} tile.result(e, shared);\n", hold(command.operands[2]), command.operands[2].reads() ? "+=" : "=");
+        body += fmt::format("  {} {} tile.result(e, shared);\n", hold(command.operands[2]),
+                            command.operands[2].reads() ? "+=" : "=");
       } else {
-        body += fmt::format("  {}(row, column);\n", kernel_expression(command, [&](const Operand& operand) { return view(operand); }));
+        body += fmt::format("  {}(row, column);\n",
+                            kernel_expression(command, [&](const Operand& operand) { return view(operand); }));
       }
     }
 
@@ -110,7 +112,8 @@ class TileJobWriter {
   static std::string for_each_element(const std::string& statements) {
     if (statements.empty()) return "";
     return "#pragma unroll\nfor (int e = 0; e < tile.count; ++e) {\n  if (!tile.has(e)) continue;\n"
-           "  const int row = tile.row(e), column = tile.column(e);\n" + statements + "}\n";
+           "  const int row = tile.row(e), column = tile.column(e);\n" +
+           statements + "}\n";
   }
 
   std::string element(const Operand& operand) const {
@@ -120,8 +123,10 @@ class TileJobWriter {
 
   std::string hold(const Operand& operand) {
     const auto place = [](const Operand& use) { return std::tie(use.block, use.reach, use.offset, use.stride); };
-    auto held = std::ranges::find_if(registers_, [&](const Register& other) { return place(other.operand) == place(operand); });
-    if (held == registers_.end()) held = registers_.insert(held, {fmt::format("v{}", registers_.size()), operand, false});
+    auto held =
+        std::ranges::find_if(registers_, [&](const Register& other) { return place(other.operand) == place(operand); });
+    if (held == registers_.end())
+      held = registers_.insert(held, {fmt::format("v{}", registers_.size()), operand, false});
     held->written = held->written || operand.writes();
     return held->name;
   }

@@ -73,7 +73,8 @@ class Fuser {
     const bool by_element = first.is_by_element() || (first.gemm() != nullptr && earlier.operand->writes());
     const bool same_rows = first.rows == second.rows;
     return {job_of_[earlier.command],
-            own && same_rows && by_element && first.columns == second.columns && earlier.operand->offset == later.operand->offset,
+            own && same_rows && by_element && first.columns == second.columns &&
+                earlier.operand->offset == later.operand->offset,
             same_rows && (own || first.rows == 1)};
   }
 

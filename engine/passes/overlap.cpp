@@ -13,7 +13,8 @@ std::optional<Overlap> find_overlap(const std::vector<Phase>& phases, const std:
 
   std::set<BlockId> read;
   std::set<BlockId> written;
-  for_each_operand(phases[0], [&](const Operand& operand) { (operand.writes() ? written : read).insert(operand.block); });
+  for_each_operand(phases[0],
+                   [&](const Operand& operand) { (operand.writes() ? written : read).insert(operand.block); });
   std::set<BlockId> renewed;
   for_each_operand(phases[0], [&](const Operand& operand) {
     if (operand.replaces_block() && !carried[operand.block]) renewed.insert(operand.block);

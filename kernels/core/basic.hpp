@@ -39,7 +39,8 @@ struct VectorProduct {
   int depth_stride;
 
   GANGLION_INLINE void operator()(Team team, int row, int depth) const {
-    const float total = team.sum(depth, [&](int k) { return vector[k] * matrix[row * result_stride + k * depth_stride]; });
+    const float total =
+        team.sum(depth, [&](int k) { return vector[k] * matrix[row * result_stride + k * depth_stride]; });
     team.once([&] { result.add(row, 0, total); });
   }
 };

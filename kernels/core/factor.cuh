@@ -4,7 +4,8 @@
 
 namespace ganglion::kernels {
 
-// One side of a product, as lines of `Depth` values: the rows of A or the columns of B. It reads as zero past its edges.
+// One side of a product, as lines of `Depth` values: the rows of A or the columns of B. It reads as zero past its
+// edges.
 template <int Lines, int Depth, int Stride, bool AlongDepth, bool Aligned>
 struct Factor {
   static constexpr int lines = Lines;

@@ -58,7 +58,9 @@ struct MatrixTile {
   GANGLION_INLINE Word place(int e) const { return e * block_threads + threadIdx.x; }
   GANGLION_INLINE int row(int e) const { return first_row() + place(e) / columns; }
   GANGLION_INLINE int column(int e) const { return first_column() + place(e) % columns; }
-  GANGLION_INLINE bool has(int e) const { return place(e) < rows * columns && row(e) < A::lines && column(e) < B::lines; }
+  GANGLION_INLINE bool has(int e) const {
+    return place(e) < rows * columns && row(e) < A::lines && column(e) < B::lines;
+  }
 
   GANGLION_INLINE float result(int e, const float* shared) const {
     const float* partial = shared + place(e) / columns * pitch + place(e) % columns;
@@ -118,7 +120,8 @@ struct MatrixTile {
   }
 
   // A lane loads four neighbours in depth from both factors. That permutes the terms of each sum, and nothing else.
-  GANGLION_INLINE static void add_on_tensor_cores(A a, B b, int top, int left, int split, float (&sums)[Down][Across][4]) {
+  GANGLION_INLINE static void add_on_tensor_cores(A a, B b, int top, int left, int split,
+                                                  float (&sums)[Down][Across][4]) {
     constexpr int batches = parts(slices, 24 / (2 * Down + Across));
     constexpr int batch = parts(slices, batches);  // loads in flight together
 #pragma unroll 1
@@ -154,7 +157,8 @@ struct MatrixTile {
   }
 
   GANGLION_INLINE static void mma(float (&c)[4], float a0, float a1, float a2, float a3, float b0, float b1) {
-    asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
+        "%3};"
         : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
         : "r"(to_tf32(a0)), "r"(to_tf32(a1)), "r"(to_tf32(a2)), "r"(to_tf32(a3)), "r"(to_tf32(b0)), "r"(to_tf32(b1)));
   }

@@ -1,0 +1,30 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# Before 0.8 its target has no namespace.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp INTERFACE IMPORTED)
+  target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
+endif()
+
+find_library(OPENBLAS_LIBRARY openblas REQUIRED)
+find_path(OPENBLAS_HEADERS openblas_config.h PATH_SUFFIXES openblas REQUIRED)
+
+# Only the toolkit's compiler and headers are used. Its libraries are loaded at run time.
+set(GANGLION_HAS_CUDA OFF)
+if(GANGLION_CUDA)
+  find_package(CUDAToolkit 12 QUIET)
+  find_path(CUDA_RANDOM_HEADERS curand_kernel.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_path(CUDA_BLAS_HEADERS cublas_v2.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_path(CUDA_RTC_HEADERS nvrtc.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(CUDAToolkit_FOUND AND CUDA_RANDOM_HEADERS AND CUDA_BLAS_HEADERS AND CUDA_RTC_HEADERS)
+    set(GANGLION_HAS_CUDA ON)
+    message(STATUS "Building with CUDA ${CUDAToolkit_VERSION}")
+  else()
+    message(STATUS "Building for the CPU only: found no CUDA toolkit 12 or later with cuBLAS, cuRAND and NVRTC")
+  endif()
+endif()

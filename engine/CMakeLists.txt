@@ -1,0 +1,15 @@
+if(GANGLION_HAS_CUDA)
+  set(gpu_folder cuda)
+else()
+  set(gpu_folder no_cuda)
+endif()
+
+add_room(engine USES ganglion_formats ganglion_kernel_core SUBFOLDERS passes cpu ${gpu_folder})
+target_link_libraries(ganglion_engine PRIVATE nlohmann_json::nlohmann_json ${OPENBLAS_LIBRARY})
+target_include_directories(ganglion_engine SYSTEM PRIVATE ${OPENBLAS_HEADERS})
+
+if(GANGLION_HAS_CUDA)
+  target_link_libraries(ganglion_engine PRIVATE ganglion_embedded ${CMAKE_DL_LIBS})
+  target_include_directories(ganglion_engine SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${CUDA_BLAS_HEADERS})
+  target_compile_definitions(ganglion_engine PRIVATE GANGLION_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+endif()

@@ -1,0 +1,39 @@
+# core/ says what a kernel is, and is all that the engine may see.
+add_library(ganglion_kernel_core INTERFACE)
+target_link_libraries(ganglion_kernel_core INTERFACE OpenMP::OpenMP_CXX)
+expose_folder(ganglion_kernel_core INTERFACE kernels/core)
+
+add_library(ganglion_kernels INTERFACE)
+target_link_libraries(ganglion_kernels INTERFACE ganglion_kernel_core)
+expose_folder(ganglion_kernels INTERFACE kernels)
+
+if(NOT GANGLION_HAS_CUDA)
+  return()
+endif()
+
+file(GLOB headers CONFIGURE_DEPENDS *.hpp core/*.hpp)
+list(FILTER headers EXCLUDE REGEX "/embedded.hpp$")
+file(GLOB fusion_headers CONFIGURE_DEPENDS core/*.cuh)
+
+list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
+list(JOIN includes "" includes)
+file(CONFIGURE OUTPUT all.cu CONTENT "${includes}")
+
+# PTX serves every GPU from 7.5 on, and machine code spares the common ones a wait at their first run.
+# Without --fmad=false these kernels and the fused ones would round differently.
+set(image ${CMAKE_CURRENT_BINARY_DIR}/all.fatbin)
+add_custom_command(
+  OUTPUT ${image}
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin -std=c++20 --fmad=false -lineinfo -I${PROJECT_SOURCE_DIR}
+          -ccbin ${CMAKE_CXX_COMPILER} $<$<BOOL:${GANGLION_STRICT}>:-Werror=all-warnings>
+          -gencode arch=compute_75,code=compute_75 -gencode arch=compute_80,code=sm_80
+          -gencode arch=compute_90,code=sm_90 -o ${image} all.cu
+  DEPENDS ${headers} ${CMAKE_CURRENT_BINARY_DIR}/all.cu
+  COMMENT "Compiling the CUDA kernels"
+  COMMAND_EXPAND_LISTS VERBATIM)
+
+include(Embed)
+add_library(ganglion_embedded STATIC)
+target_link_libraries(ganglion_embedded PUBLIC ganglion_kernel_core)
+embed_files(ganglion_embedded embedded_headers BASE ${PROJECT_SOURCE_DIR} FILES ${headers} ${fusion_headers})
+embed_files(ganglion_embedded embedded_images BASE ${CMAKE_CURRENT_BINARY_DIR} FILES ${image})

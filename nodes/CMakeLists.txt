@@ -1,0 +1,1 @@
+add_room(nodes USES ganglion_tasks)

@@ -1,0 +1,43 @@
+// The program's commands. Each throws an InputError for what the user can mend.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ganglion::runner {
+
+struct ProjectOptions {
+  std::string path;
+  std::vector<std::string> settings;
+  std::optional<std::string> seed;
+};
+
+struct BackendOptions {
+  std::string device = "auto";
+  std::string executor = "auto";
+  std::vector<std::string> skipped_passes;
+};
+
+struct RunOptions {
+  std::optional<std::string> steps;
+  std::optional<std::string> load;
+  std::optional<std::string> resume;
+  std::optional<std::string> save;
+  std::optional<std::string> log;
+  std::vector<std::string> tracked;
+  std::vector<std::string> printed;
+  bool evaluate = false;
+  bool json = false;
+};
+
+void run(const ProjectOptions& project, const BackendOptions& backend, const RunOptions& options);
+void check(const ProjectOptions& project);
+void plan(const ProjectOptions& project, const BackendOptions& backend);
+
+// Lists every type if `type` is empty.
+void describe_nodes(const std::string& type);
+void write_node_manual();
+
+}  // namespace ganglion::runner

@@ -1,0 +1,26 @@
+#include "runner/interrupt.hpp"
+
+#include <atomic>
+#include <csignal>
+
+namespace ganglion::runner {
+namespace {
+
+std::atomic<int> caught = 0;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables): a handler has no other way
+
+}  // namespace
+
+void catch_interrupts() {
+  struct sigaction action {};
+  action.sa_handler = [](int signal) { caught = signal; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+bool is_interrupted() { return caught != 0; }
+
+void pass_on_interrupt() {
+  if (is_interrupted()) std::raise(caught);
+}
+
+}  // namespace ganglion::runner

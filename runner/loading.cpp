@@ -1,0 +1,89 @@
+#include "runner/loading.hpp"
+
+#include <algorithm>
+
+#include "engine/data_paths.hpp"
+#include "formats/error.hpp"
+#include "formats/text.hpp"
+#include "nodes/registry.hpp"
+#include "runner/table.hpp"
+
+namespace ganglion::runner {
+namespace {
+
+template <class Value>
+Value choose(const char* what, const std::string& typed, const std::vector<std::pair<std::string, Value>>& choices) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : choices) {
+    if (name == typed) return value;
+    names.push_back(name);
+  }
+  refuse("unknown {} '{}'.{}", what, typed, suggest(typed, names));
+}
+
+}  // namespace
+
+Project open_project(const ProjectOptions& options) {
+  Project project = Project::open(options.path);
+  for (const std::string& setting : options.settings) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos || equals == 0) refuse("--set needs ADDRESS=VALUE, not '{}'", setting);
+    try {
+      project.set(setting.substr(0, equals), setting.substr(equals + 1));
+    } catch (const InputError& error) {
+      refuse("--set {}: {}", setting, error.what());
+    }
+  }
+  if (options.seed) project.set("seed", *options.seed);
+  return project;
+}
+
+Model checked_model(const Project& project) {
+  Diagnostics diagnostics(project.path().string());
+  Model model = build_model(project, standard_nodes(), diagnostics);
+  fmt::print(stderr, "{}", diagnostics.text());
+  if (diagnostics.has_errors()) refuse("the project has {}", counted(diagnostics.count(Severity::error), "error"));
+  return model;
+}
+
+std::optional<Checkpoint> project_weights(const Project& project, const Model& model) {
+  const Properties& properties = model.graph.nodes[root_node].properties;
+  if (!properties.has("weights")) return std::nullopt;
+  try {
+    Checkpoint weights(find_data_file(model.graph, properties, "weights"));
+    weights.check_loadable(model);
+    return weights;
+  } catch (const InputError& error) {
+    const int line = properties.line("weights");
+    refuse("{}{}: {}", project.path().string(), line > 0 ? fmt::format(":{}", line) : "", error.what());
+  }
+}
+
+BackendRequest read_backend(const BackendOptions& options) {
+  if (options.executor == "resident") refuse("this version has no resident executor; the fastest on a GPU is 'graph'");
+  BackendRequest request{
+      .device = choose<std::optional<DeviceKind>>(
+          "device", options.device, {{"auto", std::nullopt}, {"cpu", DeviceKind::cpu}, {"cuda", DeviceKind::cuda}}),
+      .executor = choose<std::optional<ExecutorKind>>("executor", options.executor,
+                                                      {{"auto", std::nullopt},
+                                                       {"cpu", ExecutorKind::cpu},
+                                                       {"stepwise", ExecutorKind::stepwise},
+                                                       {"graph", ExecutorKind::graph}})};
+  for (const std::string& name : options.skipped_passes) {
+    request.passes.*choose<bool Passes::*>("pass", name,
+                                           {{"store_first", &Passes::store_first},
+                                            {"drop_unread", &Passes::drop_unread},
+                                            {"fuse", &Passes::fuse},
+                                            {"overlap", &Passes::overlap}}) = false;
+  }
+  return request;
+}
+
+std::string describe(const Backend& backend) {
+  const bool on_gpu = backend.device_kind == DeviceKind::cuda;
+  return fmt::format("Device {}{}, executor {}: {}", name_of(backend.device_kind),
+                     on_gpu ? " (" + backend.device->description() + ")" : "", name_of(backend.executor),
+                     backend.reason);
+}
+
+}  // namespace ganglion::runner

@@ -1,0 +1,47 @@
+#include "runner/output_files.hpp"
+
+#include "engine/data_paths.hpp"
+#include "formats/error.hpp"
+#include "formats/files.hpp"
+
+namespace ganglion::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+void refuse_same(const char* option, const fs::path& written, const fs::path& other, const char* what) {
+  std::error_code error;
+  const bool same = fs::equivalent(written, other, error) || fs::weakly_canonical(fs::absolute(written), error) ==
+                                                                 fs::weakly_canonical(fs::absolute(other), error);
+  if (same) refuse("{} {} would replace {}", option, written.string(), what);
+}
+
+void check_output_file(const char* option, const std::string& path, const Project& project, const Model& model) {
+  if (path.empty()) refuse("{} needs a file's name", option);
+  require_writable(path);
+  refuse_same(option, path, project.path(), "the project");
+  for (const NodeId id : model.running_order()) {
+    const Node& node = model.graph.nodes[id];
+    for (const Property& property : node.type->properties) {
+      if (property.type != PropertyType::path || !node.properties.has(property.name)) continue;
+      refuse_same(option, path, find_data_file(model.graph, node.properties, property.name), "the project's data");
+    }
+  }
+}
+
+}  // namespace
+
+void check_output_files(const RunOptions& options, const Project& project, const Model& model) {
+  if (options.save) check_output_file("--save", *options.save, project, model);
+  if (!options.log) return;
+  check_output_file("--log", *options.log, project, model);
+  for (const std::optional<std::string>& checkpoint : {options.save, options.load, options.resume}) {
+    if (checkpoint && !checkpoint->empty()) refuse_same("--log", *options.log, *checkpoint, "a checkpoint");
+  }
+  const Properties& properties = model.graph.nodes[root_node].properties;
+  if (properties.has("weights") && !options.resume) {
+    refuse_same("--log", *options.log, find_data_file(model.graph, properties, "weights"), "the project's weights");
+  }
+}
+
+}  // namespace ganglion::runner

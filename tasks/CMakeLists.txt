@@ -1,0 +1,1 @@
+add_room(tasks USES ganglion_engine ganglion_kernels)
