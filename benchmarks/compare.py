@@ -1,0 +1,95 @@
+#!/usr/bin/env python3
+"""Time Ganglion and its peers, PyTorch and JAX, in one run, and print the ratios."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+SECONDS_OF_A_RUN = 0.4
+RUNS = 3
+
+
+@dataclass
+class Timing:
+    reported: float  # microseconds a step, by the program's own clock
+    outside: float  # the same from the wall time of a long process less that of a short one
+    backend: str
+
+
+def run_ganglion(command: list[str], steps: int) -> tuple[dict[str, Any], float, str]:
+    start = time.perf_counter()
+    done = subprocess.run([*command, "--steps", str(steps)], capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        sys.exit(done.stderr)
+    backend = next(line for line in done.stderr.splitlines() if line.startswith("Device"))
+    return json.loads(done.stdout), seconds, backend.split(":")[0]
+
+
+def time_ganglion(program: Path, name: str, device: str, from_outside: bool) -> Timing:
+    command = [str(program), "run", str(HERE / "workloads" / f"{name}.yaml"), "--device", device, "--json"]
+    first, _, backend = run_ganglion(command, 2 if device == "cpu" else 100)
+    steps = max(2, int(SECONDS_OF_A_RUN * 1e6 / first["microseconds_per_step"]))
+    runs = [run_ganglion(command, steps) for _ in range(RUNS)]
+    reported = statistics.median(result["microseconds_per_step"] for result, _, _ in runs)
+    if not from_outside:
+        return Timing(reported, float("nan"), backend)
+    more = int(10 * SECONDS_OF_A_RUN * 1e6 / reported) + 1
+    extra_seconds = run_ganglion(command, steps + more)[1] - statistics.median(seconds for _, seconds, _ in runs)
+    return Timing(reported, extra_seconds * 1e6 / more, backend)
+
+
+def time_peers(names: list[str], device: str, modes: str | None) -> dict[str, dict[str, float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder) / "peers.json"
+        command = [sys.executable, str(HERE / "peers.py"), "--device", device, "--only", ",".join(names)]
+        command += ["--json", str(output), *(["--modes", modes] if modes else [])]
+        subprocess.run(command, stdout=sys.stderr, check=False)
+        times: dict[str, dict[str, float]] = json.loads(output.read_text()) if output.exists() else {}
+        return times
+
+
+def main() -> int:
+    known = sorted(path.stem for path in (HERE / "workloads").glob("*.yaml"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
+    parser.add_argument("--only", default=",".join(known), help="workloads, with commas between them")
+    parser.add_argument("--modes", help="the peers' modes, as in peers.py; all by default")
+    parser.add_argument("--no-peers", action="store_true", help="time Ganglion alone")
+    parser.add_argument("--outside", action="store_true", help="also time Ganglion from outside its process")
+    parser.add_argument("--program", type=Path, default=HERE.parent / "build/bin/ganglion")
+    args = parser.parse_args()
+    names = args.only.split(",")
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"unknown workload {unknown[0]!r}; there are {', '.join(known)}")
+    if not args.program.exists():
+        parser.error(f"{args.program} is not built; run scripts/demo first")
+
+    ours = {name: time_ganglion(args.program, name, args.device, args.outside) for name in names}
+    peers = {} if args.no_peers else time_peers(names, args.device, args.modes)
+    print(f"{ours[names[0]].backend}. Microseconds a step:")
+    for name, timing in ours.items():
+        line = f"{name:14} Ganglion {timing.reported:10.2f}"
+        if args.outside:
+            line += f"   from outside {timing.outside:10.2f}"
+        if peers.get(name):
+            mode, fastest = min(peers[name].items(), key=lambda item: item[1])
+            line += f"   {mode:13} {fastest:10.2f}   ratio {fastest / timing.reported:6.2f}"
+        print(line)
+    if not args.no_peers and not all(peers.get(name) for name in names):
+        sys.exit("Some workloads have no peer's time. The peers need: pip install numpy torch jax")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

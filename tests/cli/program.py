@@ -1,0 +1,60 @@
+"""Runs the program as a user would."""
+
+import functools
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = str(Path(os.environ.get("GANGLION", ROOT / "build/bin/ganglion")).resolve())
+XOR = ROOT / "projects/xor.yaml"
+FIXTURES = ROOT / "tests/fixtures"
+CPU = ("--device", "cpu")
+STEPWISE = ("--device", "cuda", "--executor", "stepwise")
+GRAPH = ("--device", "cuda", "--executor", "graph")
+
+
+def call(*words, **options):
+    return subprocess.run([PROGRAM, *map(str, words)], capture_output=True, text=True, check=False, **options)
+
+
+@functools.cache
+def why_no_gpu():
+    done = call("plan", XOR, "--device", "cuda")
+    return done.stderr if "CUDA is not available" in done.stderr else ""
+
+
+def needs_gpu(test):
+    return unittest.skipIf(why_no_gpu(), why_no_gpu().strip())(test)
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def succeed(self, *words):
+        done = call(*words, cwd=self.folder)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done
+
+    def result(self, *words):
+        return json.loads(self.succeed("run", *words, "--json").stdout)
+
+    def values(self, address, *words):
+        return self.result(*words, "--print", address)["blocks"][address]["values"]
+
+    def refuse(self, message, *words):
+        done = call(*words, cwd=self.folder)
+        self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
+        self.assertIn(message, done.stderr)
+        self.assertNotIn("Ran ", done.stderr)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path

@@ -1,0 +1,80 @@
+#include "tests/support/support.hpp"
+
+#include <cstdlib>
+
+#include "formats/error.hpp"
+#include "formats/files.hpp"
+#include "nodes/registry.hpp"
+
+namespace ganglion::test {
+
+Project project_of(const std::string& body) { return Project::from_text("format: 1\n" + body, "test.yaml"); }
+
+std::string diagnostics_of(const std::string& body) {
+  Diagnostics diagnostics("test.yaml");
+  build_model(project_of(body), standard_nodes(), diagnostics);
+  return diagnostics.text();
+}
+
+Model model_of(const std::string& body) {
+  Diagnostics diagnostics("test.yaml");
+  Model model = build_model(project_of(body), standard_nodes(), diagnostics);
+  if (diagnostics.has_errors()) throw std::logic_error(diagnostics.text() + body);
+  return model;
+}
+
+std::unique_ptr<Simulation> simulate(const std::string& body, SimulationOptions options) {
+  options.guard_blocks = true;
+  return std::make_unique<Simulation>(model_of(body), options);
+}
+
+std::vector<float> floats(const Array& array) {
+  const Array converted = to_float32(array);
+  return {converted.values<float>().begin(), converted.values<float>().end()};
+}
+
+std::vector<float> floats(Simulation& simulation, const std::string& address) { return floats(simulation.read(address)); }
+
+const std::string& why_no_gpu() {
+  static const std::string reason = []() -> std::string {
+    try {
+      open_cuda();
+      return "";
+    } catch (const InputError& error) {
+      return error.what();
+    }
+  }();
+  return reason;
+}
+
+std::string refusal(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "nothing was refused";
+}
+
+testing::AssertionResult contains(const std::string& text, const std::string& part) {
+  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "\n" << text << "\ndoes not contain\n" << part;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string name = std::filesystem::temp_directory_path() / "ganglion-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::filesystem::path TemporaryFolder::write(const std::string& name, const std::string& content) const {
+  replace_file(path_ / name, content);
+  return path_ / name;
+}
+
+}  // namespace ganglion::test

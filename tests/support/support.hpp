@@ -1,0 +1,52 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/simulation.hpp"
+
+namespace ganglion::test {
+
+// `body` is a project without its `format` line, so its first line is line 2.
+Project project_of(const std::string& body);
+std::string diagnostics_of(const std::string& body);
+Model model_of(const std::string& body);
+
+constexpr BackendRequest on_cpu{.device = DeviceKind::cpu};
+std::unique_ptr<Simulation> simulate(const std::string& body, SimulationOptions options = {.backend = on_cpu});
+
+std::vector<float> floats(const Array& array);
+std::vector<float> floats(Simulation& simulation, const std::string& address);
+
+// Empty if there is a GPU.
+const std::string& why_no_gpu();
+
+#define SKIP_WITHOUT_GPU() \
+  if (!::ganglion::test::why_no_gpu().empty()) GTEST_SKIP() << ::ganglion::test::why_no_gpu()
+
+// The message of the InputError that `action` throws.
+std::string refusal(const std::function<void()>& action);
+
+testing::AssertionResult contains(const std::string& text, const std::string& part);
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+  std::filesystem::path write(const std::string& name, const std::string& content) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace ganglion::test
