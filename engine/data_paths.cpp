@@ -34,7 +34,7 @@ std::vector<fs::path> search_folders(const Graph& graph, bool from_command_line)
 }
 
 std::string how_to_get(const fs::path& path) {
-  if (*path.begin() != "fashion-mnist") return "";
+  if (*path.begin() != "fashion-mnist") return " $GANGLION_DATA can name another folder.";
   return " On Debian and Ubuntu, get Fashion-MNIST with 'sudo apt install dataset-fashion-mnist'. Elsewhere, download "
          "its four files from https://github.com/zalandoresearch/fashion-mnist into $GANGLION_DATA/fashion-mnist.";
 }

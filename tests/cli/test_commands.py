@@ -61,7 +61,9 @@ class Run(ProgramTest):
             with contextlib.suppress(OSError):  # how a terminal ends
                 while part := os.read(ours, 4096):
                     shown += part
-        self.assertRegex(shown.decode(), r"(?s)Total +33.*\[#+ +\] +\d+% .* steps/s .* left  loss \d.*epoch 9  step 9  loss")
+        self.assertRegex(
+            shown.decode(), r"(?s)Total +33.*\[#+ +\] +\d+% .* steps/s .* left  loss \d.*epoch 9  step 9  loss"
+        )
 
     def test_mistakes_are_refused_before_the_run(self):
         project = self.write("p.yaml", XOR.read_text())

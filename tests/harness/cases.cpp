@@ -7,11 +7,16 @@ namespace {
 
 void add_dense(std::vector<Case>& cases) {
   cases.push_back({"dense", "it: {type: Dense, units: WIDTH, inputs: stem}"});
-  cases.push_back({"dense_without_bias", "it: {type: Dense, units: 7, use_bias: false, activation: sigmoid, inputs: stem}"});
-  cases.push_back({"dense_shared", "first: {type: Dense, units: WIDTH, activation: tanh, inputs: stem},"
-                                   "it: {type: Dense, units: WIDTH, share: first, inputs: first}"});
-  cases.push_back({.name = "dense_sequence", .nodes = "it: {type: Dense, units: 6, inputs: stem}", .data = "shape: [4, 5], random_targets: [4, 3]"});
-  cases.push_back({.name = "dense_image", .nodes = "it: {type: Group}, loss: {type: Loss, inputs: [stem, data.targets]}",
+  cases.push_back(
+      {"dense_without_bias", "it: {type: Dense, units: 7, use_bias: false, activation: sigmoid, inputs: stem}"});
+  cases.push_back({"dense_shared",
+                   "first: {type: Dense, units: WIDTH, activation: tanh, inputs: stem},"
+                   "it: {type: Dense, units: WIDTH, share: first, inputs: first}"});
+  cases.push_back({.name = "dense_sequence",
+                   .nodes = "it: {type: Dense, units: 6, inputs: stem}",
+                   .data = "shape: [4, 5], random_targets: [4, 3]"});
+  cases.push_back({.name = "dense_image",
+                   .nodes = "it: {type: Group}, loss: {type: Loss, inputs: [stem, data.targets]}",
                    .data = "shape: [2, 3, 4], random_targets: [WIDTH]"});
 }
 
@@ -24,7 +29,10 @@ void add_activations(std::vector<Case>& cases) {
       nodes += fmt::format("{0}: {{type: Activation, activation: {0}, inputs: stem}}, ", curve);
       outputs += curve + ",";
     }
-    cases.push_back({.name = name, .nodes = nodes + "it: {type: Join, inputs: [" + outputs + "]}", .network = "rate: 0.0001", .has_kinks = has_kinks});
+    cases.push_back({.name = name,
+                     .nodes = nodes + "it: {type: Join, inputs: [" + outputs + "]}",
+                     .network = "rate: 0.0001",
+                     .has_kinks = has_kinks});
   };
   add("squashing", {"identity", "sigmoid", "tanh", "lecun_tanh", "rational_sigmoid", "gaussian"}, false);
   add("smooth_rectifiers", {"gelu", "silu", "softplus", "elu"}, false);
@@ -37,7 +45,8 @@ void add_joins(std::vector<Case>& cases) {
   for (const std::string operation : {"concat", "add", "subtract", "multiply", "maximum", "minimum"}) {
     cases.push_back({.name = "join_" + operation,
                      .nodes = fmt::format("other: {{type: Dense, units: WIDTH, inputs: data}},"
-                                          "it: {{type: Join, operation: {}, inputs: [stem, other, level, stem]}}", operation),
+                                          "it: {{type: Join, operation: {}, inputs: [stem, other, level, stem]}}",
+                                          operation),
                      .sources = "level: {type: Constant, value: 0.25, shape: [BATCH, WIDTH]}",
                      .has_kinks = operation.ends_with("imum")});
   }
@@ -47,8 +56,11 @@ void add_losses(std::vector<Case>& cases) {
   const auto add = [&](const char* name, const char* activation, const char* kind, const char* targets) {
     cases.push_back({.name = std::string("loss_") + name,
                      .nodes = fmt::format("out: {{type: Dense, units: WIDTH, activation: {}, inputs: data}},"
-                                          "loss: {{type: Loss, kind: {}, inputs: [out, data.targets]}}", activation, kind),
-                     .network = "rate: 0.01", .data = std::string("shape: [5], ") + targets, .has_stem = false});
+                                          "loss: {{type: Loss, kind: {}, inputs: [out, data.targets]}}",
+                                          activation, kind),
+                     .network = "rate: 0.01",
+                     .data = std::string("shape: [5], ") + targets,
+                     .has_stem = false});
   };
   add("huber", "identity", "huber, threshold: 0.4", "random_targets: [WIDTH]");
   add("gradient", "tanh", "gradient", "random_targets: [WIDTH]");
@@ -56,10 +68,11 @@ void add_losses(std::vector<Case>& cases) {
   add("logits", "identity", "sigmoid_cross_entropy", "random_targets: [WIDTH]");
   add("soft_targets", "identity", "softmax_cross_entropy", "random_targets: [WIDTH]");
   add("classes", "identity", "softmax_cross_entropy", "random_classes: WIDTH");
-  cases.push_back({"trained_targets", "other: {type: Dense, units: WIDTH, activation: sigmoid, inputs: data},"
-                                      "loss: {type: Loss, inputs: [stem, other]},"
-                                      "second: {type: Loss, kind: sigmoid_cross_entropy, inputs: [stem, other]},"
-                                      "third: {type: Loss, kind: huber, inputs: [other, stem]}"});
+  cases.push_back({"trained_targets",
+                   "other: {type: Dense, units: WIDTH, activation: sigmoid, inputs: data},"
+                   "loss: {type: Loss, inputs: [stem, other]},"
+                   "second: {type: Loss, kind: sigmoid_cross_entropy, inputs: [stem, other]},"
+                   "third: {type: Loss, kind: huber, inputs: [other, stem]}"});
 }
 
 void add_noise(std::vector<Case>& cases) {
@@ -75,7 +88,10 @@ void add_noise(std::vector<Case>& cases) {
 
 void add_optimizers(std::vector<Case>& cases) {
   const auto add = [&](const char* name, const char* settings) {
-    cases.push_back({.name = name, .nodes = "it: {type: Dense, units: 9, inputs: stem}", .network = settings, .has_true_gradient = false});
+    cases.push_back({.name = name,
+                     .nodes = "it: {type: Dense, units: 9, inputs: stem}",
+                     .network = settings,
+                     .has_true_gradient = false});
   };
   add("momentum", "rate: 0.01, momentum: 0.9, l1: 0.01, l2: 0.1, schedule: step, decay_steps: 2");
   add("rmsprop", "optimizer: rmsprop, rate: 0.001, epsilon: 0.0001, momentum: 0.5, schedule: exponential");

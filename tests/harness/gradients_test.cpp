@@ -41,19 +41,23 @@ class Probe {
 
   double loss(const std::string& weight = "", const std::vector<float>& direction = {}, float distance = 0) {
     for (auto [address, values] : start_) {
-      for (std::size_t i = 0; address == weight && i < direction.size(); ++i) values.values<float>()[i] += distance * direction[i];
+      for (std::size_t i = 0; address == weight && i < direction.size(); ++i)
+        values.values<float>()[i] += distance * direction[i];
       simulation_->write(address, values);
     }
     double total = 0;
     simulation_->run(steps_, [&](const Trace& trace) {
-      for (const Array& block : trace.blocks) total = std::accumulate(block.values<float>().begin(), block.values<float>().end(), total);
+      for (const Array& block : trace.blocks)
+        total = std::accumulate(block.values<float>().begin(), block.values<float>().end(), total);
     });
     return total / steps_;
   }
 
   // Two steps cancel the error that the loss's curvature gives each.
   double slope(const std::string& weight, const std::vector<float>& direction, float step) {
-    const auto across = [&](float reach) { return (loss(weight, direction, reach) - loss(weight, direction, -reach)) / (2 * reach); };
+    const auto across = [&](float reach) {
+      return (loss(weight, direction, reach) - loss(weight, direction, -reach)) / (2 * reach);
+    };
     return (4 * across(step) - across(2 * step)) / 3;
   }
 
@@ -69,7 +73,8 @@ std::vector<std::vector<float>> directions(const std::vector<float>& gradient) {
   std::mt19937 random(gradient.size());
   std::vector<std::vector<float>> all(gradient.size() > 2000 ? 2 : 4, gradient);
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (i > 0 || dot(gradient, gradient) == 0) std::ranges::generate(all[i], [&] { return random() % 2 == 0 ? 1.0F : -1.0F; });
+    if (i > 0 || dot(gradient, gradient) == 0)
+      std::ranges::generate(all[i], [&] { return random() % 2 == 0 ? 1.0F : -1.0F; });
     const double length = std::sqrt(dot(all[i], all[i]));
     for (float& value : all[i]) value = static_cast<float>(value / length);
   }

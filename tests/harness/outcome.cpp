@@ -18,7 +18,8 @@ Blocks readable_blocks(Simulation& simulation) {
   Blocks blocks;
   const std::vector<Block>& all = simulation.model().blocks;
   for (BlockId id = 0; id < std::ssize(all); ++id) {
-    if (simulation.is_readable(id) && all[id].role != Role::constant) blocks[all[id].address] = simulation.read(all[id].address);
+    if (simulation.is_readable(id) && all[id].role != Role::constant)
+      blocks[all[id].address] = simulation.read(all[id].address);
   }
   return blocks;
 }
@@ -41,8 +42,11 @@ void expect_close(const Outcome& expected, const Outcome& actual, double toleran
   for (const auto& [address, values] : actual.end) {
     const std::vector<float> wanted = floats(expected.end.at(address));
     // No change can be known more finely than the values are stored, and the cases' values are about 1.
-    const double rounding = 4 * std::numeric_limits<float>::epsilon() * std::max(1.0, distance(wanted, std::vector<float>(wanted.size())));
-    EXPECT_LE(distance(floats(values), wanted), tolerance * distance(wanted, floats(expected.start.at(address))) + rounding) << address;
+    const double rounding =
+        4 * std::numeric_limits<float>::epsilon() * std::max(1.0, distance(wanted, std::vector<float>(wanted.size())));
+    EXPECT_LE(distance(floats(values), wanted),
+              tolerance * distance(wanted, floats(expected.start.at(address))) + rounding)
+        << address;
   }
 }
 

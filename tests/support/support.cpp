@@ -33,7 +33,9 @@ std::vector<float> floats(const Array& array) {
   return {converted.values<float>().begin(), converted.values<float>().end()};
 }
 
-std::vector<float> floats(Simulation& simulation, const std::string& address) { return floats(simulation.read(address)); }
+std::vector<float> floats(Simulation& simulation, const std::string& address) {
+  return floats(simulation.read(address));
+}
 
 const std::string& why_no_gpu() {
   static const std::string reason = []() -> std::string {

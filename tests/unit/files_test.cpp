@@ -11,7 +11,8 @@ namespace {
 using namespace std::string_literals;
 
 std::string npy(const std::string& type, const std::string& shape, const std::string& values, bool fortran = false) {
-  const std::string header = "{'descr': '" + type + "', 'fortran_order': " + (fortran ? "True" : "False") + ", 'shape': " + shape + ", }\n";
+  const std::string header =
+      "{'descr': '" + type + "', 'fortran_order': " + (fortran ? "True" : "False") + ", 'shape': " + shape + ", }\n";
   return "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + values;
 }
 
@@ -44,14 +45,17 @@ TEST(ArrayFiles, NameWhatIsWrong) {
 
 TEST(Safetensors, KeepEverythingAndRefuseEveryTruncation) {
   const TemporaryFolder folder;
-  const TensorFile file{{{"a/b.c", Array::of_floats({1, 2}, std::vector<float>{1, -2})}, {"n", Array::zeros(ElementType::i64, {1})}}, {{"key", "é"}}};
+  const TensorFile file{
+      {{"a/b.c", Array::of_floats({1, 2}, std::vector<float>{1, -2})}, {"n", Array::zeros(ElementType::i64, {1})}},
+      {{"key", "é"}}};
   write_safetensors(folder / "whole", file);
   const TensorFile read = read_safetensors(folder / "whole");
   EXPECT_TRUE(read.tensors == file.tensors);
   EXPECT_EQ(read.metadata, file.metadata);
   const std::string bytes = read_file(folder / "whole");
   for (std::size_t length = 0; length < bytes.size(); length += 7) {
-    EXPECT_TRUE(contains(refusal([&] { read_safetensors(folder.write("part", bytes.substr(0, length))); }), "part: it is"));
+    EXPECT_TRUE(
+        contains(refusal([&] { read_safetensors(folder.write("part", bytes.substr(0, length))); }), "part: it is"));
   }
 }
 

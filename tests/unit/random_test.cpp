@@ -19,7 +19,8 @@ TEST(Random, PhiloxIsCurands) {
   for (unsigned key = 0; key < 100; ++key) {
     const uint4 expected = curand_Philox4x32_10({counter.x, counter.y, counter.z, counter.w}, {key, counter.z});
     counter = kernels::philox(counter, key, counter.z);
-    ASSERT_EQ((std::array{counter.x, counter.y, counter.z, counter.w}), (std::array{expected.x, expected.y, expected.z, expected.w}));
+    ASSERT_EQ((std::array{counter.x, counter.y, counter.z, counter.w}),
+              (std::array{expected.x, expected.y, expected.z, expected.w}));
   }
 }
 #endif
@@ -32,7 +33,8 @@ void expect_moments(const std::string& nodes, const std::string& address, double
   const auto count = static_cast<double>(values.size());
   const double found = std::accumulate(values.begin(), values.end(), 0.0) / count;
   EXPECT_NEAR(found, mean, 4 * std::sqrt(variance / count));
-  EXPECT_NEAR(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / count - found * found, variance, 0.03 * variance);
+  EXPECT_NEAR(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / count - found * found, variance,
+              0.03 * variance);
 }
 
 TEST(Random, DistributionsHaveTheirMoments) {
@@ -44,8 +46,10 @@ TEST(Random, DistributionsHaveTheirMoments) {
 }
 
 TEST(Random, DropoutKeepsTheMean) {
-  expect_moments("x: {type: Constant, value: 1, shape: [100, 500]}, n: {type: Network, nodes: {d: {type: Dropout, rate: 0.2, inputs: x}}}",
-                 "n/d.output", 1, 0.25);
+  expect_moments(
+      "x: {type: Constant, value: 1, shape: [100, 500]}, n: {type: Network, nodes: {d: {type: Dropout, rate: 0.2, "
+      "inputs: x}}}",
+      "n/d.output", 1, 0.25);
 }
 
 TEST(Random, InitialisersHaveTheirVariances) {
@@ -57,7 +61,8 @@ TEST(Random, InitialisersHaveTheirVariances) {
 
 TEST(Random, FollowsSeedAddressAndStep) {
   const auto draw = [](int seed, const std::string& node, int steps) {
-    const auto simulation = simulate("seed: " + std::to_string(seed) + "\nnodes: {a: {type: Random, shape: 4}, b: {type: Random, shape: 4}}");
+    const auto simulation = simulate("seed: " + std::to_string(seed) +
+                                     "\nnodes: {a: {type: Random, shape: 4}, b: {type: Random, shape: 4}}");
     simulation->run(steps);
     return floats(*simulation, node + ".output");
   };

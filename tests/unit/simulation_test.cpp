@@ -6,12 +6,20 @@
 namespace ganglion::test {
 namespace {
 
-std::string classifier(const std::string& data = "batch: 4", const std::string& hidden = "", const std::string& network = "") {
+std::string classifier(const std::string& data = "batch: 4", const std::string& hidden = "",
+                       const std::string& network = "") {
   return "nodes:\n"
-         "  data: {type: Dataset, values: &x [[0, 1], [1, 0], [1, 1], [2, 0], [0, 3]], target_values: &y [0, 1, 2, 1, 0],\n"
-         "         test_values: *x, test_target_values: *y, " + data + "}\n"
-         "  net:\n    type: Network\n    " + network + "\n    nodes:\n"
-         "      hidden: {type: Dense, units: 4, activation: tanh, inputs: data, " + hidden + "}\n"
+         "  data: {type: Dataset, values: &x [[0, 1], [1, 0], [1, 1], [2, 0], [0, 3]], target_values: &y [0, 1, 2, 1, "
+         "0],\n"
+         "         test_values: *x, test_target_values: *y, " +
+         data +
+         "}\n"
+         "  net:\n    type: Network\n    " +
+         network +
+         "\n    nodes:\n"
+         "      hidden: {type: Dense, units: 4, activation: tanh, inputs: data, " +
+         hidden +
+         "}\n"
          "      drop: {type: Dropout, inputs: hidden}\n"
          "      out: {type: Dense, units: 3, inputs: drop}\n"
          "      loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}\n";
@@ -68,8 +76,9 @@ TEST(Evaluation, LeavesTheRunAsItWas) {
 }
 
 TEST(Dataset, ShufflesEachEpochAnewAndLosesNoRow) {
-  const auto simulation = simulate("nodes: {data: {type: Dataset, values: &x [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10], target_values: *x, batch: 2}}",
-                                   {.backend = on_cpu, .tracked = {"data.features", "data.targets"}});
+  const auto simulation = simulate(
+      "nodes: {data: {type: Dataset, values: &x [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10], target_values: *x, batch: 2}}",
+      {.backend = on_cpu, .tracked = {"data.features", "data.targets"}});
   Trace trace;
   simulation->run(11, [&](const Trace& part) { trace = part; });
   const std::vector<float> rows = floats(trace.blocks.at(0));
@@ -81,20 +90,23 @@ TEST(Dataset, ShufflesEachEpochAnewAndLosesNoRow) {
 }
 
 TEST(Loss, ReportsPredictionAndAccuracyOfKnownRows) {
-  const auto simulation = simulate("nodes:\n  y: {type: Constant, value: [[0, 1], [2, 0], [0, 0], [1, 0]]}\n"
-                                   "  t: {type: Constant, value: [[1], [1], [.nan], [0]]}\n"
-                                   "  loss: {type: Loss, kind: softmax_cross_entropy, inputs: [y, t]}");
+  const auto simulation = simulate(
+      "nodes:\n  y: {type: Constant, value: [[0, 1], [2, 0], [0, 0], [1, 0]]}\n"
+      "  t: {type: Constant, value: [[1], [1], [.nan], [0]]}\n"
+      "  loss: {type: Loss, kind: softmax_cross_entropy, inputs: [y, t]}");
   simulation->run(1);
   EXPECT_FLOAT_EQ(floats(*simulation, "loss.accuracy")[0], 2.0F / 3);
   EXPECT_FLOAT_EQ(floats(*simulation, "loss.prediction")[1], 1 / (1 + std::exp(-1.0F)));
-  EXPECT_FLOAT_EQ(floats(*simulation, "loss.value")[0], (2 * std::log1p(std::exp(-1.0F)) + std::log1p(std::exp(2.0F))) / 4);
+  EXPECT_FLOAT_EQ(floats(*simulation, "loss.value")[0],
+                  (2 * std::log1p(std::exp(-1.0F)) + std::log1p(std::exp(2.0F))) / 4);
 }
 
 TEST(Plan, FusesAClassifierIntoThreeDependentPhases) {
   const auto simulation = simulate(
       "nodes:\n  data: {type: Dataset, random_rows: 99, shape: 501, random_classes: 7, batch: 45}\n"
       "  net: {type: Network, optimizer: adam, nodes: {a: {type: Dense, units: 90, activation: gelu, inputs: data},\n"
-      "    b: {type: Dense, units: 7, inputs: a}, loss: {type: Loss, kind: softmax_cross_entropy, inputs: [b, data.targets]}}}",
+      "    b: {type: Dense, units: 7, inputs: a}, loss: {type: Loss, kind: softmax_cross_entropy, inputs: [b, "
+      "data.targets]}}}",
       {.backend = on_cpu, .observe_outputs = false});
   EXPECT_EQ(simulation->plan().phases.size(), 1 + 3);  // the first only fetches the batch
 }

@@ -17,12 +17,15 @@ TEST(Validation, NamesFileLineNodeAndCause) {
       {"  a: {type: Dense, units: 2}", "nothing is wired to the port 'input'"},
       {"  a: {type: Activation, activation: rleu, inputs: x}", "Did you mean 'relu'?"},
       {"  a: {type: Activation, inputs: x.ouptut}", "Did you mean 'output'?"},
-      {"  data: {type: Constant}\n  a: {type: Activation, inputs: dat}", "there is no node 'dat'. Did you mean 'data'?"},
+      {"  data: {type: Constant}\n  a: {type: Activation, inputs: dat}",
+       "there is no node 'dat'. Did you mean 'data'?"},
       {"  a: {type: Loss, inputs: {input: x, targte: x}}", "Did you mean 'target'?"},
       {"  a: {type: Activation, inputs: x, tasks: {froward: false}}", "Did you mean 'forward'?"},
       {"  a: {type: Activation, inputs: b}\n  b: {type: Activation, inputs: a}", "cycle: a -> b -> a"},
-      {"  y: {type: Constant, value: [1, 2, 3]}\n  a: {type: Join, operation: add, inputs: [x, y]}", "input 2 has the shape [1, 3] and input 1 has [1, 2]"},
-      {"  y: {type: Constant, value: 2}\n  a: {type: Loss, kind: softmax_cross_entropy, inputs: [x, y]}", "from 0 to 1, but the targets run from 2 to 2"},
+      {"  y: {type: Constant, value: [1, 2, 3]}\n  a: {type: Join, operation: add, inputs: [x, y]}",
+       "input 2 has the shape [1, 3] and input 1 has [1, 2]"},
+      {"  y: {type: Constant, value: 2}\n  a: {type: Loss, kind: softmax_cross_entropy, inputs: [x, y]}",
+       "from 0 to 1, but the targets run from 2 to 2"},
       {"  a: {type: Dataset, values: [[1, 2], [3]]}", "test.yaml:4: error: a: 'values'"},
       {"  a: {type: Dataset, values: [1, 2], target_values: [1]}", "'target_values' has 1 rows and 'values' has 2"},
       {"  a: {type: Dataset, file: absent.npy}", "absent.npy"},
@@ -37,7 +40,8 @@ TEST(Validation, NamesFileLineNodeAndCause) {
 }
 
 TEST(Validation, ReportsEveryErrorButNoneThatFollowsFromAnother) {
-  EXPECT_EQ(problems("  a: {type: Activation, slope: x, inputs: x}\n  b: {type: Activation, inputs: a}\n  c: {type: Dropout, rate: 1, inputs: x}"),
+  EXPECT_EQ(problems("  a: {type: Activation, slope: x, inputs: x}\n  b: {type: Activation, inputs: a}\n  c: {type: "
+                     "Dropout, rate: 1, inputs: x}"),
             "test.yaml:4: error: a: 'slope' must be a number, at least 0, not 'x'\n"
             "test.yaml:6: error: c: 'rate' must be a number, at least 0 and below 1, not '1'\n");
 }
@@ -48,7 +52,8 @@ TEST(Validation, RefusesAUnitOnTheGradientsPath) {
     nodes:
       a: {type: Dense, units: 2, inputs: x}
       inner: {type: Network, nodes: {b: {type: Activation, inputs: a}}}
-      loss: {type: Loss, inputs: [inner/b, x]})"), "test.yaml:8: error: net/inner: a Network runs as one unit"));
+      loss: {type: Loss, inputs: [inner/b, x]})"),
+                       "test.yaml:8: error: net/inner: a Network runs as one unit"));
 }
 
 }  // namespace

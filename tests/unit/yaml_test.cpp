@@ -61,7 +61,9 @@ nodes:
 # the end
 )";
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) { return text.replace(text.find(from), from.size(), to); }
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.find(from), from.size(), to);
+}
 
 TEST(Saving, ChangesNothingButTheEdit) {
   Project project = Project::from_text(commented, "p.yaml");
@@ -84,8 +86,10 @@ TEST(Saving, AddsAndRemovesNodes) {
 }
 
 TEST(Saving, KeepsContentAndCommentsThroughRandomEdits) {
-  const std::vector<std::string> addresses{"seed", "name", "data.value", "net.rate", "net.l2", "net/out.units", "net/out.tasks.update"};
-  const std::vector<std::string> values{"1", "a: b", "# c", "[1, [2, 3]]", "{x: y}", "null", "", "two\nlines", "it's", "*x", "é, ]"};
+  const std::vector<std::string> addresses{"seed",   "name",          "data.value",          "net.rate",
+                                           "net.l2", "net/out.units", "net/out.tasks.update"};
+  const std::vector<std::string> values{"1", "a: b",       "# c",  "[1, [2, 3]]", "{x: y}", "null",
+                                        "",  "two\nlines", "it's", "*x",          "é, ]"};
   std::mt19937 random(1);
   Project project = Project::from_text(commented, "p.yaml");
   for (int edit = 0; edit < 300; ++edit) {

@@ -1,0 +1,43 @@
+# Shared by the scripts beside it, which source it.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libopenblas-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
+
+is_debian() {
+  command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+# Takes Debian's names for the packages.
+install_missing() {
+  if ! is_debian; then
+    echo "This is not Debian or Ubuntu, so nothing is installed for you. If the next step fails, install" >&2
+    echo "your system's counterparts of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Some packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing with apt-get: ${missing[*]}" >&2
+  # One broken source in the list need not stop the install.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# build PRESET [TARGET]. $GANGLION_CMAKE_OPTIONS adds options for CMake.
+build() {
+  local options=()
+  read -ra options <<<"${GANGLION_CMAKE_OPTIONS:-}"
+  if [[ ! -e build/CMakeCache.txt ]] && command -v ninja >/dev/null; then options+=(-G Ninja); fi
+  cmake --preset "$1" "${options[@]}"
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${2:+--target "$2"}
+}
