@@ -18,7 +18,9 @@ class Library {
 
 // Declares a member for a function of `library`. The name is expanded first, as CUDA's headers version theirs by macro.
 #define GANGLION_QUOTE(name) #name
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define GANGLION_IMPORT(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.symbol(GANGLION_QUOTE(name)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace ganglion::cuda
