@@ -34,6 +34,9 @@ void collect_settings(const yaml::Value& group, const std::string& prefix, Setti
 
 Settings settings_of(const Project& project) {
   Settings settings;
+  for (const char* key : {"steps", "precision"}) {
+    if (const yaml::Value* value = project.tree().find(key)) settings[key] = printable(value->text);
+  }
   collect_settings(project.tree(), "", settings);
   return settings;
 }
@@ -76,7 +79,8 @@ std::vector<std::string> Checkpoint::loaded_names() const {
 void Checkpoint::require_fit(const Model& model, const std::string& name) const {
   try {
     const auto tensor = file_.tensors.find(name);
-    if (tensor == file_.tensors.end()) refuse("it does not hold '{}'", name);
+    if (tensor == file_.tensors.end())
+      refuse("it does not hold '{}'; to take only its weights, load it instead of resuming", name);
     const Block& block = model.blocks[model.block_at(name)];
     if (!block.is_carried()) refuse("'{}' is neither a weight nor state, so it cannot be loaded", name);
     if (tensor->second.shape != block.shape) {

@@ -12,21 +12,49 @@ namespace {
 
 struct Tally {
   Metric metric;
-  DataSource source;
+  std::optional<DataSource> source;  // empty for a figure of the weights alone
   double total = 0;
   double count = 0;
 };
 
-// One for each metric whose rows come from test data.
-std::vector<Tally> tallies_of(const Model& model) {
+struct Survey {
   std::vector<Tally> tallies;
-  for (const NodeId id : model.running_order()) {
-    const BuiltNode& node = model.nodes[id];
-    const std::optional<DataSource> source = node.origin ? model.nodes[*node.origin].source : std::nullopt;
-    if (!source || source->test_rows == 0) continue;
-    for (const Metric& metric : node.metrics) tallies.push_back({metric, *source});
+  std::vector<std::string> warnings;
+};
+
+void survey_node(const Model& model, NodeId id, Survey& survey) {
+  const auto name = [&](NodeId node) { return model.graph.nodes[node].address; };
+  std::optional<NodeId> tested;
+  std::optional<NodeId> untested;
+  for (const NodeId origin : model.nodes[id].origins) {
+    const DataSource& source = *model.nodes[origin].source;
+    if (source.test_rows > 0 && tested) {
+      const DataSource& other = *model.nodes[*tested].source;
+      if (source.test_rows != other.test_rows || source.batch != other.batch) {
+        refuse("cannot evaluate '{}': '{}' has {} test rows in batches of {}, and '{}' has {} in batches of {}",
+               name(id), name(*tested), other.test_rows, other.batch, name(origin), source.test_rows, source.batch);
+      }
+    }
+    (source.test_rows > 0 ? tested : untested) = origin;
   }
-  return tallies;
+  if (untested) {
+    survey.warnings.push_back(fmt::format("'{}' has no test data, so '{}' {}", name(*untested), name(id),
+                                          tested ? "is evaluated with its training rows" : "is not evaluated"));
+    if (!tested) return;
+  }
+  for (const Metric& metric : model.nodes[id].metrics) {
+    survey.tallies.push_back({metric, tested ? model.nodes[*tested].source : std::nullopt});
+  }
+}
+
+Survey survey_model(const Model& model) {
+  Survey survey;
+  for (const NodeId id : model.running_order()) {
+    if (!model.nodes[id].metrics.empty()) survey_node(model, id, survey);
+  }
+  if (std::ranges::any_of(survey.tallies, [](const Tally& tally) { return tally.source.has_value(); })) return survey;
+  refuse("cannot evaluate: {}", survey.warnings.empty() ? "the project has no loss that takes its rows from a data set"
+                                                        : survey.warnings.front());
 }
 
 double sum_of_first(const Array& values, std::int64_t count) {
@@ -36,9 +64,11 @@ double sum_of_first(const Array& values, std::int64_t count) {
 
 // The last batch wraps around, and the rows that come a second time must not count.
 void add_batch(Tally& tally, std::int64_t step, Memory& memory) {
-  const std::int64_t samples =
-      std::clamp<std::int64_t>(tally.source.test_rows - step * tally.source.batch, 0, tally.source.batch);
-  const std::int64_t rows = (tally.metric.totals.size() * samples + tally.source.batch - 1) / tally.source.batch;
+  std::int64_t rows = tally.metric.totals.size();
+  if (const std::optional<DataSource>& source = tally.source) {
+    const std::int64_t samples = std::clamp<std::int64_t>(source->test_rows - step * source->batch, 0, source->batch);
+    rows = (rows * samples + source->batch - 1) / source->batch;
+  }
   tally.total += sum_of_first(memory.read(tally.metric.totals.id()), rows);
   tally.count +=
       tally.metric.counts ? sum_of_first(memory.read(tally.metric.counts.id()), rows) : static_cast<double>(rows);
@@ -46,24 +76,17 @@ void add_batch(Tally& tally, std::int64_t step, Memory& memory) {
 
 }  // namespace
 
-void require_test_data(const Model& model) {
-  if (!tallies_of(model).empty()) return;
-  for (const BuiltNode& node : model.nodes) {
-    if (node.metrics.empty() || !node.origin) continue;
-    refuse("cannot evaluate: '{}' has no test data", model.graph.nodes[*node.origin].address);
-  }
-  refuse("cannot evaluate: the project has no loss that takes its rows from a data set");
-}
+std::vector<std::string> check_test_data(const Model& model) { return survey_model(model).warnings; }
 
 std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Memory& memory) {
-  require_test_data(model);
-  std::vector<Tally> tallies = tallies_of(model);
+  std::vector<Tally> tallies = survey_model(model).tallies;
   std::vector<bool> kept(model.blocks.size());
   std::int64_t steps = 0;
   for (const Tally& tally : tallies) {
     kept[tally.metric.totals.id()] = true;
     if (tally.metric.counts) kept[tally.metric.counts.id()] = true;
-    steps = std::max(steps, (tally.source.test_rows + tally.source.batch - 1) / tally.source.batch);
+    if (tally.source)
+      steps = std::max(steps, (tally.source->test_rows + tally.source->batch - 1) / tally.source->batch);
   }
   Passes passes = backend.passes;
   passes.overlap = false;
@@ -75,7 +98,8 @@ std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Me
   std::map<BlockId, Array> saved;
   for (const Phase& phase : plan.phases) {
     for_each_operand(phase, [&](const Operand& operand) {
-      if (!operand.writes() || saved.contains(operand.block)) return;
+      if (!operand.writes() || saved.contains(operand.block) || model.blocks[operand.block].role == Role::scratch)
+        return;
       saved.emplace(operand.block, memory.read(operand.block));
       if (model.blocks[operand.block].role == Role::state) memory.reset(operand.block);
     });
@@ -90,7 +114,7 @@ std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Me
   scores.reserve(tallies.size());
   for (const Tally& tally : tallies) {
     scores.push_back({model.blocks[tally.metric.result.id()].address, tally.count > 0 ? tally.total / tally.count : 0,
-                      tally.source.test_rows});
+                      tally.source ? tally.source->test_rows : 0});
   }
   return scores;
 }

@@ -15,8 +15,9 @@ struct Score {
   std::int64_t test_rows;
 };
 
-// Throws an InputError that says why the model cannot be evaluated, so that a front can ask before it trains.
-void require_test_data(const Model& model);
+// Throws an InputError that says why the model cannot be evaluated, so that a front can ask before it trains. Returns
+// a warning for each score that is left out or draws on training data.
+std::vector<std::string> check_test_data(const Model& model);
 
 std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Memory& memory);
 

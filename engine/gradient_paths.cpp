@@ -40,6 +40,21 @@ void check_wires(const Model& model, NodeId id, const NodeSet& trained, Diagnost
   }
 }
 
+// An inner network updates between an outer one's forward and backward passes.
+void check_shared_weights(const Model& model, NodeId unit, Diagnostics& diagnostics) {
+  const Node& network = model.graph.nodes[unit];
+  for (NodeId outer = network.unit; outer != root_node; outer = model.graph.nodes[outer].unit) {
+    if (!model.nodes[outer].learns) continue;
+    for (const auto& [block, delta] : model.nodes[unit].deltas) {
+      if (!model.nodes[outer].deltas.contains(block)) continue;
+      return diagnostics.error(
+          network.line, network.address,
+          fmt::format("it would change '{}' before '{}' has its gradient; move it out of that network",
+                      model.blocks[block].address, model.graph.nodes[outer].address));
+    }
+  }
+}
+
 void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
   const NodeSet trained = after_weights(model, unit);
   const NodeSet judged = before_objectives(model, unit);
@@ -68,6 +83,7 @@ void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
 void check_gradient_paths(const Model& model, Diagnostics& diagnostics) {
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
     if (model.nodes[id].carries_gradients) check_unit(model, id, diagnostics);
+    if (model.nodes[id].learns) check_shared_weights(model, id, diagnostics);
   }
 }
 

@@ -15,6 +15,17 @@ bool can_build(const Model& model, const Node& node) {
   return node.valid && std::ranges::all_of(node.inputs, is_ready);
 }
 
+void warn_of_idle_switches(const Model& model, NodeId id, Diagnostics& diagnostics) {
+  const Node& node = model.graph.nodes[id];
+  for (const std::string& task : node.tasks_off) {
+    if (find_named(model.nodes[id].tasks, task) != nullptr) continue;
+    diagnostics.warn(
+        node.line, node.address,
+        fmt::format("it has no '{}' to switch off here{}", task,
+                    node.references.contains("share") ? "; shared weights are updated by their owner" : ""));
+  }
+}
+
 void build_members(Model& model, NodeId unit, Diagnostics& diagnostics) {
   for (const NodeId id : model.order.members[unit]) {
     const Node& node = model.graph.nodes[id];
@@ -23,6 +34,7 @@ void build_members(Model& model, NodeId unit, Diagnostics& diagnostics) {
         NodeBuilder builder(model, id, diagnostics);
         node.type->build(builder);
         model.nodes[id].built = true;
+        warn_of_idle_switches(model, id, diagnostics);
       }
     } catch (const LineError& error) {
       diagnostics.error(error.line() > 0 ? error.line() : node.line, node.address, error.what());
@@ -54,6 +66,13 @@ BlockId Model::block_at(const std::string& address) const {
   if (const auto found = block_ids.find(address); found != block_ids.end()) return found->second;
   const std::string node = address.substr(0, address.find('.'));
   const bool node_exists = graph.by_address.contains(node);
+  if (node_exists) {
+    const std::map<std::string, NodeId>& references = graph.nodes[graph.by_address.at(node)].references;
+    const auto owner = references.find("share");
+    const std::string shared =
+        owner == references.end() ? "" : graph.nodes[owner->second].address + address.substr(node.size());
+    if (block_ids.contains(shared)) refuse("there is no block '{}', since the layer shares '{}'", address, shared);
+  }
   std::vector<std::string> candidates;
   for (const Block& block : blocks) {
     if (!node_exists || block.address.starts_with(node + ".")) candidates.push_back(block.address);

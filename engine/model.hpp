@@ -4,6 +4,7 @@
 #include <any>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -50,7 +51,7 @@ struct BuiltNode {
   std::vector<Metric> metrics;
   BlockRef objective;  // a value that its network minimises
   std::optional<DataSource> source;
-  std::optional<NodeId> origin;  // the data source that its rows come from
+  std::set<NodeId> origins;  // the data sources that its rows come from
   bool has_trained_weights = false;
   std::vector<bool> passes_gradient;  // for each input
 

@@ -21,7 +21,9 @@ NodeBuilder::NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics)
     : model_(model), id_(id), diagnostics_(diagnostics) {
   for (const std::optional<Wire>& wire : node().inputs) {
     inputs_.push_back(wire ? resolve(*wire) : BlockRef{});
-    if (wire && !built().origin) built().origin = model_.nodes[wire->source].origin;
+    if (!wire || block(inputs_.back()).role != Role::output) continue;
+    const std::set<NodeId>& origins = model_.nodes[wire->source].origins;
+    built().origins.insert(origins.begin(), origins.end());
   }
   built().passes_gradient.resize(inputs_.size());
 }
@@ -65,9 +67,24 @@ std::filesystem::path NodeBuilder::data_file(const std::string& name) const {
   return find_data_file(graph(), properties(), name);
 }
 
+bool NodeBuilder::is_shared_here(NodeId owner) const {
+  for (NodeId id : model_.order.members[node().unit]) {
+    for (std::set<NodeId> seen; seen.insert(id).second && graph().nodes[id].references.contains("share");) {
+      id = graph().nodes[id].references.at("share");
+      if (id == owner) return true;
+    }
+  }
+  return false;
+}
+
 Flow NodeBuilder::differentiable_input(int port) {
   const BlockRef value = input(port);
   const std::map<BlockId, BlockId>& deltas = model_.nodes[node().unit].deltas;
+  // The layer that shares these weights may be built after this node.
+  if (!deltas.contains(value.id()) && block(value).role == Role::weight &&
+      model_.nodes[node().unit].carries_gradients && is_shared_here(node().inputs[port]->source)) {
+    add_delta(id_, value, fmt::format("input_{}", port + 1));
+  }
   const auto delta = deltas.find(value.id());
   if (delta == deltas.end()) return {value, {}};
   built().passes_gradient[port] = true;

@@ -87,6 +87,11 @@ void add_schedule(NodeBuilder& builder, const tasks::Optimizer& optimizer) {
 void build(NodeBuilder& builder) {
   const tasks::Optimizer optimizer = read_optimizer(builder);
   add_schedule(builder, optimizer);
+  if (builder.node().tasks_off.contains("schedule")) {
+    builder.warn_property(
+        "schedule",
+        "with the task 'schedule' off, a new run has a rate of 0; for a fixed rate use 'schedule: constant'");
+  }
   builder.built().carries_gradients = true;
   builder.built().learns = builder.properties().boolean("learn");
   builder.built().context = Training{optimizer, {}};
@@ -114,62 +119,63 @@ Property fraction(const char* name, const char* help, const char* fallback = "")
 
 NodeType network() {
   using enum PropertyType;
-  return {.name = "Network",
-          .summary = "A group that learns: it runs its nodes forward, then backward, and updates their weights.",
-          .nesting = Nesting::unit,
-          .properties =
-              {
-                  {.name = "optimizer",
-                   .type = choice,
-                   .help = "each has PyTorch's formula and defaults",
-                   .fallback = "sgd",
-                   .choices = {"sgd", "rmsprop", "adadelta", "adam", "adamw"}},
-                  amount("rate", "the learning rate; by default 0.01, for adam and adamw 0.001, and for adadelta 1"),
-                  {.name = "learn", .type = boolean, .help = "if false, it only runs forward", .fallback = "true"},
-                  {.name = "window",
-                   .type = integer,
-                   .help = "steps between updates",
-                   .fallback = "1",
-                   .least = 1,
-                   .most = 1},
-                  amount("momentum", "of sgd and rmsprop", "0"),
-                  fraction("beta1", "adam's smoothing of the gradient", "0.9"),
-                  fraction("beta2", "adam's smoothing of the squared gradient", "0.999"),
-                  fraction("smoothing", "of the squared gradient; by default 0.99 for rmsprop and 0.9 for adadelta"),
-                  positive("epsilon", "keeps a division finite; by default 1e-8, and for adadelta 1e-6"),
-                  amount("l1", "times the sign of each *weights block, added to its gradient", "0"),
-                  amount("l2", "times each *weights block, added to its gradient", "0"),
-                  amount("weight_decay", "adamw's decay of weights and biases", "0.01"),
-                  positive("clip_norm", "scales the gradients down to this joint norm, before l1 and l2"),
-                  positive("clip_value", "limits each value of the gradients, after clip_norm"),
-                  {.name = "schedule",
-                   .type = choice,
-                   .help = "how the rate falls after the warm-up",
-                   .fallback = "constant",
-                   .choices = {"constant", "step", "exponential", "linear", "cosine"}},
-                  {.name = "warmup_steps",
-                   .type = integer,
-                   .help = "updates over which the rate first rises in a line",
-                   .fallback = "0",
-                   .least = 0},
-                  {.name = "decay_steps",
-                   .type = integer,
-                   .help = "updates in which the rate falls by decay_factor, or for linear and cosine to final_rate; "
-                           "by default the "
-                           "project's steps less the warm-up, and required for step",
-                   .least = 1},
-                  {.name = "decay_factor",
-                   .type = number,
-                   .help = "of step and exponential",
-                   .fallback = "0.1",
-                   .least = 0,
-                   .most = 1,
-                   .excludes_least = true},
-                  amount("final_rate", "where the fall ends", "0"),
-              },
-          .blocks = {{"current_rate", "the rate of the latest update"}, {"updates", "the number of updates so far"}},
-          .tasks = {{"schedule", "sets the rate and counts the update"}},
-          .build = build};
+  return {
+      .name = "Network",
+      .summary = "A group that learns: it runs its nodes forward, then backward, and updates their weights.",
+      .nesting = Nesting::unit,
+      .properties =
+          {
+              {.name = "optimizer",
+               .type = choice,
+               .help = "each has PyTorch's formula and defaults",
+               .fallback = "sgd",
+               .choices = {"sgd", "rmsprop", "adadelta", "adam", "adamw"}},
+              amount("rate", "the learning rate; by default 0.01, for adam and adamw 0.001, and for adadelta 1"),
+              {.name = "learn", .type = boolean, .help = "if false, it only runs forward", .fallback = "true"},
+              {.name = "window",
+               .type = integer,
+               .help = "steps between updates",
+               .fallback = "1",
+               .least = 1,
+               .most = 1},
+              amount("momentum", "of sgd and rmsprop", "0"),
+              fraction("beta1", "adam's smoothing of the gradient", "0.9"),
+              fraction("beta2", "adam's smoothing of the squared gradient", "0.999"),
+              fraction("smoothing", "of the squared gradient; by default 0.99 for rmsprop and 0.9 for adadelta"),
+              positive("epsilon", "keeps a division finite; by default 1e-8, and for adadelta 1e-6"),
+              amount("l1", "times the sign of each *weights block, added to its gradient", "0"),
+              amount("l2", "times each *weights block, added to its gradient", "0"),
+              amount("weight_decay", "adamw's decay of weights and biases", "0.01"),
+              positive("clip_norm", "scales the gradients down to this joint norm, before l1 and l2"),
+              positive("clip_value", "limits each value of the gradients, after clip_norm"),
+              {.name = "schedule",
+               .type = choice,
+               .help = "how the rate falls after the warm-up",
+               .fallback = "constant",
+               .choices = {"constant", "step", "exponential", "linear", "cosine"}},
+              {.name = "warmup_steps",
+               .type = integer,
+               .help = "updates over which the rate first rises in a line",
+               .fallback = "0",
+               .least = 0},
+              {.name = "decay_steps",
+               .type = integer,
+               .help = "updates in which the rate falls by decay_factor, or for linear and cosine to final_rate; "
+                       "by default the "
+                       "project's steps less the warm-up, and required for step",
+               .least = 1},
+              {.name = "decay_factor",
+               .type = number,
+               .help = "of step and exponential",
+               .fallback = "0.1",
+               .least = 0,
+               .most = 1,
+               .excludes_least = true},
+              amount("final_rate", "where the fall ends", "0"),
+          },
+      .blocks = {{"current_rate", "the rate of the latest update"}, {"updates", "the number of updates so far"}},
+      .tasks = {{"schedule", "sets the rate and counts the update; without it the rate stays as it was, at first 0"}},
+      .build = build};
 }
 
 }  // namespace ganglion::nodes

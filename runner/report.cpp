@@ -69,7 +69,8 @@ std::string plain_text(const Report& report) {
   for (const auto& [address, array] : report.blocks) text += block_text(address, array);
   std::vector<TextRow> rows;
   for (const Score& score : report.scores) {
-    rows.push_back({score.address, fmt::format("{:.5g}", score.value), "over " + counted(score.test_rows, "test row")});
+    rows.push_back({score.address, fmt::format("{:.5g}", score.value),
+                    score.test_rows > 0 ? "over " + counted(score.test_rows, "test row") : ""});
   }
   return rows.empty() ? text : text + "Evaluation\n" + table_text(rows);
 }

@@ -80,14 +80,21 @@ double advance(Simulation& simulation, std::int64_t steps, const std::function<v
   return std::chrono::duration<double>(total).count();
 }
 
-void warn_of_lost_weights(Simulation& simulation) {
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", printable(warning));
+}
+
+// A run that has diverged must not replace an earlier checkpoint.
+void check_weights(Simulation& simulation, const std::optional<std::string>& save) {
   for (const Block& block : simulation.model().blocks) {
     if (block.role != Role::weight) continue;
     const Array values = simulation.read(block.address);
     if (std::ranges::all_of(values.values<float>(), [](float value) { return std::isfinite(value); })) continue;
-    fmt::print(stderr, "warning: '{}' holds values that are not finite; try a lower rate, or check the data\n",
-               printable(block.address));
-    return;
+    const std::string cause =
+        fmt::format("'{}' holds values that are not finite; try a lower rate, or check the data", block.address);
+    if (save && std::filesystem::is_regular_file(*save))
+      throw std::runtime_error(fmt::format("{}. {} is left as it was", cause, *save));
+    return warn({cause});
   }
 }
 
@@ -105,7 +112,7 @@ class Run {
   // Whatever can be refused is refused before the first step.
   void start(const BackendRequest& backend) {
     Model model = checked_model(project_);
-    if (options_.evaluate) require_test_data(model);
+    if (options_.evaluate) warn(check_test_data(model));
     check_output_files(options_, project_, model);
     watched_ = choose_watched(model, options_);
     simulation_.emplace(std::move(model), SimulationOptions{.backend = backend,
@@ -122,12 +129,13 @@ class Run {
   void finish() {
     catch_interrupts();
     const double microseconds_per_step = train();
+    check_weights(*simulation_, options_.save);
     if (options_.save) {
       save_checkpoint(*simulation_, project_, *options_.save);
       fmt::print(stderr, "Saved step {} to {}\n", with_commas(simulation_->steps_done()), printable(*options_.save));
     }
     if (log_failure_) std::rethrow_exception(log_failure_);
-    warn_of_lost_weights(*simulation_);
+
     Report report{simulation_->steps_done(), simulation_->backend(), microseconds_per_step, {}, {}};
     for (const std::string& address : without_repeats(options_.printed))
       report.blocks.emplace_back(address, simulation_->read(address));
@@ -138,9 +146,8 @@ class Run {
  private:
   void restore() {
     if (resumed_) {
+      warn(resumed_->changed_settings(project_));
       resumed_->resume(*simulation_);
-      for (const std::string& change : resumed_->changed_settings(project_))
-        fmt::print(stderr, "warning: {}\n", printable(change));
       resumed_.reset();
       return;
     }

@@ -38,22 +38,25 @@ Tile matrix_tile(const Command& product, Precision precision) {
   constexpr int warps = block_threads / kernels::warp_lanes;
   constexpr int one_wave = 128;
   constexpr int most_fragments = 16;
+  constexpr int most_shared_floats = 10'240;  // of the 12,288 that a kernel may declare
   constexpr int most_fragments_of_a_warp = 8;
   const int splits = static_cast<int>(std::bit_floor(std::clamp<unsigned>(product.gemm()->depth / 32, 1, warps)));
   const int groups = warps / splits;
   int down = 1;
   int across = 1;
   const auto thread_blocks = [&] { return parts(product.rows, 16L * down) * parts(product.columns, 8L * across); };
+  const auto shared_floats = [&](int rows, int columns) { return splits * 16 * rows * (8 * columns + 8); };
   while (down * across < groups ||
          (thread_blocks() > one_wave && down * across < std::min(most_fragments, groups * most_fragments_of_a_warp))) {
     const bool widen = 16 * down >= product.rows || (8 * across < product.columns && across <= 2 * down);
+    if (shared_floats(widen ? down : 2 * down, widen ? 2 * across : across) > most_shared_floats) break;
     (widen ? across : down) *= 2;
   }
   const int warps_down = std::min(down, groups);
   const int warps_across = groups / warps_down;
   return {fmt::format("MatrixTile<{}, {}, {}, {}, {}, {}, {}>", factor_type(product, 0), factor_type(product, 1),
                       warps_down, warps_across, down / warps_down, across / warps_across, precision != Precision::fp32),
-          thread_blocks(), splits * 16 * down * (8 * across + 8)};
+          thread_blocks(), shared_floats(down, across)};
 }
 
 class TileJobWriter {

@@ -4,7 +4,7 @@ import signal
 import struct
 import subprocess
 
-from program import CPU, FIXTURES, GRAPH, PROGRAM, STEPWISE, XOR, ProgramTest, needs_gpu
+from program import CPU, FIXTURES, GRAPH, PROGRAM, STEPWISE, XOR, ProgramTest, call, needs_gpu
 
 PROJECT = FIXTURES / "project-format-1.yaml"
 WEIGHTS = "net/hidden.weights"
@@ -78,3 +78,20 @@ class Checkpoints(ProgramTest):
             rows = 1 + len(process.stdout.readlines())
         self.assertEqual(process.returncode, -signal.SIGINT)
         self.assertEqual(self.result(XOR, "--resume", "a", "--steps", 0)["steps"], rows)
+
+    def test_a_diverged_run_spares_the_last_checkpoint(self):
+        self.result(XOR, "--steps", 1, "--save", "a")
+        done = call(
+            "run",
+            XOR,
+            "--set",
+            "data.values=[[.nan], [0], [0], [0]]",
+            "--set",
+            "data.test_values=[0, 0, 0, 0]",
+            "--save",
+            "a",
+            cwd=self.folder,
+        )
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("not finite", done.stderr)
+        self.assertEqual(self.result(XOR, "--resume", "a", "--steps", 0)["steps"], 1)

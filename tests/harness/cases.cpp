@@ -15,6 +15,11 @@ void add_dense(std::vector<Case>& cases) {
   cases.push_back({.name = "dense_sequence",
                    .nodes = "it: {type: Dense, units: 6, inputs: stem}",
                    .data = "shape: [4, 5], random_targets: [4, 3]"});
+  cases.push_back(
+      {.name = "dense_tall",
+       .nodes = "loss: {type: Loss, inputs: [out, data.targets]}, out: {type: Dense, units: 4, inputs: data}",
+       .data = "shape: [70, 256], random_targets: [70, 4]",
+       .has_stem = false});
   cases.push_back({.name = "dense_image",
                    .nodes = "it: {type: Group}, loss: {type: Loss, inputs: [stem, data.targets]}",
                    .data = "shape: [2, 3, 4], random_targets: [WIDTH]"});

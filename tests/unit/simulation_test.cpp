@@ -65,6 +65,43 @@ TEST(Evaluation, CountsEachRowOnceAtAnyBatch) {
   }
 }
 
+TEST(Evaluation, SaysWhenDataSetsDoNotAgree) {
+  const auto model = [](const std::string& inputs) {
+    return model_of(
+        "nodes: {a: {type: Dataset, values: [1], test_values: [1, 2]}, b: {type: Dataset, values: [1], test_values: "
+        "[1]},"
+        "c: {type: Dataset, values: [1]}, loss: {type: Loss, inputs: " +
+        inputs + "}}");
+  };
+  EXPECT_TRUE(contains(refusal([&] { check_test_data(model("[a, b]")); }), "'a' has 2 test rows"));
+  for (const char* inputs : {"[a, c]", "[c, a]"}) {
+    EXPECT_EQ(check_test_data(model(inputs)),
+              std::vector<std::string>{"'c' has no test data, so 'loss' is evaluated with its training rows"});
+  }
+}
+
+TEST(Evaluation, TakesALossOnWeightsWhole) {
+  const auto simulation = simulate(classifier("batch: 4", "", "learn: false") +
+                                   "      zero: {type: Constant, shape: [4, 2]}\n"
+                                   "      size: {type: Loss, inputs: [hidden.weights, zero]}");
+  simulation->run(1);
+  const std::vector<Score> scores = simulation->evaluate();
+  EXPECT_NEAR(std::ranges::find(scores, "net/size.value", &Score::address)->value,
+              floats(*simulation, "net/size.value")[0], 1e-6);
+}
+
+TEST(Simulation, AWireFromSharedWeightsPassesItsGradientWhateverItsName) {
+  const auto trained = [](const std::string& name) {
+    const auto simulation = simulate(
+        "nodes: {x: {type: Constant, value: [1, 2]}, owner: {type: Dense, units: 1, inputs: x},"
+        "net: {type: Network, nodes: {m: {type: Dense, units: 1, share: owner, inputs: x}, " +
+        name + ": {type: Loss, inputs: [owner.weights, x]}}}}");
+    simulation->run(1);
+    return floats(*simulation, "owner.weights");
+  };
+  EXPECT_EQ(trained("a"), trained("z"));
+}
+
 TEST(Evaluation, LeavesTheRunAsItWas) {
   const auto plain = simulate(classifier());
   const auto evaluated = simulate(classifier());

@@ -34,6 +34,12 @@ TEST(Validation, NamesFileLineNodeAndCause) {
       {"  a.b: {type: Constant}", "without '.' and '/'"},
       {"  a: {type: Network, optimizer: adam, momentum: 0.9}", "warning: a: 'momentum' has no effect"},
       {"  a: {type: Network, nodes: {d: {type: Dense, units: 1, inputs: x}}}", "warning: a: it has no loss"},
+      {"  a: {type: Dense, units: 2, inputs: x}\n  b: {type: Dense, units: 2, share: a, inputs: x, tasks: {update: "
+       "false}}",
+       "warning: b: it has no 'update' to switch off"},
+      {"  n: {type: Network, nodes: {a: {type: Dense, units: 2, inputs: x},\n"
+       "    i: {type: Network, nodes: {b: {type: Dense, units: 2, share: a, inputs: x}}}}}",
+       "error: n/i: it would change 'n/a.weights' before 'n' has its gradient"},
       {"sede: 1", "the project has no key 'sede'. Did you mean 'seed'?"},
   };
   for (const auto& [nodes, message] : table) EXPECT_TRUE(contains(problems(nodes), message));
