@@ -49,6 +49,7 @@ Backend choose_backend(const BackendRequest& request, const Program& program) {
     backend.passes.fuse = false;
     backend.reason += "; nothing is fused, because " + obstacle;
   }
+  backend.passes.use_cudnn = backend.passes.use_cudnn && backend.device->has_convolutions();
   return backend;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <bit>
 #include <cstdint>
 #include <functional>
@@ -21,7 +23,7 @@ enum class Role {
   weight,    // what a model has learned
   state,     // whatever else is carried from step to step
   constant,  // set by the project, so never saved
-  delta,     // a gradient, cleared before each backward pass
+  delta,     // a gradient, cleared before it is summed
   scratch,
 };
 
@@ -30,7 +32,15 @@ struct ValueRange {
   float least;
   float most;
   bool whole;
+
+  bool holds_indices(int count) const { return whole && least >= 0 && most < static_cast<float>(count); }
+  std::string text() const {
+    return fmt::format("{}run from {} to {}", whole ? "" : "hold fractions and ", least, most);
+  }
 };
+
+// Indices are kept as floats.
+constexpr int largest_exact_index = 1 << 24;
 
 struct Block {
   std::string address;
@@ -70,7 +80,15 @@ class BlockRef {
     return part;
   }
 
-  // Until an executor binds the view, its pointer holds the block's number and its stride the first column.
+  // In Commands::repeat, the current time step's part of each row.
+  BlockRef now() const {
+    BlockRef part = *this;
+    part.timed_ = true;
+    return part;
+  }
+
+  // Until an executor binds the view, its pointer holds the block's number, its stride the first column, and
+  // `overwrite` whether it is timed.
   template <class T, kernels::Access How, kernels::Reach Where>
   operator kernels::View<T, How, Where>() const {  // NOLINT(google-explicit-constructor)
     constexpr ElementType wanted = std::is_floating_point_v<T> ? ElementType::f32
@@ -78,7 +96,7 @@ class BlockRef {
                                    : sizeof(T) == 4            ? ElementType::i32
                                                                : ElementType::i64;
     if (id_ >= 0 && type_ != wanted) throw std::logic_error("a block is given to a kernel argument of another type");
-    return {std::bit_cast<T*>(static_cast<std::intptr_t>(id_) + 1), offset_, 1, 0};
+    return {std::bit_cast<T*>(static_cast<std::intptr_t>(id_) + 1), offset_, 1, timed_};
   }
 
  private:
@@ -86,6 +104,7 @@ class BlockRef {
   ElementType type_ = ElementType::f32;
   Shape shape_;
   int offset_ = 0;
+  bool timed_ = false;
 };
 
 }  // namespace ganglion

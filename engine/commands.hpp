@@ -1,6 +1,7 @@
 // What a task talks to. It runs when the plan is built and cannot read a block's values.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,18 +17,29 @@ enum class Mode {
   evaluation,  // inference on the test data
 };
 
-// A factor of a product.
+// What a task may adapt its commands to.
+struct Circumstances {
+  Mode mode = Mode::inference;
+  int window = 1;  // its network updates on the mean loss of this many steps
+  bool has_convolutions = false;
+};
+
+// A matrix of a product: a whole block, or with a `stride` the part of one that starts at `offset`.
 struct Matrix {
   BlockRef block;
   bool transposed = false;
+  int offset = 0;
+  int stride = 0;
 };
 
 class Commands {
  public:
-  Commands(const std::vector<Block>& blocks, Program& program, std::string task, Mode mode)
-      : blocks_(blocks), program_(program), task_(std::move(task)), mode_(mode) {}
+  Commands(const std::vector<Block>& blocks, Program& program, std::string task, Circumstances circumstances = {})
+      : blocks_(blocks), program_(program), task_(std::move(task)), circumstances_(circumstances) {}
 
-  Mode mode() const { return mode_; }
+  Mode mode() const { return circumstances_.mode; }
+  int window() const { return circumstances_.window; }
+  bool has_convolutions() const { return circumstances_.has_convolutions; }
 
   // Each block with a view of its own element or row is divided into `rows` equal rows.
   template <class Kernel>
@@ -40,11 +52,19 @@ class Commands {
     launch(kernel, over.rows(), over.columns());
   }
 
-  // result [rows, columns] = a × b, or += with Access::add. The depth follows from the size of `a`.
-  void gemm(const Matrix& a, const Matrix& b, const BlockRef& result, int rows, int columns, Access access);
+  // result [rows, columns] = a × b, or += with Access::add. Without a `depth` it follows from the size of `a`.
+  void gemm(const Matrix& a, const Matrix& b, const Matrix& result, int rows, int columns, Access access,
+            int depth = 0);
+
+  // Only with has_convolutions(). `result` is 0, 1 or 2 for the block that is added to.
+  void convolve(const Convolution& shape, const BlockRef& images, const BlockRef& weights, const BlockRef& maps,
+                int result);
 
   void clear(const BlockRef& block);
   void copy(const BlockRef& from, const BlockRef& to, int rows, int columns);
+
+  // Runs what `body` records once for each time step. There BlockRef::now() is that step's part of each row.
+  void repeat(int steps, bool reverse, const std::function<void(Commands&)>& body);
 
  private:
   void launch(const KernelInfo& kernel, std::span<const std::byte> arguments, int rows, int columns);
@@ -52,7 +72,8 @@ class Commands {
   const std::vector<Block>& blocks_;
   Program& program_;
   std::string task_;
-  Mode mode_;
+  Circumstances circumstances_;
+  int steps_ = 1;
 };
 
 }  // namespace ganglion

@@ -36,7 +36,13 @@ class Device {
   // Empty if it can run fused plans.
   virtual std::string why_no_fusion() const = 0;
 
-  // The executor must go before the device.
+  // The most thread blocks that can share their shared memory, or 0 if it has none.
+  virtual int largest_cluster() const = 0;
+
+  // Whether it can run a Convolve.
+  virtual bool has_convolutions() const = 0;
+
+  // The plan must outlive the executor, and the executor must go before the device.
   virtual std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) = 0;
 };
 

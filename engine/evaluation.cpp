@@ -90,8 +90,8 @@ std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Me
   }
   Passes passes = backend.passes;
   passes.overlap = false;
-  const Plan plan =
-      make_plan(record_step(model, Purpose::evaluation), model.blocks, kept, passes, model.graph.precision);
+  const Plan plan = make_plan(record_step(model, Purpose::evaluation, passes.use_cudnn), model.blocks, kept, passes,
+                              {model.graph.precision, backend.device->largest_cluster()});
   const std::unique_ptr<Executor> executor = backend.device->prepare(plan, memory, backend.executor);
 
   // The pass starts from fresh cursors and states, and the run's own come back afterwards.

@@ -56,14 +56,15 @@ void visit_fields(const Struct& object, Visitor visit) {
 }
 
 template <class T>
-Field describe(const void* object, const T& field) {
+void describe(const void* object, const T& field, std::vector<Field>& fields) {
   const auto position =
       static_cast<std::size_t>(reinterpret_cast<const std::byte*>(&field) - static_cast<const std::byte*>(object));
   if constexpr (requires { T::reach; }) {
-    return {position, true, T::access, T::reach};
+    fields.push_back({position, true, T::access, T::reach});
   } else {
-    static_assert(std::is_scalar_v<T> && sizeof(T) == 4, "a kernel argument is a view or a 32-bit value");
-    return {position, false, Access::read, Reach::single};
+    static_assert(alignof(T) == 4, "a kernel argument is a view, a 32-bit value or a struct of such values");
+    for (std::size_t word = 0; word < sizeof(T); word += 4)
+      fields.push_back({position + word, false, Access::read, Reach::single});
   }
 }
 
@@ -74,7 +75,8 @@ const KernelInfo& kernel_info() {
   static const KernelInfo info = [] {
     const Kernel sample{};
     std::vector<Field> fields;
-    reflection::visit_fields(sample, [&](const auto&... field) { fields = {reflection::describe(&sample, field)...}; });
+    reflection::visit_fields(sample,
+                             [&](const auto&... field) { (reflection::describe(&sample, field, fields), ...); });
     return KernelInfo{kernels::KernelName<Kernel>::text, kernels::RowKernel<Kernel>, fields, cpu::best_loops<Kernel>()};
   }();
   return info;

@@ -35,8 +35,13 @@ std::byte* Memory::address(BlockId id) {
   return addresses_[id];
 }
 
-std::byte* Memory::address(const Operand& operand) {
-  return address(operand.block) + operand.offset * element_size(blocks_[operand.block].type);
+std::int64_t Memory::shift_in_bytes(BlockId id, const Shifts& shifts) const {
+  return shifts.contains(id) ? shifts.at(id) * static_cast<std::int64_t>(element_size(blocks_[id].type)) : 0;
+}
+
+std::byte* Memory::address(const Operand& operand, const Shifts& shifts) {
+  return address(operand.block) + shift_in_bytes(operand.block, shifts) +
+         operand.offset * element_size(blocks_[operand.block].type);
 }
 
 std::byte* Memory::twin(BlockId id) {
@@ -64,10 +69,11 @@ void Memory::reset(BlockId id) {
   write(id, block.initial ? *block.initial() : Array::zeros(block.type, block.shape));
 }
 
-std::vector<std::byte> Memory::bound_arguments(const Command& command) {
+std::vector<std::byte> Memory::bound_arguments(const Command& command, const Shifts& shifts) {
   std::vector<std::byte> arguments = command.launch()->arguments;
   for (const Operand& operand : command.operands) {
-    const AnyView view{address(operand), operand.stride, 1, static_cast<short>(operand.access == Access::write)};
+    const AnyView view{address(operand, shifts), operand.stride, 1,
+                       static_cast<short>(operand.access == Access::write)};
     std::memcpy(&arguments[operand.position], &view, sizeof view);
   }
   return arguments;

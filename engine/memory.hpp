@@ -16,7 +16,8 @@ class Memory {
 
   const std::vector<Block>& blocks() const { return blocks_; }
   std::byte* address(BlockId id);
-  std::byte* address(const Operand& operand);
+  std::byte* address(const Operand& operand, const Shifts& shifts);
+  std::int64_t shift_in_bytes(BlockId id, const Shifts& shifts) const;
 
   // A second buffer of the block's size.
   std::byte* twin(BlockId id);
@@ -27,7 +28,7 @@ class Memory {
   void reset(BlockId id);
 
   // A launch's arguments with real addresses in its views.
-  std::vector<std::byte> bound_arguments(const Command& command);
+  std::vector<std::byte> bound_arguments(const Command& command, const Shifts& shifts);
 
   std::vector<std::string> damaged_blocks();
 

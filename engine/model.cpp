@@ -4,6 +4,7 @@
 
 #include "engine/gradient_paths.hpp"
 #include "engine/node_builder.hpp"
+#include "engine/scheduler.hpp"
 #include "formats/error.hpp"
 #include "formats/text.hpp"
 
@@ -93,6 +94,7 @@ Model build_model(const Project& project, const Registry& registry, Diagnostics&
   model.nodes.resize(model.graph.nodes.size());
   build_members(model, root_node, diagnostics);
   if (!diagnostics.has_errors()) check_gradient_paths(model, diagnostics);
+  if (!diagnostics.has_errors()) add_window_blocks(model);
   return model;
 }
 

@@ -20,7 +20,7 @@ class Commands;
 // A unit finishes each stage for all of its nodes before the next. Only a unit that learns gets past the first.
 enum class Stage {
   forward,
-  backward,  // in reverse order
+  backward,  // in reverse order, and so are a node's own tasks
   measure,   // sees every gradient before any weight changes
   update,
 };
@@ -40,8 +40,16 @@ struct Metric {
 
 struct DataSource {
   int batch;
-  std::int64_t rows;
+  std::int64_t rows;  // 0 if they never repeat
   std::int64_t test_rows;
+};
+
+// How a network that does not update at every step knows when to.
+struct UpdateGate {
+  BlockRef filled;  // steps of the window so far
+  BlockRef slot;
+  BlockRef due;
+  std::map<BlockId, BlockId> pasts;  // for each block that the backward pass reads, one with a slot for each step
 };
 
 struct BuiltNode {
@@ -50,6 +58,7 @@ struct BuiltNode {
   std::vector<Task> tasks;
   std::vector<Metric> metrics;
   BlockRef objective;  // a value that its network minimises
+  float objective_weight = 1;
   std::optional<DataSource> source;
   std::set<NodeId> origins;  // the data sources that its rows come from
   bool has_trained_weights = false;
@@ -59,7 +68,11 @@ struct BuiltNode {
   bool carries_gradients = false;
   bool learns = false;
   std::map<BlockId, BlockId> deltas;  // of the blocks that its nodes use
-  std::vector<BlockId> cleared;       // before each backward pass
+  std::vector<BlockId> cleared;       // before each step's backward pass
+  std::vector<BlockId> summed;        // cleared only once for each update
+  int window = 1;
+  std::vector<BlockRef> vetoes;  // signals that call off an update
+  std::optional<UpdateGate> gate;
   std::any context;
 };
 

@@ -91,6 +91,11 @@ Flow NodeBuilder::differentiable_input(int port) {
   return {value, model_.ref(delta->second)};
 }
 
+BlockRef NodeBuilder::gradientless_input(int port) {
+  built().passes_gradient[port] = true;
+  return input(port);
+}
+
 void NodeBuilder::require_size(const std::string& name, const Shape& shape) {
   if (element_count(shape) <= largest_block) return;
   refuse("'{}' would have the shape {}, and a block holds at most {} values", name, shape_text(shape),
@@ -122,7 +127,7 @@ BlockRef NodeBuilder::add_delta(NodeId holder, const BlockRef& value, const std:
   BlockRef delta = add_block_to(holder, name + "_delta", Role::delta, value.shape(), ElementType::f32);
   BuiltNode& unit = model_.nodes[node().unit];
   unit.deltas[value.id()] = delta.id();
-  unit.cleared.push_back(delta.id());
+  (block(value).role == Role::weight ? unit.summed : unit.cleared).push_back(delta.id());
   return delta;
 }
 

@@ -33,6 +33,9 @@ class NodeBuilder {
   int input_count() const { return static_cast<int>(inputs_.size()); }
   BlockRef input(int port) const { return inputs_.at(port); }  // empty if not wired
   Flow differentiable_input(int port);
+
+  // For a signal or a shape, of which nobody expects a gradient, so that cutting one gets no warning.
+  BlockRef gradientless_input(int port);
   const Block& block(const BlockRef& ref) const { return model_.blocks[ref.id()]; }
 
   // Throws if a block of this shape would be too large for a kernel.
@@ -42,6 +45,14 @@ class NodeBuilder {
   BlockRef add_constant(const std::string& name, Array values);
   BlockRef add_counter(const std::string& name) { return add_block(name, Role::state, {1}, ElementType::i64); }
   Flow add_flow(const std::string& name, Role role, const Shape& shape, bool with_delta);
+  // A value and a delta that the node's own tasks write whole, so the delta is never cleared.
+  Flow add_scratch_flow(const std::string& name, const Shape& shape) {
+    return {add_block(name, Role::scratch, shape), add_block(name + "_delta", Role::scratch, shape)};
+  }
+
+  BlockRef own_block(const std::string& name) const {
+    return model_.ref(model_.block_ids.at(node().address + "." + name));
+  }
   Block& edit(const BlockRef& ref) { return model_.blocks[ref.id()]; }
 
   // A weight of `owner`, made by whichever of its users is built first.
@@ -54,13 +65,26 @@ class NodeBuilder {
   std::int64_t random_key(const std::string& purpose) const;
   BlockRef add_random_key(const std::string& name);
 
+  // A task is a function of Commands, or has one named `execute`.
   template <class T>
   void add_task(const std::string& name, Stage stage, T task) {
-    add_task({name, stage, [task = std::move(task)](Commands& commands) { task.execute(commands); }});
+    if constexpr (std::is_invocable_v<T, Commands&>) {
+      add_task({name, stage, std::move(task)});
+    } else {
+      add_task({name, stage, [task = std::move(task)](Commands& commands) { task.execute(commands); }});
+    }
+  }
+
+  // For a task with a `forward` and a `backward`.
+  template <class T>
+  void add_passes(const T& task) {
+    add_task("forward", Stage::forward, [task](Commands& commands) { task.forward(commands); });
+    add_task("backward", Stage::backward, [task](Commands& commands) { task.backward(commands); });
   }
 
   NodeId id() const { return id_; }
   BuiltNode& built() { return model_.nodes[id_]; }
+  BuiltNode& unit() { return model_.nodes[node().unit]; }
 
   // What the nearest unit around this node offers its nodes, if it is a T.
   template <class T>

@@ -11,22 +11,34 @@
 namespace ganglion {
 
 enum class Layout {
-  elements,  // a worker takes each element through every command
-  rows,      // a team takes each row through every command, thin products included
-  product,   // a product, then element commands on each value as it is finished
-  library,   // one large product, left to BLAS
+  elements,    // a worker takes each element through every command
+  rows,        // a team takes each row through every command, thin products included
+  product,     // a product, then element commands on each value as it is finished
+  library,     // one large product or convolution, left to a library
+  nested,      // a Repeat or Branch, whose body has phases of its own
+  recurrence,  // a Repeat in one kernel, with its matrix on the chip
 };
+
+// Thread blocks that each find `share` results of a row's product, with `lanes` threads for every four.
+struct Cluster {
+  int blocks;
+  int share;
+  int lanes;
+};
+
+struct Job;
+using Phase = std::vector<Job>;
 
 struct Job {
   Layout layout = Layout::elements;
   std::vector<Command> commands;
-  std::set<BlockId> unstored;  // written, and wanted by nothing outside the job
+  std::set<BlockId> unstored;      // written, and wanted by nothing outside the job
+  std::vector<Phase> inner;        // of a nested job
+  std::optional<Cluster> cluster;  // of a recurrence
 
   int rows() const { return commands.front().rows; }
   int columns() const { return commands.front().columns; }
 };
-
-using Phase = std::vector<Job>;
 
 // The first phase of the next step may run beside phase `beside`, if `doubled` alternate between two buffers.
 struct Overlap {
@@ -42,15 +54,24 @@ struct Plan {
 };
 
 struct Passes {
-  bool store_first = true;  // the first addition to a cleared block becomes a store
-  bool drop_unread = true;  // commands whose results nobody reads are left out
-  bool fuse = true;         // commands join into jobs, and jobs into phases
-  bool overlap = true;      // the next step's inputs are prepared during this one
+  bool store_first = true;   // the first addition to a cleared block becomes a store
+  bool drop_unread = true;   // commands whose results nobody reads are left out
+  bool fuse = true;          // commands join into jobs, and jobs into phases
+  bool overlap = true;       // the next step's inputs are prepared during this one
+  bool keep_on_chip = true;  // a recurrence that fits becomes one kernel
+  bool use_cudnn = true;     // large convolutions are left to cuDNN
+};
+
+struct Target {
+  Precision precision = Precision::fp32;
+  int largest_cluster = 0;  // 0 where there are no thread blocks
 };
 
 // `kept` tells for each block whether its value must be there after a step.
-Plan make_plan(Program program, const std::vector<Block>& blocks, std::vector<bool> kept, Passes passes,
-               Precision precision);
+Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vector<bool>& kept, Passes passes,
+               Target target);
+
+inline std::int64_t parts(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
 
 template <class Visitor>
 void for_each_command(const Phase& phase, Visitor visit) {

@@ -1,68 +1,158 @@
 #include "engine/scheduler.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "engine/commands.hpp"
+#include "kernels/core/control.hpp"
 
 namespace ganglion {
 namespace {
 
-class Scheduler {
- public:
-  Scheduler(const Model& model, Purpose purpose) : model_(model), purpose_(purpose) {}
+void append(Program& program, Program more) { std::ranges::move(more, std::back_inserter(program)); }
 
-  Program record() {
-    record_unit(root_node);
-    return std::move(program_);
+class UnitRecorder {
+ public:
+  UnitRecorder(const Model& model, NodeId unit, Purpose purpose, bool has_convolutions)
+      : model_(model), unit_(unit), built_(model.nodes[unit]), purpose_(purpose), has_convolutions_(has_convolutions) {
+    const Mode mode = purpose == Purpose::evaluation ? Mode::evaluation
+                      : built_.learns                ? Mode::learning
+                                                     : Mode::inference;
+    // What a window keeps is saved in checkpoints, so it must not depend on the device's libraries.
+    circumstances_ = {mode, built_.window, has_convolutions && built_.window == 1};
+  }
+
+  Program step() const {
+    Program program;
+    record_stage(program, Stage::forward);
+    if (circumstances_.mode != Mode::learning) return program;
+    if (!built_.gate) {
+      append(program, learning());
+      return program;
+    }
+    const UpdateGate& gate = *built_.gate;
+    Commands commands = own_commands(program, "window");
+    commands.launch(
+        kernels::CountWindow{.filled = gate.filled, .slot = gate.slot, .due = gate.due, .window = built_.window}, 1, 1);
+    for (const BlockRef& signal : built_.vetoes)
+      commands.launch(kernels::Veto{.signal = signal, .due = gate.due}, 1, 1);
+    for (const auto& [block, past] : gate.pasts) {
+      const BlockRef now = model_.ref(block);
+      commands.launch(
+          kernels::Keep{
+              .input = now, .slot = gate.slot, .past = model_.ref(past), .rows = now.rows(), .columns = now.columns()},
+          now);
+    }
+    program.push_back(make_branch(task_name("learn"), {gate.due.id(), learning()}));
+    return program;
+  }
+
+  Program backward() const {
+    Program program;
+    clear(program, built_.cleared);
+    record_stage(program, Stage::backward);
+    return program;
   }
 
  private:
-  Mode mode_in(NodeId unit) const {
-    if (purpose_ == Purpose::evaluation) return Mode::evaluation;
-    return model_.nodes[unit].learns ? Mode::learning : Mode::inference;
+  Program learning() const {
+    Program program;
+    clear(program, built_.summed);
+    if (built_.window == 1) {
+      append(program, backward());
+    } else {
+      Repeat through_time{built_.window, true, {}, backward()};
+      substitute_blocks(through_time.body, built_.gate->pasts);
+      for (const auto& [block, past] : built_.gate->pasts) through_time.shifts[past] = model_.blocks[block].size();
+      program.push_back(make_repeat(task_name("backward"), std::move(through_time)));
+    }
+    record_stage(program, Stage::measure);
+    record_stage(program, Stage::update);
+    return program;
   }
 
-  void record_unit(NodeId unit) {
-    const Mode mode = mode_in(unit);
-    const std::vector<NodeId>& members = model_.order.members[unit];
-    record_tasks(unit, Stage::forward, mode);
+  std::string task_name(const char* task) const { return model_.graph.nodes[unit_].address + " " + task; }
+  Commands own_commands(Program& program, const char* task) const {
+    return {model_.blocks, program, task_name(task), circumstances_};
+  }
+
+  void clear(Program& program, const std::vector<BlockId>& deltas) const {
+    Commands commands = own_commands(program, "clear");
+    for (const BlockId delta : deltas) commands.clear(model_.ref(delta));
+  }
+
+  void record_stage(Program& program, Stage stage) const {
+    std::vector<NodeId> members = model_.order.members[unit_];
+    if (stage == Stage::backward) std::ranges::reverse(members);
+    record_tasks(program, unit_, stage);
     for (const NodeId id : members) {
-      if (model_.graph.nodes[id].is(Nesting::unit)) {
-        record_unit(id);
-      } else {
-        record_tasks(id, Stage::forward, mode);
+      if (!model_.graph.nodes[id].is(Nesting::unit)) {
+        record_tasks(program, id, stage);
+      } else if (stage == Stage::forward) {
+        append(program, UnitRecorder(model_, id, purpose_, has_convolutions_).step());
       }
     }
-    if (mode != Mode::learning) return;
-
-    Commands clearing(model_.blocks, program_, model_.graph.nodes[unit].address + " clear", mode);
-    for (const BlockId delta : model_.nodes[unit].cleared) clearing.clear(model_.ref(delta));
-    record_stage(unit, {members.rbegin(), members.rend()}, Stage::backward);
-    record_stage(unit, members, Stage::measure);
-    record_stage(unit, members, Stage::update);
   }
 
-  void record_stage(NodeId unit, const std::vector<NodeId>& members, Stage stage) {
-    record_tasks(unit, stage, Mode::learning);
-    for (const NodeId id : members) {
-      if (!model_.graph.nodes[id].is(Nesting::unit)) record_tasks(id, stage, Mode::learning);
-    }
-  }
-
-  void record_tasks(NodeId id, Stage stage, Mode mode) {
+  void record_tasks(Program& program, NodeId id, Stage stage) const {
     const Node& node = model_.graph.nodes[id];
-    for (const Task& task : model_.nodes[id].tasks) {
+    const std::vector<Task>& tasks = model_.nodes[id].tasks;
+    for (std::size_t index = 0; index < tasks.size(); ++index) {
+      const Task& task = tasks[stage == Stage::backward ? tasks.size() - 1 - index : index];
       if (task.stage != stage || node.tasks_off.contains(task.name)) continue;
-      Commands commands(model_.blocks, program_, node.address + " " + task.name, mode);
+      Commands commands(model_.blocks, program, node.address + " " + task.name, circumstances_);
       task.execute(commands);
     }
   }
 
   const Model& model_;
+  NodeId unit_;
+  const BuiltNode& built_;
   Purpose purpose_;
-  Program program_;
+  bool has_convolutions_;
+  Circumstances circumstances_;
 };
+
+// What the backward pass takes from its step's forward pass.
+std::set<BlockId> needed_from_each_step(const Model& model, const Program& backward) {
+  std::set<BlockId> read;
+  std::set<BlockId> written;
+  for (const Command& command : backward) {
+    for (const Operand& operand : command.operands) (operand.writes() ? written : read).insert(operand.block);
+  }
+  std::erase_if(read, [&](BlockId block) {
+    const Role role = model.blocks[block].role;
+    return written.contains(block) || role == Role::weight || role == Role::constant || role == Role::delta;
+  });
+  return read;
+}
 
 }  // namespace
 
-Program record_step(const Model& model, Purpose purpose) { return Scheduler(model, purpose).record(); }
+Program record_step(const Model& model, Purpose purpose, bool has_convolutions) {
+  return UnitRecorder(model, root_node, purpose, has_convolutions).step();
+}
+
+void add_window_blocks(Model& model) {
+  for (NodeId unit = 1; unit < std::ssize(model.nodes); ++unit) {
+    BuiltNode& built = model.nodes[unit];
+    if (built.window == 1 && built.vetoes.empty()) continue;
+    const auto add = [&](const std::string& name, Role role, ElementType type, const Shape& shape) {
+      const BlockId id = model.add_block({model.graph.nodes[unit].address + "." + name, role, type, shape, {}, {}});
+      return model.ref(id);
+    };
+    UpdateGate gate{
+        .filled = add("window_filled", built.window > 1 ? Role::state : Role::scratch, ElementType::i64, {1}),
+        .slot = add("window_slot", Role::scratch, ElementType::i64, {1}),
+        .due = add("update_due", Role::scratch, ElementType::f32, {1})};
+    const Program backward = built.window > 1 ? UnitRecorder(model, unit, Purpose::run, false).backward() : Program{};
+    for (const BlockId block : needed_from_each_step(model, backward)) {
+      Shape shape = model.blocks[block].shape;
+      shape.insert(shape.begin(), built.window);
+      gate.pasts[block] = add("past/" + model.blocks[block].address, Role::state, ElementType::f32, shape).id();
+    }
+    built.gate = std::move(gate);
+  }
+}
 
 }  // namespace ganglion

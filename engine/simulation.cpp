@@ -12,11 +12,12 @@ Simulation::Simulation(Model model, const SimulationOptions& options) : model_(s
   }
   for (const std::string& address : options.observed) readable_[model_.block_at(address)] = true;
 
-  Program program = record_step(model_, Purpose::run);
-  backend_ = choose_backend(options.backend, program);
+  backend_ = choose_backend(options.backend, record_step(model_, Purpose::run));
+  Program program = record_step(model_, Purpose::run, backend_.passes.use_cudnn);
   tracker_.emplace(options.tracked, model_, program);
   readable_.resize(model_.blocks.size());
-  plan_ = make_plan(std::move(program), model_.blocks, readable_, backend_.passes, model_.graph.precision);
+  plan_ = make_plan(std::move(program), model_.blocks, readable_, backend_.passes,
+                    {model_.graph.precision, backend_.device->largest_cluster()});
   memory_.emplace(*backend_.device, model_.blocks, options.guard_blocks);
 }
 

@@ -27,7 +27,7 @@ Tracker::Tracker(const std::vector<std::string>& addresses, Model& model, Progra
         model.add_block({.address = name + " ring", .role = Role::scratch, .shape = {capacity_, block.size()}}),
         model.add_block({.address = name + " count", .role = Role::scratch, .type = ElementType::i64, .shape = {1}})};
     rings_.push_back(ring);
-    Commands(model.blocks, program, "track", Mode::inference)
+    Commands(model.blocks, program, "track")
         .launch(kernels::Record{.input = block,
                                 .ring = model.ref(ring.values),
                                 .recorded = model.ref(ring.recorded),

@@ -120,6 +120,26 @@ bool is_utf8(std::string_view text) {
   return true;
 }
 
+std::u32string characters_of(std::string_view text) {
+  std::u32string characters;
+  for (std::int64_t line = 1; !text.empty();) {
+    if (text.starts_with("\r\n")) text.remove_prefix(1);
+    const std::size_t length = character_length(text);
+    char32_t character = static_cast<unsigned char>(text[0]);
+    if (length == 0 || character == 0) {
+      refuse("it is not UTF-8 text: line {} holds the byte {:#04x}; save it as UTF-8", line,
+             static_cast<unsigned>(character));
+    }
+    if (length > 1) character &= 0x7FU >> length;
+    for (const char byte : text.substr(1, length - 1))
+      character = character << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
+    characters += character;
+    line += character == '\n' ? 1 : 0;
+    text.remove_prefix(length);
+  }
+  return characters;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {

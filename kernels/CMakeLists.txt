@@ -17,6 +17,7 @@ file(GLOB fusion_headers CONFIGURE_DEPENDS core/*.cuh)
 
 list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
 list(JOIN includes "" includes)
+string(APPEND includes "#include \"kernels/core/condition.cu\"\n")
 file(CONFIGURE OUTPUT all.cu CONTENT "${includes}")
 
 # PTX serves every GPU from 7.5 on, and machine code spares the common ones a wait at their first run.
@@ -28,7 +29,7 @@ add_custom_command(
           -ccbin ${CMAKE_CXX_COMPILER} $<$<BOOL:${GANGLION_STRICT}>:-Werror=all-warnings>
           -gencode arch=compute_75,code=compute_75 -gencode arch=compute_80,code=sm_80
           -gencode arch=compute_90,code=sm_90 -o ${image} all.cu
-  DEPENDS ${headers} ${CMAKE_CURRENT_BINARY_DIR}/all.cu
+  DEPENDS ${headers} core/condition.cu ${CMAKE_CURRENT_BINARY_DIR}/all.cu
   COMMENT "Compiling the CUDA kernels"
   COMMAND_EXPAND_LISTS VERBATIM)
 

@@ -25,36 +25,55 @@ constexpr float lecun_steepness = 2.0F / 3;
 
 GANGLION_INLINE float normal_cdf(float x) { return 0.5F * (1 + erff(x * 0.70710678F)); }
 
+GANGLION_INLINE float curve_value(Curve kind, float slope, float x) {
+  switch (kind) {
+    case Curve::sigmoid: return sigmoid(x);
+    case Curve::tanh: return tanhf(x);
+    case Curve::relu: return at_least(x, 0);
+    case Curve::leaky_relu: return x > 0 ? x : slope * x;
+    case Curve::elu: return at_least(x, 0) + expm1f(at_most(x, 0));
+    case Curve::gelu: return x * normal_cdf(x);
+    case Curve::silu: return x * sigmoid(x);
+    case Curve::softplus: return softplus(x);
+    case Curve::gaussian: return expf(-x * x);
+    case Curve::lecun_tanh: return lecun_height * tanhf(lecun_steepness * x);
+    case Curve::rational_sigmoid: return x / (1 + sqrtf(1 + x * x));
+    default: return x;
+  }
+}
+
 struct Activate {
   In<> input;
   Out<> output;
   Curve kind;
   float slope;
 
-  GANGLION_INLINE void operator()(int row, int column) const { output(row, column) = value(input(row, column)); }
-
-  GANGLION_INLINE float value(float x) const {
-    switch (kind) {
-      case Curve::sigmoid: return sigmoid(x);
-      case Curve::tanh: return tanhf(x);
-      case Curve::relu: return at_least(x, 0);
-      case Curve::leaky_relu: return x > 0 ? x : slope * x;
-      case Curve::elu: return at_least(x, 0) + expm1f(at_most(x, 0));
-      case Curve::gelu: return x * normal_cdf(x);
-      case Curve::silu: return x * sigmoid(x);
-      case Curve::softplus: return softplus(x);
-      case Curve::gaussian: return expf(-x * x);
-      case Curve::lecun_tanh: return lecun_height * tanhf(lecun_steepness * x);
-      case Curve::rational_sigmoid: return x / (1 + sqrtf(1 + x * x));
-      default: return x;
-    }
+  GANGLION_INLINE void operator()(int row, int column) const {
+    output(row, column) = curve_value(kind, slope, input(row, column));
   }
 };
 GANGLION_KERNEL(Activate)
 
 // The other curves take their derivative from the output, so their input need not be kept.
-constexpr bool derivative_needs_input(Curve curve) {
+GANGLION_INLINE bool derivative_needs_input(Curve curve) {
   return curve == Curve::gelu || curve == Curve::silu || curve == Curve::softplus || curve == Curve::gaussian;
+}
+
+GANGLION_INLINE float curve_derivative(Curve kind, float slope, float v) {
+  switch (kind) {
+    case Curve::sigmoid: return v * (1 - v);
+    case Curve::tanh: return 1 - v * v;
+    case Curve::relu: return v > 0 ? 1.0F : 0.0F;
+    case Curve::leaky_relu: return v > 0 ? 1 : slope;
+    case Curve::elu: return at_most(v, 0) + 1;
+    case Curve::gelu: return normal_cdf(v) + v * 0.39894228F * expf(-0.5F * v * v);
+    case Curve::silu: return sigmoid(v) * (1 + v * (1 - sigmoid(v)));
+    case Curve::softplus: return sigmoid(v);
+    case Curve::gaussian: return -2 * v * expf(-v * v);
+    case Curve::lecun_tanh: return lecun_steepness * (lecun_height - v * v / lecun_height);
+    case Curve::rational_sigmoid: return (1 - v * v) * (1 - v * v) / (2 * (1 + v * v));
+    default: return 1;
+  }
 }
 
 struct ActivateBackward {
@@ -65,24 +84,7 @@ struct ActivateBackward {
   float slope;
 
   GANGLION_INLINE void operator()(int row, int column) const {
-    input_delta.add(row, column, output_delta(row, column) * derivative(point(row, column)));
-  }
-
-  GANGLION_INLINE float derivative(float v) const {
-    switch (kind) {
-      case Curve::sigmoid: return v * (1 - v);
-      case Curve::tanh: return 1 - v * v;
-      case Curve::relu: return v > 0 ? 1.0F : 0.0F;
-      case Curve::leaky_relu: return v > 0 ? 1 : slope;
-      case Curve::elu: return at_most(v, 0) + 1;
-      case Curve::gelu: return normal_cdf(v) + v * 0.39894228F * expf(-0.5F * v * v);
-      case Curve::silu: return sigmoid(v) * (1 + v * (1 - sigmoid(v)));
-      case Curve::softplus: return sigmoid(v);
-      case Curve::gaussian: return -2 * v * expf(-v * v);
-      case Curve::lecun_tanh: return lecun_steepness * (lecun_height - v * v / lecun_height);
-      case Curve::rational_sigmoid: return (1 - v * v) * (1 - v * v) / (2 * (1 + v * v));
-      default: return 1;
-    }
+    input_delta.add(row, column, output_delta(row, column) * curve_derivative(kind, slope, point(row, column)));
   }
 };
 GANGLION_KERNEL(ActivateBackward)

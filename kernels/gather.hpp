@@ -26,6 +26,11 @@ GANGLION_INLINE Word permute(Word index, Word count, RandomBits key) {
   return index;
 }
 
+// The sample at a place in an endless run of epochs, each in its own order.
+GANGLION_INLINE Word shuffled(Long key, unsigned long long place, Word count) {
+  return permute(static_cast<Word>(place % count), count, random_bits(key, static_cast<Long>(place / count), 0));
+}
+
 // Takes the next batch of samples, wrapping around at the end. With a key, each epoch has its own order.
 template <class Stored>
 struct Gather {
@@ -39,8 +44,7 @@ struct Gather {
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     const auto place = static_cast<unsigned long long>(*position) + row;
     const auto count = static_cast<Word>(sample_count);
-    auto sample = static_cast<Word>(place % count);
-    if (key) sample = permute(sample, count, random_bits(*key, static_cast<Long>(place / count), 0));
+    const Word sample = key ? shuffled(*key, place, count) : static_cast<Word>(place % count);
     const Long first = static_cast<Long>(sample) * columns;
     team.each(columns, [&](int i) { output(row, i) = scale * static_cast<float>(samples[first + i]); });
   }

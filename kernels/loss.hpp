@@ -80,8 +80,7 @@ struct OneHot {
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     const float chosen = index(row, 0);
-    const bool is_class = chosen >= 0 && chosen < static_cast<float>(columns) && floorf(chosen) == chosen;
-    const float elsewhere = is_class ? 0 : not_a_number();
+    const float elsewhere = is_index(chosen, columns) ? 0 : not_a_number();
     team.each(columns, [&](int i) { output(row, i) = static_cast<float>(i) == chosen ? 1 : elsewhere; });
   }
 };

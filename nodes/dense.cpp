@@ -28,9 +28,19 @@ NodeId owner_of_weights(const NodeBuilder& builder) {
   return owner;
 }
 
+int count_units(NodeBuilder& builder) {
+  const BlockRef like = builder.gradientless_input(1);
+  const bool given = builder.properties().has("units");
+  if (given && like)
+    builder.refuse_input(
+        1, "a Dense takes one input; its second port, 'like', stands in place of 'units'. A Join can combine inputs");
+  if (!given && !like) refuse("Dense needs 'units': the number of outputs");
+  return given ? builder.properties().integer("units") : like.columns();
+}
+
 void build(NodeBuilder& builder) {
   const Flow input = builder.differentiable_input(0);
-  const int units = builder.properties().integer("units");
+  const int units = count_units(builder);
   const int features = input.value.columns();
   Shape shape = input.value.rank() >= 4 ? Shape{input.value.rows(), features} : input.value.shape();
   shape.back() = units;
@@ -42,18 +52,15 @@ void build(NodeBuilder& builder) {
   const Flow bias =
       builder.properties().boolean("use_bias") ? add_trained_weight(builder, owner, "bias", {units}) : Flow{};
   if (owner == builder.id()) {
-    initialize(builder, weights.value, "weights", {features, units}, layer.activation);
+    initialize(builder, weights.value, "weights", {static_cast<double>(features), static_cast<double>(units)},
+               layer.activation);
   } else {
     builder.warn_unused({"initializer"}, "on shared weights");
   }
 
-  builder.add_task("forward", Stage::forward,
-                   tasks::LinearForward{input.value, weights.value, bias.value, layer.sum.value});
-  layer.add_tasks(builder);
-  if (!trained) return;
   const BlockRef ones = bias.delta ? add_ones(builder, "ones", input.value.rows()) : BlockRef{};
-  builder.add_task("backward", Stage::backward,
-                   tasks::LinearBackward{input, weights, bias.delta, ones, layer.sum.delta});
+  builder.add_passes(tasks::Linear{input, weights, bias, layer.sum, ones});
+  layer.add_tasks(builder);
 }
 
 }  // namespace
@@ -62,13 +69,14 @@ NodeType dense() {
   using enum PropertyType;
   return {.name = "Dense",
           .summary = "A fully connected layer. It flattens an image, and treats each time step of a sequence alike.",
-          .ports = {{"input", "vectors, sequences or images"}},
+          .ports = {{"input", "vectors, sequences or images"},
+                    {"like", "in place of units, a block with as many features as the output should have", true}},
           .properties = with_activation({
-              {.name = "units", .type = integer, .help = "the number of outputs", .required = true, .least = 1},
-              {.name = "use_bias",
-               .type = boolean,
-               .help = "whether it adds a bias, which starts at zero",
-               .fallback = "true"},
+              {.name = "units",
+               .type = integer,
+               .help = "the number of outputs, required unless like is wired",
+               .least = 1},
+              bias_property(),
               {.name = "share", .type = node, .help = "another Dense, whose weights and bias it uses"},
               initializer_property(),
           }),

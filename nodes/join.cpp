@@ -33,7 +33,7 @@ void build_concat(NodeBuilder& builder, const std::vector<Flow>& inputs) {
 
 void build_chain(NodeBuilder& builder, const std::vector<Flow>& inputs, kernels::Operation operation) {
   const Shape& shape = inputs[0].value.shape();
-  std::vector<tasks::CombineBackward> backward;
+
   Flow left = inputs[0];
   for (int port = 1; port < builder.input_count(); ++port) {
     if (inputs[port].value.shape() != shape) refuse_shape(builder, port, "this operation needs equal shapes");
@@ -42,11 +42,9 @@ void build_chain(NodeBuilder& builder, const std::vector<Flow>& inputs, kernels:
                                          last ? Role::output : Role::scratch, shape, left.delta || inputs[port].delta);
     builder.add_task("forward", Stage::forward,
                      tasks::CombineForward{operation, left.value, inputs[port].value, result.value});
-    backward.push_back({operation, left, inputs[port], result.delta});
+    builder.add_task("backward", Stage::backward, tasks::CombineBackward{operation, left, inputs[port], result.delta});
     left = result;
   }
-  for (auto task = backward.rbegin(); task != backward.rend(); ++task)
-    builder.add_task("backward", Stage::backward, *task);
 }
 
 void build(NodeBuilder& builder) {

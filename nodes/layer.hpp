@@ -18,7 +18,7 @@ struct LayerOutput {
   Flow sum;
   Flow output;
 
-  // Between the layer's forward and backward tasks.
+  // After the layer's own.
   void add_tasks(NodeBuilder& builder) const;
 };
 

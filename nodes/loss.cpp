@@ -20,11 +20,10 @@ bool takes_classes(Kind kind) { return kind == Kind::cross_entropy || kind == Ki
 
 void check_classes(const NodeBuilder& builder, int classes) {
   const std::optional<ValueRange> range = builder.block(builder.input(1)).range;
-  if (!range || (range->whole && range->least >= 0 && range->most < static_cast<float>(classes))) return;
+  if (!range || range->holds_indices(classes)) return;
   builder.refuse_input(
-      1, fmt::format("the input has {} classes, so a class index is a whole number from 0 to {}, but the "
-                     "targets {}run from {} to {}",
-                     classes, classes - 1, range->whole ? "" : "hold fractions and ", range->least, range->most));
+      1, fmt::format("the input has {} classes, so a class index is a whole number from 0 to {}, but the targets {}",
+                     classes, classes - 1, range->text()));
 }
 
 // The target with a value for each of the input's.
@@ -86,14 +85,13 @@ void build(NodeBuilder& builder) {
     judged = builder.add_flow("log_probabilities", Role::scratch, {input.value.rows(), input.value.columns()},
                               static_cast<bool>(input.delta));
     builder.add_task("forward", Stage::forward, tasks::ActivationForward{log_softmax, input.value, judged.value});
+    builder.add_task("backward", Stage::backward, tasks::ActivationBackward{log_softmax, input, judged});
   }
   const BlockRef row_losses = builder.add_block("row_losses", Role::scratch, {input.value.rows()});
   builder.add_task("forward", Stage::forward,
                    tasks::LossForward{term_of(kind), threshold, judged.value, target.value, row_losses, value});
   builder.add_task("backward", Stage::backward, tasks::LossBackward{term_of(kind), threshold, judged, target});
-  if (kind == Kind::softmax_cross_entropy) {
-    builder.add_task("backward", Stage::backward, tasks::ActivationBackward{log_softmax, input, judged});
-  }
+
   builder.built().objective = value;
   builder.built().metrics.push_back({value, row_losses, {}});
   add_prediction(builder, kind, input.value);

@@ -45,7 +45,7 @@ tasks::Optimizer read_optimizer(NodeBuilder& builder) {
   }
   if (o.clip_norm > 0) {
     o.squared_norm = builder.add_block("squared_gradient_norm", Role::delta, {1});
-    builder.built().cleared.push_back(o.squared_norm.id());
+    builder.built().summed.push_back(o.squared_norm.id());
   }
   return o;
 }
@@ -58,8 +58,9 @@ int decay_steps(const NodeBuilder& builder, kernels::RateCurve curve) {
   if (curve == kernels::RateCurve::step) builder.refuse_property("schedule", "the schedule 'step' needs 'decay_steps'");
   if (!builder.graph().steps)
     builder.refuse_property("schedule", "this schedule needs 'decay_steps', or 'steps' in the project");
-  return static_cast<int>(std::clamp<std::int64_t>(*builder.graph().steps - properties.integer("warmup_steps"), 1,
-                                                   std::numeric_limits<int>::max()));
+  return static_cast<int>(std::clamp<std::int64_t>(
+      *builder.graph().steps / properties.integer("window") - properties.integer("warmup_steps"), 1,
+      std::numeric_limits<int>::max()));
 }
 
 void add_schedule(NodeBuilder& builder, const tasks::Optimizer& optimizer) {
@@ -73,7 +74,7 @@ void add_schedule(NodeBuilder& builder, const tasks::Optimizer& optimizer) {
                                                  : optimizer.method == adadelta ? 1
                                                                                 : 0.01));
   builder.add_task(
-      "schedule", Stage::forward,
+      "schedule", Stage::measure,
       tasks::ScheduleRate{.optimizer = optimizer,
                           .base_rate = builder.add_constant("base_rate", Array::of_floats({1}, {&rate, 1})),
                           .updates = builder.add_counter("updates"),
@@ -93,6 +94,7 @@ void build(NodeBuilder& builder) {
         "with the task 'schedule' off, a new run has a rate of 0; for a fixed rate use 'schedule: constant'");
   }
   builder.built().carries_gradients = true;
+  builder.built().window = builder.properties().integer("window");
   builder.built().learns = builder.properties().boolean("learn");
   builder.built().context = Training{optimizer, {}};
 }
@@ -134,10 +136,11 @@ NodeType network() {
               {.name = "learn", .type = boolean, .help = "if false, it only runs forward", .fallback = "true"},
               {.name = "window",
                .type = integer,
-               .help = "steps between updates",
+               .help = "it keeps this many steps, and then updates once on the mean of their losses, going back "
+                       "through time",
                .fallback = "1",
                .least = 1,
-               .most = 1},
+               .most = 100'000},
               amount("momentum", "of sgd and rmsprop", "0"),
               fraction("beta1", "adam's smoothing of the gradient", "0.9"),
               fraction("beta2", "adam's smoothing of the squared gradient", "0.999"),
@@ -162,7 +165,7 @@ NodeType network() {
                .type = integer,
                .help = "updates in which the rate falls by decay_factor, or for linear and cosine to final_rate; "
                        "by default the "
-                       "project's steps less the warm-up, and required for step",
+                       "project's updates less the warm-up, and required for step",
                .least = 1},
               {.name = "decay_factor",
                .type = number,

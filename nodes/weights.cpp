@@ -33,7 +33,13 @@ double variance_of(Initializer initializer, Fan fan) {
   using enum Initializer;
   if (initializer == he_uniform || initializer == he_normal) return 2.0 / fan.in;
   if (initializer == lecun_uniform || initializer == lecun_normal) return 1.0 / fan.in;
-  return 2.0 / (static_cast<double>(fan.in) + fan.out);
+  return 2.0 / (fan.in + fan.out);
+}
+
+Spread spread_of(Initializer initializer, Fan fan) {
+  using enum Initializer;
+  return {initializer == glorot_normal || initializer == he_normal || initializer == lecun_normal,
+          variance_of(initializer, fan)};
 }
 
 void add_update(NodeBuilder& builder, const tasks::Optimizer& optimizer, const Flow& weight, const std::string& name) {
@@ -74,23 +80,42 @@ Property initializer_property() {
                       "lecun_normal", "zeros"}};
 }
 
-void initialize(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Fan fan,
-                const tasks::Activation& activation) {
-  using enum Initializer;
-  auto initializer = builder.properties().choice<Initializer>("initializer");
-  if (initializer == zeros) return;
-  if (initializer == automatic) initializer = suited_to(activation);
-  const bool normal = initializer == glorot_normal || initializer == he_normal || initializer == lecun_normal;
-  const auto spread = static_cast<float>(std::sqrt((normal ? 1 : 3) * variance_of(initializer, fan)));
-  builder.edit(weights).initial = [shape = weights.shape(), key = builder.random_key(name), normal, spread] {
+Property bias_property() {
+  return {.name = "use_bias",
+          .type = PropertyType::boolean,
+          .help = "whether it adds a bias, which starts at zero",
+          .fallback = "true"};
+}
+
+void draw_weights(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Spread spread) {
+  const bool normal = spread.normal;
+  const auto scale = static_cast<float>(std::sqrt((normal ? 1 : 3) * spread.variance));
+  builder.edit(weights).initial = [shape = weights.shape(), key = builder.random_key(name), normal, scale] {
     auto array = std::make_shared<Array>(Array::zeros(ElementType::f32, shape));
     std::int64_t element = 0;
     for (float& value : array->values<float>()) {
       const kernels::RandomBits bits = kernels::random_bits(key, 0, element++);
-      value = spread * (normal ? kernels::unit_normal(bits) : 2 * kernels::unit_uniform(bits.x) - 1);
+      value = scale * (normal ? kernels::unit_normal(bits) : 2 * kernels::unit_uniform(bits.x) - 1);
     }
     return array;
   };
+}
+
+void start_at(NodeBuilder& builder, const BlockRef& weights, float value) {
+  builder.edit(weights).initial = [shape = weights.shape(), value] {
+    return std::make_shared<Array>(Array::of_floats(shape, std::vector(element_count(shape), value)));
+  };
+}
+
+void initialize(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Fan fan, Spread automatic) {
+  const auto initializer = builder.properties().choice<Initializer>("initializer");
+  if (initializer == Initializer::zeros) return;
+  draw_weights(builder, weights, name, initializer == Initializer::automatic ? automatic : spread_of(initializer, fan));
+}
+
+void initialize(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Fan fan,
+                const tasks::Activation& activation) {
+  initialize(builder, weights, name, fan, spread_of(suited_to(activation), fan));
 }
 
 Flow add_trained_weight(NodeBuilder& builder, NodeId owner, const std::string& name, const Shape& shape) {

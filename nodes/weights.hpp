@@ -19,13 +19,25 @@ struct Training {
 bool is_in_network(NodeBuilder& builder);
 
 Property initializer_property();
+Property bias_property();
 
 struct Fan {
-  int in;
-  int out;
+  double in;
+  double out;
 };
 
-// Gives the weights their first values, by the node's `initializer`.
+// Around zero.
+struct Spread {
+  bool normal = false;  // else uniform
+  double variance = 0;
+};
+
+void draw_weights(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Spread spread);
+void start_at(NodeBuilder& builder, const BlockRef& weights, float value);
+
+// Gives the weights their first values, by the node's `initializer`. For `auto` that is what suits the activation,
+// or the spread given.
+void initialize(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Fan fan, Spread automatic);
 void initialize(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Fan fan,
                 const tasks::Activation& activation);
 

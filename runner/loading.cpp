@@ -74,7 +74,9 @@ BackendRequest read_backend(const BackendOptions& options) {
                                            {{"store_first", &Passes::store_first},
                                             {"drop_unread", &Passes::drop_unread},
                                             {"fuse", &Passes::fuse},
-                                            {"overlap", &Passes::overlap}}) = false;
+                                            {"overlap", &Passes::overlap},
+                                            {"keep_on_chip", &Passes::keep_on_chip},
+                                            {"use_cudnn", &Passes::use_cudnn}}) = false;
   }
   return request;
 }

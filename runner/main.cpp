@@ -38,7 +38,7 @@ void add_backend_options(CLI::App& command, BackendOptions& options) {
   command.add_option("--device", options.device, "auto, cpu or cuda")->type_name("NAME");
   command.add_option("--executor", options.executor, "auto, cpu, stepwise or graph")->type_name("NAME");
   add_list(command, "--skip-pass", options.skipped_passes, "NAME",
-           "Leave out store_first, drop_unread, fuse or overlap");
+           "Leave out store_first, drop_unread, fuse, overlap, keep_on_chip or use_cudnn");
 }
 
 void add_run_options(CLI::App& command, RunOptions& options) {

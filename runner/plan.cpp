@@ -1,65 +1,99 @@
 #include <fmt/format.h>
 
-#include <array>
-
 #include "engine/simulation.hpp"
+#include "formats/text.hpp"
 #include "runner/loading.hpp"
 #include "runner/table.hpp"
 
 namespace ganglion::runner {
 namespace {
 
-const char* describe(Layout layout) {
-  return std::array{"element by element", "row by row", "a product, then element by element", "a product by BLAS"}.at(
-      static_cast<std::size_t>(layout));
+std::string turns(const Repeat& repeat) {
+  return counted(repeat.count, "time step") + (repeat.reverse ? ", backwards" : "");
 }
 
-TextRow describe(const Command& command, const Job& job, const Model& model) {
-  std::vector<std::string> written;
-  for (const Operand& operand : command.operands) {
-    if (!operand.writes()) continue;
-    written.push_back(model.blocks[operand.block].address + (job.unstored.contains(operand.block) ? "*" : ""));
+class PlanPrinter {
+ public:
+  explicit PlanPrinter(const Simulation& simulation) : simulation_(simulation), plan_(simulation.plan()) {}
+
+  void print() const {
+    const auto count = std::ssize(plan_.phases);
+    fmt::print("{}\nA step is {}. Commands whose results nothing reads or prints are left out.\n",
+               describe(simulation_.backend()),
+               plan_.fused ? "fused into " + counted(count, "phase") : counted(count, "command") + ", none fused");
+    print_phases(plan_.phases, "");
+    if (!plan_.fused) return;
+    fmt::print(
+        "\nThe jobs of a phase are independent, and the commands of a job are fused.\n"
+        "* Nothing outside its job reads this block, so a GPU keeps it on the chip.\n");
   }
-  const Gemm* gemm = command.gemm();
-  return {
-      "", command.task, std::string(gemm != nullptr ? "Gemm" : command.launch()->kernel->name),
-      fmt::format("{} x {}{}", command.rows, command.columns, gemm != nullptr ? fmt::format(" x {}", gemm->depth) : ""),
-      fmt::format("-> {}", fmt::join(written, ", "))};
-}
 
-void print_phases(const Plan& plan, const Model& model) {
-  for (std::size_t index = 0; index < plan.phases.size(); ++index) {
-    const bool early = index == 0 && plan.overlap;
-    fmt::print("\nPhase {}{}\n", index + 1,
-               early ? fmt::format(", which runs beside phase {} of the step before", plan.overlap->beside + 1) : "");
-    for (const Job& job : plan.phases[index]) {
-      std::vector<TextRow> rows;
-      for (const Command& command : job.commands) rows.push_back(describe(command, job, model));
-      fmt::print("  {}:\n{}", describe(job.layout), table_text(rows));
+ private:
+  void print_phases(const std::vector<Phase>& phases, const std::string& indent) const {
+    for (std::size_t index = 0; index < phases.size(); ++index) {
+      const bool early = index == 0 && plan_.overlap && indent.empty();
+      if (plan_.fused) {
+        fmt::print(
+            "{}Phase {}{}\n", indent.empty() ? "\n" : indent, index + 1,
+            early ? fmt::format(", which runs beside phase {} of the step before", plan_.overlap->beside + 1) : "");
+      }
+      for (const Job& job : phases[index]) print_job(job, indent + "  ");
     }
   }
-  fmt::print(
-      "\nThe jobs of a phase are independent, and the commands of a job are fused.\n"
-      "* Nothing outside its job reads this block, so a GPU keeps it on the chip.\n");
-}
+
+  void print_job(const Job& job, const std::string& indent) const {
+    if (plan_.fused || job.layout == Layout::nested) fmt::print("{}{}:\n", indent, printable(title(job)));
+    if (job.layout == Layout::nested) return print_phases(job.inner, indent + "  ");
+    std::vector<TextRow> rows;
+    for (const Command& command : job.cluster ? *job.commands.front().body() : job.commands)
+      rows.push_back(row_of(command, job, indent));
+    fmt::print("{}", table_text(rows));
+  }
+
+  std::string title(const Job& job) const {
+    const Command& first = job.commands.front();
+    switch (job.layout) {
+      case Layout::elements: return "element by element";
+      case Layout::rows: return "row by row";
+      case Layout::product: return "a product, then element by element";
+      case Layout::library: return first.gemm() != nullptr ? "a product by BLAS" : "a convolution by cuDNN";
+      case Layout::recurrence:
+        return fmt::format("{}, in one kernel with the weights on the chip, {} for each row", turns(*first.repeat()),
+                           counted(job.cluster->blocks, "thread block"));
+      default:
+        if (first.repeat() != nullptr) return first.task + ", for each of " + turns(*first.repeat());
+        return fmt::format("{}, if {} is raised", first.task, address(first.branch()->signal));
+    }
+  }
+
+  TextRow row_of(const Command& command, const Job& job, const std::string& indent) const {
+    std::vector<std::string> written;
+    for (const Operand& operand : command.operands) {
+      if (operand.writes())
+        written.push_back(address(operand.block) + (job.unstored.contains(operand.block) ? "*" : ""));
+    }
+    const Gemm* gemm = command.gemm();
+    return {indent + command.task,
+            std::string(command.launch() != nullptr ? command.launch()->kernel->name
+                        : gemm != nullptr           ? "Gemm"
+                                                    : "Convolve"),
+            fmt::format("{} x {}{}", command.rows, command.columns,
+                        gemm != nullptr ? fmt::format(" x {}", gemm->depth) : ""),
+            fmt::format("-> {}", fmt::join(written, ", "))};
+  }
+
+  const std::string& address(BlockId block) const { return simulation_.model().blocks[block].address; }
+
+  const Simulation& simulation_;
+  const Plan& plan_;
+};
 
 }  // namespace
 
 void plan(const ProjectOptions& project, const BackendOptions& backend) {
   const BackendRequest request = read_backend(backend);
   const Simulation simulation(checked_model(open_project(project)), {.backend = request, .observe_outputs = false});
-  const Plan& planned = simulation.plan();
-  std::vector<TextRow> commands;
-  for (const Phase& phase : planned.phases) {
-    for (const Job& job : phase) {
-      for (const Command& command : job.commands) commands.push_back(describe(command, job, simulation.model()));
-    }
-  }
-  fmt::print("{}\nA step is {}, {}. Commands whose results nothing reads or prints are left out.\n",
-             runner::describe(simulation.backend()), counted(std::ssize(commands), "command"),
-             planned.fused ? "fused into " + counted(std::ssize(planned.phases), "phase") : "none fused");
-  if (planned.fused) return print_phases(planned, simulation.model());
-  fmt::print("\n{}", table_text(commands));
+  PlanPrinter(simulation).print();
 }
 
 }  // namespace ganglion::runner

@@ -19,7 +19,9 @@ namespace {
 std::optional<DataSource> main_source(const Model& model) {
   std::optional<DataSource> main;
   for (const BuiltNode& node : model.nodes) {
-    if (node.source && (!main || node.source->rows / node.source->batch > main->rows / main->batch)) main = node.source;
+    if (node.source && node.source->rows > 0 &&
+        (!main || node.source->rows / node.source->batch > main->rows / main->batch))
+      main = node.source;
   }
   return main;
 }

@@ -1,4 +1,3 @@
-// output = input × weightsᵀ + bias, for each row.
 #pragma once
 
 #include "engine/commands.hpp"
@@ -6,23 +5,16 @@
 
 namespace ganglion::tasks {
 
-struct LinearForward {
-  BlockRef input;
-  BlockRef weights;
-  BlockRef bias;  // may be empty
-  BlockRef output;
-
-  void execute(Commands& commands) const;
-};
-
-struct LinearBackward {
+// output = input × weightsᵀ + bias, for each row.
+struct Linear {
   Flow input;
   Flow weights;
-  BlockRef bias_delta;
+  Flow bias;  // may be empty
+  Flow output;
   BlockRef ones;  // one for each row: the bias's gradient is a product too
-  BlockRef output_delta;
 
-  void execute(Commands& commands) const;
+  void forward(Commands& commands) const;
+  void backward(Commands& commands) const;
 };
 
 }  // namespace ganglion::tasks

@@ -17,7 +17,7 @@ void LossForward::execute(Commands& commands) const {
 }
 
 void LossBackward::execute(Commands& commands) const {
-  const float scale = 1.0F / static_cast<float>(input.value.rows());
+  const float scale = 1.0F / static_cast<float>(input.value.rows()) / static_cast<float>(commands.window());
   if (input.delta) {
     commands.launch(kernels::LossInputDelta{input.value, target.value, input.delta, term, threshold, scale},
                     input.value);

@@ -16,7 +16,6 @@ float uptake(double smoothing) { return static_cast<float>(1 - smoothing); }
 }  // namespace
 
 void ScheduleRate::execute(Commands& commands) const {
-  if (commands.mode() != Mode::learning) return;
   commands.launch(kernels::ScheduleRate{.base_rate = base_rate,
                                         .updates = updates,
                                         .rate = optimizer.rate,

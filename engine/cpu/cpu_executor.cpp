@@ -10,6 +10,7 @@
 #include <deque>
 
 #include "engine/cpu/pieces.hpp"
+#include "kernels/core/control.hpp"
 
 namespace ganglion::cpu {
 namespace {
@@ -32,13 +33,13 @@ class FlushDenormals {
 
 class BoundCommand {
  public:
-  BoundCommand(const Command& command, Memory& memory) : command_(command) {
+  BoundCommand(const Command& command, Memory& memory, const Shifts& shifts) : command_(command) {
     if (command.launch() != nullptr) {
-      arguments_ = memory.bound_arguments(command);
+      arguments_ = memory.bound_arguments(command, shifts);
       return;
     }
     for (const Operand& operand : command.operands)
-      factors_.push_back(reinterpret_cast<float*>(memory.address(operand)));
+      factors_.push_back(reinterpret_cast<float*>(memory.address(operand, shifts)));
   }
 
   void run(Region region) const {
@@ -60,7 +61,7 @@ class BoundCommand {
     const int rows = region.end_row - region.first_row;
     const int columns = region.end_column - region.first_column;
     const float beta = command_.operands[2].reads() ? 1 : 0;
-    if (command_.rows > 1) {
+    if (command_.rows > 1 || gemm.transpose_a) {
       cblas_sgemm(CblasRowMajor, gemm.transpose_a ? CblasTrans : CblasNoTrans,
                   gemm.transpose_b ? CblasTrans : CblasNoTrans, rows, columns, gemm.depth, 1, a, a_stride, b, b_stride,
                   beta, c, c_stride);
@@ -75,7 +76,7 @@ class BoundCommand {
     }
   }
 
-  Command command_;
+  const Command& command_;
   std::vector<std::byte> arguments_;
   std::vector<float*> factors_;
 };
@@ -85,20 +86,12 @@ class CpuExecutor : public Executor {
   CpuExecutor(const Plan& plan, Memory& memory) {
     // Our own threads share out the products, so that what follows each part finds it in the cache.
     openblas_set_num_threads(1);
-    for (const Phase& phase : plan.phases) add_phase(phase, memory);
+    bind(plan.phases, memory, {}, phases_);
   }
 
   void run(std::int64_t steps) override {
     [[maybe_unused]] const FlushDenormals flush;
-    for (std::int64_t step = 0; step < steps; ++step) {
-      for (const BoundPhase& phase : phases_) {
-        if (phase.threaded) {
-          run_on_threads(phase);
-        } else {
-          for (const Piece& piece : phase.pieces) run_piece(piece);
-        }
-      }
-    }
+    for (std::int64_t step = 0; step < steps; ++step) run_phases(phases_);
   }
 
  private:
@@ -110,18 +103,36 @@ class CpuExecutor : public Executor {
   struct BoundPhase {
     std::vector<Piece> pieces;
     bool threaded = false;
+    const float* signal = nullptr;  // of a branch, which has a body and no pieces
+    std::vector<BoundPhase> body;
   };
 
-  void add_phase(const Phase& phase, Memory& memory) {
+  void bind(const std::vector<Phase>& phases, Memory& memory, const Shifts& shifts, std::vector<BoundPhase>& bound) {
+    for (const Phase& phase : phases) {
+      bound.push_back(bind_pieces(phase, memory, shifts));
+      for (const Job& job : phase) {
+        if (const Repeat* repeat = job.commands.front().repeat()) {
+          for (int turn = 0; turn < repeat->count; ++turn)
+            bind(job.inner, memory, repeat->shifts_at(turn, shifts), bound);
+        } else if (const Branch* branch = job.commands.front().branch()) {
+          bound.push_back({.signal = reinterpret_cast<const float*>(memory.address(branch->signal))});
+          bind(job.inner, memory, shifts, bound.back().body);
+        }
+      }
+    }
+  }
+
+  BoundPhase bind_pieces(const Phase& phase, Memory& memory, const Shifts& shifts) {
     // In multiply-adds of a product, which cost about a sixteenth of an element of any other kernel.
     constexpr std::int64_t least_threaded_work = 1'000'000;
     constexpr std::int64_t element_cost = 16;
-    BoundPhase& bound = phases_.emplace_back();
+    BoundPhase bound;
     std::int64_t work = 0;
     for (const Job& job : phase) {
+      if (job.layout == Layout::nested) continue;
       std::vector<BoundCommand>& commands = jobs_.emplace_back();
       for (const Command& command : job.commands) {
-        commands.emplace_back(command, memory);
+        commands.emplace_back(command, memory, shifts);
         work += command.work() * (command.gemm() != nullptr && command.rows > 1 ? 1 : element_cost);
       }
       for (const Region region : divide(job)) bound.pieces.push_back({&commands, region});
@@ -129,6 +140,19 @@ class CpuExecutor : public Executor {
     const int useful_threads = std::min(omp_get_max_threads(), static_cast<int>(bound.pieces.size()));
     bound.threaded = work >= least_threaded_work && useful_threads > 1;
     if (bound.threaded) threads_ = std::max(threads_, useful_threads);
+    return bound;
+  }
+
+  void run_phases(const std::vector<BoundPhase>& phases) const {
+    for (const BoundPhase& phase : phases) {
+      if (phase.signal != nullptr) {
+        if (kernels::is_raised(*phase.signal)) run_phases(phase.body);
+      } else if (phase.threaded) {
+        run_on_threads(phase);
+      } else {
+        for (const Piece& piece : phase.pieces) run_piece(piece);
+      }
+    }
   }
 
   static void run_piece(const Piece& piece) {

@@ -1,6 +1,7 @@
 // Runs a kernel body in loops that the compiler vectorises, once for each instruction set.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -10,10 +11,29 @@
 namespace ganglion::cpu {
 
 template <class Kernel>
+GANGLION_INLINE void loop_over_grid(const Kernel& kernel, int row, Region region) {
+  const auto [height, width] = kernel.grid();
+  const auto body = kernel.along(row);
+  const int line = region.first_column / width;
+  int plane = line / height;
+  int y = line % height;
+  for (int start = line * width; start < region.end_column; start += width) {
+    const int end = std::min(width, region.end_column - start);
+#pragma GCC ivdep
+    for (int x = std::max(0, region.first_column - start); x < end; ++x) body(start + x, plane, y, x);
+    if (++y < height) continue;
+    y = 0;
+    ++plane;
+  }
+}
+
+template <class Kernel>
 GANGLION_INLINE void loop(const Kernel& kernel, Region region) {
   for (int row = region.first_row; row < region.end_row; ++row) {
     if constexpr (kernels::RowKernel<Kernel>) {
       kernel(kernels::Team{}, row, region.end_column);
+    } else if constexpr (requires { kernel.grid(); }) {
+      loop_over_grid(kernel, row, region);
     } else {
 #pragma GCC ivdep
       for (int column = region.first_column; column < region.end_column; ++column) kernel(row, column);

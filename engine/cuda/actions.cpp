@@ -1,51 +1,102 @@
 #include "engine/cuda/actions.hpp"
 
 #include "engine/cuda/compiler.hpp"
-#include "engine/cuda/job_source.hpp"
 #include "engine/kernel_reflection.hpp"
 #include "engine/passes/passes.hpp"
 #include "kernels/core/basic.hpp"
-#include "kernels/core/embedded.hpp"
 
 namespace ganglion::cuda {
 
-Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory) : gpu_(gpu), memory_(memory), precision_(plan.precision) {
+Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory)
+    : gpu_(gpu), memory_(memory), precision_(plan.precision), branches_(gpu) {
   gpu_.make_current();
-  if (!plan.fused) {
-    for (const Phase& phase : plan.phases) {
-      for_each_command(phase, [&](const Command& command) { closing_.push_back(bind(command)); });
-    }
-    inner_ = {closing_, closing_};
-    return;
-  }
-  if (plan.phases.empty()) return;
   const FusedSource source = write_fused_source(plan, memory.blocks());
-  CUmodule module = gpu_.load_module(compile(source.text, gpu_.architecture()).c_str());
-  const std::set<BlockId> doubled = plan.overlap ? plan.overlap->doubled : std::set<BlockId>{};
-  opening_ = {bind(source.opening, module, doubled, false), bind(source.opening, module, doubled, true)};
-  inner_ = {bind(source.inner, module, doubled, false), bind(source.inner, module, doubled, true)};
-  closing_ = bind(source.closing, module, doubled, false);
+  if (!source.text.empty()) fused_ = gpu_.load_module(compile(source.text, gpu_.architecture()).c_str());
+  if (plan.overlap) doubled_ = plan.overlap->doubled;
+  bind(source.closing, {false, {}}, closing_);
+  launches_per_step_ = launches_;
+  for (const int parity : {0, 1}) {
+    if (!plan.overlap) break;
+    bind(source.opening, {parity == 1, {}}, opening_[parity]);
+    bind(source.inner, {parity == 1, {}}, inner_[parity]);
+  }
 }
 
-void Actions::enqueue(std::int64_t steps) const {
+void Actions::enqueue(std::int64_t steps) {
   for (const Action& action : opening_[(steps - 1) % 2]) action();
   for (std::int64_t to_come = steps - 1; to_come >= 0; --to_come) {
-    for (const Action& action : to_come == 0 ? closing_ : inner_[to_come % 2]) action();
+    for (const Action& action : to_come == 0 || inner_[0].empty() ? closing_ : inner_[to_come % 2]) action();
   }
 }
 
-Action Actions::bind(const Command& command) {
-  if (const Launch* launch = command.launch()) {
-    return bind_launch(*launch->kernel, memory_.bound_arguments(command), command.rows, command.columns);
+CUgraph Actions::capture(std::int64_t steps) {
+  return branches_.capture([&] { enqueue(steps); });
+}
+
+std::byte* Actions::address(Slot slot, const Frame& frame) {
+  const bool in_twin = doubled_.contains(slot.block) && frame.odd != slot.next_step;
+  return (in_twin ? memory_.twin(slot.block) : memory_.address(slot.block)) +
+         memory_.shift_in_bytes(slot.block, frame.shifts);
+}
+
+void Actions::bind(const Calls& calls, const Frame& frame, List& actions) {
+  for (const Call& call : calls) {
+    if (const auto* repeat = std::get_if<Repeat>(&call.what)) {
+      for (int turn = 0; turn < repeat->count; ++turn)
+        bind(call.body, {frame.odd, repeat->shifts_at(turn, frame.shifts)}, actions);
+      continue;
+    }
+    ++launches_;
+    if (const auto* branch = std::get_if<Branch>(&call.what)) {
+      List inner;
+      bind(call.body, frame, inner);
+      const Action body = [inner = std::move(inner)] {
+        for (const Action& action : inner) action();
+      };
+      actions.emplace_back(
+          [this, signal = address({branch->signal, false}, frame), body] { branches_.enqueue(signal, body); });
+    } else if (const auto* kernel = std::get_if<KernelCall>(&call.what)) {
+      actions.push_back(bind(*kernel, frame));
+    } else {
+      actions.push_back(bind(std::get<CommandCall>(call.what), frame));
+    }
   }
-  if (command.rows == 1 && layout_of(command) != Layout::library) return bind_vector_product(command);
-  const std::vector<Operand>& factors = command.operands;
-  return bind_library(command, {memory_.address(factors[0]), memory_.address(factors[1]), memory_.address(factors[2])});
+}
+
+Action Actions::bind(const KernelCall& call, const Frame& frame) {
+  std::vector<std::byte*> pointers;
+  for (const Slot slot : call.parameters) pointers.push_back(address(slot, frame));
+  return [this, function = Gpu::function(fused_, call.kernel), blocks = call.thread_blocks, pointers]() mutable {
+    std::vector<void*> parameters;
+    parameters.reserve(pointers.size());
+    for (std::byte*& pointer : pointers) parameters.push_back(&pointer);
+    gpu_.launch(function, blocks, parameters.data());
+  };
+}
+
+Action Actions::bind(const CommandCall& call, const Frame& frame) {
+  const Command& command = *call.command;
+  if (const Launch* launch = command.launch()) {
+    return bind_launch(*launch->kernel, memory_.bound_arguments(command, frame.shifts), command.rows, command.columns);
+  }
+  std::array<std::byte*, 3> operands{};
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const Operand& operand = command.operands[index];
+    operands[index] = address({operand.block, call.next_step}, frame) + operand.offset * sizeof(float);
+  }
+  if (command.convolve() != nullptr) {
+    if (!dnn_) dnn_.emplace(gpu_, precision_);
+    return dnn_->bind(command, operands);
+  }
+  if (command.rows == 1 && !command.gemm()->transpose_a && layout_of(command) != Layout::library) {
+    return bind_vector_product(command, operands);
+  }
+  if (!blas_) blas_.emplace(gpu_, precision_);
+  return [this, &command, operands] { blas_->gemm(command, operands); };
 }
 
 Action Actions::bind_launch(const KernelInfo& kernel, std::vector<std::byte> arguments, int rows, int columns) {
-  if (precompiled_ == nullptr) precompiled_ = gpu_.load_module(kernels::embedded_images().front().content.data());
-  CUfunction function = Gpu::function(precompiled_, "ganglion_" + std::string(kernel.name));
+  CUfunction function = gpu_.precompiled(std::string(kernel.name));
   const std::int64_t blocks = kernel.by_row ? rows : parts(std::int64_t{rows} * columns, kernels::block_threads);
   return [this, function, blocks, arguments = std::move(arguments), rows, columns]() mutable {
     std::array<void*, 3> parameters{arguments.data(), &rows, &columns};
@@ -53,8 +104,8 @@ Action Actions::bind_launch(const KernelInfo& kernel, std::vector<std::byte> arg
   };
 }
 
-Action Actions::bind_vector_product(const Command& command) {
-  const auto floats = [&](int operand) { return reinterpret_cast<float*>(memory_.address(command.operands[operand])); };
+Action Actions::bind_vector_product(const Command& command, std::array<std::byte*, 3> factors) {
+  const auto floats = [&](int operand) { return reinterpret_cast<float*>(factors[operand]); };
   const Gemm& gemm = *command.gemm();
   const int stride = command.operands[1].stride;
   const kernels::VectorProduct kernel{.vector = {floats(0), 0, 1, 0},
@@ -64,40 +115,6 @@ Action Actions::bind_vector_product(const Command& command) {
                                       .depth_stride = gemm.transpose_b ? 1 : stride};
   const auto bytes = std::as_bytes(std::span(&kernel, 1));
   return bind_launch(kernel_info<kernels::VectorProduct>(), {bytes.begin(), bytes.end()}, command.columns, gemm.depth);
-}
-
-Action Actions::bind_library(const Command& command, std::array<std::byte*, 3> factors) {
-  if (!blas_) blas_.emplace(gpu_, precision_);
-  return [this, command, factors] { blas_->gemm(command, factors); };
-}
-
-Actions::List Actions::bind(const Calls& calls, CUmodule module, const std::set<BlockId>& doubled, bool odd) {
-  const auto address = [&](Slot slot) {
-    return doubled.contains(slot.block) && odd != slot.next_step ? memory_.twin(slot.block)
-                                                                 : memory_.address(slot.block);
-  };
-  List actions;
-  for (const auto& any_call : calls) {
-    if (const auto* call = std::get_if<LibraryCall>(&any_call)) {
-      const auto factor = [&](int index) {
-        const Operand& operand = call->command.operands[index];
-        return address({operand.block, call->next_step}) + operand.offset * sizeof(float);
-      };
-      actions.push_back(bind_library(call->command, {factor(0), factor(1), factor(2)}));
-      continue;
-    }
-    const auto& call = std::get<KernelCall>(any_call);
-    std::vector<std::byte*> pointers;
-    for (const Slot slot : call.parameters) pointers.push_back(address(slot));
-    actions.emplace_back(
-        [this, function = Gpu::function(module, call.kernel), blocks = call.thread_blocks, pointers]() mutable {
-          std::vector<void*> parameters;
-          parameters.reserve(pointers.size());
-          for (std::byte*& pointer : pointers) parameters.push_back(&pointer);
-          gpu_.launch(function, blocks, parameters.data());
-        });
-  }
-  return actions;
 }
 
 }  // namespace ganglion::cuda

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "engine/cuda/blas.hpp"
+#include "engine/cuda/branches.hpp"
+#include "engine/cuda/dnn.hpp"
 #include "engine/cuda/fused_source.hpp"
 #include "engine/memory.hpp"
 
@@ -17,23 +19,38 @@ class Actions {
   Actions(const Actions&) = delete;
   Actions& operator=(const Actions&) = delete;
 
-  std::size_t per_step() const { return closing_.size(); }
-  void enqueue(std::int64_t steps) const;
+  std::size_t launches_per_step() const { return launches_per_step_; }
+  void enqueue(std::int64_t steps);
+
+  // The same as a graph, which the caller destroys.
+  CUgraph capture(std::int64_t steps);
 
  private:
   using List = std::vector<Action>;
 
-  Action bind(const Command& command);
+  // Where blocks are for one use of some calls.
+  struct Frame {
+    bool odd;
+    Shifts shifts;
+  };
+
+  void bind(const Calls& calls, const Frame& frame, List& actions);
+  Action bind(const KernelCall& call, const Frame& frame);
+  Action bind(const CommandCall& call, const Frame& frame);
   Action bind_launch(const KernelInfo& kernel, std::vector<std::byte> arguments, int rows, int columns);
-  Action bind_vector_product(const Command& command);
-  Action bind_library(const Command& command, std::array<std::byte*, 3> factors);
-  List bind(const Calls& calls, CUmodule module, const std::set<BlockId>& doubled, bool odd);
+  Action bind_vector_product(const Command& command, std::array<std::byte*, 3> factors);
+  std::byte* address(Slot slot, const Frame& frame);
 
   Gpu& gpu_;
   Memory& memory_;
   Precision precision_;
-  CUmodule precompiled_ = nullptr;
+  std::set<BlockId> doubled_;
+  CUmodule fused_ = nullptr;
   std::optional<Blas> blas_;
+  std::optional<Dnn> dnn_;
+  Branches branches_;
+  std::size_t launches_ = 0;
+  std::size_t launches_per_step_ = 0;
 
   // Indexed by the parity of the steps still to come, so that the last step uses each doubled block's own memory.
   std::array<List, 2> opening_;

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "engine/cuda/compiler.hpp"
+#include "engine/cuda/dnn.hpp"
 #include "engine/cuda/executors.hpp"
 #include "engine/device.hpp"
 
@@ -29,6 +30,8 @@ class CudaDevice : public Device {
   }
 
   std::string why_no_fusion() const override { return why_no_compiler(); }
+  int largest_cluster() const override { return gpu_.architecture() >= 90 ? 8 : 1; }
+  bool has_convolutions() const override { return has_dnn(); }
 
   std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) override {
     return kind == ExecutorKind::graph ? make_graph_executor(gpu_, plan, memory)

@@ -28,9 +28,9 @@ class GraphExecutor : public Executor {
     // Long graphs hide the cost of a launch, and a few short ones make up any count.
     constexpr std::size_t most_launches = 512;
     constexpr std::size_t most_steps = 64;
-    if (actions_.per_step() == 0) return;
-    for (std::size_t steps = 1; steps == 1 || (steps <= most_steps && steps * actions_.per_step() <= most_launches);
-         steps *= 4) {
+    if (actions_.launches_per_step() == 0) return;
+    for (std::size_t steps = 1;
+         steps == 1 || (steps <= most_steps && steps * actions_.launches_per_step() <= most_launches); steps *= 4) {
       graphs_.emplace(steps, capture(static_cast<std::int64_t>(steps)));
     }
     gpu_.wait();
@@ -49,10 +49,7 @@ class GraphExecutor : public Executor {
   using Graph = std::unique_ptr<CUgraphExec_st, CUresult (*)(CUgraphExec)>;
 
   Graph capture(std::int64_t steps) {
-    check(driver().cuStreamBeginCapture(gpu_.stream(), CU_STREAM_CAPTURE_MODE_RELAXED), "recording a graph");
-    actions_.enqueue(steps);
-    CUgraph recorded = nullptr;
-    check(driver().cuStreamEndCapture(gpu_.stream(), &recorded), "recording a graph");
+    CUgraph recorded = actions_.capture(steps);
     CUgraphExec executable = nullptr;
     const CUresult result = driver().cuGraphInstantiateWithFlags(&executable, recorded, 0);
     driver().cuGraphDestroy(recorded);

@@ -38,7 +38,10 @@ class KernelWriter {
     const JobContext context{blocks_, plan_.precision,
                              [&](BlockId block) { return fmt::format("b{}", index_of(block)); }};
     const Job& job = *step_job.job;
-    const JobSource source = job.layout == Layout::rows ? row_job_source(job, context) : tile_job_source(job, context);
+    const JobSource source = job.layout == Layout::recurrence ? recurrence_source(job, context)
+                             : job.layout == Layout::rows     ? row_job_source(job, context)
+                                                              : tile_job_source(job, context);
+    cluster_blocks_ = source.cluster_blocks;
     for (const BlockId block : source.stored) stored_.insert(index_of(block));
     for (const BlockId block : source.passed_between_threads) passed_.insert(index_of(block));
     body_ += fmt::format("if (block < {0}) {{\n{1}return;\n}}\nblock -= {0};\n", source.thread_blocks, source.code);
@@ -47,7 +50,11 @@ class KernelWriter {
     ++jobs_;
   }
 
-  // All but the kernel's name.
+  std::string attributes() const {
+    return cluster_blocks_ > 1 ? fmt::format("__cluster_dims__({}, 1, 1) ", cluster_blocks_) : "";
+  }
+
+  // All that follows the kernel's name.
   std::string definition() const {
     const JobContext context{blocks_, plan_.precision, {}};
     std::vector<std::string> parameters;
@@ -68,6 +75,7 @@ class KernelWriter {
   std::set<std::ptrdiff_t> passed_;
   std::string body_;
   int shared_floats_ = 1;
+  int cluster_blocks_ = 1;
   int jobs_ = 0;
 };
 
@@ -76,51 +84,74 @@ class SourceWriter {
   SourceWriter(const Plan& plan, const std::vector<Block>& blocks) : plan_(plan), blocks_(blocks) {}
 
   FusedSource write() {
-    for (const kernels::EmbeddedFile& header : kernels::embedded_headers()) {
-      source_.text += fmt::format("#include \"{}\"\n", header.name);
-    }
-    source_.text += "namespace ganglion::kernels {\n";
     for (std::size_t index = 0; index < plan_.phases.size(); ++index) {
-      std::vector<StepJob> jobs;
-      for (const Job& job : plan_.phases[index]) jobs.push_back({&job, false});
-      if (plan_.overlap && index == 0) {
-        append(jobs, source_.opening);
-        continue;
-      }
-      append(jobs, source_.closing);
-      if (plan_.overlap && index == plan_.overlap->beside) {
+      std::vector<StepJob> jobs = jobs_of(plan_.phases[index]);
+      append(jobs, plan_.overlap && index == 0 ? source_.opening : source_.closing);
+      if (!plan_.overlap || index == 0) continue;
+      if (index == plan_.overlap->beside) {
         for (const Job& job : plan_.phases[0]) jobs.push_back({&job, true});
       }
       append(jobs, source_.inner);
     }
-    source_.text += "}\n";
+    if (names_.empty()) return std::move(source_);
+    std::string includes;
+    for (const kernels::EmbeddedFile& header : kernels::embedded_headers())
+      includes += fmt::format("#include \"{}\"\n", header.name);
+    source_.text = includes + "namespace ganglion::kernels {\n" + source_.text + "}\n";
     return std::move(source_);
   }
 
  private:
+  static std::vector<StepJob> jobs_of(const Phase& phase) {
+    std::vector<StepJob> jobs;
+    for (const Job& job : phase) jobs.push_back({&job, false});
+    return jobs;
+  }
+
   void append(const std::vector<StepJob>& jobs, Calls& calls) {
     for (auto next = jobs.begin(); next != jobs.end();) {
       KernelWriter kernel(plan_, blocks_);
       for (; next != jobs.end() && !kernel.is_full(); ++next) {
-        if (next->job->layout == Layout::library) {
-          calls.emplace_back(LibraryCall{next->job->commands.front(), next->next_step});
+        if (std::optional<Call> call = call_of_its_own(*next)) {
+          calls.push_back(std::move(*call));
         } else {
           kernel.add(*next);
         }
       }
-      if (kernel.is_empty()) continue;
-      KernelCall call = kernel.call();
-      call.kernel = define(kernel.definition());
-      calls.emplace_back(std::move(call));
+      if (!kernel.is_empty()) calls.push_back(define(kernel));
     }
   }
 
-  std::string define(const std::string& definition) {
+  std::optional<Call> call_of_its_own(StepJob step_job) {
+    const Job& job = *step_job.job;
+    const Command& command = job.commands.front();
+    if (job.layout == Layout::nested) {
+      Call call;
+      if (command.repeat() != nullptr) {
+        call.what = *command.repeat();
+      } else {
+        call.what = *command.branch();
+      }
+      for (const Phase& phase : job.inner) append(jobs_of(phase), call.body);
+      return call;
+    }
+    if (job.layout == Layout::library || !plan_.fused) return Call{CommandCall{&command, step_job.next_step}, {}};
+    if (job.layout != Layout::recurrence) return std::nullopt;
+    KernelWriter kernel(plan_, blocks_);
+    kernel.add(step_job);
+    return define(kernel);
+  }
+
+  Call define(const KernelWriter& kernel) {
+    const std::string definition = kernel.definition();
     const auto [entry, is_new] = names_.try_emplace(definition, fmt::format("phase_{}", names_.size()));
-    if (is_new)
-      source_.text += fmt::format("\nextern \"C\" __global__ void __launch_bounds__(block_threads) {}{}", entry->second,
-                                  definition);
-    return entry->second;
+    if (is_new) {
+      source_.text += fmt::format("\nextern \"C\" __global__ void __launch_bounds__(block_threads) {}{}{}",
+                                  kernel.attributes(), entry->second, definition);
+    }
+    KernelCall call = kernel.call();
+    call.kernel = entry->second;
+    return {std::move(call), {}};
   }
 
   const Plan& plan_;

@@ -24,16 +24,23 @@ struct KernelCall {
   std::vector<Slot> parameters;
 };
 
-struct LibraryCall {
-  Command command;
+// For a library, or in an unfused plan for a precompiled kernel.
+struct CommandCall {
+  const Command* command;
   bool next_step;
 };
 
-using Calls = std::vector<std::variant<KernelCall, LibraryCall>>;
+struct Call;
+using Calls = std::vector<Call>;
 
-// Several steps run as `opening`, `inner` for all but the last, and `closing`.
+struct Call {
+  std::variant<KernelCall, CommandCall, Repeat, Branch> what;
+  Calls body;
+};
+
+// Several steps run as `opening`, `inner` for all but the last, and `closing`. Without an overlap each is `closing`.
 struct FusedSource {
-  std::string text;
+  std::string text;  // empty if there is nothing to compile
   Calls opening;
   Calls inner;
   Calls closing;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "formats/error.hpp"
+#include "kernels/core/embedded.hpp"
 #include "kernels/core/team.hpp"
 
 namespace ganglion::cuda {
@@ -115,6 +116,11 @@ CUfunction Gpu::function(CUmodule module, const std::string& name) {
   CUfunction function = nullptr;
   check(driver().cuModuleGetFunction(&function, module, name.c_str()), ("looking for the kernel " + name).c_str());
   return function;
+}
+
+CUfunction Gpu::precompiled(const std::string& kernel) {
+  if (precompiled_ == nullptr) precompiled_ = load_module(kernels::embedded_images().front().content.data());
+  return function(precompiled_, "ganglion_" + kernel);
 }
 
 void Gpu::launch(CUfunction function, std::int64_t blocks, void** parameters) const {

@@ -29,6 +29,11 @@ struct Driver {
   GANGLION_IMPORT(cuStreamSynchronize);
   GANGLION_IMPORT(cuStreamBeginCapture);
   GANGLION_IMPORT(cuStreamEndCapture);
+  GANGLION_IMPORT(cuStreamBeginCaptureToGraph);
+  GANGLION_IMPORT(cuStreamGetCaptureInfo_v3);
+  GANGLION_IMPORT(cuStreamUpdateCaptureDependencies_v2);
+  GANGLION_IMPORT(cuGraphAddNode_v2);
+  GANGLION_IMPORT(cuGraphConditionalHandleCreate);
   GANGLION_IMPORT(cuMemAlloc);
   GANGLION_IMPORT(cuMemFree);
   GANGLION_IMPORT(cuMemsetD8Async);
@@ -63,6 +68,7 @@ class Gpu {
 
   const std::string& name() const { return name_; }
   int architecture() const { return architecture_; }  // 90 for compute capability 9.0
+  CUcontext context() const { return context_; }
   CUstream stream() const { return stream_; }
 
   void make_current() const;
@@ -73,6 +79,7 @@ class Gpu {
 
   CUmodule load_module(const void* image);
   static CUfunction function(CUmodule module, const std::string& name);
+  CUfunction precompiled(const std::string& kernel);
   void launch(CUfunction function, std::int64_t blocks, void** parameters) const;
 
  private:
@@ -82,6 +89,7 @@ class Gpu {
   CUstream stream_ = nullptr;
   std::vector<CUdeviceptr> allocations_;
   std::vector<CUmodule> modules_;
+  CUmodule precompiled_ = nullptr;
 };
 
 }  // namespace ganglion::cuda

@@ -38,6 +38,12 @@ std::string kernel_expression(const Command& command, const std::function<std::s
   return fmt::format("{}{{{}}}", launch.kernel->name, fmt::join(fields, ", "));
 }
 
+std::string row_call(const Command& command, const std::function<std::string(const Operand&)>& view) {
+  const std::string kernel = kernel_expression(command, view);
+  if (!command.is_by_element()) return fmt::format("{}(Team{{}}, row, {});\n", kernel, command.columns);
+  return fmt::format("Team{{}}.each({}, [&](int column) {{ {}(row, column); }});\n", command.columns, kernel);
+}
+
 std::string factor_type(const Command& product, int operand) {
   const Gemm& gemm = *product.gemm();
   const Operand& factor = product.operands[operand];

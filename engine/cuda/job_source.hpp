@@ -14,6 +14,7 @@ struct JobSource {
   std::string code;
   std::int64_t thread_blocks = 0;
   int shared_floats = 0;
+  int cluster_blocks = 1;
   std::set<BlockId> stored;
   std::set<BlockId> passed_between_threads;  // through device memory, so the compiler must heed barriers for them
 };
@@ -33,14 +34,17 @@ struct JobContext {
 JobSource tile_job_source(const Job& job, const JobContext& context);
 JobSource row_job_source(const Job& job, const JobContext& context);
 
-// What the two have in common.
+JobSource recurrence_source(const Job& job, const JobContext& context);
+
+// What they have in common.
 
 // The kernel's struct as an expression. `view` gives each operand's pointer, stride and step.
 std::string kernel_expression(const Command& command, const std::function<std::string(const Operand&)>& view);
 
+// A statement in which the thread block runs a launch on `row`.
+std::string row_call(const Command& command, const std::function<std::string(const Operand&)>& view);
+
 // The Factor type of operand 0 or 1 of a product.
 std::string factor_type(const Command& product, int operand);
-
-inline std::int64_t parts(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
 
 }  // namespace ganglion::cuda

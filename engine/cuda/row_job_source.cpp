@@ -33,7 +33,8 @@ class RowJobWriter {
     std::string body;
     for (const Command& command : job_.commands) {
       if (!body.empty() || !staging_.empty()) body += "__syncthreads();\n";
-      body += command.gemm() != nullptr ? product(command) : call(command);
+      body += command.gemm() != nullptr ? product(command)
+                                        : row_call(command, [&](const Operand& operand) { return view(operand); });
     }
     source_.code =
         "const int row = block;\n" + loads_ + staging_ + body + (stores_.empty() ? "" : "__syncthreads();\n") + stores_;
@@ -43,7 +44,7 @@ class RowJobWriter {
 
  private:
   struct Use {
-    Reach reach;  // anywhere if its operands disagree
+    Reach reach;  // anywhere if its operands disagree or are timed
     int length = 0;
     bool needs_old_values = false;
     bool written = false;
@@ -57,9 +58,8 @@ class RowJobWriter {
             uses_.try_emplace(operand.block, Use{operand.reach, 0, !operand.replaces_block(), false, ""});
         if (is_new) order_.push_back(operand.block);
         Use& use = entry->second;
-        if (use.reach != operand.reach) use.reach = Reach::anywhere;
-        use.length =
-            operand.reach == Reach::own ? operand.stride : static_cast<int>(context_.blocks[operand.block].size());
+        if (use.reach != operand.reach || operand.timed) use.reach = Reach::anywhere;
+        use.length = operand.width;
         use.written = use.written || operand.writes();
       }
     }
@@ -106,12 +106,6 @@ class RowJobWriter {
     const std::string& staged = uses_.at(operand.block).staged;
     if (!staged.empty()) return fmt::format("{} + {}", staged, operand.offset);
     return fmt::format("{} + row * {}", context_.start(operand), operand.stride);
-  }
-
-  std::string call(const Command& command) const {
-    const std::string kernel = kernel_expression(command, [&](const Operand& operand) { return view(operand); });
-    if (!command.is_by_element()) return fmt::format("{}(Team{{}}, row, {});\n", kernel, command.columns);
-    return fmt::format("Team{{}}.each({}, [&](int column) {{ {}(row, column); }});\n", command.columns, kernel);
   }
 
   std::string product(const Command& command) {

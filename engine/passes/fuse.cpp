@@ -98,7 +98,8 @@ class Fuser {
       narrow = narrow && (draft.layout == Layout::rows || program_[draft.commands[0]].columns <= widest_shared_row);
     }
     const std::size_t products = layouts.count(Layout::product);
-    if (length > longest_job || layouts.contains(Layout::library)) return std::nullopt;
+    if (length > longest_job || layouts.contains(Layout::library) || layouts.contains(Layout::nested))
+      return std::nullopt;
     if (command.is_by_element() && !layouts.contains(Layout::rows) && products <= 1 &&
         std::ranges::all_of(waits, &Dependency::within_element)) {
       return products == 1 ? Layout::product : Layout::elements;
@@ -150,6 +151,8 @@ class Fuser {
 }  // namespace
 
 Layout layout_of(const Command& command) {
+  if (command.body() != nullptr) return Layout::nested;
+  if (command.convolve() != nullptr) return Layout::library;
   const Gemm* gemm = command.gemm();
   if (gemm == nullptr) return command.is_by_element() ? Layout::elements : Layout::rows;
   const bool thin = !gemm->transpose_a && std::int64_t{command.columns} * gemm->depth <= largest_thin_factor &&

@@ -9,7 +9,8 @@ std::optional<Overlap> find_overlap(const std::vector<Phase>& phases, const std:
                                     const std::vector<bool>& carried) {
   // A step that moves more than this is too long for one phase to matter.
   constexpr std::size_t most_doubled_bytes = std::size_t{16} << 20U;
-  if (phases.size() < 2) return std::nullopt;
+  const auto has_body = [](const Job& job) { return job.commands.front().body() != nullptr; };
+  if (phases.size() < 2 || std::ranges::any_of(phases[0], has_body)) return std::nullopt;
 
   std::set<BlockId> read;
   std::set<BlockId> written;

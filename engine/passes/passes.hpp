@@ -16,6 +16,8 @@ Layout layout_of(const Command& command);
 
 std::vector<Phase> fuse(Program program, std::size_t block_count);
 
+std::optional<Cluster> find_cluster(const Command& command, int largest);
+
 void mark_unstored(std::vector<Phase>& phases, const std::vector<bool>& kept);
 
 std::optional<Overlap> find_overlap(const std::vector<Phase>& phases, const std::vector<Block>& blocks,

@@ -1,4 +1,4 @@
-// A kernel is a flat struct of views and 32-bit values with one body, in one of two forms:
+// A kernel is a struct of views, 32-bit values and structs of such values, with one body, in one of two forms:
 //   void operator()(int row, int column) const             runs for every element
 //   void operator()(Team, int row, int columns) const      runs for every row
 // A field named `kind`, of an enum that ends in `count`, gets a vectorised CPU loop for each of its values.

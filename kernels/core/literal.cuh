@@ -10,8 +10,9 @@ struct Bits {
 
   GANGLION_INLINE operator float() const { return __uint_as_float(word); }
 
+  // Not to a struct, whose fields are written one by one.
   template <class IntegerOrEnum>
-  GANGLION_INLINE operator IntegerOrEnum() const {
+  requires(sizeof(IntegerOrEnum) == sizeof(Word)) GANGLION_INLINE operator IntegerOrEnum() const {
     return static_cast<IntegerOrEnum>(word);
   }
 };

@@ -46,6 +46,8 @@ GANGLION_INLINE bool is_nan(float x) { return x != x; }  // NOLINT(misc-redundan
 GANGLION_INLINE float at_least(float x, float floor) { return x < floor ? floor : x; }
 GANGLION_INLINE float at_most(float x, float ceiling) { return x > ceiling ? ceiling : x; }
 
+GANGLION_INLINE bool is_index(float x, int count) { return x >= 0 && x < static_cast<float>(count) && floorf(x) == x; }
+
 GANGLION_INLINE float sign(float x) { return (x > 0 ? 1.0F : 0.0F) - (x < 0 ? 1.0F : 0.0F); }
 GANGLION_INLINE float sigmoid(float x) { return 1 / (1 + expf(-x)); }
 GANGLION_INLINE float softplus(float x) { return at_least(x, 0) + log1pf(expf(-fabsf(x))); }

@@ -33,6 +33,11 @@ struct Team {
   }
 
   template <class Term>
+  GANGLION_INLINE float sum(int outer, int inner, Term term) const {
+    return sum(outer * inner, [&](int i) { return term(Word(i) / Word(inner), Word(i) % Word(inner)); });
+  }
+
+  template <class Term>
   GANGLION_INLINE float max(int count, Term term) const {
     return reduce(count, lowest_float, term, [](float a, float b) { return fmaxf(a, b); });
   }
@@ -91,6 +96,14 @@ struct Team {
     float total = 0;
 #pragma omp simd reduction(+ : total)
     for (int i = 0; i < count; ++i) total += term(i);
+    return total;
+  }
+
+  template <class Term>
+  GANGLION_INLINE float sum(int outer, int inner, Term term) const {
+    if (inner == 1) return sum(outer, [&](int i) { return term(i, 0); });
+    float total = 0;
+    for (int i = 0; i < outer; ++i) total += sum(inner, [&](int j) { return term(i, j); });
     return total;
   }
 

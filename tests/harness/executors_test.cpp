@@ -11,7 +11,7 @@ namespace {
 
 constexpr double tolerance = 1e-3;
 constexpr int steps = 5;  // one graph of four steps, and one more
-constexpr Passes no_passes{false, false, false, false};
+constexpr Passes no_passes{false, false, false, false, false, false};
 constexpr BackendRequest stepwise{.device = DeviceKind::cuda, .executor = ExecutorKind::stepwise};
 constexpr BackendRequest graph{.device = DeviceKind::cuda, .executor = ExecutorKind::graph};
 
@@ -78,8 +78,8 @@ TEST_P(FusedSource, Compiles) {
   if (why_no_gpu().empty()) GTEST_SKIP() << "the GPU's own tests compile it";
   const Model model = model_of(GetParam().project("tf32"));
   const Plan plan = make_plan(record_step(model, Purpose::run), model.blocks, std::vector(model.blocks.size(), true),
-                              {}, Precision::tf32);
-  EXPECT_TRUE(cuda::compile(cuda::write_fused_source(plan, model.blocks).text, 80).starts_with("\177ELF"));
+                              {}, {Precision::tf32, 8});
+  EXPECT_TRUE(cuda::compile(cuda::write_fused_source(plan, model.blocks).text, 90).starts_with("\177ELF"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Nodes, FusedSource, testing::ValuesIn(trials_at({{3, 33}})), TrialName());

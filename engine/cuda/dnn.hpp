@@ -1,0 +1,30 @@
+// Convolutions by cuDNN's graph API.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "engine/command.hpp"
+#include "engine/cuda/gpu.hpp"
+
+namespace ganglion::cuda {
+
+// Whether this program was built with cuDNN's headers, and can load it.
+bool has_dnn();
+
+class Dnn {
+ public:
+  Dnn(Gpu& gpu, Precision precision);
+  ~Dnn();
+  Dnn(const Dnn&) = delete;
+  Dnn& operator=(const Dnn&) = delete;
+
+  // The action must not outlive this.
+  Action bind(const Command& command, std::array<std::byte*, 3> operands);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ganglion::cuda

@@ -1,0 +1,166 @@
+#include "engine/cuda/dnn.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "engine/cuda/dnn/descriptor.hpp"
+#include "formats/error.hpp"
+
+namespace ganglion::cuda {
+namespace {
+
+using Sizes = std::vector<std::int64_t>;
+
+Descriptor tensor(std::int64_t id, const Sizes& sizes) {
+  return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
+      .set(CUDNN_ATTR_TENSOR_DIMENSIONS, sizes)
+      .set(CUDNN_ATTR_TENSOR_STRIDES, {sizes[1] * sizes[2] * sizes[3], sizes[2] * sizes[3], sizes[3], 1})
+      .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, {id})
+      .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, {16})
+      .finish();
+}
+
+Descriptor sliding(const kernels::Window& window) {
+  return Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+      .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
+      .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
+      .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, {2})
+      .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, {window.y.dilation, window.x.dilation})
+      .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, {window.y.stride, window.x.stride})
+      .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, {window.y.padding, window.x.padding})
+      .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, {window.y.padding, window.x.padding})
+      .finish();
+}
+
+// cuDNN's names for an operation and its attributes.
+struct Direction {
+  cudnnBackendDescriptorType_t operation;
+  Descriptor::Name alpha, beta, sliding, images, weights, maps;
+};
+
+// By the operand that is the result.
+constexpr std::array<Direction, 3> directions{{
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y},
+}};
+
+Descriptor operation(const Command& command) {
+  const Convolution& shape = command.convolve()->shape;
+  const kernels::Window& window = shape.window;
+  const auto result = std::ranges::find_if(command.operands, &Operand::writes);
+  const Direction& names = directions.at(result - command.operands.begin());
+  return Descriptor(names.operation)
+      .link(names.images, tensor(1, {shape.batch, shape.channels, window.y.length, window.x.length}))
+      .link(names.weights, tensor(2, {shape.filters, shape.channels / shape.groups, window.y.size, window.x.size}))
+      .link(names.maps, tensor(3, {shape.batch, shape.filters, window.y.places, window.x.places}))
+      .link(names.sliding, sliding(window))
+      .set(names.alpha, CUDNN_TYPE_FLOAT, 1.0F)
+      .set(names.beta, CUDNN_TYPE_FLOAT, result->reads() ? 1.0F : 0.0F)
+      .finish();
+}
+
+bool is_acceptable(const Descriptor& configuration, Precision precision) {
+  const Descriptor engine(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
+  configuration.get(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::vector{engine.handle()});
+  const auto notes = engine.get(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
+                                std::vector<cudnnBackendNumericalNote_t>(CUDNN_NUMERICAL_NOTE_TYPE_COUNT));
+  return std::ranges::none_of(notes, [&](cudnnBackendNumericalNote_t note) {
+    return note == CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC || note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS ||
+           (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && precision == Precision::fp32);
+  });
+}
+
+std::int64_t workspace_of(const Descriptor& plan) {
+  return plan.get(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, Sizes(1)).at(0);
+}
+
+// The first repeatable engine in cuDNN's own ranking. Timing them would make the choice, and so the results, vary.
+Descriptor choose_plan(cudnnHandle_t handle, const Command& command, Precision precision) {
+  constexpr std::int64_t largest_workspace = std::int64_t{4} << 30U;
+  const Descriptor graph = Descriptor(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)
+                               .link(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation(command))
+                               .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, handle)
+                               .finish();
+  for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
+    Descriptor ranking(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
+    ranking.link(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
+        .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode)
+        .finish();
+    std::vector<Descriptor> configurations;
+    std::vector<void*> handles(64);
+    for (void*& each : handles) each = configurations.emplace_back(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).handle();
+    const std::size_t count = ranking.get(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, handles).size();
+    for (const Descriptor& configuration : std::span(configurations).first(count)) {
+      if (!is_acceptable(configuration, precision)) continue;
+      Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
+      plan.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, handle)
+          .link(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configuration);
+      if (plan.try_finish() && workspace_of(plan) <= largest_workspace) return plan;
+    }
+  }
+  throw std::runtime_error("cuDNN has no repeatable way to run " + command.task +
+                           "; --skip-pass use_cudnn runs without it");
+}
+
+}  // namespace
+
+struct Dnn::State {
+  Gpu& gpu;
+  Precision precision;
+  cudnnHandle_t handle = nullptr;
+  std::map<std::pair<std::string, BlockId>, Descriptor> plans;  // by task and result
+  std::byte* workspace = nullptr;
+  std::int64_t workspace_bytes = 0;
+};
+
+bool has_dnn() {
+  try {
+    cudnn();
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+Dnn::Dnn(Gpu& gpu, Precision precision) : state_(new State{gpu, precision}) {
+  check(cudnn().cudnnCreate(&state_->handle));
+  check(cudnn().cudnnSetStream(state_->handle, gpu.stream()));
+}
+
+Dnn::~Dnn() {
+  state_->plans.clear();
+  cudnn().cudnnDestroy(state_->handle);
+}
+
+Action Dnn::bind(const Command& command, std::array<std::byte*, 3> operands) {
+  State& state = *state_;
+  const std::pair key{command.task, std::ranges::find_if(command.operands, &Operand::writes)->block};
+  if (!state.plans.contains(key)) state.plans.emplace(key, choose_plan(state.handle, command, state.precision));
+  const Descriptor& plan = state.plans.at(key);
+  if (workspace_of(plan) > state.workspace_bytes) {
+    state.workspace_bytes = workspace_of(plan);
+    state.workspace = state.gpu.allocate(state.workspace_bytes);
+    if (state.workspace == nullptr) throw std::runtime_error(state.gpu.name() + " has no memory left for cuDNN");
+  }
+  const Descriptor pointers = Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
+                                  .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {1, 2, 3})
+                                  .set_all(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
+                                           std::vector<void*>(operands.begin(), operands.end()))
+                                  .set<void*>(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, state.workspace)
+                                  .finish();
+  return
+      [&state, &plan, pointers] { check(cudnn().cudnnBackendExecute(state.handle, plan.handle(), pointers.handle())); };
+}
+
+}  // namespace ganglion::cuda

@@ -1,0 +1,49 @@
+// The kernels that decide when a network updates, and keep its steps until then.
+#pragma once
+
+#include "kernels/core/kernel.hpp"
+
+namespace ganglion::kernels {
+
+GANGLION_INLINE bool is_raised(float signal) { return signal > 0.5F; }
+
+struct CountWindow {
+  InOut<Long> filled;
+  Out<Long> slot;
+  Out<> due;
+  int window;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const auto now = static_cast<Word>(filled(row, column)) % Word(window);
+    slot(row, column) = now;
+    filled(row, column) = (now + 1) % Word(window);
+    due(row, column) = now + 1 == Word(window) ? 1 : 0;
+  }
+};
+GANGLION_KERNEL(CountWindow)
+
+struct Veto {
+  In<> signal;
+  InOut<> due;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    due(row, column) = is_raised(signal(row, column)) ? 0 : due(row, column);
+  }
+};
+GANGLION_KERNEL(Veto)
+
+// Copies a block into its slot of a temporal block.
+struct Keep {
+  In<> input;
+  One<Long> slot;
+  Store<> past;
+  int rows;
+  int columns;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    past[(*slot * rows + row) * columns + column] = input(row, column);
+  }
+};
+GANGLION_KERNEL(Keep)
+
+}  // namespace ganglion::kernels

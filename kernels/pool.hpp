@@ -1,0 +1,95 @@
+// Padding is never a winner, and never counts in an average.
+#pragma once
+
+#include "kernels/core/grid.hpp"
+#include "kernels/core/kernel.hpp"
+
+namespace ganglion::kernels {
+
+// The first of equals wins, and a NaN always does.
+struct MaxPool {
+  Table<> images;
+  Out<> output;
+  Out<> winners;  // the tap
+  Window window;
+  int channels;
+
+  GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
+  GANGLION_INLINE Grid grid() const { return {window.y.places, window.x.places}; }
+
+  GANGLION_INLINE auto along(int image) const {
+    return [=, this](int column, int channel, int y, int x) {
+      float top = 0;
+      int winner = -1;
+      window.each_tap(y, x, [&](int tap, int pixel) {
+        const float value = images[(image * channels + channel) * window.pixels() + pixel];
+        const bool wins = winner < 0 || value > top || is_nan(value);
+        top = wins ? value : top;
+        winner = wins ? tap : winner;
+      });
+      output(image, column) = top;
+      winners(image, column) = static_cast<float>(winner);
+    };
+  }
+};
+GANGLION_KERNEL(MaxPool)
+
+GANGLION_INLINE int taps_inside(Slide slide, int place) {
+  const int first = slide.pixel(place, 0);
+  return (first + slide.size < slide.length ? first + slide.size : slide.length) - (first > 0 ? first : 0);
+}
+
+GANGLION_INLINE float taps_inside(const Window& window, int y, int x) {
+  return static_cast<float>(taps_inside(window.y, y) * taps_inside(window.x, x));
+}
+
+struct AveragePool {
+  Table<> images;
+  Out<> output;
+  Window window;
+  int channels;
+
+  GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
+  GANGLION_INLINE Grid grid() const { return {window.y.places, window.x.places}; }
+
+  GANGLION_INLINE auto along(int image) const {
+    return [=, this](int column, int channel, int y, int x) {
+      float total = 0;
+      window.each_tap(y, x, [&](int /*tap*/, int pixel) {
+        total += images[(image * channels + channel) * window.pixels() + pixel];
+      });
+      output(image, column) = total / taps_inside(window, y, x);
+    };
+  }
+};
+GANGLION_KERNEL(AveragePool)
+
+// Of an average if there are no winners.
+struct PoolBackward {
+  Table<> output_delta;
+  Table<> winners;
+  Sum<> input_delta;
+  Window window;
+  int channels;
+  int is_max;
+
+  GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
+  GANGLION_INLINE Grid grid() const { return {window.y.length, window.x.length}; }
+
+  GANGLION_INLINE auto along(int image) const {
+    return [=, this](int column, int channel, int y, int x) {
+      float total = 0;
+      window.each_cover(y, x, [&](int tap, int place_y, int place_x) {
+        const int place = (image * channels + channel) * window.places() + place_y * window.x.places + place_x;
+        const float delta = output_delta[place];
+        total += is_max == 0                                 ? delta / taps_inside(window, place_y, place_x)
+                 : winners[place] == static_cast<float>(tap) ? delta
+                                                             : 0;
+      });
+      input_delta.add(image, column, total);
+    };
+  }
+};
+GANGLION_KERNEL(PoolBackward)
+
+}  // namespace ganglion::kernels

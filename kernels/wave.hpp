@@ -1,0 +1,39 @@
+#pragma once
+
+#include "kernels/core/kernel.hpp"
+
+namespace ganglion::kernels {
+
+enum class WaveForm { sine, square, triangle, sawtooth };
+
+// The rows of a batch are spread evenly over a period.
+struct Oscillate {
+  One<Long> time;
+  Out<> output;
+  WaveForm form;
+  float period;
+  float amplitude;
+  float offset;
+  float phase;
+  int ahead;
+  int batch;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    // In single precision a wave would turn into stairs after some million steps.
+    const double turns =
+        static_cast<double>(*time + column + ahead) / period + static_cast<double>(row) / batch + phase;
+    output(row, column) = offset + amplitude * value(static_cast<float>(turns - floor(turns)));
+  }
+
+  GANGLION_INLINE float value(float turn) const {
+    switch (form) {
+      case WaveForm::square: return turn < 0.5F ? 1.0F : -1.0F;
+      case WaveForm::triangle: return turn < 0.75F ? 1 - fabsf(4 * turn - 1) : 4 * turn - 4;
+      case WaveForm::sawtooth: return turn < 0.5F ? 2 * turn : 2 * turn - 2;
+      default: return sinf(2 * pi * turn);
+    }
+  }
+};
+GANGLION_KERNEL(Oscillate)
+
+}  // namespace ganglion::kernels

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/flow.hpp"
+#include "tasks/channels.hpp"
+
+namespace ganglion::tasks {
+
+struct Normalization {
+  Flow input;
+  Flow output;
+  Flow scale;
+  Flow bias;
+  float epsilon;
+  BlockRef normalized;
+  BlockRef sharpness;
+  ChannelSums sums;
+};
+
+struct BatchNorm : Normalization {
+  BlockRef mean;
+  BlockRef variance;
+  float momentum;
+
+  // Scratch, a value for each channel.
+  BlockRef centre;
+  BlockRef first_sum;
+  BlockRef second_sum;
+  BlockRef delta_sum;
+  BlockRef product_sum;
+
+  void forward(Commands& commands) const;
+  void backward(Commands& commands) const;
+};
+
+struct LayerNorm : Normalization {
+  void forward(Commands& commands) const;
+  void backward(Commands& commands) const;
+};
+
+}  // namespace ganglion::tasks

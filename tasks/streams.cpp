@@ -1,0 +1,43 @@
+#include "tasks/streams.hpp"
+
+#include "kernels/advance.hpp"
+#include "kernels/windows.hpp"
+#include "tasks/loss.hpp"
+
+namespace ganglion::tasks {
+
+void NextWindows::execute(Commands& commands) const {
+  const bool testing = commands.mode() == Mode::evaluation && test_text;
+  const BlockRef& read = testing ? test_text : text;
+  const auto take = [&]<class Kernel>() {
+    commands.launch(Kernel{.text = read,
+                           .position = position,
+                           .key = testing ? BlockRef{} : shuffle_key,
+                           .codes = codes,
+                           .next_codes = targets,
+                           .length = read.size(),
+                           .batch = codes.rows()},
+                    codes);
+  };
+  if (read.type() == ElementType::u8) {
+    take.operator()<kernels::TakeByteWindows>();
+  } else {
+    take.operator()<kernels::TakeWideWindows>();
+  }
+  OneHot{codes, one_hot}.execute(commands);
+  commands.launch(kernels::Advance{.counter = position, .amount = codes.rows()}, position);
+}
+
+void NextWave::execute(Commands& commands) const {
+  const int steps = features.size() / settings.batch;
+  for (const bool of_targets : {false, true}) {
+    kernels::Oscillate kernel = settings;
+    kernel.time = time;
+    kernel.output = of_targets ? targets : features;
+    kernel.ahead = of_targets ? settings.ahead : 0;
+    commands.launch(kernel, settings.batch, steps);
+  }
+  commands.launch(kernels::Advance{.counter = time, .amount = steps}, time);
+}
+
+}  // namespace ganglion::tasks
