@@ -51,18 +51,18 @@ Table read_table(const NodeBuilder& builder, const std::string& prefix) {
 Table random_table(const NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   if (!properties.has("shape")) builder.refuse_property("random_rows", "'random_rows' needs the 'shape' of a sample");
-  const bool has_classes = properties.has("random_classes");
-  if (has_classes && properties.has("random_targets")) {
-    builder.refuse_property("random_targets", "give 'random_classes' or 'random_targets', not both");
-  }
+
   const auto draw = [&](const char* purpose, const Shape& sample, int classes) {
     const Shape shape = with_rows(properties.integer("random_rows"), sample);
     NodeBuilder::require_size(purpose, shape);
     return Samples{random_samples(builder.random_key(purpose), shape, classes), "random_rows"};
   };
   Table table{draw("samples", properties.sizes("shape"), 0), {}};
-  if (has_classes) table.targets = draw("target_samples", {1}, properties.integer("random_classes"));
-  if (properties.has("random_targets")) table.targets = draw("target_samples", properties.sizes("random_targets"), 0);
+  const int classes = properties.has("random_classes") ? properties.integer("random_classes") : 0;
+  if (classes > 0 || properties.has("random_targets")) {
+    table.targets = draw("target_samples",
+                         properties.has("random_targets") ? properties.sizes("random_targets") : Shape{1}, classes);
+  }
   return table;
 }
 
@@ -155,7 +155,7 @@ NodeType dataset() {
                    .least = 1},
                   {.name = "random_targets",
                    .type = sizes,
-                   .help = "gives each random row a target of noise in this shape",
+                   .help = "gives each random row a target in this shape: noise, or with random_classes classes",
                    .least = 1},
                   {.name = "batch", .type = integer, .help = "samples for each step", .fallback = "1", .least = 1},
                   {.name = "shuffle",

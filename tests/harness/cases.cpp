@@ -91,6 +91,115 @@ void add_noise(std::vector<Case>& cases) {
                               "dice: {type: Random, shape: [BATCH, 1], distribution: integer, high: 3}"});
 }
 
+// WIDTH is the number of channels, and 1025 of them are more than one part of the patches can hold.
+void add_images(std::vector<Case>& cases) {
+  const auto add = [&](const char* name, const std::string& nodes, bool has_kinks = false) {
+    cases.push_back(
+        {.name = name,
+         .nodes = "planes: {type: Convolution, filters: WIDTH, size: 1, activation: tanh, inputs: data}," + nodes,
+         .network = "rate: 0.0001",
+         .data = "shape: [2, 5, 4], random_targets: [3]",
+         .has_stem = false,
+         .has_kinks = has_kinks});
+  };
+  add("convolution", "it: {type: Convolution, filters: 5, size: 3, padding: 1, inputs: planes}");
+  add("convolution_grouped",
+      "four: {type: Convolution, filters: 4, size: 1, use_bias: false, inputs: planes},"
+      "it: {type: Convolution, filters: 6, groups: 2, size: 2, stride: [2, 1], dilation: [1, 2], padding: [1, 0, 0, "
+      "2], inputs: four}");
+  add("convolution_depthwise",
+      "it: {type: Convolution, filters: WIDTH, groups: WIDTH, size: 3, stride: 2, padding: 1, inputs: planes}");
+  add("transposed",
+      "it: {type: TransposedConvolution, filters: 2, size: 3, stride: 2, padding: 1, output_padding: [0, 1], inputs: "
+      "planes}");
+  add("transposed_depthwise",
+      "it: {type: TransposedConvolution, filters: WIDTH, groups: WIDTH, size: [1, 2], inputs: planes}");
+  add("max_pooling", "it: {type: Pooling, size: 3, stride: 2, padding: [1, 0, 0, 1], inputs: planes}", true);
+  add("average_pooling",
+      "mean: {type: Pooling, kind: average, size: 2, padding: 1, inputs: planes},"
+      "it: {type: Pooling, kind: average, global: true, inputs: mean}");
+  add("batch_norm_image", "it: {type: BatchNorm, epsilon: 0.1, activation: tanh, inputs: planes}");
+  add("layer_norm_image", "it: {type: LayerNorm, epsilon: 0.1, inputs: planes}");
+}
+
+// A large epsilon keeps a row or batch of one or three values from magnifying their rounding.
+void add_norms(std::vector<Case>& cases) {
+  cases.push_back({"batch_norm", "it: {type: BatchNorm, epsilon: 0.1, inputs: stem}"});
+  cases.push_back({"layer_norm", "it: {type: LayerNorm, epsilon: 0.1, activation: tanh, inputs: stem}"});
+  cases.push_back({"gaussian",
+                   "code: {type: Join, inputs: [stem, stem]}, it: {type: Gaussian, kl_weight: 0.3, inputs: code}",
+                   "rate: 0.0001"});
+  cases.push_back({"gaussian_wired",
+                   "other: {type: Dense, units: WIDTH, inputs: data},"
+                   "it: {type: Gaussian, sigma: 0.5, kl_weight: 0.01, inputs: {input: stem, noise: other}}"});
+  cases.push_back({.name = "gaussian_generating",
+                   .nodes = "it: {type: Gaussian, sigma: 0.5, inputs: [stem, dream]}",
+                   .network = "rate: 0.0001",
+                   .sources = "dream: {type: Dataset, values: [0, 1, 0], shuffle: false}",
+                   .has_true_gradient = false});
+}
+
+void add_sources(std::vector<Case>& cases) {
+  cases.push_back(
+      {.name = "text",
+       .nodes =
+           "embed: {type: Embedding, units: WIDTH, inputs: words.codes}, out: {type: Dense, inputs: [embed, words]},"
+           "loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, words.targets]}",
+       .sources = "words: {type: Text, text: the quick brown fox is naïve, window: 3, batch: BATCH}",
+       .has_stem = false});
+  cases.push_back(
+      {.name = "wave",
+       .nodes = "flat: {type: Reshape, shape: [-1], inputs: wave}, out: {type: Dense, units: WIDTH, inputs: flat},"
+                "loss: {type: Loss, inputs: [out, wave.targets]}",
+       .network = "rate: 0.0001",
+       .sources = "wave: {type: Wave, period: 7.3, phase: 0.1, amplitude: 0.2, window: WIDTH, batch: BATCH}",
+       .has_stem = false});
+}
+
+// With WIDTH cells, 1 and 33 stay on the chip, in one thread block, and 1025 fall back. The others need a cluster.
+void add_recurrences(std::vector<Case>& cases) {
+  const auto add = [&](const char* name, const char* cell, bool has_kinks = false) {
+    cases.push_back(
+        {.name = name,
+         .nodes = fmt::format("few: {{type: Dense, units: 4, activation: tanh, inputs: data}},"
+                              "cell: {{type: {}, inputs: [few, restart]}}, it: {{type: LastStep, inputs: cell}}",
+                              cell),
+         .network = "rate: 0.002",
+         .data = "shape: [3, 5], random_targets: [3]",
+         .sources = "restart: {type: Random, distribution: bernoulli, probability: 0.3, shape: [BATCH, 1]}",
+         .has_stem = false,
+         .has_kinks = has_kinks});
+  };
+  add("lstm", "LSTM, cells: WIDTH, stateful: true");
+  add("lstm_blocks", "LSTM, cells: 150, cells_per_block: 3, peepholes: true");
+  add("gru", "GRU, cells: WIDTH");
+  add("gru_cluster", "GRU, cells: 101, stateful: true");
+  add("rnn", "RNN, cells: WIDTH, activation: silu");
+  add("darknet", "DarknetRNN, cells: 201, units: WIDTH, shortcut: true");
+  add("darknet_norm", "DarknetRNN, cells: WIDTH, units: 5, batch_norm: true, epsilon: 0.5");
+}
+
+void add_windows(std::vector<Case>& cases) {
+  const auto add = [&](const char* name, const char* nodes, const char* network, bool has_true_gradient) {
+    cases.push_back({.name = name,
+                     .nodes = nodes,
+                     .network = network,
+                     .sources = "restart: {type: Random, distribution: bernoulli, probability: 0.3, shape: [BATCH, 1]}",
+                     .has_true_gradient = has_true_gradient});
+  };
+  add("window",
+      "drop: {type: Dropout, inputs: stem}, cell: {type: LSTM, cells: 6, peepholes: true, inputs: [drop, restart]},"
+      "it: {type: GRU, cells: 5, inputs: cell}",
+      "rate: 0.01, window: 2", true);
+  add("window_of_sequences",
+      "wide: {type: Dense, units: 12, inputs: stem}, times: {type: Reshape, shape: [3, 4], inputs: wide},"
+      "cell: {type: RNN, cells: 7, stateful: true, inputs: [times, restart]}, it: {type: LastStep, inputs: cell}",
+      "rate: 0.01, window: 2", true);
+  add("rtrl",
+      "it: {type: LSTM, cells: 6, cells_per_block: 2, peepholes: true, learning: rtrl, inputs: [stem, restart]}",
+      "rate: 0.01", false);
+}
+
 void add_optimizers(std::vector<Case>& cases) {
   const auto add = [&](const char* name, const char* settings) {
     cases.push_back({.name = name,
@@ -109,7 +218,9 @@ void add_optimizers(std::vector<Case>& cases) {
 
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
-  for (const auto add : {add_dense, add_activations, add_joins, add_losses, add_noise, add_optimizers}) add(cases);
+  for (const auto add : {add_dense, add_activations, add_joins, add_losses, add_noise, add_optimizers, add_images,
+                         add_norms, add_sources, add_recurrences, add_windows})
+    add(cases);
   return cases;
 }
 

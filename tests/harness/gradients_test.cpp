@@ -26,7 +26,9 @@ class Probe {
       options.observed.push_back(block.address + "_delta");
     }
     for (const BuiltNode& node : model.nodes) {
-      if (node.objective) options.tracked.push_back(model.blocks[node.objective.id()].address);
+      if (!node.objective) continue;
+      options.tracked.push_back(model.blocks[node.objective.id()].address);
+      shares_.push_back(node.objective_weight);
     }
     simulation_ = simulate(project, options);
     steps_ = model.graph.nodes[model.graph.by_address.at("net")].properties.integer("window");
@@ -47,8 +49,9 @@ class Probe {
     }
     double total = 0;
     simulation_->run(steps_, [&](const Trace& trace) {
-      for (const Array& block : trace.blocks)
-        total = std::accumulate(block.values<float>().begin(), block.values<float>().end(), total);
+      for (std::size_t i = 0; i < shares_.size(); ++i) {
+        for (const float value : trace.blocks[i].values<float>()) total += shares_[i] * value;
+      }
     });
     return total / steps_;
   }
@@ -64,6 +67,7 @@ class Probe {
  private:
   std::unique_ptr<Simulation> simulation_;
   std::vector<std::string> weights_;
+  std::vector<double> shares_;  // of each objective in the loss
   Blocks start_;
   int steps_ = 1;
 };

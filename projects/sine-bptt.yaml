@@ -1,0 +1,19 @@
+# An LSTM predicts a sine five steps ahead, and learns by going back through each window of 16 steps.
+# One value of a sine does not tell whether it rises or falls, so the prediction needs memory.
+#   ganglion run projects/sine-bptt.yaml --evaluate
+format: 1
+name: Sine by backpropagation through time
+seed: 1
+steps: 20000
+nodes:
+  data: {type: Wave, period: 23.5, ahead: 5}
+  net:
+    type: Network
+    optimizer: adam
+    rate: 0.01
+    schedule: cosine
+    window: 16
+    nodes:
+      cell: {type: LSTM, cells: 16, peepholes: true, learning: bptt, inputs: data}
+      out: {type: Dense, units: 1, inputs: cell}
+      loss: {type: Loss, kind: squared, inputs: [out, data.targets]}

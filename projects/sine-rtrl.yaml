@@ -1,0 +1,18 @@
+# An LSTM predicts a sine five steps ahead, and learns at every step by real-time recurrent learning.
+# One value of a sine does not tell whether it rises or falls, so the prediction needs memory.
+#   ganglion run projects/sine-rtrl.yaml --evaluate
+format: 1
+name: Sine by real-time recurrent learning
+seed: 1
+steps: 20000
+nodes:
+  data: {type: Wave, period: 23.5, ahead: 5}
+  net:
+    type: Network
+    optimizer: adam
+    rate: 0.01
+    schedule: cosine
+    nodes:
+      cell: {type: LSTM, cells: 16, peepholes: true, learning: rtrl, inputs: data}
+      out: {type: Dense, units: 1, inputs: cell}
+      loss: {type: Loss, kind: squared, inputs: [out, data.targets]}

@@ -1,0 +1,17 @@
+# An LSTM learns to predict the next character. Its loss is in nats a character.
+#   ganglion run projects/text-lstm.yaml --evaluate --set data.file=book.txt
+# The story that comes with it is so short that the network learns it by heart, which its test loss shows.
+format: 1
+name: Character LSTM
+seed: 1
+steps: 5000
+nodes:
+  data: {type: Text, file: ferry.txt, window: 64, batch: 16, held_out: 0.1}
+  net:
+    type: Network
+    optimizer: adam
+    rate: 0.003
+    nodes:
+      cell: {type: LSTM, cells: 128, inputs: data}
+      out: {type: Dense, inputs: {input: cell, like: data}}  # a unit for each symbol of the text
+      loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}

@@ -1,0 +1,20 @@
+format: 1
+seed: 233
+steps: 7
+precision: fp32
+nodes:
+  data: {type: Dataset, batch: 3, shuffle: false, file: data-features.npy, target_file: data-targets.npy}
+  net:
+    type: Network
+    rate: 0.1
+    decay_steps: 3
+    clip_value: 0.2
+    schedule: linear
+    final_rate: 0.02
+    nodes:
+      hidden: {type: Dense, units: 5, activation: tanh, inputs: data}
+      out: {type: Dense, units: 2, activation: identity, inputs: hidden}
+      loss:
+        type: Loss
+        kind: squared
+        inputs: [out, data.targets]

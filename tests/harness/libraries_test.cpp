@@ -1,0 +1,57 @@
+// Paths that only large layers take.
+#include "tests/harness/outcome.hpp"
+
+namespace ganglion::test {
+namespace {
+
+bool has_convolve(const Plan& plan) {
+  bool found = false;
+  for (const Phase& phase : plan.phases) {
+    for_each_command(phase, [&](const Command& command) { found = found || command.convolve() != nullptr; });
+  }
+  return found;
+}
+
+TEST(Gpu, CudnnMatchesOurConvolutions) {
+  SKIP_WITHOUT_GPU();
+  if (!open_cuda()->has_convolutions()) GTEST_SKIP() << "cuDNN is not installed";
+  const Case large{.nodes =
+                       "a: {type: Convolution, filters: 64, size: 1, activation: tanh, inputs: data},"
+                       "b: {type: Convolution, filters: 96, size: 3, stride: [2, 1], dilation: [1, 2], padding: [1, "
+                       "2], activation: tanh, inputs: a},"
+                       "c: {type: TransposedConvolution, filters: 64, size: 4, stride: [2, 1], padding: [1, 0], "
+                       "groups: 2, inputs: b},"
+                       "d: {type: Convolution, filters: 64, size: 3, inputs: a},"
+                       "e: {type: Pooling, kind: average, global: true, inputs: c}, f: {type: Pooling, kind: average, "
+                       "global: true, inputs: d},"
+                       "it: {type: Join, inputs: [e, f]}",
+                   .network = "rate: 0.05",
+                   .data = "shape: [2, 40, 31], random_targets: [3]",
+                   .has_stem = false};
+  for (const auto& [precision, tolerance] : {std::pair{"fp32", 1e-3}, std::pair{"tf32", 1e-2}}) {
+    const std::string project = Trial{large, {33, 0}}.project(precision);
+    const Outcome ours = run(project, {.backend = {.device = DeviceKind::cuda, .passes = {.use_cudnn = false}}}, {5});
+    for (const ExecutorKind executor : {ExecutorKind::stepwise, ExecutorKind::graph}) {
+      const SimulationOptions options{.backend = {DeviceKind::cuda, executor}};
+      ASSERT_TRUE(has_convolve(simulate(project, options)->plan()));
+      const Outcome theirs = run(project, options, {5});
+      expect_close(ours, theirs, tolerance);
+      expect_identical(theirs, run(project, options, {2, 3}));
+    }
+  }
+}
+
+TEST(Gpu, TheLargestRecurrenceOnTheChipMatchesTheFallback) {
+  SKIP_WITHOUT_GPU();
+  const Case large{
+      .nodes = "cell: {type: LSTM, cells: 256, peepholes: true, inputs: data}, it: {type: LastStep, inputs: cell}",
+      .network = "rate: 0.01",
+      .data = "shape: [37, 5], random_targets: [3]",
+      .has_stem = false};
+  const std::string project = Trial{large, {41, 0}}.project();
+  expect_close(run(project, {.backend = {.device = DeviceKind::cuda, .passes = {.keep_on_chip = false}}}, {5}),
+               run(project, {.backend = {.device = DeviceKind::cuda}}, {5}), 1e-3);
+}
+
+}  // namespace
+}  // namespace ganglion::test
