@@ -10,8 +10,9 @@ namespace {
 
 enum Result { of_images, of_weights, of_maps };
 
-// Below this our own kernels, which fuse with their neighbours, are as fast, and need no time to load.
+// Below these our own kernels, which fuse with their neighbours, are faster.
 constexpr std::int64_t least_library_work = std::int64_t{1} << 29U;
+constexpr std::int64_t least_library_channel_pairs = 64 * 64;
 
 // The three sums without patches. Each adds to its result.
 void add_whole(Commands& commands, const ConvolutionLayer& layer, bool by_library, const BlockRef& images,
@@ -115,7 +116,9 @@ class Products {
 };
 
 bool is_for_library(const ConvolutionLayer& layer, const Commands& commands) {
-  return commands.has_convolutions() && layer.even_padding && layer.shape.work() >= least_library_work;
+  const Convolution& shape = layer.shape;
+  return commands.has_convolutions() && layer.even_padding && shape.work() >= least_library_work &&
+         std::int64_t{shape.channels / shape.groups} * (shape.filters / shape.groups) >= least_library_channel_pairs;
 }
 
 }  // namespace

@@ -12,6 +12,9 @@
 #include "engine/cpu/pieces.hpp"
 #include "kernels/core/control.hpp"
 
+// Only some builds of OpenBLAS have it.
+extern "C" [[gnu::weak]] int blas_thread_shutdown_();  // NOLINT(readability-identifier-naming)
+
 namespace ganglion::cpu {
 namespace {
 
@@ -30,6 +33,14 @@ class FlushDenormals {
   unsigned saved_;
 #endif
 };
+
+// Our own threads share out the products, so that what follows each part finds it in the cache. OpenBLAS's idle ones
+// would spin against them for the first tenth of a second.
+void stop_blas_threads() {
+  if (openblas_get_num_threads() == 1) return;
+  openblas_set_num_threads(1);
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
+}
 
 class BoundCommand {
  public:
@@ -84,8 +95,7 @@ class BoundCommand {
 class CpuExecutor : public Executor {
  public:
   CpuExecutor(const Plan& plan, Memory& memory) {
-    // Our own threads share out the products, so that what follows each part finds it in the cache.
-    openblas_set_num_threads(1);
+    stop_blas_threads();
     bind(plan.phases, memory, {}, phases_);
   }
 

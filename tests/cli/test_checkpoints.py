@@ -7,6 +7,7 @@ import subprocess
 from program import CPU, FIXTURES, GRAPH, PROGRAM, STEPWISE, XOR, ProgramTest, call, needs_gpu
 
 PROJECT = FIXTURES / "project-format-1.yaml"
+LAYERS = FIXTURES / "layers-format-1.yaml"
 WEIGHTS = "net/hidden.weights"
 
 
@@ -17,10 +18,11 @@ def safetensors(name, shape, values):
 
 class Checkpoints(ProgramTest):
     def check_exact_resume(self, backend):
-        self.result(PROJECT, *backend, "--seed", 5, "--save", "whole")
-        self.result(PROJECT, *backend, "--seed", 5, "--steps", 37, "--save", "first")
-        self.assertEqual(self.result(PROJECT, *backend, "--resume", "first", "--save", "second")["steps"], 100)
-        self.assertEqual((self.folder / "second").read_bytes(), (self.folder / "whole").read_bytes())
+        for project in (PROJECT, LAYERS):
+            self.result(project, *backend, "--seed", 5, "--save", "whole")
+            self.result(project, *backend, "--seed", 5, "--steps", 37, "--save", "first")
+            self.assertEqual(self.result(project, *backend, "--resume", "first", "--save", "second")["steps"], 100)
+            self.assertEqual((self.folder / "second").read_bytes(), (self.folder / "whole").read_bytes())
 
     def test_resume_is_exact_on_the_cpu(self):
         self.check_exact_resume(CPU)
@@ -30,19 +32,25 @@ class Checkpoints(ProgramTest):
         self.check_exact_resume(STEPWISE)
         self.check_exact_resume(GRAPH)
 
-    def assert_ends_like_a_whole_run(self, checkpoint, backend):
-        start, end = (self.values(WEIGHTS, PROJECT, *CPU, "--steps", steps) for steps in (37, 100))
-        resumed = self.values(WEIGHTS, PROJECT, *backend, "--resume", checkpoint)
+    def assert_ends_like_a_whole_run(self, project, checkpoint, backend):
+        start, end = (self.values(WEIGHTS, project, *CPU, "--steps", steps) for steps in (37, 100))
+        resumed = self.values(WEIGHTS, project, *backend, "--resume", checkpoint)
         self.assertLess(math.dist(resumed, end), 1e-3 * math.dist(start, end))
 
     @needs_gpu
     def test_resume_crosses_devices(self):
-        for first, second in ((CPU, GRAPH), (GRAPH, CPU)):
-            self.result(PROJECT, *first, "--steps", 37, "--save", "first")
-            self.assert_ends_like_a_whole_run("first", second)
+        for project, first, second in (
+            (PROJECT, CPU, GRAPH),
+            (PROJECT, GRAPH, CPU),
+            (LAYERS, CPU, GRAPH),
+            (LAYERS, GRAPH, CPU),
+        ):
+            self.result(project, *first, "--steps", 37, "--save", "first")
+            self.assert_ends_like_a_whole_run(project, "first", second)
 
     def test_format_1_still_resumes(self):
-        self.assert_ends_like_a_whole_run(FIXTURES / "checkpoint-format-1.safetensors", CPU)
+        self.assert_ends_like_a_whole_run(PROJECT, FIXTURES / "checkpoint-format-1.safetensors", CPU)
+        self.assert_ends_like_a_whole_run(LAYERS, FIXTURES / "layers-format-1.safetensors", CPU)
 
     def test_steps_count_from_the_start(self):
         self.result(XOR, "--steps", 7, "--save", "a")

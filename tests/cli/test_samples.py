@@ -23,6 +23,27 @@ class Samples(ProgramTest):
         for value in self.values("net/out.output", PROJECTS / "two-neurons.yaml"):
             self.assertAlmostEqual(value, 0.3, places=3)
 
+    def test_sines_are_predicted_from_memory(self):
+        # Without memory the best loss is 0.47.
+        for name in ("sine-rtrl", "sine-bptt"):
+            self.assertLess(self.result(PROJECTS / f"{name}.yaml", "--evaluate")["evaluation"]["net/loss.value"], 0.05)
+
+    def test_text_samples_take_any_text(self):
+        self.write("other.txt", "раз, два, три. " * 100)
+        for name in ("text-lstm", "text-darknet-rnn"):
+            words = PROJECTS / f"{name}.yaml", "--set", "data.file=other.txt", "--steps", 60, "--evaluate"
+            self.assertGreater(self.result(*words)["evaluation"]["net/loss.accuracy"], 0.9)
+
+    @needs_gpu
+    def test_lenet_and_vae_on_the_gpu(self):
+        self.require_data(PROJECTS / "fashion-lenet.yaml")
+        lenet, vae = (
+            self.result(PROJECTS / f"fashion-{name}.yaml", *GRAPH, "--evaluate")["evaluation"]
+            for name in ("lenet", "vae")
+        )
+        self.assertGreaterEqual(lenet["net/loss.accuracy"], 0.89)
+        self.assertLessEqual(vae["net/loss.value"] + vae["net/latent.kl"], 247)
+
     def check_fashion(self, backend):
         project = PROJECTS / "fashion-mlp.yaml"
         self.require_data(project)

@@ -17,9 +17,9 @@ TEST(Gpu, CudnnMatchesOurConvolutions) {
   if (!open_cuda()->has_convolutions()) GTEST_SKIP() << "cuDNN is not installed";
   const Case large{.nodes =
                        "a: {type: Convolution, filters: 64, size: 1, activation: tanh, inputs: data},"
-                       "b: {type: Convolution, filters: 96, size: 3, stride: [2, 1], dilation: [1, 2], padding: [1, "
+                       "b: {type: Convolution, filters: 128, size: 3, stride: [2, 1], dilation: [1, 2], padding: [1, "
                        "2], activation: tanh, inputs: a},"
-                       "c: {type: TransposedConvolution, filters: 64, size: 4, stride: [2, 1], padding: [1, 0], "
+                       "c: {type: TransposedConvolution, filters: 128, size: 4, stride: [2, 1], padding: [1, 0], "
                        "groups: 2, inputs: b},"
                        "d: {type: Convolution, filters: 64, size: 3, inputs: a},"
                        "e: {type: Pooling, kind: average, global: true, inputs: c}, f: {type: Pooling, kind: average, "
