@@ -49,6 +49,7 @@ struct Block {
   Shape shape;
   std::function<std::shared_ptr<const Array>()> initial;  // zeros if empty
   std::optional<ValueRange> range;
+  bool gives_meaning = false;  // a constant without which the weights make no sense, so checkpoints are held to it
 
   std::int64_t size() const { return element_count(shape); }
   std::size_t bytes() const { return size() * element_size(type); }

@@ -93,7 +93,16 @@ void Checkpoint::require_fit(const Model& model, const std::string& name) const 
   }
 }
 
+void Checkpoint::require_same_meaning(const Model& model) const {
+  for (const Block& block : model.blocks) {
+    const auto saved = file_.tensors.find(block.address);
+    if (!block.gives_meaning || saved == file_.tensors.end() || saved->second == *block.initial()) continue;
+    refuse("{}: its weights were trained with another '{}' than the project has now", path_.string(), block.address);
+  }
+}
+
 void Checkpoint::check_loadable(const Model& model) const {
+  require_same_meaning(model);
   for (const std::string& name : loaded_names()) require_fit(model, name);
 }
 
@@ -109,12 +118,20 @@ void Checkpoint::resume(Simulation& simulation) const {
   if (seed() != model.graph.seed)
     refuse("{}: the run was saved with the seed {}, not {}", path_.string(), seed(), model.graph.seed);
 
+  require_same_meaning(model);
   const auto outputs = parse_metadata<std::set<std::string>>(file_, path_, outputs_key);
   for (const Block& block : model.blocks) {
     if (block.is_carried()) require_fit(model, block.address);
   }
   for (const auto& [name, values] : file_.tensors) {
-    if (!outputs.contains(name)) require_fit(model, name);
+    if (outputs.contains(name)) continue;
+    if (!model.block_ids.contains(name)) {
+      refuse(
+          "{}: the project has no '{}', so it has changed too much to resume; to take only its weights, load it "
+          "instead",
+          path_.string(), name);
+    }
+    require_fit(model, name);
   }
   for (const auto& [name, values] : file_.tensors) {
     // An output that no longer fits, as after a change of batch, is computed again by the next step.
@@ -146,7 +163,7 @@ void save_checkpoint(Simulation& simulation, const Project& project, const std::
   const std::vector<Block>& blocks = simulation.model().blocks;
   for (BlockId id = 0; id < std::ssize(blocks); ++id) {
     const Block& block = blocks[id];
-    const bool is_output = block.role == Role::output && simulation.is_readable(id);
+    const bool is_output = (block.role == Role::output && simulation.is_readable(id)) || block.gives_meaning;
     if (block.is_carried() || is_output) file.tensors.emplace(block.address, simulation.read(block.address));
     if (block.role == Role::weight) weights.insert(block.address);
     if (is_output) outputs.insert(block.address);

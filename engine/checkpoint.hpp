@@ -35,6 +35,7 @@ class Checkpoint {
   bool is_ours() const;
   std::int64_t number(const char* key) const;
   std::vector<std::string> loaded_names() const;
+  void require_same_meaning(const Model& model) const;
   void require_fit(const Model& model, const std::string& name) const;
 
   std::filesystem::path path_;

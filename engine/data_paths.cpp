@@ -49,7 +49,7 @@ std::string environment_variable(const char* name) {
 fs::path find_data_file(const Graph& graph, const Properties& properties, const std::string& name) {
   std::string text = properties.text(name);
   if (text.starts_with("~/")) text.replace(0, 1, environment_variable("HOME"));
-  const fs::path path = text;
+  fs::path path = text;
   const int line = properties.line(name);
   std::error_code ignored;
   if (path.is_absolute()) {

@@ -13,6 +13,7 @@ void Diagnostics::error(int line, const std::string& node, const std::string& ca
 }
 
 void Diagnostics::warn(int line, const std::string& node, const std::string& cause) {
+  if (!all_.empty() && all_.back().node == node && all_.back().cause == cause) return;
   all_.push_back({Severity::warning, line, node, cause});
 }
 

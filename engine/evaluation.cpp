@@ -38,7 +38,8 @@ void survey_node(const Model& model, NodeId id, Survey& survey) {
     (source.test_rows > 0 ? tested : untested) = origin;
   }
   if (untested) {
-    survey.warnings.push_back(fmt::format("'{}' has no test data, so '{}' {}", name(*untested), name(id),
+    survey.warnings.push_back(fmt::format("'{}' has no test data{}, so '{}' {}", name(*untested),
+                                          model.nodes[*untested].source->why_no_test_rows, name(id),
                                           tested ? "is evaluated with its training rows" : "is not evaluated"));
     if (!tested) return;
   }

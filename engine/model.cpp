@@ -94,7 +94,7 @@ Model build_model(const Project& project, const Registry& registry, Diagnostics&
   model.nodes.resize(model.graph.nodes.size());
   build_members(model, root_node, diagnostics);
   if (!diagnostics.has_errors()) check_gradient_paths(model, diagnostics);
-  if (!diagnostics.has_errors()) add_window_blocks(model);
+  if (!diagnostics.has_errors()) add_control_blocks(model);
   return model;
 }
 

@@ -42,13 +42,25 @@ struct DataSource {
   int batch;
   std::int64_t rows;  // 0 if they never repeat
   std::int64_t test_rows;
+  std::string why_no_test_rows;
+};
+
+// Signals that must all be as wanted, and where the verdict goes.
+struct Conditions {
+  struct Wanted {
+    BlockRef signal;
+    bool raised;
+  };
+
+  std::vector<Wanted> all;
+  BlockRef met;
+  BlockRef unmet;
 };
 
 // How a network that does not update at every step knows when to.
 struct UpdateGate {
   BlockRef filled;  // steps of the window so far
   BlockRef slot;
-  BlockRef due;
   std::map<BlockId, BlockId> pasts;  // for each block that the backward pass reads, one with a slot for each step
 };
 
@@ -71,7 +83,8 @@ struct BuiltNode {
   std::vector<BlockId> cleared;       // before each step's backward pass
   std::vector<BlockId> summed;        // cleared only once for each update
   int window = 1;
-  std::vector<BlockRef> vetoes;  // signals that call off an update
+  Conditions to_learn;   // known before the unit runs; if they fail, it only runs forward
+  Conditions to_update;  // computed inside it
   std::optional<UpdateGate> gate;
   std::any context;
 };

@@ -91,6 +91,12 @@ Flow NodeBuilder::differentiable_input(int port) {
   return {value, model_.ref(delta->second)};
 }
 
+bool NodeBuilder::comes_from_outside_unit(int port) const {
+  NodeId id = node().inputs.at(port)->source;
+  while (id != root_node && id != node().unit) id = graph().nodes[id].unit;
+  return id != node().unit;
+}
+
 BlockRef NodeBuilder::gradientless_input(int port) {
   built().passes_gradient[port] = true;
   return input(port);

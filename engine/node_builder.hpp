@@ -34,6 +34,8 @@ class NodeBuilder {
   BlockRef input(int port) const { return inputs_.at(port); }  // empty if not wired
   Flow differentiable_input(int port);
 
+  bool comes_from_outside_unit(int port) const;
+
   // For a signal or a shape, of which nobody expects a gradient, so that cutting one gets no warning.
   BlockRef gradientless_input(int port);
   const Block& block(const BlockRef& ref) const { return model_.blocks[ref.id()]; }

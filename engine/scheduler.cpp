@@ -23,27 +23,14 @@ class UnitRecorder {
   }
 
   Program step() const {
+    const Conditions& conditions = built_.to_learn;
+    if (circumstances_.mode != Mode::learning || conditions.all.empty()) return unconditional_step();
+    UnitRecorder resting = *this;
+    resting.circumstances_.mode = Mode::inference;
     Program program;
-    record_stage(program, Stage::forward);
-    if (circumstances_.mode != Mode::learning) return program;
-    if (!built_.gate) {
-      append(program, learning());
-      return program;
-    }
-    const UpdateGate& gate = *built_.gate;
-    Commands commands = own_commands(program, "window");
-    commands.launch(
-        kernels::CountWindow{.filled = gate.filled, .slot = gate.slot, .due = gate.due, .window = built_.window}, 1, 1);
-    for (const BlockRef& signal : built_.vetoes)
-      commands.launch(kernels::Veto{.signal = signal, .due = gate.due}, 1, 1);
-    for (const auto& [block, past] : gate.pasts) {
-      const BlockRef now = model_.ref(block);
-      commands.launch(
-          kernels::Keep{
-              .input = now, .slot = gate.slot, .past = model_.ref(past), .rows = now.rows(), .columns = now.columns()},
-          now);
-    }
-    program.push_back(make_branch(task_name("learn"), {gate.due.id(), learning()}));
+    decide(program, conditions, {});
+    program.push_back(make_branch(task_name("learning"), {conditions.met.id(), unconditional_step()}));
+    program.push_back(make_branch(task_name("inference"), {conditions.unmet.id(), resting.unconditional_step()}));
     return program;
   }
 
@@ -55,6 +42,43 @@ class UnitRecorder {
   }
 
  private:
+  void decide(Program& program, const Conditions& conditions, BlockRef so_far) const {
+    Commands commands = own_commands(program, "signals");
+    for (const auto& [signal, raised] : conditions.all) {
+      commands.launch(kernels::Require{.signal = signal,
+                                       .so_far = so_far,
+                                       .met = conditions.met,
+                                       .unmet = conditions.unmet,
+                                       .raised = raised ? 1 : 0},
+                      1, 1);
+      so_far = conditions.met;
+    }
+  }
+
+  Program unconditional_step() const {
+    Program program;
+    record_stage(program, Stage::forward);
+    if (circumstances_.mode != Mode::learning) return program;
+    if (!built_.gate) {
+      append(program, learning());
+      return program;
+    }
+    const UpdateGate& gate = *built_.gate;
+    const BlockRef& due = built_.to_update.met;
+    Commands commands = own_commands(program, "window");
+    commands.launch(kernels::CountWindow{.filled = gate.filled, .slot = gate.slot, .due = due, .window = built_.window},
+                    1, 1);
+    decide(program, built_.to_update, due);
+    for (const auto& [block, past] : gate.pasts) {
+      const BlockRef now = model_.ref(block);
+      commands.launch(
+          kernels::Keep{
+              .input = now, .slot = gate.slot, .past = model_.ref(past), .rows = now.rows(), .columns = now.columns()},
+          now);
+    }
+    program.push_back(make_branch(task_name("learn"), {due.id(), learning()}));
+    return program;
+  }
   Program learning() const {
     Program program;
     clear(program, built_.summed);
@@ -114,7 +138,7 @@ class UnitRecorder {
 };
 
 // What the backward pass takes from its step's forward pass.
-std::set<BlockId> needed_from_each_step(const Model& model, const Program& backward) {
+std::set<BlockId> needed_from_each_step(const Model& model, const BuiltNode& unit, const Program& backward) {
   std::set<BlockId> read;
   std::set<BlockId> written;
   for (const Command& command : backward) {
@@ -122,7 +146,8 @@ std::set<BlockId> needed_from_each_step(const Model& model, const Program& backw
   }
   std::erase_if(read, [&](BlockId block) {
     const Role role = model.blocks[block].role;
-    return written.contains(block) || role == Role::weight || role == Role::constant || role == Role::delta;
+    const bool waits_for_update = role == Role::weight && unit.deltas.contains(block);
+    return written.contains(block) || waits_for_update || role == Role::constant || role == Role::delta;
   });
   return read;
 }
@@ -133,20 +158,26 @@ Program record_step(const Model& model, Purpose purpose, bool has_convolutions) 
   return UnitRecorder(model, root_node, purpose, has_convolutions).step();
 }
 
-void add_window_blocks(Model& model) {
+void add_control_blocks(Model& model) {
   for (NodeId unit = 1; unit < std::ssize(model.nodes); ++unit) {
     BuiltNode& built = model.nodes[unit];
-    if (built.window == 1 && built.vetoes.empty()) continue;
+
     const auto add = [&](const std::string& name, Role role, ElementType type, const Shape& shape) {
       const BlockId id = model.add_block({model.graph.nodes[unit].address + "." + name, role, type, shape, {}, {}});
       return model.ref(id);
     };
+    const auto add_verdict = [&](Conditions& conditions, const std::string& name) {
+      conditions.met = add(name, Role::scratch, ElementType::f32, {1});
+      conditions.unmet = add("not_" + name, Role::scratch, ElementType::f32, {1});
+    };
+    if (!built.to_learn.all.empty()) add_verdict(built.to_learn, "learning");
+    if (built.window == 1 && built.to_update.all.empty()) continue;
+    add_verdict(built.to_update, "update_due");
     UpdateGate gate{
         .filled = add("window_filled", built.window > 1 ? Role::state : Role::scratch, ElementType::i64, {1}),
-        .slot = add("window_slot", Role::scratch, ElementType::i64, {1}),
-        .due = add("update_due", Role::scratch, ElementType::f32, {1})};
+        .slot = add("window_slot", Role::scratch, ElementType::i64, {1})};
     const Program backward = built.window > 1 ? UnitRecorder(model, unit, Purpose::run, false).backward() : Program{};
-    for (const BlockId block : needed_from_each_step(model, backward)) {
+    for (const BlockId block : needed_from_each_step(model, built, backward)) {
       Shape shape = model.blocks[block].shape;
       shape.insert(shape.begin(), built.window);
       gate.pasts[block] = add("past/" + model.blocks[block].address, Role::state, ElementType::f32, shape).id();

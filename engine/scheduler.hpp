@@ -11,6 +11,6 @@ enum class Purpose { run, evaluation };
 Program record_step(const Model& model, Purpose purpose, bool has_convolutions = false);
 
 // Gives each network that does not update at every step the blocks that this takes.
-void add_window_blocks(Model& model);
+void add_control_blocks(Model& model);
 
 }  // namespace ganglion

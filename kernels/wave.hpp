@@ -6,23 +6,35 @@ namespace ganglion::kernels {
 
 enum class WaveForm { sine, square, triangle, sawtooth };
 
+// A double as two kernel arguments.
+struct Precise {
+  float high;
+  float low;
+
+  GANGLION_INLINE static Precise of(double value) {
+    return {static_cast<float>(value), static_cast<float>(value - static_cast<float>(value))};
+  }
+  GANGLION_INLINE double value() const { return static_cast<double>(high) + low; }
+};
+
 // The rows of a batch are spread evenly over a period.
 struct Oscillate {
   One<Long> time;
   Out<> output;
   WaveForm form;
-  float period;
+  Precise period;
   float amplitude;
   float offset;
-  float phase;
+  Precise phase;
   int ahead;
   int batch;
 
   GANGLION_INLINE void operator()(int row, int column) const {
     // In single precision a wave would turn into stairs after some million steps.
-    const double turns =
-        static_cast<double>(*time + column + ahead) / period + static_cast<double>(row) / batch + phase;
-    output(row, column) = offset + amplitude * value(static_cast<float>(turns - floor(turns)));
+    // The nudge keeps a sample that lies on an edge from being rounded to before it.
+    const double turns = static_cast<double>(*time + column + ahead) / period.value() +
+                         static_cast<double>(row) / batch + phase.value() + 1e-9;
+    output(row, column) = offset + amplitude * value(at_most(static_cast<float>(turns - floor(turns)), 0.99999994F));
   }
 
   GANGLION_INLINE float value(float turn) const {

@@ -26,7 +26,8 @@ Shape output_shape(const NodeBuilder& builder) {
 
 Flow noise_for(NodeBuilder& builder, const Shape& shape) {
   if (const BlockRef wired = builder.input(noise_port)) {
-    if (wired.size() == element_count(shape)) return builder.differentiable_input(noise_port);
+    if (wired.size() == element_count(shape) && wired.length(0) == shape[0])
+      return builder.differentiable_input(noise_port);
     builder.refuse_input(noise_port, fmt::format("the noise has the shape {}, and the output {}",
                                                  shape_text(wired.shape()), shape_text(shape)));
   }
@@ -46,7 +47,10 @@ void build(NodeBuilder& builder) {
     builder.refuse_input(generate_port,
                          fmt::format("'generate' takes one value, not {}", shape_text(generate.shape())));
   }
-  if (generate && builder.unit().carries_gradients) builder.unit().vetoes.push_back(generate);
+  if (generate && builder.unit().carries_gradients) {
+    (builder.comes_from_outside_unit(generate_port) ? builder.unit().to_learn : builder.unit().to_update)
+        .all.push_back({generate, false});
+  }
 
   const Flow input = builder.differentiable_input(input_port);
   const Flow noise = noise_for(builder, shape);
@@ -76,7 +80,7 @@ NodeType gaussian() {
           "the distance of "
           "that from N(0, 1) to its network's loss.",
       .ports = {{"input", "means, then log-variances, along features or channels"},
-                {"generate", "while it is raised, the output is the noise, kl is 0 and the network does not update",
+                {"generate", "while it is raised, the output is the noise, kl is 0 and the network does not learn",
                  true},
                 {"noise", "in place of its own standard normal noise", true}},
       .properties = {{.name = "kl_weight", .type = number, .help = "of kl in the loss", .fallback = "1", .least = 0},

@@ -95,6 +95,9 @@ void build(NodeBuilder& builder) {
   }
   builder.built().carries_gradients = true;
   builder.built().window = builder.properties().integer("window");
+  if (const std::optional<std::int64_t> steps = builder.graph().steps; steps > 0 && steps < builder.built().window) {
+    builder.warn_property("window", "'window' is longer than the project's 'steps', so the network never updates");
+  }
   builder.built().learns = builder.properties().boolean("learn");
   builder.built().context = Training{optimizer, {}};
 }

@@ -54,6 +54,12 @@ RecurrentLayer::RecurrentLayer(NodeBuilder& builder, std::int64_t gates, const s
   r.steps = given.rank() == 3 ? given.length(1) : 1;
   r.gates = static_cast<int>(gates);
   r.stateful = given.rank() == 2 || builder.properties().boolean("stateful");
+  const bool in_real_time = builder.properties().has("learning") && builder.properties().integer("learning") != 0;
+  if (given.rank() == 2 && builder.unit().learns && builder.unit().window == 1 && !in_real_time) {
+    builder.warn_property(
+        "cells",
+        "it takes one time step a step and its network's 'window' is 1, so no gradient goes back through time");
+  }
   r.reset = read_reset(builder, r.batch);
   r.ones = add_ones(builder, "ones", r.batch * r.steps);
   r.hidden = {add_state("hidden"), add_row("hidden_delta", r.cells)};

@@ -87,11 +87,13 @@ void build(NodeBuilder& builder) {
       .targets = builder.add_block("targets", Role::output, {batch, window}),
       .one_hot = builder.add_block("features", Role::output,
                                    has_window ? Shape{batch, window, alphabet.size()} : Shape{batch, alphabet.size()})};
-  builder.add_constant("alphabet", alphabet.characters());
+  builder.edit(builder.add_constant("alphabet", alphabet.characters())).gives_meaning = true;
   builder.edit(task.codes).range = builder.edit(task.targets).range =
       ValueRange{0, static_cast<float>(alphabet.size() - 1), true};
   builder.add_task("next_batch", Stage::forward, task);
-  builder.built().source = DataSource{batch, (known - 1) / window, task.test_text ? (held_out - 1) / window : 0};
+  builder.built().source =
+      DataSource{batch, (known - 1) / window, task.test_text ? (held_out - 1) / window : 0,
+                 fmt::format(" ('held_out' keeps {} characters, and a window needs {})", held_out, window + 1)};
   builder.built().origins = {builder.id()};
 }
 

@@ -11,10 +11,10 @@ void build(NodeBuilder& builder) {
   const Shape shape = properties.has("window") ? Shape{batch, properties.integer("window"), 1} : Shape{batch, 1};
   builder.add_task("next_batch", Stage::forward,
                    tasks::NextWave{.settings = {.form = properties.choice<kernels::WaveForm>("form"),
-                                                .period = properties.number("period"),
+                                                .period = kernels::Precise::of(properties.precise_number("period")),
                                                 .amplitude = properties.number("amplitude"),
                                                 .offset = properties.number("offset"),
-                                                .phase = properties.number("phase"),
+                                                .phase = kernels::Precise::of(properties.precise_number("phase")),
                                                 .ahead = properties.integer("ahead"),
                                                 .batch = batch},
                                    .time = builder.add_counter("time"),

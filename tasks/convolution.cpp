@@ -11,7 +11,7 @@ namespace {
 enum Result { of_images, of_weights, of_maps };
 
 // Below these our own kernels, which fuse with their neighbours, are faster.
-constexpr std::int64_t least_library_work = std::int64_t{1} << 29U;
+constexpr std::int64_t least_library_work = std::int64_t{1} << 30U;
 constexpr std::int64_t least_library_channel_pairs = 64 * 64;
 
 // The three sums without patches. Each adds to its result.

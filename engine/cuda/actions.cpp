@@ -3,9 +3,13 @@
 #include "engine/cuda/compiler.hpp"
 #include "engine/kernel_reflection.hpp"
 #include "engine/passes/passes.hpp"
+#include "formats/error.hpp"
 #include "kernels/core/basic.hpp"
 
 namespace ganglion::cuda {
+
+// Loops are unrolled, and a graph beyond this takes minutes to build.
+constexpr std::size_t most_launches = 250'000;
 
 Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory)
     : gpu_(gpu), memory_(memory), precision_(plan.precision), branches_(gpu) {
@@ -17,6 +21,7 @@ Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory)
   launches_per_step_ = launches_;
   for (const int parity : {0, 1}) {
     if (!plan.overlap) break;
+    launches_ = 0;
     bind(source.opening, {parity == 1, {}}, opening_[parity]);
     bind(source.inner, {parity == 1, {}}, inner_[parity]);
   }
@@ -46,7 +51,10 @@ void Actions::bind(const Calls& calls, const Frame& frame, List& actions) {
         bind(call.body, {frame.odd, repeat->shifts_at(turn, frame.shifts)}, actions);
       continue;
     }
-    ++launches_;
+    if (++launches_ > most_launches) {
+      refuse("a step takes more than {} launches on the GPU; shorten its windows, loops or sequences, or use the CPU",
+             most_launches);
+    }
     if (const auto* branch = std::get_if<Branch>(&call.what)) {
       List inner;
       bind(call.body, frame, inner);

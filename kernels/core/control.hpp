@@ -22,15 +22,21 @@ struct CountWindow {
 };
 GANGLION_KERNEL(CountWindow)
 
-struct Veto {
+// Whether a signal is as wanted, and the conditions before it were met too.
+struct Require {
   In<> signal;
-  InOut<> due;
+  In<> so_far;  // may be empty
+  Out<> met;
+  Out<> unmet;
+  int raised;
 
   GANGLION_INLINE void operator()(int row, int column) const {
-    due(row, column) = is_raised(signal(row, column)) ? 0 : due(row, column);
+    const bool holds = is_raised(signal(row, column)) == (raised != 0) && (!so_far || is_raised(so_far(row, column)));
+    met(row, column) = holds ? 1 : 0;
+    unmet(row, column) = holds ? 0 : 1;
   }
 };
-GANGLION_KERNEL(Veto)
+GANGLION_KERNEL(Require)
 
 // Copies a block into its slot of a temporal block.
 struct Keep {

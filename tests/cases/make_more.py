@@ -122,8 +122,9 @@ def sequences():
 
 
 def variational():
-    nodes = {"code": dense("data", 4), "z": node("Gaussian", {"input": "code", "generate": "dream", "noise": "noise"})}
-    others = {"noise": data(3, real(9, 2)), "dream": data(1, flags(0, 0, 1, 0, 0, 1, 0, 0))}
+    nodes = {"dream": node("Activation", "dreams"), "code": dense("data", 4)}
+    nodes |= {"z": node("Gaussian", {"input": "code", "generate": "dream", "noise": "noise"})}
+    others = {"noise": data(3, real(9, 2)), "dreams": data(1, flags(0, 0, 1, 0, 0, 1, 0, 0))}
     trains("vae-window", 8, data(3, real(9, 4), real(9, 2)), nodes, ["net/z.kl"], others, window=2, optimizer="adam")
 
 

@@ -103,3 +103,7 @@ class Checkpoints(ProgramTest):
         self.assertEqual(done.returncode, 1)
         self.assertIn("not finite", done.stderr)
         self.assertEqual(self.result(XOR, "--resume", "a", "--steps", 0)["steps"], 1)
+
+    def test_weights_are_held_to_their_alphabet(self):
+        self.result(LAYERS, "--steps", 1, "--set", "words.text=abcabcabc", "--save", "a")
+        self.refuse("another 'words.alphabet'", "run", LAYERS, "--set", "words.text=xyzxyzxyz", "--load", "a")

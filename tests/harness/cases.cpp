@@ -132,11 +132,14 @@ void add_norms(std::vector<Case>& cases) {
   cases.push_back({"gaussian_wired",
                    "other: {type: Dense, units: WIDTH, inputs: data},"
                    "it: {type: Gaussian, sigma: 0.5, kl_weight: 0.01, inputs: {input: stem, noise: other}}"});
-  cases.push_back({.name = "gaussian_generating",
-                   .nodes = "it: {type: Gaussian, sigma: 0.5, inputs: [stem, dream]}",
-                   .network = "rate: 0.0001",
-                   .sources = "dream: {type: Dataset, values: [0, 1, 0], shuffle: false}",
-                   .has_true_gradient = false});
+  cases.push_back(
+      {.name = "gaussian_generating",
+       .nodes = "z: {type: Gaussian, sigma: 0.5, inputs: [stem, dream]}, late: {type: Activation, inputs: doubt},"
+                "it: {type: Gaussian, sigma: 0.5, inputs: [z, late]}",
+       .network = "rate: 0.0001",
+       .sources = "dream: {type: Dataset, values: [0, 1, 0], shuffle: false}, doubt: {type: Dataset, values: [0, 0, 1, "
+                  "0], shuffle: false}",
+       .has_true_gradient = false});
 }
 
 void add_sources(std::vector<Case>& cases) {
@@ -195,6 +198,15 @@ void add_windows(std::vector<Case>& cases) {
       "wide: {type: Dense, units: 12, inputs: stem}, times: {type: Reshape, shape: [3, 4], inputs: wide},"
       "cell: {type: RNN, cells: 7, stateful: true, inputs: [times, restart]}, it: {type: LastStep, inputs: cell}",
       "rate: 0.01, window: 2", true);
+  add("window_with_cluster",
+      "wide: {type: Dense, units: 12, inputs: stem}, times: {type: Reshape, shape: [3, 4], inputs: wide},"
+      "cell: {type: LSTM, cells: 150, stateful: true, inputs: times}, it: {type: LastStep, inputs: cell}",
+      "rate: 0.01, window: 2", true);
+  add("window_of_images",
+      "image: {type: Reshape, shape: [1, 1, -1], inputs: stem}, conv: {type: Convolution, filters: 3, size: 3, "
+      "padding: 1, inputs: image},"
+      "it: {type: BatchNorm, epsilon: 0.1, inputs: conv}",
+      "rate: 0.0001, window: 2", true);
   add("rtrl",
       "it: {type: LSTM, cells: 6, cells_per_block: 2, peepholes: true, learning: rtrl, inputs: [stem, restart]}",
       "rate: 0.01", false);

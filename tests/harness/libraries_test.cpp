@@ -1,15 +1,16 @@
 // Paths that only large layers take.
+#include <algorithm>
+
 #include "tests/harness/outcome.hpp"
 
 namespace ganglion::test {
 namespace {
 
-bool has_convolve(const Plan& plan) {
-  bool found = false;
-  for (const Phase& phase : plan.phases) {
-    for_each_command(phase, [&](const Command& command) { found = found || command.convolve() != nullptr; });
-  }
-  return found;
+bool has_convolve(const std::vector<Phase>& phases) {
+  return std::ranges::any_of(phases, [](const Phase& phase) {
+    return std::ranges::any_of(
+        phase, [](const Job& job) { return job.commands[0].convolve() != nullptr || has_convolve(job.inner); });
+  });
 }
 
 TEST(Gpu, CudnnMatchesOurConvolutions) {
@@ -24,16 +25,17 @@ TEST(Gpu, CudnnMatchesOurConvolutions) {
                        "d: {type: Convolution, filters: 64, size: 3, inputs: a},"
                        "e: {type: Pooling, kind: average, global: true, inputs: c}, f: {type: Pooling, kind: average, "
                        "global: true, inputs: d},"
-                       "it: {type: Join, inputs: [e, f]}",
+                       "both: {type: Join, inputs: [e, f]}, it: {type: Gaussian, sigma: 0.1, inputs: [both, dream]}",
                    .network = "rate: 0.05",
                    .data = "shape: [2, 40, 31], random_targets: [3]",
+                   .sources = "dream: {type: Dataset, values: [0, 1], shuffle: false}",
                    .has_stem = false};
   for (const auto& [precision, tolerance] : {std::pair{"fp32", 1e-3}, std::pair{"tf32", 1e-2}}) {
     const std::string project = Trial{large, {33, 0}}.project(precision);
     const Outcome ours = run(project, {.backend = {.device = DeviceKind::cuda, .passes = {.use_cudnn = false}}}, {5});
     for (const ExecutorKind executor : {ExecutorKind::stepwise, ExecutorKind::graph}) {
       const SimulationOptions options{.backend = {DeviceKind::cuda, executor}};
-      ASSERT_TRUE(has_convolve(simulate(project, options)->plan()));
+      ASSERT_TRUE(has_convolve(simulate(project, options)->plan().phases));
       const Outcome theirs = run(project, options, {5});
       expect_close(ours, theirs, tolerance);
       expect_identical(theirs, run(project, options, {2, 3}));

@@ -82,6 +82,36 @@ TEST(Gaussian, GeneratesItsNoiseAndStopsTheUpdate) {
   EXPECT_EQ(floats(*simulation, "net/out.weights"), start);
 }
 
+TEST(Gaussian, GeneratingIsInference) {
+  const auto simulation = simulate(
+      "nodes: {on: {type: Constant, value: 1}, x: {type: Constant, shape: [8, 2]}, net: {type: Network, nodes: {"
+      "z: {type: Gaussian, inputs: [x, on]}, drop: {type: Dropout, inputs: z}, norm: {type: BatchNorm, inputs: "
+      "drop}}}}");
+  simulation->run(2);
+  EXPECT_EQ(floats(*simulation, "net/drop.output"), floats(*simulation, "net/z.output"));
+  EXPECT_EQ(floats(*simulation, "net/norm.variance"), std::vector<float>{1});
+}
+
+TEST(Windows, KeepAnotherNetworksChangingWeights) {
+  const auto trained = [](const std::string& source) {
+    const auto simulation = simulate(
+        "nodes: {x: {type: Constant, value: 1}, copy: {type: Activation, inputs: first/d.weights},"
+        "first: {type: Network, rate: 0.1, nodes: {d: {type: Dense, units: 1, inputs: x}, loss: {type: Loss, inputs: "
+        "[d, x]}}},"
+        "net: {type: Network, window: 3, nodes: {d: {type: Dense, units: 1, inputs: " +
+        source + "}, loss: {type: Loss, inputs: [d, x]}}}}");
+    simulation->run(3);
+    return floats(*simulation, "net/d.weights");
+  };
+  EXPECT_EQ(trained("first/d.weights"), trained("copy"));
+}
+
+TEST(Wave, PutsAnEdgeOnItsSample) {
+  const auto simulation = simulate("nodes: {data: {type: Wave, form: square, period: 10, phase: 0.7, window: 10}}");
+  simulation->run(3);
+  EXPECT_EQ(floats(*simulation, "data.features"), (std::vector<float>{-1, -1, -1, 1, 1, 1, 1, 1, -1, -1}));
+}
+
 TEST(Text, RowsReadOnThroughTheirOwnParts) {
   const auto simulation =
       simulate("nodes: {data: {type: Text, text: abcdefghé, window: 2, batch: 2, shuffle: false, held_out: 0}}");
@@ -151,6 +181,7 @@ TEST(Validation, NamesALayerThatCannotWork) {
       {"Gaussian, inputs: sequence", "the input must hold means and then as many log-variances"},
       {"Reshape, shape: [2, 4, 3], inputs: sequence", "a sample of the input [2, 4, 3] holds 12 values"},
       {"Embedding, units: 2, symbols: 3, inputs: three", "an index must be a whole number from 0 to 2"},
+      {"Gaussian, sigma: 1, inputs: {input: sequence, noise: three}", "the noise has the shape [1, 1]"},
       {"Text, text: abc, window: 5", "a window of 5 needs 6 characters"},
   };
   for (const auto& [node, message] : table) {
