@@ -16,6 +16,7 @@ add_subdirectory(engine)
 add_subdirectory(tasks)
 add_subdirectory(nodes)
 add_subdirectory(runner)
+configure_file(cmake/ganglionConfig.cmake.in ganglionConfig.cmake @ONLY)
 
 if(GANGLION_TESTS)
   enable_testing()

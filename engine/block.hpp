@@ -49,6 +49,7 @@ struct Block {
   Shape shape;
   std::function<std::shared_ptr<const Array>()> initial;  // zeros if empty
   std::optional<ValueRange> range;
+  bool on_demand = false;      // an output that is computed only if it is wired or asked for by name
   bool gives_meaning = false;  // a constant without which the weights make no sense, so checkpoints are held to it
 
   std::int64_t size() const { return element_count(shape); }
@@ -79,6 +80,12 @@ class BlockRef {
     BlockRef part = *this;
     part.offset_ = column;
     return part;
+  }
+
+  BlockRef reshaped(const Shape& shape) const {
+    BlockRef same = *this;
+    same.shape_ = shape;
+    return same;
   }
 
   // In Commands::repeat, the current time step's part of each row.

@@ -44,6 +44,16 @@ const Program* Command::body() const {
 
 Program* Command::body() { return const_cast<Program*>(std::as_const(*this).body()); }
 
+std::vector<std::string> Command::host_tasks() const {
+  if (host() != nullptr) return {task};
+  std::vector<std::string> tasks;
+  if (body() == nullptr) return tasks;
+  for (const Command& command : *body()) {
+    for (std::string& each : command.host_tasks()) tasks.push_back(std::move(each));
+  }
+  return tasks;
+}
+
 std::int64_t Command::work() const {
   if (convolve() != nullptr) return convolve()->shape.work();
   if (body() == nullptr) return std::int64_t{rows} * columns * (gemm() != nullptr ? gemm()->depth : 1);

@@ -69,6 +69,11 @@ struct Convolve {
   Convolution shape;
 };
 
+// A closed loop through the host. The function gets the value of each operand, and sets those that are written.
+struct Host {
+  std::function<void(std::span<Array>)> function;
+};
+
 // In turn t, each block in `shifts` starts t times its shift further on.
 struct Repeat {
   int count;
@@ -90,17 +95,21 @@ struct Command {
   int rows = 0;
   int columns = 0;
   std::vector<Operand> operands;  // of a Repeat or Branch, one for each block that its body uses
-  std::variant<Launch, Gemm, Convolve, Repeat, Branch> action;
+  std::variant<Launch, Gemm, Convolve, Host, Repeat, Branch> action;
 
   const Launch* launch() const { return std::get_if<Launch>(&action); }
   const Gemm* gemm() const { return std::get_if<Gemm>(&action); }
   const Convolve* convolve() const { return std::get_if<Convolve>(&action); }
+  const Host* host() const { return std::get_if<Host>(&action); }
   const Repeat* repeat() const { return std::get_if<Repeat>(&action); }
   const Branch* branch() const { return std::get_if<Branch>(&action); }
 
   // Null unless it is a Repeat or a Branch.
   const Program* body() const;
   Program* body();
+
+  // Of every Host command in it.
+  std::vector<std::string> host_tasks() const;
 
   bool is_by_element() const { return launch() != nullptr && !launch()->kernel->by_row; }
   bool is_clear() const;

@@ -82,6 +82,15 @@ void Commands::convolve(const Convolution& shape, const BlockRef& images, const 
   program_.push_back({task_, shape.batch, shape.filters, operands, Convolve{shape}});
 }
 
+void Commands::host(const std::vector<BlockRef>& inputs, const std::vector<BlockRef>& outputs,
+                    std::function<void(std::span<Array>)> function) {
+  Command command{task_, 1, 1, {}, Host{std::move(function)}};
+  for (const BlockRef& input : inputs) command.operands.push_back({.block = input.id()});
+  for (const BlockRef& output : outputs)
+    command.operands.push_back({.block = output.id(), .access = Access::write, .covers_block = true});
+  program_.push_back(std::move(command));
+}
+
 void Commands::clear(const BlockRef& block) { launch(kernels::Clear{.output = block}, block); }
 
 void Commands::copy(const BlockRef& from, const BlockRef& to, int rows, int columns) {

@@ -60,6 +60,10 @@ class Commands {
   void convolve(const Convolution& shape, const BlockRef& images, const BlockRef& weights, const BlockRef& maps,
                 int result);
 
+  // The function gets the inputs' values and then the outputs', which it sets. It costs a round trip in each step.
+  void host(const std::vector<BlockRef>& inputs, const std::vector<BlockRef>& outputs,
+            std::function<void(std::span<Array>)> function);
+
   void clear(const BlockRef& block);
   void copy(const BlockRef& from, const BlockRef& to, int rows, int columns);
 

@@ -4,9 +4,19 @@
 
 #include <fmt/core.h>
 
+#include "formats/error.hpp"
 #include "formats/text.hpp"
 
 namespace ganglion {
+
+constexpr int lines_of_a_file = 1 << 22;
+
+int Diagnostics::add_file(const std::string& file) {
+  constexpr std::size_t most_files = 500;
+  if (files_.size() > most_files) refuse("a project can include at most {} different files", most_files);
+  files_.push_back(file);
+  return static_cast<int>(files_.size() - 1) * lines_of_a_file;
+}
 
 void Diagnostics::error(int line, const std::string& node, const std::string& cause) {
   all_.push_back({Severity::error, line, node, cause});
@@ -26,7 +36,9 @@ std::string Diagnostics::text() const {
   std::ranges::stable_sort(sorted, {}, &Diagnostic::line);
   std::string text;
   for (const Diagnostic& problem : sorted) {
-    text += printable(fmt::format("{}{}: {}: {}{}", file_, problem.line > 0 ? fmt::format(":{}", problem.line) : "",
+    const int file = std::min(problem.line / lines_of_a_file, static_cast<int>(files_.size()) - 1);
+    text += printable(fmt::format("{}{}: {}: {}{}", files_[file],
+                                  problem.line > 0 ? fmt::format(":{}", problem.line - file * lines_of_a_file) : "",
                                   problem.severity == Severity::error ? "error" : "warning",
                                   problem.node.empty() ? "" : problem.node + ": ", problem.cause));
     text += '\n';

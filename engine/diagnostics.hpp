@@ -17,7 +17,10 @@ struct Diagnostic {
 // Gathers every problem of a project, so that a user can mend them all at once.
 class Diagnostics {
  public:
-  explicit Diagnostics(std::string file) : file_(std::move(file)) {}
+  explicit Diagnostics(std::string file) : files_{std::move(file)} {}
+
+  // For a file that the project includes. Returns what to add to its line numbers.
+  int add_file(const std::string& file);
 
   void error(int line, const std::string& node, const std::string& cause);
   void warn(int line, const std::string& node, const std::string& cause);
@@ -29,7 +32,7 @@ class Diagnostics {
   std::string text() const;
 
  private:
-  std::string file_;
+  std::vector<std::string> files_;
   std::vector<Diagnostic> all_;
 };
 

@@ -10,11 +10,22 @@ namespace {
 
 using NodeSet = std::unordered_set<NodeId>;
 
+// A layer in an If or a Loop, which the network around that cannot train.
+bool holds_idle_weights(const Model& model, NodeId unit) {
+  return !model.nodes[unit].carries_gradients && std::ranges::any_of(model.order.members[unit], [&](NodeId id) {
+    const auto is_weight = [&](BlockId block) { return model.blocks[block].role == Role::weight; };
+    return std::ranges::any_of(model.nodes[id].blocks, is_weight) || holds_idle_weights(model, id);
+  });
+}
+
 NodeSet after_weights(const Model& model, NodeId unit) {
   NodeSet found;
   for (const NodeId id : model.order.members[unit]) {
     const auto is_found = [&](NodeId source) { return found.contains(source); };
-    if (model.nodes[id].has_trained_weights || std::ranges::any_of(model.order.sources[id], is_found)) found.insert(id);
+    if (model.nodes[id].stops_gradient) continue;
+    if (model.nodes[id].has_trained_weights || holds_idle_weights(model, id) ||
+        std::ranges::any_of(model.order.sources[id], is_found))
+      found.insert(id);
   }
   return found;
 }
@@ -24,7 +35,8 @@ NodeSet before_objectives(const Model& model, NodeId unit) {
   const std::vector<NodeId>& members = model.order.members[unit];
   for (auto id = members.rbegin(); id != members.rend(); ++id) {
     if (model.nodes[*id].objective) found.insert(*id);
-    if (found.contains(*id)) found.insert(model.order.sources[*id].begin(), model.order.sources[*id].end());
+    if (found.contains(*id) && !model.nodes[*id].stops_gradient)
+      found.insert(model.order.sources[*id].begin(), model.order.sources[*id].end());
   }
   return found;
 }

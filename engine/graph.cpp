@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/includes.hpp"
 #include "engine/wires.hpp"
 #include "formats/error.hpp"
 #include "formats/text.hpp"
@@ -16,7 +17,7 @@ class GraphReader {
   GraphReader(const Registry& registry, Diagnostics& diagnostics) : registry_(registry), diagnostics_(diagnostics) {}
 
   Graph read(const Project& project) {
-    const yaml::Value& tree = project.tree();
+    const yaml::Value tree = with_included_groups(project, diagnostics_);
     graph_.folder = project.path().parent_path();
     graph_.nodes.emplace_back().line = tree.line;
     descriptions_.push_back(&tree);

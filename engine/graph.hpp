@@ -34,10 +34,12 @@ struct Node {
   NodeId unit = root_node;  // the nearest one around it
   Properties properties;
   std::vector<std::optional<Wire>> inputs;   // in port order
+  std::vector<std::string> input_names;      // of a type that names its inputs
   std::map<std::string, NodeId> references;  // for properties that name a node
   std::set<std::string> tasks_off;
   bool valid = true;
 
+  bool runs_ahead() const { return valid && type != nullptr && type->runs_ahead && type->runs_ahead(properties); }
   bool is(Nesting nesting) const { return type != nullptr && type->nesting == nesting; }
 };
 

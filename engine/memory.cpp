@@ -51,11 +51,29 @@ std::byte* Memory::twin(BlockId id) {
 
 Array Memory::read(BlockId id) {
   Array values = Array::zeros(blocks_[id].type, blocks_[id].shape);
-  read_start(id, values.bytes);
+  device_.download(values.bytes, address(id));
   return values;
 }
 
-void Memory::read_start(BlockId id, std::span<std::byte> bytes) { device_.download(bytes, address(id)); }
+void Memory::read_part(BlockId id, std::int64_t first, std::span<float> values) {
+  device_.download(std::as_writable_bytes(values), address(id) + first * sizeof(float));
+}
+
+void Memory::write_part(BlockId id, std::int64_t first, std::span<const float> values) {
+  device_.upload(address(id) + first * sizeof(float), std::as_bytes(values));
+}
+
+void Memory::visit_host(const Command& command) {
+  std::vector<Array> values;
+  for (const Operand& operand : command.operands) {
+    const Block& block = blocks_[operand.block];
+    values.push_back(operand.reads() ? read(operand.block) : Array::zeros(block.type, block.shape));
+  }
+  command.host()->function(values);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (command.operands[index].writes()) write(command.operands[index].block, values[index]);
+  }
+}
 
 void Memory::write(BlockId id, const Array& values) {
   if (values.type != blocks_[id].type || values.bytes.size() != blocks_[id].bytes()) {

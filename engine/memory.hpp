@@ -23,9 +23,13 @@ class Memory {
   std::byte* twin(BlockId id);
 
   Array read(BlockId id);
-  void read_start(BlockId id, std::span<std::byte> bytes);
+  void read_part(BlockId id, std::int64_t first, std::span<float> values);
+  void write_part(BlockId id, std::int64_t first, std::span<const float> values);
   void write(BlockId id, const Array& values);
   void reset(BlockId id);
+
+  // Runs a Host command.
+  void visit_host(const Command& command);
 
   // A launch's arguments with real addresses in its views.
   std::vector<std::byte> bound_arguments(const Command& command, const Shifts& shifts);

@@ -27,21 +27,41 @@ void warn_of_idle_switches(const Model& model, NodeId id, Diagnostics& diagnosti
   }
 }
 
+template <class Action>
+void report_errors(const Node& node, Diagnostics& diagnostics, Action action) {
+  try {
+    action();
+  } catch (const LineError& error) {
+    diagnostics.error(error.line() > 0 ? error.line() : node.line, node.address, error.what());
+  } catch (const InputError& error) {
+    diagnostics.error(node.line, node.address, error.what());
+  }
+}
+
+void finish_nodes(Model& model, Diagnostics& diagnostics) {
+  for (const NodeId id : model.running_order()) {
+    const Node& node = model.graph.nodes[id];
+    if (node.type->finish && !can_build(model, node)) continue;
+    report_errors(node, diagnostics, [&] {
+      if (node.type->finish) {
+        NodeBuilder builder(model, id, diagnostics, true);
+        node.type->finish(builder);
+      }
+      warn_of_idle_switches(model, id, diagnostics);
+    });
+  }
+}
+
 void build_members(Model& model, NodeId unit, Diagnostics& diagnostics) {
   for (const NodeId id : model.order.members[unit]) {
     const Node& node = model.graph.nodes[id];
-    try {
-      if (can_build(model, node)) {
-        NodeBuilder builder(model, id, diagnostics);
-        node.type->build(builder);
-        model.nodes[id].built = true;
-        warn_of_idle_switches(model, id, diagnostics);
-      }
-    } catch (const LineError& error) {
-      diagnostics.error(error.line() > 0 ? error.line() : node.line, node.address, error.what());
-    } catch (const InputError& error) {
-      diagnostics.error(node.line, node.address, error.what());
-    }
+    const bool needs_inputs = !node.runs_ahead() && !node.is(Nesting::group);
+    report_errors(node, diagnostics, [&] {
+      if (needs_inputs ? !can_build(model, node) : !node.valid) return;
+      NodeBuilder builder(model, id, diagnostics, needs_inputs);
+      node.type->build(builder);
+      model.nodes[id].built = true;
+    });
     // Even in a broken unit, the nodes' own errors are worth reporting.
     build_members(model, id, diagnostics);
   }
@@ -93,6 +113,7 @@ Model build_model(const Project& project, const Registry& registry, Diagnostics&
   model.order = order_nodes(model.graph, diagnostics);
   model.nodes.resize(model.graph.nodes.size());
   build_members(model, root_node, diagnostics);
+  finish_nodes(model, diagnostics);
   if (!diagnostics.has_errors()) check_gradient_paths(model, diagnostics);
   if (!diagnostics.has_errors()) add_control_blocks(model);
   return model;

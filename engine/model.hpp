@@ -11,15 +11,17 @@
 
 #include "engine/block.hpp"
 #include "engine/graph.hpp"
+#include "engine/host.hpp"
 #include "engine/order.hpp"
 
 namespace ganglion {
 
 class Commands;
 
-// A unit finishes each stage for all of its nodes before the next. Only a unit that learns gets past the first.
+// A unit finishes each stage for all of its nodes before the next. Only a unit that learns gets past the second.
 enum class Stage {
   forward,
+  latch,     // sees everything that the forward pass computed
   backward,  // in reverse order, and so are a node's own tasks
   measure,   // sees every gradient before any weight changes
   update,
@@ -64,6 +66,11 @@ struct UpdateGate {
   std::map<BlockId, BlockId> pasts;  // for each block that the backward pass reads, one with a slot for each step
 };
 
+struct Assertion {
+  BlockRef failed_run;  // 0 until it fails
+  std::string message;
+};
+
 struct BuiltNode {
   bool built = false;
   std::vector<BlockId> blocks;
@@ -73,7 +80,10 @@ struct BuiltNode {
   float objective_weight = 1;
   std::optional<DataSource> source;
   std::set<NodeId> origins;  // the data sources that its rows come from
+  std::vector<HostRing> rings;
+  std::optional<Assertion> assertion;
   bool has_trained_weights = false;
+  bool stops_gradient = false;        // by design
   std::vector<bool> passes_gradient;  // for each input
 
   // Of a unit.
@@ -83,6 +93,8 @@ struct BuiltNode {
   std::vector<BlockId> cleared;       // before each step's backward pass
   std::vector<BlockId> summed;        // cleared only once for each update
   int window = 1;
+  int iterations = 1;
+  BlockRef when;         // empty if it always runs
   Conditions to_learn;   // known before the unit runs; if they fail, it only runs forward
   Conditions to_update;  // computed inside it
   std::optional<UpdateGate> gate;

@@ -17,24 +17,27 @@ bool can_be_wired(const Block& block) {
 
 }  // namespace
 
-NodeBuilder::NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics)
+NodeBuilder::NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics, bool with_inputs)
     : model_(model), id_(id), diagnostics_(diagnostics) {
   for (const std::optional<Wire>& wire : node().inputs) {
-    inputs_.push_back(wire ? resolve(*wire) : BlockRef{});
-    if (!wire || block(inputs_.back()).role != Role::output) continue;
+    inputs_.push_back(wire && with_inputs ? resolve(*wire) : BlockRef{});
+    if (!inputs_.back() || block(inputs_.back()).role == Role::weight || block(inputs_.back()).role == Role::constant)
+      continue;
     const std::set<NodeId>& origins = model_.nodes[wire->source].origins;
     built().origins.insert(origins.begin(), origins.end());
   }
   built().passes_gradient.resize(inputs_.size());
 }
 
-BlockRef NodeBuilder::resolve(const Wire& wire) const {
+BlockRef NodeBuilder::resolve(const Wire& wire) {
   const Node& source = graph().nodes[wire.source];
   std::vector<std::string> names;
   for (const BlockId id : model_.nodes[wire.source].blocks) {
     if (!can_be_wired(model_.blocks[id])) continue;
     names.push_back(model_.blocks[id].address.substr(source.address.size() + 1));
-    if (names.back() == wire.block) return model_.ref(id);
+    if (names.back() != wire.block) continue;
+    model_.blocks[id].on_demand = false;
+    return model_.ref(id);
   }
   if (const Described* absent = find_named(source.type->blocks, wire.block)) {
     throw LineError(wire.line, fmt::format("'{}' has no '{}' to wire here. That block is {}", source.address,
@@ -89,6 +92,13 @@ Flow NodeBuilder::differentiable_input(int port) {
   if (delta == deltas.end()) return {value, {}};
   built().passes_gradient[port] = true;
   return {value, model_.ref(delta->second)};
+}
+
+std::int64_t NodeBuilder::runs_of_a_step() const {
+  std::int64_t runs = 1;
+  for (NodeId id = node().unit; id != root_node; id = graph().nodes[id].unit)
+    runs = std::min(runs * model_.nodes[id].iterations, largest_block + 1);
+  return runs;
 }
 
 bool NodeBuilder::comes_from_outside_unit(int port) const {

@@ -13,7 +13,7 @@ namespace ganglion {
 
 class NodeBuilder {
  public:
-  NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics);
+  NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics, bool with_inputs);
 
   const Graph& graph() const { return model_.graph; }
   const Node& node() const { return model_.graph.nodes[id_]; }
@@ -84,6 +84,9 @@ class NodeBuilder {
     add_task("backward", Stage::backward, [task](Commands& commands) { task.backward(commands); });
   }
 
+  // At most, given the loops around it.
+  std::int64_t runs_of_a_step() const;
+
   NodeId id() const { return id_; }
   BuiltNode& built() { return model_.nodes[id_]; }
   BuiltNode& unit() { return model_.nodes[node().unit]; }
@@ -95,7 +98,7 @@ class NodeBuilder {
   }
 
  private:
-  BlockRef resolve(const Wire& wire) const;
+  BlockRef resolve(const Wire& wire);
   bool is_shared_here(NodeId owner) const;
   BlockRef add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape, ElementType type);
   BlockRef add_delta(NodeId holder, const BlockRef& value, const std::string& name);

@@ -33,12 +33,18 @@ struct NodeType {
   Nesting nesting = Nesting::leaf;
   std::vector<Port> ports;
   bool any_number_of_inputs = false;  // its one port repeats
+  bool names_its_inputs = false;      // `inputs` maps any names to sources
   std::vector<Property> properties;
   std::vector<Described> blocks;  // the first is what a wire from the node carries
   std::vector<Described> tasks;   // in running order
 
   // Checks shapes, and declares blocks and tasks. A unit is built before its nodes.
   std::function<void(NodeBuilder&)> build;
+
+  // For a node that can close a cycle. Where this holds it waits for no input in its unit, and `build` sees none.
+  // `finish` is called with the inputs once every node is built.
+  std::function<bool(const Properties&)> runs_ahead;
+  std::function<void(NodeBuilder&)> finish;
 };
 
 using Registry = std::vector<NodeType>;

@@ -22,6 +22,8 @@ void add_dependency(const Graph& graph, NodeId producer, NodeId consumer, Order&
   const std::vector<NodeId> from = lineage(graph, producer);
   const std::vector<NodeId> to = lineage(graph, consumer);
   const auto [source, sink] = std::ranges::mismatch(from, to);
+  const bool in_own_unit = sink == to.end() ? producer == consumer : *sink == consumer;
+  if (in_own_unit && graph.nodes[consumer].runs_ahead()) return;
   if (sink == to.end()) {
     order.sources[consumer].push_back(consumer);
   } else if (source != from.end()) {
@@ -44,13 +46,20 @@ void report_cycles(const Graph& graph, const Order& order, const std::vector<int
 
     std::vector<std::string> names{graph.nodes[id].address};
     std::string units;
+    std::string mend;
     for (auto member = path.rbegin(); names.size() == 1 || names.back() != names.front(); ++member) {
       const Node& node = graph.nodes[*member];
       names.push_back(node.address);
       if (node.is(Nesting::unit)) units += fmt::format(" The {} '{}' runs as one unit.", node.type->name, node.address);
+      if (node.type != nullptr && node.type->runs_ahead)
+        mend = fmt::format("Give '{}' a 'shape', which the cycle hides", node.address);
+    }
+    if (mend.empty()) {
+      mend = fmt::format("A Delay on the wire from '{}' to '{}'{} would mend it", names[names.size() - 2], names.back(),
+                         units.empty() ? "" : ", outside the unit,");
     }
     diagnostics.error(graph.nodes[id].line, graph.nodes[id].address,
-                      fmt::format("the wires form a cycle: {}.{}", fmt::join(names, " -> "), units));
+                      fmt::format("the wires form a cycle: {}.{} {}.", fmt::join(names, " -> "), units, mend));
   }
 }
 
@@ -60,6 +69,8 @@ Order order_nodes(const Graph& graph, Diagnostics& diagnostics) {
   const auto count = static_cast<NodeId>(graph.nodes.size());
   Order order{std::vector<std::vector<NodeId>>(count), std::vector<std::vector<NodeId>>(count)};
   for (NodeId id = 1; id < count; ++id) {
+    // A plain group's inputs are only names for its nodes to use.
+    if (graph.nodes[id].is(Nesting::group)) continue;
     for (const std::optional<Wire>& wire : graph.nodes[id].inputs) {
       if (wire) add_dependency(graph, wire->source, id, order);
     }

@@ -1,34 +1,33 @@
 #include "engine/plan.hpp"
 
+#include <unordered_map>
+
 #include "engine/passes/passes.hpp"
 
 namespace ganglion {
 namespace {
 
 struct Planner {
-  std::size_t block_count;
   Passes passes;
   int largest_cluster;
 
-  // Leaves in `carried` the blocks that the program reads from its last run.
-  void simplify(Program& program, std::vector<bool>& kept, std::vector<bool>& carried) const {
+  // Returns the blocks that must be there after the program: those wanted, and those that its next run reads.
+  BlockSet simplify(Program& program, const BlockSet& wanted) const {
     if (passes.store_first) store_first(program);
-    carried = read_before_written(program, block_count);
-    for (std::size_t block = 0; block < block_count; ++block) kept[block] = kept[block] || carried[block];
+    BlockSet kept = read_before_written(program);
+    kept.insert(wanted.begin(), wanted.end());
     if (passes.drop_unread) drop_unread(program, kept);
+    return kept;
   }
 
-  std::vector<Phase> arrange(Program program, const std::vector<bool>& wanted, std::vector<bool>& carried) const {
-    std::vector<bool> kept = wanted;
-    simplify(program, kept, carried);
-    std::vector<int> uses(block_count);
+  std::vector<Phase> arrange(Program program, const BlockSet& wanted, const BlockSet& kept) const {
+    std::unordered_map<BlockId, int> uses;
     for (const Command& command : program) {
       for (const Operand& operand : command.operands) ++uses[operand.block];
     }
-
     std::vector<Phase> phases;
     if (passes.fuse) {
-      phases = fuse(std::move(program), block_count);
+      phases = fuse(std::move(program));
       mark_unstored(phases, kept);
     } else {
       for (Command& command : program)
@@ -36,24 +35,26 @@ struct Planner {
     }
     for (Phase& phase : phases) {
       for (Job& job : phase) {
-        if (job.layout == Layout::nested) arrange_body(job, wanted, uses);
+        if (job.layout != Layout::nested) continue;
+        BlockSet wanted_outside;
+        for (const Operand& operand : job.commands.front().operands) {
+          if (wanted.contains(operand.block) || uses[operand.block] > 1) wanted_outside.insert(operand.block);
+        }
+        arrange_body(job, wanted_outside);
       }
     }
     return phases;
   }
 
-  void arrange_body(Job& job, std::vector<bool> wanted, const std::vector<int>& uses) const {
+  void arrange_body(Job& job, const BlockSet& wanted) const {
     Command& command = job.commands.front();
-    for (const Operand& operand : command.operands)
-      wanted[operand.block] = wanted[operand.block] || uses[operand.block] > 1;
-    std::vector<bool> carried;
     // Decided before anything is dropped, so that what is observed cannot change the order of a sum.
     if (passes.fuse && passes.keep_on_chip) job.cluster = find_cluster(command, largest_cluster);
+    const BlockSet kept = simplify(*command.body(), wanted);
     if (job.cluster) {
       job.layout = Layout::recurrence;
-      simplify(*command.body(), wanted, carried);
     } else {
-      job.inner = arrange(std::move(*command.body()), wanted, carried);
+      job.inner = arrange(std::move(*command.body()), wanted, kept);
     }
   }
 };
@@ -62,11 +63,20 @@ struct Planner {
 
 Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vector<bool>& kept, Passes passes,
                Target target) {
-  std::vector<bool> carried;
-  Plan plan{.phases = Planner{blocks.size(), passes, target.largest_cluster}.arrange(std::move(program), kept, carried),
-            .fused = passes.fuse,
-            .precision = target.precision};
-  if (passes.fuse && passes.overlap) plan.overlap = find_overlap(plan.phases, blocks, carried);
+  BlockSet wanted;
+  for (BlockId block = 0; block < std::ssize(kept); ++block) {
+    if (kept[block]) wanted.insert(block);
+  }
+  const Planner planner{passes, target.largest_cluster};
+  const BlockSet all_kept = planner.simplify(program, wanted);
+  const BlockSet carried = read_before_written(program);
+  Plan plan{.fused = passes.fuse, .precision = target.precision};
+  for (const Command& command : program) {
+    for (std::string& task : command.host_tasks()) plan.round_trips.push_back(std::move(task));
+  }
+  plan.phases = planner.arrange(std::move(program), wanted, all_kept);
+  if (passes.fuse && passes.overlap && plan.round_trips.empty())
+    plan.overlap = find_overlap(plan.phases, blocks, carried);
   return plan;
 }
 

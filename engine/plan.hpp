@@ -14,7 +14,7 @@ enum class Layout {
   elements,    // a worker takes each element through every command
   rows,        // a team takes each row through every command, thin products included
   product,     // a product, then element commands on each value as it is finished
-  library,     // one large product or convolution, left to a library
+  library,     // one large product or convolution, left to a library, or a visit to the host
   nested,      // a Repeat or Branch, whose body has phases of its own
   recurrence,  // a Repeat in one kernel, with its matrix on the chip
 };
@@ -49,6 +49,7 @@ struct Overlap {
 struct Plan {
   std::vector<Phase> phases;
   std::optional<Overlap> overlap;
+  std::vector<std::string> round_trips;  // the tasks that wait for the host
   bool fused = false;
   Precision precision = Precision::fp32;
 };

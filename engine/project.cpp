@@ -81,10 +81,15 @@ Project Project::from_text(const std::string& text, const std::filesystem::path&
 
 yaml::Value& Project::node_at(const std::string& address) {
   yaml::Value* node = &tree_;
+  bool in_file = false;
   for (std::size_t begin = 0; begin < address.size() && node != nullptr;) {
     const std::size_t end = std::min(address.find('/', begin), address.size());
-    yaml::Value* nodes = node->find("nodes");
-    node = nodes != nullptr ? nodes->find(address.substr(begin, end - begin)) : nullptr;
+    const std::string name = address.substr(begin, end - begin);
+    // The nodes of a group's file are not here, so a change to one is written as a node to lay over it.
+    in_file = in_file ||
+              (node->find("file") != nullptr && node->find("type") != nullptr && node->find("type")->text == "Group");
+    yaml::Value* nodes = in_file ? &map_at(*node, "nodes", false) : node->find("nodes");
+    node = in_file ? &map_at(*nodes, name, true) : nodes != nullptr ? nodes->find(name) : nullptr;
     begin = end + 1;
   }
   if (node != nullptr) return *node;

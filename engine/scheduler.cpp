@@ -23,14 +23,10 @@ class UnitRecorder {
   }
 
   Program step() const {
-    const Conditions& conditions = built_.to_learn;
-    if (circumstances_.mode != Mode::learning || conditions.all.empty()) return unconditional_step();
-    UnitRecorder resting = *this;
-    resting.circumstances_.mode = Mode::inference;
-    Program program;
-    decide(program, conditions, {});
-    program.push_back(make_branch(task_name("learning"), {conditions.met.id(), unconditional_step()}));
-    program.push_back(make_branch(task_name("inference"), {conditions.unmet.id(), resting.unconditional_step()}));
+    Program program = one_run();
+    if (built_.iterations > 1)
+      program = {make_repeat(task_name("loop"), {built_.iterations, false, {}, std::move(program)})};
+    if (built_.when) program = {make_branch(task_name("if"), {built_.when.id(), std::move(program)})};
     return program;
   }
 
@@ -42,6 +38,17 @@ class UnitRecorder {
   }
 
  private:
+  Program one_run() const {
+    const Conditions& conditions = built_.to_learn;
+    if (circumstances_.mode != Mode::learning || conditions.all.empty()) return unconditional_step();
+    UnitRecorder resting = *this;
+    resting.circumstances_.mode = Mode::inference;
+    Program program;
+    decide(program, conditions, {});
+    program.push_back(make_branch(task_name("learning"), {conditions.met.id(), unconditional_step()}));
+    program.push_back(make_branch(task_name("inference"), {conditions.unmet.id(), resting.unconditional_step()}));
+    return program;
+  }
   void decide(Program& program, const Conditions& conditions, BlockRef so_far) const {
     Commands commands = own_commands(program, "signals");
     for (const auto& [signal, raised] : conditions.all) {
@@ -58,6 +65,7 @@ class UnitRecorder {
   Program unconditional_step() const {
     Program program;
     record_stage(program, Stage::forward);
+    record_stage(program, Stage::latch);
     if (circumstances_.mode != Mode::learning) return program;
     if (!built_.gate) {
       append(program, learning());
@@ -79,6 +87,7 @@ class UnitRecorder {
     program.push_back(make_branch(task_name("learn"), {due.id(), learning()}));
     return program;
   }
+
   Program learning() const {
     Program program;
     clear(program, built_.summed);

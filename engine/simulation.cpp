@@ -5,10 +5,14 @@
 
 namespace ganglion {
 
-Simulation::Simulation(Model model, const SimulationOptions& options) : model_(std::move(model)) {
+Simulation::Simulation(Model model, const SimulationOptions& options)
+    : model_(std::move(model)), print_(options.print ? options.print : [](std::string_view) {}) {
+  for (const NodeId id : model_.running_order()) {
+    if (model_.nodes[id].assertion) asserting_.push_back(id);
+  }
   for (const Block& block : model_.blocks) {
     readable_.push_back(block.is_carried() || block.role == Role::constant ||
-                        (block.role == Role::output && options.observe_outputs));
+                        (block.role == Role::output && options.observe_outputs && !block.on_demand));
   }
   for (const std::string& address : options.observed) readable_[model_.block_at(address)] = true;
 
@@ -23,17 +27,30 @@ Simulation::Simulation(Model model, const SimulationOptions& options) : model_(s
 
 void Simulation::prepare() {
   if (!executor_) executor_ = backend_.device->prepare(plan_, *memory_, backend_.executor);
+  if (!rings_) rings_.emplace(model_, *memory_, print_);
 }
 
 void Simulation::run(std::int64_t steps, const std::function<void(const Trace&)>& on_trace) {
   prepare();
   while (steps > 0) {
-    const std::int64_t count = tracker_->empty() ? steps : std::min<std::int64_t>(steps, tracker_->capacity());
+    const std::int64_t count =
+        rings_->prepare(tracker_->empty() ? steps : std::min<std::int64_t>(steps, tracker_->capacity()));
     executor_->run(count);
     const Trace trace = tracker_->drain(*memory_, steps_done_ + 1, count);
     steps_done_ += count;
     steps -= count;
+    rings_->drain();
     if (on_trace) on_trace(trace);
+    check_assertions();
+  }
+}
+
+void Simulation::check_assertions() {
+  for (const NodeId id : asserting_) {
+    const Assertion& assertion = *model_.nodes[id].assertion;
+    const std::int64_t run = memory_->read(assertion.failed_run.id()).values<std::int64_t>()[0];
+    if (run > 0)
+      throw Halt(fmt::format("'{}' failed in its run {}: {}", model_.graph.nodes[id].address, run, assertion.message));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "engine/backend.hpp"
 #include "engine/evaluation.hpp"
+#include "engine/host_rings.hpp"
 #include "engine/memory.hpp"
 #include "engine/model.hpp"
 #include "engine/tracker.hpp"
@@ -22,6 +23,7 @@ struct SimulationOptions {
   std::vector<std::string> observed;
   std::vector<std::string> tracked;
 
+  Printer print;  // for nodes that write text
   bool guard_blocks = false;
 };
 
@@ -35,9 +37,10 @@ class Simulation {
   const Backend& backend() const { return backend_; }
   const Plan& plan() const { return plan_; }
 
-  // Allocates and compiles now, which otherwise falls to the first step.
+  // Allocates, compiles and opens the host's streams now, which otherwise falls to the first step.
   void prepare();
 
+  // Throws a Halt if an assertion fails, a source ends or a sink cannot write.
   void run(std::int64_t steps, const std::function<void(const Trace&)>& on_trace = {});
 
   std::int64_t steps_done() const { return steps_done_; }
@@ -54,13 +57,18 @@ class Simulation {
   std::vector<std::string> damaged_blocks() { return memory_->damaged_blocks(); }
 
  private:
+  void check_assertions();
+
   Model model_;
+  Printer print_;
   Backend backend_;
   std::vector<bool> readable_;
+  std::vector<NodeId> asserting_;
   std::optional<Tracker> tracker_;
   Plan plan_;
   std::optional<Memory> memory_;
   std::unique_ptr<Executor> executor_;
+  std::optional<HostRings> rings_;
   std::int64_t steps_done_ = 0;
 };
 

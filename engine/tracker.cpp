@@ -41,7 +41,7 @@ Trace Tracker::drain(Memory& memory, std::int64_t first_step, std::int64_t steps
   for (const Ring& ring : rings_) {
     Array& values =
         trace.blocks.emplace_back(Array::zeros(ElementType::f32, {steps, memory.blocks()[ring.values].shape[1]}));
-    memory.read_start(ring.values, values.bytes);
+    memory.read_part(ring.values, 0, values.values<float>());
     memory.reset(ring.recorded);
   }
   return trace;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "formats/error.hpp"
 #include "formats/text.hpp"
 
@@ -31,18 +33,54 @@ NodeId look_up(const Graph& graph, NodeId consumer, const std::string& name, int
   throw LineError(line, fmt::format("there is no node '{}'.{}", name, suggest(name, visible_names(graph, consumer))));
 }
 
-Wire read_wire(const Graph& graph, NodeId consumer, const yaml::Value& source) {
+// A group's inputs stand like nodes inside it. Groups are connected before their nodes.
+const std::optional<Wire>* find_group_input(const Graph& graph, NodeId consumer, const std::string& name) {
+  for (NodeId scope = graph.nodes[consumer].parent; scope != root_node; scope = graph.nodes[scope].parent) {
+    const Node& group = graph.nodes[scope];
+    if (graph.by_address.contains(group.address + "/" + name)) break;
+    const auto found = std::ranges::find(group.input_names, name);
+    if (found != group.input_names.end()) return &group.inputs[found - group.input_names.begin()];
+  }
+  return nullptr;
+}
+
+// Empty if it is a group's input whose own error has been reported.
+std::optional<Wire> read_wire(const Graph& graph, NodeId consumer, const yaml::Value& source) {
   if (source.text.empty()) throw LineError(source.line, "a wire's source must be written as 'node' or 'node.block'");
   const std::size_t dot = source.text.find('.');
+  if (const std::optional<Wire>* given = find_group_input(graph, consumer, source.text.substr(0, dot))) {
+    if (!*given) return std::nullopt;
+    return Wire{(*given)->source, dot == std::string::npos ? (*given)->block : source.text.substr(dot + 1),
+                source.line};
+  }
   const NodeId producer = look_up(graph, consumer, source.text.substr(0, dot), source.line);
-  if (dot != std::string::npos) return {producer, source.text.substr(dot + 1), source.line};
+  if (dot != std::string::npos) return Wire{producer, source.text.substr(dot + 1), source.line};
   const NodeType* type = graph.nodes[producer].type;
-  if (type == nullptr) return {producer, "", source.line};
+  if (type == nullptr) return Wire{producer, "", source.line};
   if (type->nesting != Nesting::leaf) {
     throw LineError(source.line, fmt::format("'{0}' is a {1}, which has no output; name a node in it, as in '{0}/name'",
                                              source.text, type->name));
   }
-  return {producer, type->blocks.at(0).name, source.line};
+  if (type->blocks.empty())
+    throw LineError(source.line, fmt::format("'{}' is a {}, which has no output", source.text, type->name));
+  return Wire{producer, type->blocks[0].name, source.line};
+}
+
+// Sources without names are x, y and z.
+std::vector<const yaml::Value*> named_sources(const yaml::Value* inputs, std::vector<std::string>& names) {
+  std::vector<const yaml::Value*> sources;
+  if (inputs == nullptr || inputs->is_null()) return sources;
+  for (const yaml::Entry& entry : inputs->entries) {
+    names.push_back(entry.key);
+    sources.push_back(&entry.value);
+  }
+  if (inputs->is_map()) return sources;
+  if (inputs->items.size() > 3)
+    throw LineError(inputs->line, "more than three inputs need names, as in {a: first, b: second}");
+  for (const yaml::Value& item : inputs->items) sources.push_back(&item);
+  if (inputs->is_scalar()) sources.push_back(inputs);
+  while (names.size() < sources.size()) names.emplace_back(1, "xyz"[names.size()]);
+  return sources;
 }
 
 // What is written for each port, or null.
@@ -85,12 +123,16 @@ void connect(Graph& graph, NodeId id, const yaml::Value* inputs, Diagnostics& di
   };
 
   std::vector<const yaml::Value*> sources;
-  attempt([&] { sources = sources_by_port(*node.type, inputs); });
+  attempt([&] {
+    sources =
+        node.type->names_its_inputs ? named_sources(inputs, node.input_names) : sources_by_port(*node.type, inputs);
+  });
   node.inputs.resize(sources.size());
   for (std::size_t i = 0; i < sources.size(); ++i) {
     attempt([&] {
       if (sources[i] != nullptr) {
         node.inputs[i] = read_wire(graph, id, *sources[i]);
+        node.valid = node.valid && node.inputs[i];
       } else if (const Port& port = node.type->ports[i]; !port.optional) {
         throw LineError(node.line,
                         fmt::format("nothing is wired to the port '{}'; name a source under 'inputs'", port.name));

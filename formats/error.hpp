@@ -24,6 +24,12 @@ class LineError : public InputError {
   int line_;
 };
 
+// A run that cannot go on, though its simulation is sound and can be saved.
+class Halt : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 template <class... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> cause, Arguments&&... arguments) {
   throw InputError(fmt::format(cause, std::forward<Arguments>(arguments)...));

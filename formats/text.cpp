@@ -140,6 +140,15 @@ std::u32string characters_of(std::string_view text) {
   return characters;
 }
 
+std::string utf8_of(char32_t character) {
+  if (character < 0x80) return {static_cast<char>(character)};
+  std::string bytes(character < 0x800 ? 2 : character < 0x10000 ? 3 : 4, '\0');
+  for (std::size_t i = bytes.size() - 1; i > 0; --i, character >>= 6U)
+    bytes[i] = static_cast<char>(0x80U | (character & 0x3FU));
+  bytes[0] = static_cast<char>(0xF00U >> bytes.size() | character);
+  return bytes;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {

@@ -25,6 +25,8 @@ bool is_utf8(std::string_view text);
 // The code points of UTF-8 text, with each CRLF as one line feed. Throws an InputError if it is not UTF-8.
 std::u32string characters_of(std::string_view text);
 
+std::string utf8_of(char32_t character);
+
 // Spells out control characters and broken UTF-8, so that a file's text cannot steer a terminal.
 std::string printable(std::string_view text);
 

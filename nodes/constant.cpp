@@ -1,4 +1,4 @@
-#include <algorithm>
+
 
 #include "nodes/registry.hpp"
 #include "nodes/samples.hpp"
@@ -18,13 +18,8 @@ void build(NodeBuilder& builder) {
                                                  element_count(shape), count));
   }
   NodeBuilder::require_size("output", shape);
-  Array values = Array::zeros(ElementType::f32, shape);
-  if (count == 1) {
-    std::ranges::fill(values.values<float>(), given.values<float>()[0]);
-  } else {
-    values.bytes = given.bytes;
-  }
-  builder.edit(builder.add_constant("output", std::move(values))).range = range_of(given);
+
+  builder.edit(builder.add_constant("output", repeated(given, shape))).range = range_of(given);
 }
 
 }  // namespace

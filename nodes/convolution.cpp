@@ -1,6 +1,7 @@
 #include "tasks/convolution.hpp"
 
 #include "nodes/layer.hpp"
+#include "nodes/layer_weights.hpp"
 #include "nodes/normalization.hpp"
 #include "nodes/registry.hpp"
 #include "nodes/sliding.hpp"
@@ -63,11 +64,12 @@ void build(NodeBuilder& builder, bool transposed) {
   const LayerOutput layer = add_layer_output(
       builder, {shape.batch, filters, transposed ? y.length : y.places, transposed ? x.length : x.places},
       is_in_network(builder));
-  const Flow weights = add_trained_weight(builder, builder.id(), "weights",
-                                          {shape.filters, shape.channels / shape.groups, y.size, x.size});
+
   const double taps = static_cast<double>(shape.window.taps()) / shape.groups;
   const double taps_in = transposed ? taps / std::min(y.stride, y.size) / std::min(x.stride, x.size) : taps;
-  initialize(builder, weights.value, "weights", {input.value.length(1) * taps_in, filters * taps}, layer.activation);
+  const auto [weights, bias] =
+      add_layer_weights(builder, {shape.filters, shape.channels / shape.groups, y.size, x.size}, filters,
+                        {input.value.length(1) * taps_in, filters * taps}, layer.activation);
 
   const Padding padding = read_padding(builder);
   tasks::ConvolutionLayer task{.shape = shape,
@@ -78,9 +80,10 @@ void build(NodeBuilder& builder, bool transposed) {
                                .output = layer.sum};
   add_patches(builder, task);
   builder.add_passes(task);
-  if (builder.properties().boolean("use_bias")) {
-    const Flow bias = add_trained_weight(builder, builder.id(), "bias", {filters});
+  if (bias.value) {
     builder.add_task("forward", Stage::forward, tasks::ChannelBiasForward{bias.value, layer.sum.value});
+  }
+  if (bias.delta) {
     builder.add_task("backward", Stage::backward,
                      tasks::ChannelBiasBackward{add_channel_sums(builder, "", tasks::channels_of(layer.sum.value)),
                                                 layer.sum.delta, bias.delta});
@@ -101,13 +104,12 @@ std::vector<Property> properties(bool transposed) {
        .help = "splits channels and filters into this many separate sets",
        .fallback = "1",
        .least = 1},
-      bias_property(),
-      initializer_property(),
+
   };
   all[1].required = true;
   if (transposed)
     all.push_back(pair_property("output_padding", "added below and to the right, less than the stride", "0", 0));
-  return with_activation(all);
+  return with_activation(with_layer_weights(all));
 }
 
 }  // namespace

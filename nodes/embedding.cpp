@@ -1,5 +1,6 @@
 #include "tasks/embedding.hpp"
 
+#include "nodes/indices.hpp"
 #include "nodes/layer.hpp"
 #include "nodes/registry.hpp"
 #include "nodes/weights.hpp"
@@ -7,31 +8,12 @@
 namespace ganglion::nodes {
 namespace {
 
-int count_symbols(const NodeBuilder& builder) {
-  const std::optional<ValueRange> range = builder.block(builder.input(0)).range;
-  const bool given = builder.properties().has("symbols");
-  if (!given && !range) refuse("Embedding needs 'symbols', since the range of its input is not known");
-  const int symbols = given ? builder.properties().integer("symbols")
-                            : static_cast<int>(std::clamp<float>(range->most + 1, 1, largest_exact_index));
-  if (range && !range->holds_indices(symbols)) {
-    builder.refuse_input(0, fmt::format("an index must be a whole number from 0 to {}, but the input's values {}",
-                                        symbols - 1, range->text()));
-  }
-  return symbols;
-}
-
 void build(NodeBuilder& builder) {
   const BlockRef indices = builder.input(0);
   const int units = builder.properties().integer("units");
-  Shape shape = indices.shape();
-  if (shape.size() > 1 && shape.back() == 1) shape.pop_back();
-  if (shape.size() > 2) {
-    builder.refuse_input(
-        0, fmt::format("it needs indices as [batch, 1] or [batch, time], not {}", shape_text(indices.shape())));
-  }
-  shape.push_back(units);
+  const Shape shape = shape_for_indices(builder, units);
   const Flow output = builder.add_flow("output", Role::output, shape, is_in_network(builder));
-  const Flow weights = add_trained_weight(builder, builder.id(), "weights", {count_symbols(builder), units});
+  const Flow weights = add_trained_weight(builder, builder.id(), "weights", {count_indices(builder, "symbols"), units});
   draw_weights(builder, weights.value, "weights", {.normal = true, .variance = 1});
   builder.add_passes(tasks::Embedding{indices, weights, output});
 }

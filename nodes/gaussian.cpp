@@ -2,6 +2,7 @@
 
 #include "nodes/layer.hpp"
 #include "nodes/registry.hpp"
+#include "nodes/signals.hpp"
 #include "tasks/random.hpp"
 
 namespace ganglion::nodes {
@@ -42,11 +43,7 @@ Flow noise_for(NodeBuilder& builder, const Shape& shape) {
 void build(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const Shape shape = output_shape(builder);
-  const BlockRef generate = builder.gradientless_input(generate_port);
-  if (generate && generate.size() != 1) {
-    builder.refuse_input(generate_port,
-                         fmt::format("'generate' takes one value, not {}", shape_text(generate.shape())));
-  }
+  const BlockRef generate = signal_input(builder, generate_port);
   if (generate && builder.unit().carries_gradients) {
     (builder.comes_from_outside_unit(generate_port) ? builder.unit().to_learn : builder.unit().to_update)
         .all.push_back({generate, false});

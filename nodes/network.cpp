@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "nodes/registry.hpp"
+#include "nodes/signals.hpp"
 #include "nodes/weights.hpp"
 
 namespace ganglion::nodes {
@@ -99,6 +100,7 @@ void build(NodeBuilder& builder) {
     builder.warn_property("window", "'window' is longer than the project's 'steps', so the network never updates");
   }
   builder.built().learns = builder.properties().boolean("learn");
+  if (const BlockRef signal = signal_input(builder, 0)) builder.built().to_learn.all.push_back({signal, true});
   builder.built().context = Training{optimizer, {}};
 }
 
@@ -128,6 +130,7 @@ NodeType network() {
       .name = "Network",
       .summary = "A group that learns: it runs its nodes forward, then backward, and updates their weights.",
       .nesting = Nesting::unit,
+      .ports = {{"learn", "while this signal is not raised, it only runs forward", true}},
       .properties =
           {
               {.name = "optimizer",

@@ -1,21 +1,9 @@
 #include "nodes/recurrent.hpp"
 
+#include "nodes/signals.hpp"
 #include "nodes/weights.hpp"
 
 namespace ganglion::nodes {
-namespace {
-
-BlockRef read_reset(NodeBuilder& builder, int batch) {
-  BlockRef reset = builder.gradientless_input(1);
-  if (reset && reset.size() != 1 && reset.size() != batch) {
-    builder.refuse_input(1, fmt::format("'reset' takes one value, or one for each of the {} rows, not {}", batch,
-                                        shape_text(reset.shape())));
-  }
-  return reset;
-}
-
-}  // namespace
-
 std::vector<Port> recurrent_ports() {
   return {{"input", "a sequence, which it runs through in one step, or a vector, which is one time step"},
           {"reset", "clears the state before the step; one value, or one for each row", true}};
@@ -60,7 +48,7 @@ RecurrentLayer::RecurrentLayer(NodeBuilder& builder, std::int64_t gates, const s
         "cells",
         "it takes one time step a step and its network's 'window' is 1, so no gradient goes back through time");
   }
-  r.reset = read_reset(builder, r.batch);
+  r.reset = signal_input(builder, 1, r.batch);
   r.ones = add_ones(builder, "ones", r.batch * r.steps);
   r.hidden = {add_state("hidden"), add_row("hidden_delta", r.cells)};
   r.product = {add_row("product", gates), add_carried_delta("product_delta", gates)};

@@ -56,6 +56,12 @@ Array random_samples(std::int64_t key, const Shape& shape, int classes) {
   return samples;
 }
 
+Array repeated(const Array& values, const Shape& shape) {
+  Array result = Array::zeros(values.type, shape);
+  for (auto next = result.bytes.begin(); next != result.bytes.end();) next = std::ranges::copy(values.bytes, next).out;
+  return result;
+}
+
 ValueRange range_of(const Array& values) {
   ValueRange range{INFINITY, -INFINITY, true};
   const auto include = [&](float value) {

@@ -19,6 +19,9 @@ std::optional<Samples> read_samples(const NodeBuilder& builder, const std::strin
 // Uniform in [0, 1), or with `classes` whole numbers below it.
 Array random_samples(std::int64_t key, const Shape& shape, int classes);
 
+// The values again and again, until they fill the shape.
+Array repeated(const Array& values, const Shape& shape);
+
 // NaN is left out.
 ValueRange range_of(const Array& values);
 

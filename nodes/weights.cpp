@@ -16,7 +16,8 @@ enum class Initializer {
   he_normal,
   lecun_uniform,
   lecun_normal,
-  zeros
+  zeros,
+  ones
 };
 
 Initializer suited_to(const tasks::Activation& activation) {
@@ -77,14 +78,7 @@ Property initializer_property() {
               "otherwise glorot_uniform",
           .fallback = "auto",
           .choices = {"auto", "glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_uniform",
-                      "lecun_normal", "zeros"}};
-}
-
-Property bias_property() {
-  return {.name = "use_bias",
-          .type = PropertyType::boolean,
-          .help = "whether it adds a bias, which starts at zero",
-          .fallback = "true"};
+                      "lecun_normal", "zeros", "ones"}};
 }
 
 void draw_weights(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Spread spread) {
@@ -110,6 +104,7 @@ void start_at(NodeBuilder& builder, const BlockRef& weights, float value) {
 void initialize(NodeBuilder& builder, const BlockRef& weights, const std::string& name, Fan fan, Spread automatic) {
   const auto initializer = builder.properties().choice<Initializer>("initializer");
   if (initializer == Initializer::zeros) return;
+  if (initializer == Initializer::ones) return start_at(builder, weights, 1);
   draw_weights(builder, weights, name, initializer == Initializer::automatic ? automatic : spread_of(initializer, fan));
 }
 

@@ -19,7 +19,6 @@ struct Training {
 bool is_in_network(NodeBuilder& builder);
 
 Property initializer_property();
-Property bias_property();
 
 struct Fan {
   double in;

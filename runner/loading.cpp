@@ -23,6 +23,11 @@ Value choose(const char* what, const std::string& typed, const std::vector<std::
 
 }  // namespace
 
+Registry& registry() {
+  static Registry nodes = standard_nodes();
+  return nodes;
+}
+
 Project open_project(const ProjectOptions& options) {
   Project project = Project::open(options.path);
   for (const std::string& setting : options.settings) {
@@ -40,7 +45,7 @@ Project open_project(const ProjectOptions& options) {
 
 Model checked_model(const Project& project) {
   Diagnostics diagnostics(project.path().string());
-  Model model = build_model(project, standard_nodes(), diagnostics);
+  Model model = build_model(project, registry(), diagnostics);
   fmt::print(stderr, "{}", diagnostics.text());
   if (diagnostics.has_errors()) refuse("the project has {}", counted(diagnostics.count(Severity::error), "error"));
   return model;

@@ -7,6 +7,9 @@
 
 namespace ganglion::runner {
 
+// The standard nodes, and those of the plug-ins that were loaded.
+Registry& registry();
+
 Project open_project(const ProjectOptions& options);
 
 // Prints every warning and error, and then throws if there were errors.

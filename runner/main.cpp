@@ -2,10 +2,12 @@
 #include <cstdio>
 #include <new>
 
+#include "engine/plugins.hpp"
 #include "formats/error.hpp"
 #include "formats/text.hpp"
 #include "runner/commands.hpp"
 #include "runner/interrupt.hpp"
+#include "runner/loading.hpp"
 
 namespace ganglion::runner {
 namespace {
@@ -90,6 +92,7 @@ int dispatch(int count, char** words) {
   ProjectOptions project;
   BackendOptions backend;
   RunOptions options;
+  std::vector<std::string> plugins;
   std::string type;
   bool markdown = false;
   CLI::App* run_command = program.add_subcommand("run", "Run a project");
@@ -100,6 +103,9 @@ int dispatch(int count, char** words) {
   for (CLI::App* command : {run_command, check_command, plan_command}) add_project_options(*command, project);
   for (CLI::App* command : {run_command, plan_command}) add_backend_options(*command, backend);
   add_run_options(*run_command, options);
+  for (CLI::App* command : {run_command, check_command, plan_command, nodes_command}) {
+    add_list(*command, "--plugin", plugins, "FILE.so", "Load a library of your own nodes");
+  }
   CLI::Option* type_option = nodes_command->add_option("type", type, "A node type, such as Dense")->type_name("TYPE");
   nodes_command->add_flag("--markdown", markdown, "Write the whole reference as Markdown")->excludes(type_option);
 
@@ -111,6 +117,7 @@ int dispatch(int count, char** words) {
     refuse("{}. See 'ganglion --help'.", error.what());
   }
   refuse_unknown_words(program);
+  for (const std::string& plugin : plugins) load_plugin(plugin, registry());
 
   if (run_command->parsed()) {
     run(project, backend, options);

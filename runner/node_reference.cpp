@@ -3,8 +3,7 @@
 
 #include "formats/error.hpp"
 #include "formats/text.hpp"
-#include "nodes/registry.hpp"
-#include "runner/commands.hpp"
+#include "runner/loading.hpp"
 #include "runner/table.hpp"
 
 namespace ganglion::runner {
@@ -43,7 +42,7 @@ std::string escape_markdown(const std::string& text) {
 }  // namespace
 
 void describe_nodes(const std::string& type) {
-  const Registry& registry = standard_nodes();
+  const Registry& registry = runner::registry();
   if (type.empty()) {
     std::vector<TextRow> rows;
     for (const NodeType& each : registry) rows.push_back({each.name, each.summary});
@@ -64,7 +63,7 @@ void write_node_manual() {
   fmt::print(
       "# Nodes\n\nWritten by `ganglion nodes --markdown`. Ports and tasks are in order. A wire from a node carries its "
       "first block.\n");
-  for (const NodeType& type : standard_nodes()) {
+  for (const NodeType& type : registry()) {
     fmt::print("\n## {}\n\n{}\n", type.name, escape_markdown(type.summary));
     for (const Section& section : sections_of(type)) {
       fmt::print("\n| {} | |\n|---|---|\n", section.title);

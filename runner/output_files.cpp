@@ -23,7 +23,8 @@ void check_output_file(const char* option, const std::string& path, const Projec
   for (const NodeId id : model.running_order()) {
     const Node& node = model.graph.nodes[id];
     for (const Property& property : node.type->properties) {
-      if (property.type != PropertyType::path || !node.properties.has(property.name)) continue;
+      if (property.type != PropertyType::path || node.is(Nesting::group) || !node.properties.has(property.name))
+        continue;
       refuse_same(option, path, find_data_file(model.graph, node.properties, property.name), "the project's data");
     }
   }

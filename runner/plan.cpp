@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/simulation.hpp"
 #include "formats/text.hpp"
 #include "runner/loading.hpp"
@@ -9,7 +11,8 @@ namespace ganglion::runner {
 namespace {
 
 std::string turns(const Repeat& repeat) {
-  return counted(repeat.count, "time step") + (repeat.reverse ? ", backwards" : "");
+  return counted(repeat.count, repeat.shifts.empty() ? "iteration" : "time step") +
+         (repeat.reverse ? ", backwards" : "");
 }
 
 class PlanPrinter {
@@ -21,6 +24,7 @@ class PlanPrinter {
     fmt::print("{}\nA step is {}. Commands whose results nothing reads or prints are left out.\n",
                describe(simulation_.backend()),
                plan_.fused ? "fused into " + counted(count, "phase") : counted(count, "command") + ", none fused");
+    print_round_trips();
     print_phases(plan_.phases, "");
     if (!plan_.fused) return;
     fmt::print(
@@ -29,6 +33,22 @@ class PlanPrinter {
   }
 
  private:
+  void print_round_trips() const {
+    const auto has_branch = [](const auto& self, const std::vector<Phase>& phases) -> bool {
+      return std::ranges::any_of(phases, [&](const Phase& phase) {
+        return std::ranges::any_of(
+            phase, [&](const Job& job) { return job.commands[0].branch() != nullptr || self(self, job.inner); });
+      });
+    };
+    const Backend& backend = simulation_.backend();
+    const bool reads_signals = backend.device_kind == DeviceKind::cuda &&
+                               (backend.executor == ExecutorKind::stepwise || !plan_.round_trips.empty());
+    std::vector<std::string> trips = plan_.round_trips;
+    if (reads_signals && has_branch(has_branch, plan_.phases)) trips.emplace_back("each signal that decides a branch");
+    fmt::print("Round trips to the host in a step: {}.\n",
+               trips.empty() ? "none" : printable(fmt::format("{}", fmt::join(trips, ", "))));
+  }
+
   void print_phases(const std::vector<Phase>& phases, const std::string& indent) const {
     for (std::size_t index = 0; index < phases.size(); ++index) {
       const bool early = index == 0 && plan_.overlap && indent.empty();
@@ -56,7 +76,10 @@ class PlanPrinter {
       case Layout::elements: return "element by element";
       case Layout::rows: return "row by row";
       case Layout::product: return "a product, then element by element";
-      case Layout::library: return first.gemm() != nullptr ? "a product by BLAS" : "a convolution by cuDNN";
+      case Layout::library:
+        return first.host() != nullptr   ? "a round trip to the host"
+               : first.gemm() != nullptr ? "a product by BLAS"
+                                         : "a convolution by cuDNN";
       case Layout::recurrence:
         return fmt::format("{}, in one kernel with the weights on the chip, {} for each row", turns(*first.repeat()),
                            counted(job.cluster->blocks, "thread block"));
@@ -76,6 +99,7 @@ class PlanPrinter {
     return {indent + command.task,
             std::string(command.launch() != nullptr ? command.launch()->kernel->name
                         : gemm != nullptr           ? "Gemm"
+                        : command.host() != nullptr ? "Host"
                                                     : "Convolve"),
             fmt::format("{} x {}{}", command.rows, command.columns,
                         gemm != nullptr ? fmt::format(" x {}", gemm->depth) : ""),

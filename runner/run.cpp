@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "formats/csv_log.hpp"
 #include "formats/error.hpp"
 #include "formats/text.hpp"
 #include "runner/interrupt.hpp"
@@ -11,7 +12,6 @@
 #include "runner/report.hpp"
 #include "runner/summary.hpp"
 #include "runner/table.hpp"
-#include "runner/trace_log.hpp"
 
 namespace ganglion::runner {
 namespace {
@@ -57,6 +57,13 @@ std::int64_t steps_to_run(const Simulation& simulation, const RunOptions& option
     fmt::print(stderr, "The run has already reached the project's {}; --steps runs more.\n", counted(*end, "step"));
   }
   return std::max<std::int64_t>(0, *end - simulation.steps_done());
+}
+
+Printer printer(std::FILE* stream) {
+  return [stream](std::string_view text) {
+    fmt::print(stream, "{}", text);
+    std::fflush(stream);
+  };
 }
 
 // Runs in launches of about 10 ms, so that Ctrl-C answers at once. Returns the seconds spent, less those in `on_trace`.
@@ -118,12 +125,13 @@ class Run {
     simulation_.emplace(std::move(model), SimulationOptions{.backend = backend,
                                                             .observe_outputs = options_.save.has_value(),
                                                             .observed = options_.printed,
-                                                            .tracked = watched_.tracked});
+                                                            .tracked = watched_.tracked,
+                                                            .print = printer(options_.json ? stderr : stdout)});
     restore();
     steps_ = steps_to_run(*simulation_, options_);
     fmt::print(stderr, "{}{}\n", summary_text(simulation_->model()), describe(simulation_->backend()));
     if (steps_ > 0) simulation_->prepare();
-    if (options_.log) log_.emplace(*options_.log, simulation_->model(), watched_.logged, simulation_->steps_done());
+    if (options_.log) open_log();
   }
 
   void finish() {
@@ -134,7 +142,7 @@ class Run {
       save_checkpoint(*simulation_, project_, *options_.save);
       fmt::print(stderr, "Saved step {} to {}\n", with_commas(simulation_->steps_done()), printable(*options_.save));
     }
-    if (log_failure_) std::rethrow_exception(log_failure_);
+    if (halt_) std::rethrow_exception(halt_);
 
     Report report{simulation_->steps_done(), simulation_->backend(), microseconds_per_step, {}, {}};
     for (const std::string& address : without_repeats(options_.printed))
@@ -156,18 +164,32 @@ class Run {
     if (options_.load) Checkpoint(*options_.load).load_into(*simulation_);
   }
 
+  void open_log() {
+    const Model& model = simulation_->model();
+    std::vector<CsvLog::Columns> columns;
+    for (const std::string& address : watched_.logged)
+      columns.push_back({address, model.blocks[model.block_at(address)].size()});
+    log_.emplace(*options_.log, columns, simulation_->steps_done());
+  }
+
+  void log(const Trace& trace) {
+    std::vector<std::span<const float>> parts;
+    for (const Array& block : std::span(trace.blocks).first(watched_.logged.size()))
+      parts.push_back(block.values<float>());
+    log_->write(parts, trace.steps);
+  }
+
   double train() {
     const std::int64_t first = simulation_->steps_done();
     double seconds = 0;
     try {
       Progress progress(simulation_->model(), watched_.tracked, first, first + steps_);
       seconds = advance(*simulation_, steps_, [&](const Trace& trace) {
-        if (log_) log_->write(trace);
+        if (log_) log(trace);
         progress.add(trace);
       });
-    } catch (const LogFailure&) {
-      // The simulation is sound, so it is still saved.
-      log_failure_ = std::current_exception();
+    } catch (const Halt&) {
+      halt_ = std::current_exception();
       return 0;
     }
     const std::int64_t done = simulation_->steps_done() - first;
@@ -184,8 +206,8 @@ class Run {
   Watched watched_;
   std::optional<Simulation> simulation_;
   std::int64_t steps_ = 0;
-  std::optional<TraceLog> log_;
-  std::exception_ptr log_failure_;
+  std::optional<CsvLog> log_;
+  std::exception_ptr halt_;  // thrown on once the run is saved
 };
 
 }  // namespace

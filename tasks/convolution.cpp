@@ -164,6 +164,7 @@ void ConvolutionLayer::backward(Commands& commands) const {
     const BlockRef& maps = transposed ? input.delta : output.delta;
     if (input.delta)
       add_whole(commands, *this, by_library, images, weights.value, maps, transposed ? of_maps : of_images);
+    if (!weights.delta) return;
     return add_whole(commands, *this, by_library, transposed ? images : input.value, weights.delta,
                      transposed ? input.value : maps, of_weights);
   }
@@ -173,7 +174,7 @@ void ConvolutionLayer::backward(Commands& commands) const {
     for (int part = 0; part < products.count(); ++part) {
       products.unfold(part, output.delta, patches.delta);
       if (input.delta) products.add_to_lines(part, weights.value, patches.delta, lines.delta);
-      products.add_to_weights(part, lines.value, patches.delta, weights.delta);
+      if (weights.delta) products.add_to_weights(part, lines.value, patches.delta, weights.delta);
     }
     if (input.delta) products.add_lines_to_maps(lines.delta, input.delta);
     return;
@@ -183,6 +184,7 @@ void ConvolutionLayer::backward(Commands& commands) const {
   products.maps_to_lines(output.delta, lines.delta);
   for (int part = 0; part < products.count(); ++part) {
     if (input.delta) products.add_to_images(part, weights.value, lines.delta, patches.delta, input.delta);
+    if (!weights.delta) continue;
     if (!has_patches) products.unfold(part, input.value, patches.value);
     products.add_to_weights(part, lines.delta, patches.value, weights.delta);
   }

@@ -16,7 +16,7 @@ void Linear::backward(Commands& commands) const {
   const int features = weights.value.length(1);
   const int rows = output.value.size() / units;
   if (input.delta) commands.gemm({output.delta}, {weights.value}, {input.delta}, rows, features, Access::add);
-  commands.gemm({output.delta, true}, {input.value}, {weights.delta}, units, features, Access::add);
+  if (weights.delta) commands.gemm({output.delta, true}, {input.value}, {weights.delta}, units, features, Access::add);
   if (bias.delta) commands.gemm({ones}, {output.delta}, {bias.delta}, 1, units, Access::add);
 }
 

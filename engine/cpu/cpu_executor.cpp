@@ -115,16 +115,24 @@ class CpuExecutor : public Executor {
     bool threaded = false;
     const float* signal = nullptr;  // of a branch, which has a body and no pieces
     std::vector<BoundPhase> body;
+    int turns = 0;  // of a loop's body
+    std::function<void()> host;
   };
 
   void bind(const std::vector<Phase>& phases, Memory& memory, const Shifts& shifts, std::vector<BoundPhase>& bound) {
     for (const Phase& phase : phases) {
       bound.push_back(bind_pieces(phase, memory, shifts));
       for (const Job& job : phase) {
-        if (const Repeat* repeat = job.commands.front().repeat()) {
+        const Command& first = job.commands.front();
+        if (first.host() != nullptr) {
+          bound.push_back({.host = [&memory, &first] { memory.visit_host(first); }});
+        } else if (first.repeat() != nullptr && first.repeat()->shifts.empty()) {
+          bound.push_back({.turns = first.repeat()->count});
+          bind(job.inner, memory, shifts, bound.back().body);
+        } else if (const Repeat* repeat = first.repeat()) {
           for (int turn = 0; turn < repeat->count; ++turn)
             bind(job.inner, memory, repeat->shifts_at(turn, shifts), bound);
-        } else if (const Branch* branch = job.commands.front().branch()) {
+        } else if (const Branch* branch = first.branch()) {
           bound.push_back({.signal = reinterpret_cast<const float*>(memory.address(branch->signal))});
           bind(job.inner, memory, shifts, bound.back().body);
         }
@@ -139,7 +147,7 @@ class CpuExecutor : public Executor {
     BoundPhase bound;
     std::int64_t work = 0;
     for (const Job& job : phase) {
-      if (job.layout == Layout::nested) continue;
+      if (job.layout == Layout::nested || job.commands.front().host() != nullptr) continue;
       std::vector<BoundCommand>& commands = jobs_.emplace_back();
       for (const Command& command : job.commands) {
         commands.emplace_back(command, memory, shifts);
@@ -157,6 +165,10 @@ class CpuExecutor : public Executor {
     for (const BoundPhase& phase : phases) {
       if (phase.signal != nullptr) {
         if (kernels::is_raised(*phase.signal)) run_phases(phase.body);
+      } else if (phase.turns > 0) {
+        for (int turn = 0; turn < phase.turns; ++turn) run_phases(phase.body);
+      } else if (phase.host) {
+        phase.host();
       } else if (phase.threaded) {
         run_on_threads(phase);
       } else {

@@ -87,6 +87,7 @@ Action Actions::bind(const CommandCall& call, const Frame& frame) {
   if (const Launch* launch = command.launch()) {
     return bind_launch(*launch->kernel, memory_.bound_arguments(command, frame.shifts), command.rows, command.columns);
   }
+  if (command.host() != nullptr) return [this, &command] { memory_.visit_host(command); };
   std::array<std::byte*, 3> operands{};
   for (std::size_t index = 0; index < operands.size(); ++index) {
     const Operand& operand = command.operands[index];

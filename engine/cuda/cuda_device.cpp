@@ -34,8 +34,9 @@ class CudaDevice : public Device {
   bool has_convolutions() const override { return has_dnn(); }
 
   std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) override {
-    return kind == ExecutorKind::graph ? make_graph_executor(gpu_, plan, memory)
-                                       : make_stepwise_executor(gpu_, plan, memory);
+    // A graph cannot stop for the host.
+    return kind == ExecutorKind::graph && plan.round_trips.empty() ? make_graph_executor(gpu_, plan, memory)
+                                                                   : make_stepwise_executor(gpu_, plan, memory);
   }
 
  private:

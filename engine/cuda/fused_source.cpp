@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "engine/cuda/job_source.hpp"
+#include "engine/plugins.hpp"
 #include "kernels/core/embedded.hpp"
 
 namespace ganglion::cuda {
@@ -97,7 +98,7 @@ class SourceWriter {
     std::string includes;
     for (const kernels::EmbeddedFile& header : kernels::embedded_headers())
       includes += fmt::format("#include \"{}\"\n", header.name);
-    source_.text = includes + "namespace ganglion::kernels {\n" + source_.text + "}\n";
+    source_.text = includes + plugin_kernel_source() + "namespace ganglion::kernels {\n" + source_.text + "}\n";
     return std::move(source_);
   }
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "engine/cuda/compiler.hpp"
+#include "engine/plugins.hpp"
 #include "formats/error.hpp"
 #include "kernels/core/embedded.hpp"
 #include "kernels/core/team.hpp"
@@ -120,7 +122,13 @@ CUfunction Gpu::function(CUmodule module, const std::string& name) {
 
 CUfunction Gpu::precompiled(const std::string& kernel) {
   if (precompiled_ == nullptr) precompiled_ = load_module(kernels::embedded_images().front().content.data());
-  return function(precompiled_, "ganglion_" + kernel);
+  const std::string name = "ganglion_" + kernel;
+  CUfunction found = nullptr;
+  if (driver().cuModuleGetFunction(&found, precompiled_, name.c_str()) == CUDA_SUCCESS) return found;
+  if (of_plugins_ == nullptr)
+    of_plugins_ =
+        load_module(compile("#define GANGLION_ENTRY_POINTS\n" + plugin_kernel_source(), architecture_).c_str());
+  return function(of_plugins_, name);
 }
 
 void Gpu::launch(CUfunction function, std::int64_t blocks, void** parameters) const {

@@ -79,6 +79,7 @@ class Gpu {
 
   CUmodule load_module(const void* image);
   static CUfunction function(CUmodule module, const std::string& name);
+  // A plug-in's kernels are compiled when one is first asked for.
   CUfunction precompiled(const std::string& kernel);
   void launch(CUfunction function, std::int64_t blocks, void** parameters) const;
 
@@ -90,6 +91,7 @@ class Gpu {
   std::vector<CUdeviceptr> allocations_;
   std::vector<CUmodule> modules_;
   CUmodule precompiled_ = nullptr;
+  CUmodule of_plugins_ = nullptr;
 };
 
 }  // namespace ganglion::cuda

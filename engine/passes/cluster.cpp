@@ -55,7 +55,7 @@ bool blocks_fit(const Program& body, const Command& product) {
 }  // namespace
 
 std::optional<Cluster> find_cluster(const Command& command, int largest) {
-  if (command.repeat() == nullptr || largest == 0) return std::nullopt;
+  if (command.repeat() == nullptr || command.repeat()->shifts.empty() || largest == 0) return std::nullopt;
   const Program& body = command.repeat()->body;
   const auto is_product = [](const Command& each) { return each.gemm() != nullptr; };
   if (std::ranges::count_if(body, is_product) != 1) return std::nullopt;

@@ -1,6 +1,7 @@
 // The number of dependent phases is what a small step costs. So each command joins the jobs that it waits for longest
 // if it needs only its own element or row of their results, and otherwise starts a job in the next phase.
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "engine/passes/passes.hpp"
@@ -39,7 +40,7 @@ struct Draft {
 
 class Fuser {
  public:
-  Fuser(const Program& program, std::size_t block_count) : program_(program), history_(block_count) {}
+  explicit Fuser(const Program& program) : program_(program) {}
 
   const std::vector<Draft>& run() {
     for (int index = 0; index < std::ssize(program_); ++index) {
@@ -55,7 +56,7 @@ class Fuser {
     std::vector<Use> readers;
   };
 
-  std::vector<Dependency> dependencies(int index) const {
+  std::vector<Dependency> dependencies(int index) {
     std::vector<Dependency> found;
     for (const Operand& operand : program_[index].operands) {
       const History& history = history_[operand.block];
@@ -143,7 +144,7 @@ class Fuser {
   }
 
   const Program& program_;
-  std::vector<History> history_;
+  std::unordered_map<BlockId, History> history_;
   std::vector<int> job_of_;
   std::vector<Draft> drafts_;
 };
@@ -152,7 +153,7 @@ class Fuser {
 
 Layout layout_of(const Command& command) {
   if (command.body() != nullptr) return Layout::nested;
-  if (command.convolve() != nullptr) return Layout::library;
+  if (command.convolve() != nullptr || command.host() != nullptr) return Layout::library;
   const Gemm* gemm = command.gemm();
   if (gemm == nullptr) return command.is_by_element() ? Layout::elements : Layout::rows;
   const bool thin = !gemm->transpose_a && std::int64_t{command.columns} * gemm->depth <= largest_thin_factor &&
@@ -163,8 +164,8 @@ Layout layout_of(const Command& command) {
   return plain_vector || small ? Layout::product : Layout::library;
 }
 
-std::vector<Phase> fuse(Program program, std::size_t block_count) {
-  const std::vector<Draft> drafts = Fuser(program, block_count).run();
+std::vector<Phase> fuse(Program program) {
+  const std::vector<Draft> drafts = Fuser(program).run();
   std::vector<Phase> phases;
   for (const Draft& draft : drafts) {
     if (draft.commands.empty()) continue;

@@ -4,30 +4,30 @@
 
 namespace ganglion {
 
-std::vector<bool> read_before_written(const Program& program, std::size_t block_count) {
-  std::vector<bool> carried(block_count);
-  std::vector<bool> written(block_count);
+BlockSet read_before_written(const Program& program) {
+  BlockSet carried;
+  BlockSet written;
   for (const Command& command : program) {
     for (const Operand& operand : command.operands) {
-      if (operand.reads() && !written[operand.block]) carried[operand.block] = true;
+      if (operand.reads() && !written.contains(operand.block)) carried.insert(operand.block);
     }
     for (const Operand& operand : command.operands) {
-      if (operand.replaces_block()) written[operand.block] = true;
+      if (operand.replaces_block()) written.insert(operand.block);
     }
   }
   return carried;
 }
 
-void drop_unread(Program& program, std::vector<bool> live) {
+void drop_unread(Program& program, BlockSet live) {
   Program needed;
   for (auto command = program.rbegin(); command != program.rend(); ++command) {
-    const auto is_wanted = [&](const Operand& operand) { return operand.writes() && live[operand.block]; };
-    if (std::ranges::none_of(command->operands, is_wanted)) continue;
+    const auto is_wanted = [&](const Operand& operand) { return operand.writes() && live.contains(operand.block); };
+    if (std::ranges::none_of(command->operands, is_wanted) && command->host_tasks().empty()) continue;
     for (const Operand& operand : command->operands) {
-      if (operand.replaces_block()) live[operand.block] = false;
+      if (operand.replaces_block()) live.erase(operand.block);
     }
     for (const Operand& operand : command->operands) {
-      if (operand.reads()) live[operand.block] = true;
+      if (operand.reads()) live.insert(operand.block);
     }
     needed.push_back(std::move(*command));
   }
@@ -35,18 +35,17 @@ void drop_unread(Program& program, std::vector<bool> live) {
   program = std::move(needed);
 }
 
-void mark_unstored(std::vector<Phase>& phases, const std::vector<bool>& kept) {
-  std::vector<bool> wanted_later = kept;
+void mark_unstored(std::vector<Phase>& phases, BlockSet wanted_later) {
   for (auto phase = phases.rbegin(); phase != phases.rend(); ++phase) {
     for (Job& job : *phase) {
       for (const Command& command : job.commands) {
         for (const Operand& operand : command.operands) {
-          if (operand.writes() && !wanted_later[operand.block]) job.unstored.insert(operand.block);
+          if (operand.writes() && !wanted_later.contains(operand.block)) job.unstored.insert(operand.block);
         }
       }
     }
     for_each_operand(*phase, [&](const Operand& operand) {
-      if (operand.reads()) wanted_later[operand.block] = true;
+      if (operand.reads()) wanted_later.insert(operand.block);
     });
   }
 }

@@ -6,7 +6,7 @@
 namespace ganglion {
 
 std::optional<Overlap> find_overlap(const std::vector<Phase>& phases, const std::vector<Block>& blocks,
-                                    const std::vector<bool>& carried) {
+                                    const BlockSet& carried) {
   // A step that moves more than this is too long for one phase to matter.
   constexpr std::size_t most_doubled_bytes = std::size_t{16} << 20U;
   const auto has_body = [](const Job& job) { return job.commands.front().body() != nullptr; };
@@ -18,7 +18,7 @@ std::optional<Overlap> find_overlap(const std::vector<Phase>& phases, const std:
                    [&](const Operand& operand) { (operand.writes() ? written : read).insert(operand.block); });
   std::set<BlockId> renewed;
   for_each_operand(phases[0], [&](const Operand& operand) {
-    if (operand.replaces_block() && !carried[operand.block]) renewed.insert(operand.block);
+    if (operand.replaces_block() && !carried.contains(operand.block)) renewed.insert(operand.block);
   });
 
   // The earliest phase from which on nothing conflicts.

@@ -62,4 +62,20 @@ struct Record {
 };
 GANGLION_KERNEL(Record)
 
+// Takes the next row from a ring that the host has filled.
+struct Play {
+  Table<> ring;
+  Out<> output;
+  InOut<Long> played;
+  int capacity;
+
+  GANGLION_INLINE void operator()(Team team, int row, int columns) const {
+    const Long count = played(row, 0);
+    team.each(columns, [&](int i) { output(row, i) = ring[count % capacity * columns + i]; });
+    team.wait();
+    team.once([&] { played(row, 0) = count + 1; });
+  }
+};
+GANGLION_KERNEL(Play)
+
 }  // namespace ganglion::kernels

@@ -15,7 +15,7 @@ concept RowKernel = requires(const Kernel kernel, Team team) {
   kernel(team, 0, 0);
 };
 
-#if defined(__CUDACC_RTC__)
+#if defined(__CUDACC_RTC__) && !defined(GANGLION_ENTRY_POINTS)
 
 #define GANGLION_KERNEL(Name)
 

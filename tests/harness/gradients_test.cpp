@@ -11,7 +11,7 @@ namespace ganglion::test {
 namespace {
 
 double dot(const std::vector<float>& a, const std::vector<float>& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), std::multiplies<double>());
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), [](double x, double y) { return x * y; });
 }
 
 // One update, run again and again from the same state.

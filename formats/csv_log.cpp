@@ -1,4 +1,4 @@
-#include "runner/trace_log.hpp"
+#include "formats/csv_log.hpp"
 
 #include <fmt/format.h>
 
@@ -8,13 +8,12 @@
 #include "formats/error.hpp"
 #include "formats/text.hpp"
 
-namespace ganglion::runner {
+namespace ganglion {
 namespace {
 
-std::string header_of(const Model& model, const std::vector<std::string>& addresses) {
+std::string header_of(const std::vector<CsvLog::Columns>& columns) {
   std::string header = "step";
-  for (const std::string& address : addresses) {
-    const std::int64_t size = model.blocks[model.block_at(address)].size();
+  for (const auto& [address, size] : columns) {
     for (std::int64_t index = 0; index < size; ++index) {
       header += ',';
       header += csv_text(size == 1 ? address : fmt::format("{}[{}]", address, index));
@@ -40,11 +39,17 @@ std::uintmax_t length_up_to(const std::filesystem::path& path, const std::string
 
 }  // namespace
 
-TraceLog::TraceLog(const std::filesystem::path& path, const Model& model, const std::vector<std::string>& addresses,
-                   std::int64_t steps_done)
-    : path_(path), blocks_(addresses.size()) {
-  const std::string header = header_of(model, addresses);
-  const std::uintmax_t kept = steps_done > 0 ? length_up_to(path, header, steps_done) : 0;
+bool CsvLog::can_replace(const std::filesystem::path& path) {
+  if (!std::filesystem::is_regular_file(path)) return true;
+  std::string line;
+  std::ifstream file(path);
+  return !std::getline(file, line) || line.starts_with("step,");
+}
+
+CsvLog::CsvLog(const std::filesystem::path& path, const std::vector<Columns>& columns, std::int64_t rows_done)
+    : path_(path), rows_(rows_done) {
+  const std::string header = header_of(columns);
+  const std::uintmax_t kept = rows_done > 0 ? length_up_to(path, header, rows_done) : 0;
   if (kept > 0) std::filesystem::resize_file(path, kept);
   file_.open(path, std::ios::binary | (kept > 0 ? std::ios::app : std::ios::trunc));
   if (!file_) refuse("{}: cannot write the log: {}", path.string(), std::generic_category().message(errno));
@@ -52,14 +57,13 @@ TraceLog::TraceLog(const std::filesystem::path& path, const Model& model, const 
   flush();
 }
 
-void TraceLog::write(const Trace& trace) {
+void CsvLog::write(const std::vector<std::span<const float>>& parts, std::int64_t count) {
   std::string rows;
-  for (std::int64_t step = 0; step < trace.steps; ++step) {
-    rows += std::to_string(trace.first_step + step);
-    for (const Array& block : std::span(trace.blocks).first(blocks_)) {
-      const std::int64_t width = block.shape[1];
-      fmt::format_to(std::back_inserter(rows), ",{}",
-                     fmt::join(block.values<float>().subspan(step * width, width), ","));
+  for (std::int64_t step = 0; step < count; ++step) {
+    rows += std::to_string(++rows_);
+    for (const std::span<const float> part : parts) {
+      const std::int64_t width = std::ssize(part) / count;
+      fmt::format_to(std::back_inserter(rows), ",{}", fmt::join(part.subspan(step * width, width), ","));
     }
     rows += '\n';
   }
@@ -67,9 +71,9 @@ void TraceLog::write(const Trace& trace) {
   flush();
 }
 
-void TraceLog::flush() {
+void CsvLog::flush() {
   if (file_.flush()) return;
-  throw LogFailure(fmt::format("{}: cannot write the log: {}", path_.string(), std::generic_category().message(errno)));
+  throw Halt(fmt::format("{}: cannot write the log: {}", path_.string(), std::generic_category().message(errno)));
 }
 
-}  // namespace ganglion::runner
+}  // namespace ganglion

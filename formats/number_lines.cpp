@@ -1,0 +1,56 @@
+#include "formats/number_lines.hpp"
+
+#include <algorithm>
+#include <sstream>
+#include <utility>
+
+#include "formats/error.hpp"
+#include "formats/text.hpp"
+
+namespace ganglion {
+namespace {
+
+// Between commas an empty field counts, so that a missing value cannot shift the others.
+std::vector<std::string> fields_of(const std::string& line) {
+  std::vector<std::string> fields;
+  if (line.find(',') == std::string::npos) {
+    std::istringstream words(line);
+    for (std::string word; words >> word;) fields.push_back(word);
+    return fields;
+  }
+  std::istringstream cells(line + ",");
+  for (std::string cell; std::getline(cells, cell, ',');) {
+    cell.erase(cell.find_last_not_of(" \t\r\"") + 1);
+    fields.push_back(cell.erase(0, cell.find_first_not_of(" \t\"")));
+  }
+  return fields;
+}
+
+}  // namespace
+
+NumberLines::NumberLines(const std::filesystem::path& path) : path_(path), file_(path, std::ios::binary) {
+  if (!file_ || std::filesystem::is_directory(path)) refuse("{}: cannot open it as a file", path.string());
+}
+
+bool NumberLines::read(std::span<float> row) {
+  for (std::string line; std::getline(file_, line);) {
+    if (++line_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+    if (line.find('\0') != std::string::npos) refuse("{}:{}: it is not UTF-8 text", path_.string(), line_);
+    const std::vector<std::string> fields = fields_of(line);
+    if (std::ranges::all_of(fields, &std::string::empty)) continue;
+    const bool is_first = !std::exchange(started_, true);
+    const auto has_number = [](const std::string& field) { return field.find_first_of("+-.0123456789") == 0; };
+    if (is_first && std::ranges::none_of(fields, has_number)) continue;
+    if (fields.size() != row.size())
+      refuse("{}:{}: the line has {} values, not {}", path_.string(), line_, fields.size(), row.size());
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::optional<double> number = parse_number(fields[i]);
+      if (!number) refuse("{}:{}: value {} is '{}', which is no number", path_.string(), line_, i + 1, fields[i]);
+      row[i] = static_cast<float>(*number);
+    }
+    return true;
+  }
+  return false;
+}
+
+}  // namespace ganglion

@@ -1,0 +1,160 @@
+// The steps of a formula. An argument without a block is its constant.
+#pragma once
+
+#include "kernels/core/control.hpp"
+
+namespace ganglion::kernels {
+
+enum class Function {
+  // These have derivatives.
+  identity,
+  negate,
+  add,
+  subtract,
+  multiply,
+  divide,
+  remainder,
+  pow,
+  min,
+  max,
+  where,
+  abs,
+  sqrt,
+  exp,
+  log,
+  sin,
+  cos,
+  tanh,
+  sigmoid,
+  atan2,
+  // These are flat wherever they are continuous.
+  sign,
+  floor,
+  ceil,
+  round,
+  less,
+  at_most,
+  equal,
+  unequal,
+  both,
+  either,
+  inverse,
+  count
+};
+
+GANGLION_INLINE float truth(bool holds) { return holds ? 1.0F : 0.0F; }
+
+GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
+  switch (kind) {
+    case Function::negate: return -a;
+    case Function::add: return a + b;
+    case Function::subtract: return a - b;
+    case Function::multiply: return a * b;
+    case Function::divide: return a / b;
+    case Function::remainder: return a - b * floorf(a / b);
+    case Function::pow: return powf(a, b);
+    case Function::min: return is_nan(b) ? b : at_most(a, b);
+    case Function::max: return is_nan(b) ? b : at_least(a, b);
+    case Function::where: return is_raised(a) ? b : c;
+    case Function::abs: return fabsf(a);
+    case Function::sqrt: return sqrtf(a);
+    case Function::exp: return expf(a);
+    case Function::log: return logf(a);
+    case Function::sin: return sinf(a);
+    case Function::cos: return cosf(a);
+    case Function::tanh: return tanhf(a);
+    case Function::sigmoid: return sigmoid(a);
+    case Function::atan2: return atan2f(a, b);
+    case Function::sign: return sign(a);
+    case Function::floor: return floorf(a);
+    case Function::ceil: return ceilf(a);
+    case Function::round: return rintf(a);
+    case Function::less: return truth(a < b);
+    case Function::at_most: return truth(a <= b);
+    case Function::equal: return truth(a == b);
+    case Function::unequal: return truth(a != b);
+    case Function::both: return truth(is_raised(a) && is_raised(b));
+    case Function::either: return truth(is_raised(a) || is_raised(b));
+    case Function::inverse: return truth(!is_raised(a));
+    default: return a;
+  }
+}
+
+// By argument 0, 1 or 2.
+GANGLION_INLINE float function_derivative(Function kind, int by, float a, float b, float y) {
+  switch (kind) {
+    case Function::negate: return -1;
+    case Function::subtract: return by == 0 ? 1.0F : -1.0F;
+    case Function::multiply: return by == 0 ? b : a;
+    case Function::divide: return by == 0 ? 1 / b : -y / b;
+    case Function::remainder: return by == 0 ? 1 : -floorf(a / b);
+    case Function::pow: return by == 0 ? (b == 0 ? 0 : b * powf(a, b - 1)) : (a == 0 ? 0 : y * logf(a));
+    case Function::min: return 0.5F * (1 + sign(by == 0 ? b - a : a - b));
+    case Function::max: return 0.5F * (1 + sign(by == 0 ? a - b : b - a));
+    case Function::where: return truth(is_raised(a) == (by == 1));
+    case Function::abs: return sign(a);
+    case Function::sqrt: return 0.5F / y;
+    case Function::exp: return y;
+    case Function::log: return 1 / a;
+    case Function::sin: return cosf(a);
+    case Function::cos: return -sinf(a);
+    case Function::tanh: return 1 - y * y;
+    case Function::sigmoid: return y * (1 - y);
+    case Function::atan2: return (by == 0 ? b : -a) / (a * a + b * b);
+    default: return 1;
+  }
+}
+
+struct Constants {
+  float a;
+  float b;
+  float c;
+};
+
+struct Apply {
+  In<> a;
+  In<> b;
+  In<> c;
+  Out<> output;
+  Function kind;
+  Constants constants;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    output(row, column) = function_value(kind, a ? a(row, column) : constants.a, b ? b(row, column) : constants.b,
+                                         c ? c(row, column) : constants.c);
+  }
+};
+GANGLION_KERNEL(Apply)
+
+// A delta of zero stays zero, so that the side of a `where` that was not taken may be NaN.
+struct ApplyBackward {
+  In<> a;
+  In<> b;
+  In<> output;
+  In<> output_delta;
+  Sum<> argument_delta;
+  Function function;
+  Constants constants;
+  int by;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const float delta = output_delta(row, column);
+    const float slope = function_derivative(function, by, a ? a(row, column) : constants.a,
+                                            b ? b(row, column) : constants.b, output(row, column));
+    argument_delta.add(row, column, delta == 0 ? 0 : delta * slope);
+  }
+};
+GANGLION_KERNEL(ApplyBackward)
+
+// A node's number of earlier runs.
+struct CountRuns {
+  InOut<Long> runs;
+  Out<> before;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    before(row, column) = static_cast<float>(runs(row, column)++);
+  }
+};
+GANGLION_KERNEL(CountRuns)
+
+}  // namespace ganglion::kernels

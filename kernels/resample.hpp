@@ -1,0 +1,146 @@
+// Looks at a part of each image through a grid of another size. A placement is the part's centre, from -1 to 1 across
+// and down, and its size as a share of the image.
+#pragma once
+
+#include "kernels/core/grid.hpp"
+#include "kernels/core/kernel.hpp"
+
+namespace ganglion::kernels {
+
+enum class Sampling { nearest, linear, linear_into_zeros };
+
+// The two pixels around a point of one axis.
+struct Between {
+  int first;
+  float share;  // of the second
+
+  GANGLION_INLINE float weight(int pixel) const { return pixel == first ? 1 - share : pixel == first + 1 ? share : 0; }
+};
+
+struct Lens {
+  int length;
+  int places;
+  int first;  // of a crop, which takes whole pixels; else -1
+  Sampling sampling;
+
+  // From -1 to 1.
+  GANGLION_INLINE float offset(int place) const {
+    return static_cast<float>(2 * place + 1) / static_cast<float>(places) - 1;
+  }
+
+  GANGLION_INLINE Between at(int place, float centre, float scale) const {
+    if (first >= 0) return {first + place, 0};
+    if (sampling == Sampling::nearest) return {static_cast<int>(static_cast<Long>(place) * length / places), 0};
+    const float edge = sampling == Sampling::linear ? 0 : 2;
+    const float point = ((centre + scale * offset(place) + 1) * static_cast<float>(length) - 1) / 2;
+    const float inside = is_nan(point) ? -edge : at_most(at_least(point, -edge), static_cast<float>(length - 1) + edge);
+    return {static_cast<int>(floorf(inside)), inside - floorf(inside)};
+  }
+};
+
+struct Lenses {
+  Lens y;
+  Lens x;
+  int channels;
+
+  GANGLION_INLINE float pixel(Table<> images, int plane, int row, int column) const {
+    return Word(row) < Word(y.length) && Word(column) < Word(x.length)
+               ? images[(plane * y.length + row) * x.length + column]
+               : 0;
+  }
+
+  GANGLION_INLINE float across(Table<> images, int plane, int row, Between at) const {
+    const float left = pixel(images, plane, row, at.first);
+    return at.share == 0 ? left : left + at.share * (pixel(images, plane, row, at.first + 1) - left);
+  }
+
+  // Without a placement the part is the whole image.
+  GANGLION_INLINE Between down(Table<> placement, int image, int place) const {
+    return y.at(place, placement ? placement[3 * image + 1] : 0, placement ? placement[3 * image + 2] : 1);
+  }
+  GANGLION_INLINE Between along(Table<> placement, int image, int place) const {
+    return x.at(place, placement ? placement[3 * image] : 0, placement ? placement[3 * image + 2] : 1);
+  }
+};
+
+struct Resample {
+  Table<> images;
+  Table<> placement;
+  Out<> output;
+  Lenses lenses;
+
+  GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
+  GANGLION_INLINE Grid grid() const { return {lenses.y.places, lenses.x.places}; }
+
+  GANGLION_INLINE auto along(int image) const {
+    return [=, this](int column, int channel, int y, int x) {
+      const int plane = image * lenses.channels + channel;
+      const Between down = lenses.down(placement, image, y);
+      const Between across = lenses.along(placement, image, x);
+      const float upper = lenses.across(images, plane, down.first, across);
+      output(image, column) =
+          down.share == 0 ? upper : upper + down.share * (lenses.across(images, plane, down.first + 1, across) - upper);
+    };
+  }
+};
+GANGLION_KERNEL(Resample)
+
+// Each pixel gathers from the places that saw it, since scattering would need atomic additions.
+struct ResampleBackward {
+  Table<> output_delta;
+  Table<> placement;
+  Sum<> images_delta;
+  Lenses lenses;
+
+  GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
+  GANGLION_INLINE Grid grid() const { return {lenses.y.length, lenses.x.length}; }
+
+  GANGLION_INLINE auto along(int image) const {
+    return [=, this](int column, int channel, int y, int x) {
+      float total = 0;
+      for (int i = 0; i < lenses.y.places; ++i) {
+        const float weight = lenses.down(placement, image, i).weight(y);
+        const int first = ((image * lenses.channels + channel) * lenses.y.places + i) * lenses.x.places;
+        for (int j = 0; weight != 0 && j < lenses.x.places; ++j)
+          total += weight * lenses.along(placement, image, j).weight(x) * output_delta[first + j];
+      }
+      images_delta.add(image, column, total);
+    };
+  }
+};
+GANGLION_KERNEL(ResampleBackward)
+
+struct PlacementBackward {
+  Table<> images;
+  Table<> placement;
+  In<> output_delta;
+  Sum<> placement_delta;
+  Lenses lenses;
+
+  GANGLION_INLINE void operator()(Team team, int image, int columns) const {
+    for (int part = 0; part < 3; ++part) {
+      const float total = team.sum(columns, [&](int i) { return output_delta(image, i) * slope(image, i, part); });
+      team.once([&] { placement_delta.add(image, part, total); });
+    }
+  }
+
+  GANGLION_INLINE float slope(int image, int column, int part) const {
+    const int x = column % lenses.x.places;
+    const int y = column / lenses.x.places % lenses.y.places;
+    const int plane = image * lenses.channels + column / lenses.x.places / lenses.y.places;
+    const Between down = lenses.down(placement, image, y);
+    const Between across = lenses.along(placement, image, x);
+    const auto step = [&](int row) {
+      return lenses.pixel(images, plane, row, across.first + 1) - lenses.pixel(images, plane, row, across.first);
+    };
+    const float by_x = ((1 - down.share) * step(down.first) + down.share * step(down.first + 1)) *
+                       static_cast<float>(lenses.x.length) / 2;
+    const float by_y =
+        (lenses.across(images, plane, down.first + 1, across) - lenses.across(images, plane, down.first, across)) *
+        static_cast<float>(lenses.y.length) / 2;
+    return part == 0 ? by_x : part == 1 ? by_y : by_x * lenses.x.offset(x) + by_y * lenses.y.offset(y);
+  }
+};
+GANGLION_KERNEL(PlacementBackward)
+
+}  // namespace ganglion::kernels
