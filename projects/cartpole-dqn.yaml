@@ -3,7 +3,7 @@
 format: 1
 name: CartPole by deep Q-learning
 seed: 1
-steps: 40000
+steps: 60000
 nodes:
   action: {type: Delay, shape: [16, 1], inputs: agent/choice}  # a row for each copy of the world
   world: {type: CartPole, inputs: action}

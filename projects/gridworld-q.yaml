@@ -20,6 +20,7 @@ nodes:
     type: QTable
     actions: 4
     rate: 0.3
+    initial: 1  # hope makes it try everything
     discount: 0.95
     lambda: 0.8
     inputs: {state: world, action: action, reward: world.reward, terminal: world.terminal, start: world.start}

@@ -4,20 +4,20 @@ format: 1
 nodes:
   replay:
     type: Replay
-    capacity: 200000
+    capacity: 1000000
     batch: 128
     inputs: {observation: world, action: action, reward: world.reward, terminal: world.terminal, start: world.start}
   net:
     type: Network
     optimizer: adam
-    rate: 0.001
+    rate: 0.003
     schedule: cosine
     inputs: {learn: replay.ready}
     nodes:
       first: {type: Dense, units: 64, activation: relu, inputs: replay.observation}
       second: {type: Dense, units: 64, activation: relu, inputs: first}
       out: {type: Dense, inputs: [second, actions]}
-      loss: {type: Loss, kind: huber, inputs: [out, target]}
+      loss: {type: Loss, kind: squared, inputs: [out, target]}
   # The same layers pick the next action, and a slowly following copy of them says what it is worth.
   picker:
     type: Group
@@ -41,4 +41,4 @@ nodes:
       first: {type: Dense, units: 64, activation: relu, share: net/first, inputs: world}
       second: {type: Dense, units: 64, activation: relu, share: net/second, inputs: first}
       out: {type: Dense, share: net/out, inputs: [second, actions]}
-  choice: {type: ChooseAction, exploration: 1, final_exploration: 0.02, decay_steps: 5000, inputs: actor/out}
+  choice: {type: ChooseAction, exploration: 1, final_exploration: 0.05, decay_steps: 5000, inputs: actor/out}

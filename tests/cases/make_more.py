@@ -128,6 +128,35 @@ def variational():
     trains("vae-window", 8, data(3, real(9, 4), real(9, 2)), nodes, ["net/z.kl"], others, window=2, optimizer="adam")
 
 
+def glue():
+    formula = "where(x > 0.2, sqrt(abs(x)), tan(x / 3) * r) + clamp(x, -0.4, 0.6) + max(x, r)**2 + (5 + x) % (2 + sigmoid(r)) + atan2(x, r)"
+    nodes = {
+        "x": dense("data", 4),
+        "r": dense("data", 1),
+        "mix": node("Expression", {"x": "x", "r": "r"}, formula=formula),
+    }
+    nodes |= {
+        kind: node("Reduce", "mix", kind=kind, over=over)
+        for kind, over in (("max", "row"), ("min", "batch"), ("norm", "all"), ("mean", "batch"))
+    }
+    nodes |= {
+        "all": node("Expression", {"a": "max", "b": "min", "c": "norm", "d": "mean"}, formula="tanh(a * b / c + d / 3)")
+    }
+    nodes |= {"back": node("MatMul", ["all", "x.weights"]), "pairs": node("MatMul", ["back", "back"], transpose=True)}
+    trains("expression", 3, data(3, real(9, 2), real(9, 2)), nodes, ["net/mix.output"], rate=0.02)
+    nodes = {
+        "stem": node("Convolution", "data", filters=2, size=1),
+        "large": node("Resize", "stem", size=[7, 6], method="bilinear"),
+    }
+    nodes |= {
+        "small": node("Resize", "large", size=[5, 4], method="nearest"),
+        "at": dense("data", 2, "tanh"),
+        "zoom": dense("data", 1, "softplus"),
+    }
+    nodes |= {"patch": node("Focuser", ["small", "at", "zoom"], size=[3, 2])}
+    trains("focuser", 3, data(3, real(9, 1, 3, 4), real(9, 2)), nodes, ["net/patch.output"], rate=0.05)
+
+
 if __name__ == "__main__":
-    for group in (optimisers, functions, images, sequences, variational):
+    for group in (optimisers, functions, images, sequences, variational, glue):
         group()

@@ -118,6 +118,8 @@ TEST(Harness, HoldsEveryNodeType) {
   std::string projects;
   for (const Trial& trial : trials_at({{1, 1}})) projects += trial.project();
   for (const NodeType& type : standard_nodes()) {
+    // These need files, so tests/cli runs them on every executor.
+    if (type.name == "Stream" || type.name == "Logger") continue;
     const std::string mention = "type: " + type.name;
     EXPECT_TRUE(contains(projects, mention + ",") || contains(projects, mention + "}")) << type.name;
   }

@@ -1,14 +1,18 @@
 #include "tests/harness/outcome.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 namespace ganglion::test {
 namespace {
 
+// A NaN on both sides is no difference, as in a target that is not known.
 double distance(const std::vector<float>& a, const std::vector<float>& b) {
   double sum = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) sum += std::pow(static_cast<double>(a[i]) - b[i], 2);
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (!std::isnan(a[i]) || !std::isnan(b[i])) sum += std::pow(static_cast<double>(a[i]) - b[i], 2);
+  }
   return std::sqrt(sum);
 }
 
@@ -42,11 +46,17 @@ void expect_close(const Outcome& expected, const Outcome& actual, double toleran
   for (const auto& [address, values] : actual.end) {
     const std::vector<float> wanted = floats(expected.end.at(address));
     // No change can be known more finely than the values are stored, and the cases' values are about 1.
+    std::vector<float> known = wanted;
+    std::ranges::replace_if(
+        known, [](float value) { return std::isnan(value); }, 0);
     const double rounding =
-        4 * std::numeric_limits<float>::epsilon() * std::max(1.0, distance(wanted, std::vector<float>(wanted.size())));
+        4 * std::numeric_limits<float>::epsilon() * std::max(1.0, distance(known, std::vector<float>(known.size())));
     EXPECT_LE(distance(floats(values), wanted),
-              tolerance * distance(wanted, floats(expected.start.at(address))) + rounding)
+              tolerance * distance(known, floats(expected.start.at(address))) + rounding)
         << address;
+    if (known != wanted) {
+      EXPECT_EQ(address, "target.output") << "only a QTarget gives NaN";
+    }
   }
 }
 

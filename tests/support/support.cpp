@@ -37,6 +37,11 @@ std::vector<float> floats(Simulation& simulation, const std::string& address) {
   return floats(simulation.read(address));
 }
 
+void expect_near(const std::vector<float>& actual, const std::vector<float>& expected) {
+  ASSERT_EQ(actual.size(), expected.size());
+  for (std::size_t i = 0; i < actual.size(); ++i) EXPECT_NEAR(actual[i], expected[i], 1e-6) << "at " << i;
+}
+
 const std::string& why_no_gpu() {
   static const std::string reason = []() -> std::string {
     try {

@@ -24,6 +24,8 @@ std::unique_ptr<Simulation> simulate(const std::string& body, SimulationOptions 
 std::vector<float> floats(const Array& array);
 std::vector<float> floats(Simulation& simulation, const std::string& address);
 
+void expect_near(const std::vector<float>& actual, const std::vector<float>& expected);
+
 // Empty if there is a GPU.
 const std::string& why_no_gpu();
 

@@ -6,11 +6,6 @@
 namespace ganglion::test {
 namespace {
 
-void expect_near(const std::vector<float>& actual, const std::vector<float>& expected, float tolerance = 1e-6F) {
-  ASSERT_EQ(actual.size(), expected.size());
-  for (std::size_t i = 0; i < actual.size(); ++i) EXPECT_NEAR(actual[i], expected[i], tolerance) << "at " << i;
-}
-
 TEST(Windows, EqualStatefulSequencesOnTheSameData) {
   for (const std::string cell :
        {"LSTM, cells_per_block: 2, peepholes: true", "GRU", "RNN", "DarknetRNN, units: 3, shortcut: true"}) {

@@ -1,0 +1,120 @@
+import subprocess
+from pathlib import Path
+
+from program import CPU, GRAPH, PROGRAM, ROOT, STEPWISE, ProgramTest, call, needs_gpu, why_no_gpu
+
+PROJECTS = ROOT / "projects"
+SAMPLES = ("gridworld-q", "cartpole-dqn", "pong-dqn", "pendulum-pid", "life", "text-generate")
+BACKENDS = (CPU,) if why_no_gpu() else (CPU, STEPWISE, GRAPH)
+COPYING = """format: 1
+nodes:
+  odd: {type: Expression, formula: step % 2}
+  some:
+    type: If
+    inputs: odd
+    nodes:
+      many:
+        type: Loop
+        iterations: 3
+        nodes:
+          rows: {type: Stream, file: in.txt, shape: [1, 2]}
+          log: {type: Logger, file: out.csv, inputs: rows}
+"""
+
+
+class Samples(ProgramTest):
+    def check_samples_resume(self, backend):
+        for name in SAMPLES:
+            with self.subTest(name):
+                words = PROJECTS / f"{name}.yaml", *backend
+                self.assertIn("Round trips to the host in a step: none.", self.succeed("plan", *words).stdout)
+                self.result(*words, "--steps", 200, "--save", "whole")
+                self.result(*words, "--steps", 87, "--save", "first")
+                self.result(*words, "--steps", 113, "--resume", "first", "--save", "second")
+                self.assertTrue((self.folder / "second").read_bytes() == (self.folder / "whole").read_bytes())
+
+    def test_samples_resume_exactly_on_the_cpu(self):
+        self.check_samples_resume(CPU)
+
+    @needs_gpu
+    def test_samples_resume_exactly_on_the_gpu(self):
+        self.check_samples_resume(GRAPH)
+
+    def test_the_grid_agent_finds_a_shortest_path(self):
+        for seed in range(5):
+            self.assertEqual(self.values("length.output", PROJECTS / "gridworld-q.yaml", "--seed", seed), [11])
+
+    def test_cartpole_is_balanced(self):
+        self.assertGreaterEqual(self.values("score.output", PROJECTS / "cartpole-dqn.yaml", *CPU)[0], 400)
+
+    def test_pong_beats_random_play(self):
+        words = PROJECTS / "pong-dqn.yaml", *CPU, "--steps", 15000
+        self.assertGreater(self.values("score.output", *words)[0], 0.3)
+        self.assertLess(self.values("score.output", *words, "--set", "agent/choice.final_exploration=1")[0], -0.5)
+
+    def test_the_pendulum_stands_unless_its_controller_is_off(self):
+        self.result(PROJECTS / "pendulum-pid.yaml")
+        done = call("run", PROJECTS / "pendulum-pid.yaml", "--set", "pid.limit=0")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("'check' failed in its run 401: a pendulum is not where it should be", done.stderr)
+
+    def test_a_glider_glides(self):
+        cells = self.values("next.output", PROJECTS / "life.yaml", "--steps", 4)
+        self.assertEqual(
+            [divmod(i, 8) for i, alive in enumerate(cells) if alive], [(1, 2), (2, 3), (3, 1), (3, 2), (3, 3)]
+        )
+
+    def test_text_goes_on_from_its_prompt(self):
+        self.write("song.txt", "раз, два, три. " * 100)
+        text = "--set", "data.file=song.txt"
+        self.result(PROJECTS / "text-lstm.yaml", *text, "--steps", 100, "--save", "lstm")
+        settings = "--set", "prompt.text=три. раз, д", "--set", "next.temperature=0"
+        done = self.succeed("run", PROJECTS / "text-generate.yaml", *text, *settings, "--load", "lstm", "--steps", 23)
+        self.assertEqual(done.stdout.strip(), "три. раз, два, три. раз")
+
+
+class Host(ProgramTest):
+    def test_no_row_is_dropped_across_rings_and_resumes(self):
+        self.write("p.yaml", COPYING)
+        self.write("in.txt", "\ufeffa, b\r\n" + "".join(f"{i}, {-i}\r\n" for i in range(1, 60001)))
+        expected = [f"{i},{i},{-i}" for i in range(1, 60001)]
+        for backend in BACKENDS:
+            self.result("p.yaml", *backend, "--steps", 1001, "--save", "a")
+            self.result("p.yaml", *backend, "--steps", 38999, "--resume", "a")
+            self.assertTrue((self.folder / "out.csv").read_text().splitlines()[1:] == expected)
+
+    def test_a_stream_says_where_it_ends_or_goes_wrong(self):
+        self.write("p.yaml", COPYING)
+        for content, message in (
+            ("1 2\n" * 4, "has come to its end after 4 rows"),
+            ("1,2\n3,\n", "in.txt:2: value 2 is ''"),
+        ):
+            self.write("in.txt", content)
+            done = call("run", "p.yaml", "--steps", 9, cwd=self.folder)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(message, done.stderr)
+
+    def test_a_logger_replaces_nothing_but_a_log(self):
+        self.write("p.yaml", COPYING)
+        self.write("in.txt", "1 2\n")
+        self.write("out.csv", "my data\n")
+        self.refuse("new or an earlier log", "run", "p.yaml", "--steps", 1)
+        self.assertEqual((self.folder / "out.csv").read_text(), "my data\n")
+
+
+class Plugins(ProgramTest):
+    def test_the_example_builds_outside_the_tree_and_learns(self):
+        example = ROOT / "examples/plugin"
+        package = f"-Dganglion_DIR={Path(PROGRAM).parents[1]}"
+        for command in (["cmake", "-S", example, "-B", ".", package], ["cmake", "--build", "."]):
+            done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+            self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.refuse("unknown type 'Snake'", "run", example / "snake.yaml")
+        self.refuse("cannot load the plug-in", "run", example / "snake.yaml", "--plugin", "absent.so")
+        self.assertIn("periodic", self.succeed("nodes", "Snake", "--plugin", "snake.so").stdout)
+        words = example / "snake.yaml", "--plugin", "snake.so"
+        first = self.values("net/loss.value", *words, "--steps", 1)[0]
+        losses = [self.values("net/loss.value", *words, *backend)[0] for backend in BACKENDS]
+        self.assertLess(losses[0], first / 20)
+        for loss in losses:
+            self.assertAlmostEqual(loss, losses[0], delta=losses[0] / 100)
