@@ -20,9 +20,11 @@ void append_folders(const std::string& list, const char* subfolder, std::vector<
   }
 }
 
-std::vector<fs::path> search_folders(const Graph& graph, bool from_command_line) {
+std::vector<fs::path> search_folders(const Graph& graph, int line) {
   std::vector<fs::path> folders;
-  if (from_command_line && !graph.folder.empty()) folders.emplace_back(".");
+  if (const std::size_t file = line / lines_of_a_file; file > 0 && file < graph.files.size())
+    folders.push_back(fs::path(graph.files[file]).parent_path());
+  if (line == 0 && !graph.folder.empty()) folders.emplace_back(".");
   folders.push_back(graph.folder.empty() ? "." : graph.folder);
   append_folders(environment_variable("GANGLION_DATA"), "", folders);
   const std::string home = environment_variable("HOME");
@@ -57,7 +59,7 @@ fs::path find_data_file(const Graph& graph, const Properties& properties, const 
     throw LineError(line, fmt::format("cannot find the file '{}'", text));
   }
   std::vector<std::string> tried;
-  for (const fs::path& folder : search_folders(graph, line == 0)) {
+  for (const fs::path& folder : search_folders(graph, line)) {
     if (fs::exists(folder / path, ignored)) return folder / path;
     tried.push_back(folder.string());
   }

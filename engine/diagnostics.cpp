@@ -9,8 +9,6 @@
 
 namespace ganglion {
 
-constexpr int lines_of_a_file = 1 << 22;
-
 int Diagnostics::add_file(const std::string& file) {
   constexpr std::size_t most_files = 500;
   if (files_.size() > most_files) refuse("a project can include at most {} different files", most_files);

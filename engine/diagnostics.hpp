@@ -5,6 +5,9 @@
 
 namespace ganglion {
 
+// A line's number tells its file too: each included file's lines start at the next multiple of this.
+constexpr int lines_of_a_file = 1 << 22;
+
 enum class Severity { warning, error };
 
 struct Diagnostic {
@@ -21,6 +24,8 @@ class Diagnostics {
 
   // For a file that the project includes. Returns what to add to its line numbers.
   int add_file(const std::string& file);
+
+  const std::vector<std::string>& files() const { return files_; }
 
   void error(int line, const std::string& node, const std::string& cause);
   void warn(int line, const std::string& node, const std::string& cause);

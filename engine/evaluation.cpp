@@ -22,11 +22,29 @@ struct Survey {
   std::vector<std::string> warnings;
 };
 
+// The data sources that a node's rows come from. Weights do not carry rows.
+std::set<NodeId> origins_of(const Model& model, NodeId node) {
+  std::set<NodeId> origins;
+  std::set<NodeId> seen{node};
+  for (std::vector<NodeId> open{node}; !open.empty();) {
+    const NodeId id = open.back();
+    open.pop_back();
+    if (model.nodes[id].source) origins.insert(id);
+    for (const std::optional<Wire>& wire : model.graph.nodes[id].inputs) {
+      if (!wire) continue;
+      const Role role = model.blocks[model.block_at(model.graph.nodes[wire->source].address + "." + wire->block)].role;
+      if (role != Role::weight && role != Role::constant && seen.insert(wire->source).second)
+        open.push_back(wire->source);
+    }
+  }
+  return origins;
+}
+
 void survey_node(const Model& model, NodeId id, Survey& survey) {
   const auto name = [&](NodeId node) { return model.graph.nodes[node].address; };
   std::optional<NodeId> tested;
   std::optional<NodeId> untested;
-  for (const NodeId origin : model.nodes[id].origins) {
+  for (const NodeId origin : origins_of(model, id)) {
     const DataSource& source = *model.nodes[origin].source;
     if (source.test_rows > 0 && tested) {
       const DataSource& other = *model.nodes[*tested].source;
@@ -36,6 +54,12 @@ void survey_node(const Model& model, NodeId id, Survey& survey) {
       }
     }
     (source.test_rows > 0 ? tested : untested) = origin;
+  }
+  const bool in_step =
+      !model.may_be_skipped(id) && (!tested || (!model.may_be_skipped(*tested) && model.runs_of_a_step(*tested) == 1));
+  if (!in_step) {
+    return survey.warnings.push_back(
+        fmt::format("'{}' is not evaluated, since an If or a Loop keeps it from seeing each test row once", name(id)));
   }
   if (untested) {
     survey.warnings.push_back(fmt::format("'{}' has no test data{}, so '{}' {}", name(*untested),

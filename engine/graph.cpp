@@ -18,6 +18,7 @@ class GraphReader {
 
   Graph read(const Project& project) {
     const yaml::Value tree = with_included_groups(project, diagnostics_);
+    graph_.files = diagnostics_.files();
     graph_.folder = project.path().parent_path();
     graph_.nodes.emplace_back().line = tree.line;
     descriptions_.push_back(&tree);

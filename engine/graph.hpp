@@ -45,6 +45,7 @@ struct Node {
 
 struct Graph {
   std::filesystem::path folder;
+  std::vector<std::string> files;  // the project's, and then those of its groups
   std::string name;
   std::int64_t seed = 0;
   std::optional<std::int64_t> steps;

@@ -21,6 +21,7 @@ struct HostRing {
   BlockRef ring;   // [capacity, width]
   BlockRef count;  // the rows that steps have taken or given
   std::int64_t rows_of_a_step;
+  bool may_need_fewer;
 
   // Called before the first step, with the rows that earlier runs dealt with.
   std::function<HostStream(std::int64_t rows_done, const Printer& print)> open;

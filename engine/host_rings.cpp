@@ -41,8 +41,8 @@ std::int64_t HostRings::fill(Open& source, std::int64_t steps) {
     source.rows += got;
   }
   const std::int64_t possible = (source.rows - taken) / ring.rows_of_a_step;
-  if (possible == 0) throw Halt(fmt::format("'{}' has come to its end after {} rows", source.node, source.rows));
-  return std::min(steps, possible);
+  if (possible == 0 && !ring.may_need_fewer) throw Halt(source.end_message());
+  return std::clamp<std::int64_t>(possible, 1, steps);
 }
 
 void HostRings::drain() {
@@ -58,6 +58,15 @@ void HostRings::drain() {
       sink.rows += rows;
     }
   }
+  // No Halt, since that step has run on a row that does not exist.
+  for (const Open& source : open_) {
+    if (source.ring->may_need_fewer && count_of(*source.ring) > source.rows)
+      throw std::runtime_error(source.end_message());
+  }
+}
+
+std::string HostRings::Open::end_message() const {
+  return fmt::format("'{}' has come to its end after {} rows", node, rows);
 }
 
 }  // namespace ganglion

@@ -23,6 +23,8 @@ class HostRings {
     const HostRing* ring;
     HostStream stream;
     std::int64_t rows;  // that the host has dealt with
+
+    std::string end_message() const;
   };
 
   std::int64_t count_of(const HostRing& ring);

@@ -5,6 +5,7 @@
 #include "engine/gradient_paths.hpp"
 #include "engine/node_builder.hpp"
 #include "engine/scheduler.hpp"
+#include "engine/written_files.hpp"
 #include "formats/error.hpp"
 #include "formats/text.hpp"
 
@@ -101,6 +102,16 @@ BlockId Model::block_at(const std::string& address) const {
   refuse("there is no block '{}'.{}", address, suggest(address, candidates));
 }
 
+bool Model::may_be_skipped(NodeId id) const {
+  const NodeId unit = graph.nodes[id].unit;
+  return unit != root_node && (nodes[unit].when || may_be_skipped(unit));
+}
+
+std::int64_t Model::runs_of_a_step(NodeId id) const {
+  const NodeId unit = graph.nodes[id].unit;
+  return unit == root_node ? 1 : std::min(runs_of_a_step(unit) * nodes[unit].iterations, std::int64_t{1} << 31U);
+}
+
 std::vector<NodeId> Model::running_order() const {
   std::vector<NodeId> ids;
   append_members(*this, root_node, ids);
@@ -116,6 +127,7 @@ Model build_model(const Project& project, const Registry& registry, Diagnostics&
   finish_nodes(model, diagnostics);
   if (!diagnostics.has_errors()) check_gradient_paths(model, diagnostics);
   if (!diagnostics.has_errors()) add_control_blocks(model);
+  check_written_files(model, diagnostics);
   return model;
 }
 

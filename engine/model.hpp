@@ -79,7 +79,8 @@ struct BuiltNode {
   BlockRef objective;  // a value that its network minimises
   float objective_weight = 1;
   std::optional<DataSource> source;
-  std::set<NodeId> origins;  // the data sources that its rows come from
+  std::vector<std::filesystem::path> read_files;
+  std::filesystem::path written_file;
   std::vector<HostRing> rings;
   std::optional<Assertion> assertion;
   bool has_trained_weights = false;
@@ -113,6 +114,12 @@ struct Model {
 
   // Throws an InputError that suggests the nearest address.
   BlockId block_at(const std::string& address) const;
+
+  // Whether an If around the node can keep it from running.
+  bool may_be_skipped(NodeId id) const;
+
+  // At most, given the loops around the node, and capped well beyond any block's size.
+  std::int64_t runs_of_a_step(NodeId id) const;
 
   // Every node that was built, in the order of a step.
   std::vector<NodeId> running_order() const;

@@ -21,10 +21,6 @@ NodeBuilder::NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics, bool
     : model_(model), id_(id), diagnostics_(diagnostics) {
   for (const std::optional<Wire>& wire : node().inputs) {
     inputs_.push_back(wire && with_inputs ? resolve(*wire) : BlockRef{});
-    if (!inputs_.back() || block(inputs_.back()).role == Role::weight || block(inputs_.back()).role == Role::constant)
-      continue;
-    const std::set<NodeId>& origins = model_.nodes[wire->source].origins;
-    built().origins.insert(origins.begin(), origins.end());
   }
   built().passes_gradient.resize(inputs_.size());
 }
@@ -38,6 +34,11 @@ BlockRef NodeBuilder::resolve(const Wire& wire) {
     if (names.back() != wire.block) continue;
     model_.blocks[id].on_demand = false;
     return model_.ref(id);
+  }
+  if (const auto found = model_.block_ids.find(source.address + "." + wire.block); found != model_.block_ids.end()) {
+    const bool is_count = model_.blocks[found->second].type != ElementType::f32;
+    throw LineError(wire.line, fmt::format("'{}' is {}, which can be printed but not wired", found->first,
+                                           is_count ? "a count" : "a working block"));
   }
   if (const Described* absent = find_named(source.type->blocks, wire.block)) {
     throw LineError(wire.line, fmt::format("'{}' has no '{}' to wire here. That block is {}", source.address,
@@ -67,7 +68,7 @@ void NodeBuilder::warn_unused(std::initializer_list<const char*> names, const st
 }
 
 std::filesystem::path NodeBuilder::data_file(const std::string& name) const {
-  return find_data_file(graph(), properties(), name);
+  return model_.nodes[id_].read_files.emplace_back(find_data_file(graph(), properties(), name));
 }
 
 bool NodeBuilder::is_shared_here(NodeId owner) const {
@@ -92,13 +93,6 @@ Flow NodeBuilder::differentiable_input(int port) {
   if (delta == deltas.end()) return {value, {}};
   built().passes_gradient[port] = true;
   return {value, model_.ref(delta->second)};
-}
-
-std::int64_t NodeBuilder::runs_of_a_step() const {
-  std::int64_t runs = 1;
-  for (NodeId id = node().unit; id != root_node; id = graph().nodes[id].unit)
-    runs = std::min(runs * model_.nodes[id].iterations, largest_block + 1);
-  return runs;
 }
 
 bool NodeBuilder::comes_from_outside_unit(int port) const {

@@ -84,8 +84,8 @@ class NodeBuilder {
     add_task("backward", Stage::backward, [task](Commands& commands) { task.backward(commands); });
   }
 
-  // At most, given the loops around it.
-  std::int64_t runs_of_a_step() const;
+  std::int64_t runs_of_a_step() const { return model_.runs_of_a_step(id_); }
+  bool may_be_skipped() const { return model_.may_be_skipped(id_); }
 
   NodeId id() const { return id_; }
   BuiltNode& built() { return model_.nodes[id_]; }

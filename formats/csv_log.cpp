@@ -39,11 +39,11 @@ std::uintmax_t length_up_to(const std::filesystem::path& path, const std::string
 
 }  // namespace
 
-bool CsvLog::can_replace(const std::filesystem::path& path) {
+bool CsvLog::can_replace(const std::filesystem::path& path, const std::vector<Columns>& columns) {
   if (!std::filesystem::is_regular_file(path)) return true;
   std::string line;
   std::ifstream file(path);
-  return !std::getline(file, line) || line.starts_with("step,");
+  return !std::getline(file, line) || line == header_of(columns) || line == header_of(columns) + "\r";
 }
 
 CsvLog::CsvLog(const std::filesystem::path& path, const std::vector<Columns>& columns, std::int64_t rows_done)

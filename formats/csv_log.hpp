@@ -22,8 +22,8 @@ class CsvLog {
   // replaces the file.
   CsvLog(const std::filesystem::path& path, const std::vector<Columns>& columns, std::int64_t rows_done);
 
-  // Whether nothing but an earlier log would be lost at this path.
-  static bool can_replace(const std::filesystem::path& path);
+  // Whether nothing but an earlier log of these columns would be lost at this path.
+  static bool can_replace(const std::filesystem::path& path, const std::vector<Columns>& columns);
 
   // Each part holds `count` rows of one entry of the columns. Throws a Halt.
   void write(const std::vector<std::span<const float>>& parts, std::int64_t count);

@@ -86,6 +86,13 @@ std::string read_file(const fs::path& path) {
   return FileReader(path).read_text(std::numeric_limits<std::size_t>::max());
 }
 
+bool is_same_file(const fs::path& first, const fs::path& second) {
+  std::error_code error;
+  if (fs::equivalent(first, second, error)) return true;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(first), error);
+  return !error && resolved == fs::weakly_canonical(fs::absolute(second), error);
+}
+
 void require_writable(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored) || !path.has_filename()) refuse("cannot write {}: it is a folder", path.string());

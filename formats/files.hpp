@@ -30,6 +30,9 @@ class FileReader {
 
 std::string read_file(const std::filesystem::path& path);
 
+// Neither need exist.
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
+
 // Throws an InputError unless a file can be written at `path`. Changes nothing.
 void require_writable(const std::filesystem::path& path);
 

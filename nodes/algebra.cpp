@@ -99,7 +99,7 @@ NodeType one_hot() {
                           .least = 1,
                           .most = largest_exact_index}},
           .blocks = {{"output", "[batch, classes] or [batch, time, classes]"}},
-          .tasks = {passing_tasks().front()},
+          .tasks = forward_task(),
           .build = build_one_hot};
 }
 

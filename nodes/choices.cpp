@@ -69,7 +69,7 @@ NodeType sample() {
                           .fallback = "1",
                           .least = 0}},
           .blocks = {{"output", "an index for each row"}},
-          .tasks = {passing_tasks().front()},
+          .tasks = forward_task(),
           .build = build_sample};
 }
 
@@ -95,7 +95,7 @@ NodeType choose_action() {
                           .fallback = "10000",
                           .least = 1}},
           .blocks = {{"output", "an action's index for each row"}, {"chance", "of a random action, now"}},
-          .tasks = passing_tasks(),
+          .tasks = forward_task(),
           .build = build_choose_action};
 }
 

@@ -116,7 +116,6 @@ void build(NodeBuilder& builder) {
                                                  shape_text(sample), element_count(stored), shape_text(stored)));
   }
   builder.built().source = DataSource{properties.integer("batch"), training.rows(), test.rows()};
-  builder.built().origins = {builder.id()};
 
   tasks::NextBatch task;
   task.parts.push_back(add_part(builder, "features", std::move(*training.features), std::move(test.features), sample));

@@ -16,9 +16,12 @@ void build(NodeBuilder& builder) {
   shape.insert(shape.begin(), steps);
   const BlockRef ring = builder.add_block("past", Role::state, shape);
   const Array& initial = properties.values("initial");
-  if (output.size() % element_count(initial.shape) != 0) {
-    builder.refuse_property("initial", fmt::format("the {} values of 'initial' do not fill the shape {} evenly",
-                                                   element_count(initial.shape), shape_text(output.shape())));
+  const bool is_whole = element_count(initial.shape) == output.size() && initial.shape.size() == 1;
+  const auto first = std::ranges::find_if(initial.shape, [](std::int64_t size) { return size != 1; });
+  if (!is_whole && (initial.shape.end() - first > output.rank() ||
+                    !std::equal(first, initial.shape.end(), output.shape().end() - (initial.shape.end() - first)))) {
+    builder.refuse_property("initial", fmt::format("'initial' has the shape {}, which is not the end of {}",
+                                                   shape_text(initial.shape), shape_text(output.shape())));
   }
   builder.edit(ring).initial = [shape, initial] { return std::make_shared<Array>(repeated(initial, shape)); };
   builder.built().stops_gradient = true;
@@ -74,7 +77,7 @@ NodeType delay() {
            {.name = "steps", .type = integer, .help = "the runs by which it lags", .fallback = "1", .least = 1},
            {.name = "initial",
             .type = values,
-            .help = "what it gives until then, repeated to fill the shape",
+            .help = "what it gives until then, repeated along the first axes",
             .fallback = "0"}},
       .blocks = {{"output", "the earlier input"}},
       .tasks = {{"give", "sets the output"}, {"take", "keeps the input, once the rest of its unit has run forward"}},

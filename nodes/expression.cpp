@@ -72,7 +72,7 @@ NodeType expression() {
                                   "clamp(x, low, high), abs, sign, "
                                   "sqrt, pow, exp, log, sin, cos, tan, atan2, tanh, sigmoid, relu, floor, ceil, round, "
                                   "isnan, pi, nan, and step, "
-                                  "which counts the node's runs from 0",
+                                  "which counts the node's runs from 0, exactly up to 16,777,216",
                           .required = true},
                          {.name = "shape",
                           .type = sizes,
@@ -99,7 +99,7 @@ NodeType stop_gradient() {
           .summary = "Passes its input, and no gradient back.",
           .ports = {{"input", "any shape"}},
           .blocks = {{"output", "the input"}},
-          .tasks = passing_tasks(),
+          .tasks = forward_task(),
           .build = build_stop_gradient};
 }
 

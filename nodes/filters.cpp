@@ -101,8 +101,6 @@ Property gain(const char* name, const char* help, const char* fallback) {
   return {.name = name, .type = PropertyType::number, .help = help, .fallback = fallback};
 }
 
-std::vector<Described> forward_task() { return {passing_tasks().front()}; }
-
 }  // namespace
 
 NodeType running_average() {
@@ -116,7 +114,7 @@ NodeType running_average() {
                           .least = 0,
                           .most = 1}},
           .blocks = {{"output", "in the input's shape"}},
-          .tasks = passing_tasks(),
+          .tasks = forward_task(),
           .build = build_running_average};
 }
 
@@ -171,7 +169,7 @@ NodeType edge() {
                           .fallback = "rising",
                           .choices = {"rising", "falling", "either", "change"}}},
           .blocks = {{"output", "1 or 0, in the input's shape"}},
-          .tasks = passing_tasks(),
+          .tasks = forward_task(),
           .build = build_edge};
 }
 
@@ -194,7 +192,7 @@ NodeType pid() {
                           .help = "bounds the output, and the integral's part in it",
                           .least = 0}},
           .blocks = {{"output", "the control, in the error's shape"}},
-          .tasks = passing_tasks(),
+          .tasks = forward_task(),
           .build = build_pid};
 }
 

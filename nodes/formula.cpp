@@ -41,6 +41,13 @@ const std::vector<Derived> derived{{">", "b < a", 2},
                                    {"relu", "where(a <= 0, 0, a)", 1},
                                    {"isnan", "a != a", 1}};
 
+// So that a node through which no gradient passes need not declare a backward task.
+template <class Task>
+void add_steps(NodeBuilder& builder, const Task& task) {
+  if (task.output.delta) return builder.add_passes(task);
+  builder.add_task("forward", Stage::forward, [task](Commands& commands) { task.forward(commands); });
+}
+
 Shape joint_shape(Shape first, Shape second) {
   const std::string both = shape_text(first) + " and " + shape_text(second);
   if (first.size() < second.size()) std::swap(first, second);
@@ -151,7 +158,7 @@ Calculator::Value Calculator::apply(F function, const std::vector<Value>& argume
   }
   task.output =
       output.empty() ? add_term(shape, with_delta) : builder_.add_flow(output, Role::output, shape, with_delta);
-  builder_.add_passes(task);
+  add_steps(builder_, task);
   return {task.output, 0};
 }
 
@@ -159,7 +166,7 @@ Flow Calculator::broadcast(const Flow& flow, const Shape& shape) {
   if (flow.value.size() == element_count(shape)) return flow;
   if (shape.size() > 4) refuse("shapes of more than four axes, such as {}, must be equal", shape_text(shape));
   Flow result = add_term(shape, static_cast<bool>(flow.delta));
-  builder_.add_passes(tasks::Broadcast{flow, result});
+  add_steps(builder_, tasks::Broadcast{flow, result});
   return result;
 }
 

@@ -44,6 +44,8 @@ void LayerOutput::add_tasks(NodeBuilder& builder) const {
   builder.add_task("backward", Stage::backward, tasks::ActivationBackward{activation, sum, output});
 }
 
+std::vector<Described> forward_task() { return {passing_tasks().front()}; }
+
 std::vector<Described> passing_tasks() {
   return {{"forward", "computes the output"}, {"backward", "passes the gradient back"}};
 }

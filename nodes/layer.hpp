@@ -24,6 +24,7 @@ struct LayerOutput {
 
 LayerOutput add_layer_output(NodeBuilder& builder, const Shape& shape, bool with_delta);
 
+std::vector<Described> forward_task();
 std::vector<Described> passing_tasks();
 std::vector<Described> learning_tasks();
 

@@ -94,7 +94,6 @@ void build(NodeBuilder& builder) {
   builder.built().source =
       DataSource{batch, (known - 1) / window, task.test_text ? (held_out - 1) / window : 0,
                  fmt::format(" ('held_out' keeps {} characters, and a window needs {})", held_out, window + 1)};
-  builder.built().origins = {builder.id()};
 }
 
 }  // namespace

@@ -21,7 +21,6 @@ void build(NodeBuilder& builder) {
                                    .features = builder.add_block("features", Role::output, shape),
                                    .targets = builder.add_block("targets", Role::output, shape)});
   builder.built().source = DataSource{batch, 0, std::int64_t{batch} * properties.integer("test_steps")};
-  builder.built().origins = {builder.id()};
 }
 
 }  // namespace

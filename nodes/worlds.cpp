@@ -12,7 +12,7 @@ namespace {
 struct WorldLayout {
   int observation_size;
   kernels::Grid picture;
-  BlockRef map;
+  int actions;  // 0 if the action is a real number
   bool observes_picture = false;
 };
 
@@ -27,14 +27,19 @@ BlockRef first_state(NodeBuilder& builder, int size) {
 }
 
 template <class Rules>
-void add_world(NodeBuilder& builder, const Rules& rules, const WorldLayout& layout) {
+void add_world(NodeBuilder& builder, const Rules& rules, WorldLayout layout, const BlockRef& map = BlockRef()) {
   const int copies = builder.input(0).length(0);
+  if (const auto range = builder.block(builder.input(0)).range;
+      range && layout.actions > 0 && !range->holds_indices(layout.actions)) {
+    builder.refuse_input(0, fmt::format("an action is a whole number from 0 to {}, but the input's values {}",
+                                        layout.actions - 1, range->text()));
+  }
   const auto add = [&](const char* name, int width) { return builder.add_block(name, Role::output, {copies, width}); };
   const BlockRef state = builder.add_block("state", Role::state, {copies, Rules::state_size});
   const BlockRef runs = builder.add_counter("runs");
   const kernels::StepWorld<Rules> step{
       .action = row_values(builder, 0, copies),
-      .map = layout.map,
+      .map = map,
       .first_state = first_state(builder, Rules::state_size),
       .key = builder.add_random_key("key"),
       .runs = runs,
@@ -52,10 +57,9 @@ void add_world(NodeBuilder& builder, const Rules& rules, const WorldLayout& layo
   for (const char* name : {"picture", "observation"}) {
     const BlockRef picture =
         builder.add_block(name, Role::output, {copies, 1, layout.picture.height, layout.picture.width});
-    builder.edit(picture).on_demand = true;
-    builder.add_task(
-        "draw", Stage::forward,
-        tasks::launch(kernels::DrawWorld<Rules>{state, layout.map, picture, rules, layout.picture}, picture));
+    builder.edit(picture).on_demand = !builder.may_be_skipped();  // a checkpoint must hold what an If keeps
+    builder.add_task("draw", Stage::forward,
+                     tasks::launch(kernels::DrawWorld<Rules>{state, map, picture, rules, layout.picture}, picture));
     if (!layout.observes_picture) break;
   }
   builder.built().stops_gradient = true;
@@ -86,9 +90,8 @@ void build_grid(NodeBuilder& builder) {
   }
   if (maze.first_cell < 0) builder.refuse_property("map", "the map has no start, 'S'");
   if (grounds.size() > largest_exact_index) builder.refuse_property("map", "a map has at most 16,777,216 cells");
-  add_world(builder, maze,
-            {1, maze.cells,
-             builder.add_constant("grounds", Array::of_floats({maze.cells.height, maze.cells.width}, grounds))});
+  add_world(builder, maze, {1, maze.cells, 4},
+            builder.add_constant("grounds", Array::of_floats({maze.cells.height, maze.cells.width}, grounds)));
   builder.edit(builder.own_block("observation")).range = ValueRange{0, static_cast<float>(grounds.size() - 1), true};
 }
 
@@ -149,7 +152,7 @@ NodeType cart_pole() {
        .properties = {number("gravity", "its acceleration", "9.8"), state_property("an observation")},
        .build =
            [](NodeBuilder& builder) {
-             add_world(builder, kernels::CartPole{builder.properties().number("gravity")}, {4, {32, 96}});
+             add_world(builder, kernels::CartPole{builder.properties().number("gravity")}, {4, {32, 96}, 2});
            }},
       {"0 pushes left and 1 right", "the cart's position and speed, and the pole's angle and its speed", "500"});
 }
@@ -160,7 +163,7 @@ NodeType pendulum() {
                 .properties = {number("gravity", "its acceleration", "10"), state_property("the angle and its speed")},
                 .build =
                     [](NodeBuilder& builder) {
-                      add_world(builder, kernels::Pendulum{builder.properties().number("gravity")}, {3, {48, 48}});
+                      add_world(builder, kernels::Pendulum{builder.properties().number("gravity")}, {3, {48, 48}, 0});
                     }},
                {"the torque, from -2 to 2", "the cosine and sine of the angle from upright, and its speed", "200"});
 }
@@ -169,7 +172,7 @@ NodeType pong() {
   const auto build = [](NodeBuilder& builder) {
     const Properties& properties = builder.properties();
     add_world(builder, kernels::Pong{properties.number("rival_speed"), properties.number("hit_reward")},
-              {6, {32, 32}, {}, properties.integer("observe") == 1});
+              {6, {32, 32}, 3, properties.integer("observe") == 1});
   };
   Property rival = number("rival_speed", "the rival's step towards the ball, where the agent's is 0.08", "0.03");
   rival.least = 0;

@@ -12,4 +12,9 @@ nodes:
     type: Group
     file: groups/dqn.yaml
     inputs: {world: world, action: action, actions: actions}
+    nodes:
+      net: {inputs: {learn: wanted}}
+  # Q-learning that goes on after it has succeeded tends to forget, so it rests while things go well.
+  recent: {type: EpisodeAverage, episodes: 16, inputs: [world.reward, world.done]}
+  wanted: {type: Expression, formula: ready and recent < 480, inputs: {ready: agent/replay.ready, recent: recent}}
   score: {type: EpisodeAverage, episodes: 100, inputs: [world.reward, world.done]}

@@ -1,6 +1,7 @@
 #include "runner/output_files.hpp"
 
 #include "engine/data_paths.hpp"
+#include "engine/written_files.hpp"
 #include "formats/error.hpp"
 #include "formats/files.hpp"
 
@@ -10,23 +11,15 @@ namespace {
 namespace fs = std::filesystem;
 
 void refuse_same(const char* option, const fs::path& written, const fs::path& other, const char* what) {
-  std::error_code error;
-  const bool same = fs::equivalent(written, other, error) || fs::weakly_canonical(fs::absolute(written), error) ==
-                                                                 fs::weakly_canonical(fs::absolute(other), error);
-  if (same) refuse("{} {} would replace {}", option, written.string(), what);
+  if (is_same_file(written, other)) refuse("{} {} would replace {}", option, written.string(), what);
 }
 
 void check_output_file(const char* option, const std::string& path, const Project& project, const Model& model) {
   if (path.empty()) refuse("{} needs a file's name", option);
   require_writable(path);
   refuse_same(option, path, project.path(), "the project");
-  for (const NodeId id : model.running_order()) {
-    const Node& node = model.graph.nodes[id];
-    for (const Property& property : node.type->properties) {
-      if (property.type != PropertyType::path || node.is(Nesting::group) || !node.properties.has(property.name))
-        continue;
-      refuse_same(option, path, find_data_file(model.graph, node.properties, property.name), "the project's data");
-    }
+  if (const std::optional<NodeId> user = find_file_user(model, path)) {
+    refuse("{} {} would replace a file of '{}'", option, path, model.graph.nodes[*user].address);
   }
 }
 

@@ -12,7 +12,7 @@ struct Bits {
 
   // Not to a struct, whose fields are written one by one.
   template <class IntegerOrEnum>
-  requires(sizeof(IntegerOrEnum) == sizeof(Word)) GANGLION_INLINE operator IntegerOrEnum() const {
+  requires(!__is_class(IntegerOrEnum)) GANGLION_INLINE operator IntegerOrEnum() const {
     return static_cast<IntegerOrEnum>(word);
   }
 };

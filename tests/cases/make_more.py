@@ -129,7 +129,8 @@ def variational():
 
 
 def glue():
-    formula = "where(x > 0.2, sqrt(abs(x)), tan(x / 3) * r) + clamp(x, -0.4, 0.6) + max(x, r)**2 + (5 + x) % (2 + sigmoid(r)) + atan2(x, r)"
+    formula = "where(x > 0.2, sqrt(abs(x)), tan(x / 3) * r) + clamp(x, -0.4, 0.6) "
+    formula += " + max(x, r)**2 + (5 + x) % (2 + sigmoid(r)) + atan2(x, r)"
     nodes = {
         "x": dense("data", 4),
         "r": dense("data", 1),

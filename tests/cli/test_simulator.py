@@ -97,9 +97,38 @@ class Host(ProgramTest):
     def test_a_logger_replaces_nothing_but_a_log(self):
         self.write("p.yaml", COPYING)
         self.write("in.txt", "1 2\n")
-        self.write("out.csv", "my data\n")
+        self.write("out.csv", "step,mine\n")
         self.refuse("new or an earlier log", "run", "p.yaml", "--steps", 1)
-        self.assertEqual((self.folder / "out.csv").read_text(), "my data\n")
+        self.assertEqual((self.folder / "out.csv").read_text(), "step,mine\n")
+
+    def test_no_file_has_a_writer_and_another_user(self):
+        self.write("p.yaml", COPYING)
+        self.write("in.txt", "1 2\n")
+        self.write("in.csv", "1 2\n")
+        self.refuse(
+            "which 'some/many/rows' uses too",
+            "check",
+            "p.yaml",
+            "--set",
+            "some/many/rows.file=in.csv",
+            "--set",
+            "some/many/log.file=./in.csv",
+        )
+        self.refuse(
+            "would replace a file of 'some/many/log'", "run", "p.yaml", "--track", "odd.output", "--log", "out.csv"
+        )
+
+    def test_a_stream_in_an_if_may_end_with_its_last_use(self):
+        self.write("p.yaml", COPYING)
+        self.write("in.txt", "1 2\n" * 3)
+        self.assertEqual(self.result("p.yaml", "--steps", 3)["steps"], 3)
+
+    def test_a_group_finds_data_beside_its_file(self):
+        (self.folder / "parts").mkdir()
+        self.write("parts/in.txt", "7\n")
+        self.write("parts/g.yaml", "format: 1\nnodes: {rows: {type: Stream, file: in.txt, shape: 1}}")
+        self.write("p.yaml", "format: 1\nsteps: 1\nnodes: {g: {type: Group, file: parts/g.yaml}}")
+        self.assertEqual(self.values("g/rows.output", "p.yaml"), [7])
 
 
 class Plugins(ProgramTest):

@@ -137,7 +137,26 @@ TEST(Units, CountTheirOwnRuns) {
   expect_near(trace_of(network, "[0, 1, 0, 1]", 4, "it/d.weights"), {0, 0.5, 0.5, 0.75});
 }
 
+TEST(Units, AreEvaluatedOnlyIfEachRowCountsOnce) {
+  const std::string data = "data: {type: Dataset, values: [1], test_values: [1, 2, 3]}";
+  const std::string loss = "loss: {type: Loss, inputs: [data, zero]}";
+  const auto evaluate = [](const std::string& nodes) {
+    return simulate("nodes: {zero: {type: Constant}, " + nodes + "}")->evaluate().at(0).value;
+  };
+  EXPECT_DOUBLE_EQ(evaluate(data + ", l: {type: Loop, iterations: 2, nodes: {" + loss + "}}"), 14.0 / 3);
+  EXPECT_DOUBLE_EQ(
+      evaluate(data + ", d: {type: Delay, shape: [1, 1], inputs: data}, loss: {type: Loss, inputs: [d, zero]}"),
+      5.0 / 3);
+  EXPECT_TRUE(
+      contains(refusal([&] { evaluate("l: {type: Loop, iterations: 2, nodes: {" + data + ", " + loss + "}}"); }),
+               "each test row once"));
+  EXPECT_TRUE(contains(refusal([&] { evaluate(data + ", i: {type: If, inputs: zero, nodes: {" + loss + "}}"); }),
+                       "each test row once"));
+}
+
 TEST(Cycles, SayWhereADelayBelongs) {
+  EXPECT_TRUE(contains(diagnostics_of("nodes: {d: {type: Delay, shape: [2, 2], initial: [[5], [6]], inputs: d}}"),
+                       "not the end of [2, 2]"));
   EXPECT_TRUE(contains(diagnostics_of("nodes: {a: {type: Activation, inputs: b}, b: {type: Activation, inputs: a}}"),
                        "A Delay on the wire from 'b' to 'a' would mend it"));
   EXPECT_TRUE(contains(diagnostics_of("nodes: {a: {type: Activation, inputs: d}, d: {type: Delay, inputs: a}}"),
