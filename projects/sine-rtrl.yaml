@@ -7,12 +7,14 @@ seed: 1
 steps: 20000
 nodes:
   data: {type: Wave, period: 23.5, ahead: 5}
+  # Evaluation starts from a cleared state, so training must meet one now and then too.
+  restart: {type: Expression, formula: step % 101 == 0}
   net:
     type: Network
     optimizer: adam
     rate: 0.01
     schedule: cosine
     nodes:
-      cell: {type: LSTM, cells: 16, peepholes: true, learning: rtrl, inputs: data}
+      cell: {type: LSTM, cells: 16, peepholes: true, learning: rtrl, inputs: [data, restart]}
       out: {type: Dense, units: 1, inputs: cell}
       loss: {type: Loss, kind: squared, inputs: [out, data.targets]}

@@ -49,11 +49,9 @@ class GraphExecutor : public Executor {
   using Graph = std::unique_ptr<CUgraphExec_st, CUresult (*)(CUgraphExec)>;
 
   Graph capture(std::int64_t steps) {
-    CUgraph recorded = actions_.capture(steps);
+    CUgraph recorded = recordings_.emplace_back(actions_.capture(steps), driver().cuGraphDestroy).get();
     CUgraphExec executable = nullptr;
-    const CUresult result = driver().cuGraphInstantiateWithFlags(&executable, recorded, 0);
-    driver().cuGraphDestroy(recorded);
-    check(result, "building a graph");
+    check(driver().cuGraphInstantiateWithFlags(&executable, recorded, 0), "building a graph");
     Graph graph(executable, driver().cuGraphExecDestroy);
     check(driver().cuGraphUpload(executable, gpu_.stream()), "uploading a graph");
     return graph;
@@ -61,6 +59,8 @@ class GraphExecutor : public Executor {
 
   Gpu& gpu_;
   Actions actions_;
+  // They own the bodies and handles of conditional nodes, so they stay as long as the graphs made from them.
+  std::vector<std::unique_ptr<CUgraph_st, CUresult (*)(CUgraph)>> recordings_;
   std::map<std::int64_t, Graph, std::greater<>> graphs_;
 };
 

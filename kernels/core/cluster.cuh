@@ -77,7 +77,11 @@ struct ClusterProduct {
   template <class Box = Mailbox>
   GANGLION_INLINE void start() const {
     if constexpr (Blocks > 1) {
-      if (threadIdx.x < 2) static_cast<Box*>(mailboxes)[threadIdx.x].open();
+      __syncthreads();
+      if (threadIdx.x == 0) {
+        static_cast<Box*>(mailboxes)[0].open();
+        static_cast<Box*>(mailboxes)[1].open();
+      }
     }
     meet();
   }
