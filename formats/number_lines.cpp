@@ -11,8 +11,13 @@ namespace ganglion {
 namespace {
 
 // Between commas an empty field counts, so that a missing value cannot shift the others.
-std::vector<std::string> fields_of(const std::string& line) {
+std::vector<std::string> fields_of(std::string line) {
   std::vector<std::string> fields;
+  const bool has_semicolons = line.find(';') != std::string::npos;
+  if (has_semicolons) {
+    std::ranges::replace(line, ',', '.');
+    std::ranges::replace(line, ';', ',');
+  }
   if (line.find(',') == std::string::npos) {
     std::istringstream words(line);
     for (std::string word; words >> word;) fields.push_back(word);
@@ -32,15 +37,27 @@ NumberLines::NumberLines(const std::filesystem::path& path) : path_(path), file_
   if (!file_ || std::filesystem::is_directory(path)) refuse("{}: cannot open it as a file", path.string());
 }
 
+// A line ends at CR, LF or both. It never looks ahead, which would wait on a pipe.
+bool NumberLines::next_line(std::string& line) {
+  line.clear();
+  for (int next = 0; (next = file_.rdbuf()->sbumpc()) != std::ifstream::traits_type::eof();) {
+    if (std::exchange(after_return_, next == '\r') && next == '\n') continue;
+    if (next == '\r' || next == '\n') return true;
+    line += static_cast<char>(next);
+  }
+  return !line.empty();
+}
+
 bool NumberLines::read(std::span<float> row) {
-  for (std::string line; std::getline(file_, line);) {
+  for (std::string line; next_line(line);) {
     if (++line_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
     if (line.find('\0') != std::string::npos) refuse("{}:{}: it is not UTF-8 text", path_.string(), line_);
-    const std::vector<std::string> fields = fields_of(line);
+    std::vector<std::string> fields = fields_of(line);
     if (std::ranges::all_of(fields, &std::string::empty)) continue;
     const bool is_first = !std::exchange(started_, true);
     const auto has_number = [](const std::string& field) { return field.find_first_of("+-.0123456789") == 0; };
     if (is_first && std::ranges::none_of(fields, has_number)) continue;
+    while (fields.size() > row.size() && fields.back().empty()) fields.pop_back();
     if (fields.size() != row.size())
       refuse("{}:{}: the line has {} values, not {}", path_.string(), line_, fields.size(), row.size());
     for (std::size_t i = 0; i < row.size(); ++i) {

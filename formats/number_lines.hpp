@@ -1,9 +1,11 @@
-// Reads a file or a pipe a line at a time. A line holds numbers with commas, tabs or spaces between them.
+// Reads a file or a pipe a line at a time. A line holds numbers with commas, tabs or spaces between them, or
+// with semicolons, which allow decimal commas.
 #pragma once
 
 #include <filesystem>
 #include <fstream>
 #include <span>
+#include <string>
 
 namespace ganglion {
 
@@ -15,10 +17,13 @@ class NumberLines {
   bool read(std::span<float> row);
 
  private:
+  bool next_line(std::string& line);
+
   std::filesystem::path path_;
   std::ifstream file_;
   std::int64_t line_ = 0;
   bool started_ = false;
+  bool after_return_ = false;
 };
 
 }  // namespace ganglion

@@ -59,7 +59,8 @@ NodeType stream() {
               "the run fails.",
           .properties = {{.name = "file",
                           .type = PropertyType::path,
-                          .help = "with commas, tabs or spaces between the numbers; a header is skipped",
+                          .help = "with commas, semicolons, tabs or spaces between the numbers, in the order of the "
+                                  "columns; a header is skipped",
                           .required = true},
                          {.name = "shape",
                           .type = PropertyType::sizes,

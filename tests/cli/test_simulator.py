@@ -83,6 +83,12 @@ class Host(ProgramTest):
             self.result("p.yaml", *backend, "--steps", 38999, "--resume", "a")
             self.assertTrue((self.folder / "out.csv").read_text().splitlines()[1:] == expected)
 
+    def test_a_stream_reads_tables_as_people_save_them(self):
+        self.write("p.yaml", "format: 1\nsteps: 2\nnodes: {rows: {type: Stream, file: in.txt, shape: 2}}")
+        for content in ("a;b\r0;0\r1,5;-2\r", "0,0,\n\n1.5, -2,", '0\t0\r\n"1.5","-2"\r\n'):
+            self.write("in.txt", content)
+            self.assertEqual(self.values("rows.output", "p.yaml"), [1.5, -2])
+
     def test_a_stream_says_where_it_ends_or_goes_wrong(self):
         self.write("p.yaml", COPYING)
         for content, message in (
