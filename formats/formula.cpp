@@ -67,7 +67,13 @@ class Parser {
     return left;
   }
 
-  Formula either() { return chain({"or"}, &Parser::both); }
+  Formula either() {
+    constexpr int deepest = 100;
+    if (++depth_ > deepest) refuse("the formula's brackets nest more than {} deep", deepest);
+    Formula formula = chain({"or"}, &Parser::both);
+    --depth_;
+    return formula;
+  }
   Formula both() { return chain({"and"}, &Parser::negation); }
   Formula negation() { return take("not") ? call("not", negation()) : comparison(); }
   Formula sum() { return chain({"+", "-"}, &Parser::product); }
@@ -120,6 +126,7 @@ class Parser {
   std::string_view text_;
   std::size_t position_ = 0;
   int tokens_ = 0;
+  int depth_ = 0;
 };
 
 }  // namespace

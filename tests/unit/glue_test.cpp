@@ -51,7 +51,8 @@ TEST(Expression, SaysWhatIsWrong) {
                                                                {"min(x)", "takes 2 arguments"},
                                                                {"0 < x < 1", "do not chain"},
                                                                {"x + y", "the shapes [1, 2] and [1, 3] do not fit"},
-                                                               {std::string(5000, '('), "more than 1000 operators"}};
+                                                               {std::string(5000, '('), "nest more than 100 deep"},
+                                                               {std::string(5000, '-'), "more than 1000 operators"}};
   for (const auto& [formula, message] : table) {
     EXPECT_TRUE(
         contains(diagnostics_of("nodes: {a: {type: Constant, shape: [1, 2]}, b: {type: Constant, shape: [1, 3]},"
