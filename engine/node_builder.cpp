@@ -83,6 +83,7 @@ bool NodeBuilder::is_shared_here(NodeId owner) const {
 
 Flow NodeBuilder::differentiable_input(int port) {
   const BlockRef value = input(port);
+  if (!value) return {};
   const std::map<BlockId, BlockId>& deltas = model_.nodes[node().unit].deltas;
   // The layer that shares these weights may be built after this node.
   if (!deltas.contains(value.id()) && block(value).role == Role::weight &&
