@@ -59,4 +59,11 @@ const char* name_of(ExecutorKind kind) {
   return kind == ExecutorKind::graph ? "graph" : kind == ExecutorKind::stepwise ? "stepwise" : "cpu";
 }
 
+std::string describe(const Backend& backend) {
+  const bool on_gpu = backend.device_kind == DeviceKind::cuda;
+  return fmt::format("Device {}{}, executor {}: {}", name_of(backend.device_kind),
+                     on_gpu ? " (" + backend.device->description() + ")" : "", name_of(backend.executor),
+                     backend.reason);
+}
+
 }  // namespace ganglion

@@ -30,4 +30,7 @@ Backend choose_backend(const BackendRequest& request, const Program& program);
 const char* name_of(DeviceKind kind);
 const char* name_of(ExecutorKind kind);
 
+// Such as "Device cuda (NVIDIA H100), executor graph: as asked".
+std::string describe(const Backend& backend);
+
 }  // namespace ganglion

@@ -42,6 +42,9 @@ struct ValueRange {
 // Indices are kept as floats.
 constexpr int largest_exact_index = 1 << 24;
 
+// Kernels index with 32-bit integers, and need room to round up to whole thread blocks.
+constexpr std::int64_t largest_block = 2'000'000'000;
+
 struct Block {
   std::string address;
   Role role = Role::output;
@@ -51,10 +54,15 @@ struct Block {
   std::optional<ValueRange> range;
   bool on_demand = false;      // an output that is computed only if it is wired or asked for by name
   bool gives_meaning = false;  // a constant without which the weights make no sense, so checkpoints are held to it
+  bool may_hold_nan = false;   // as a mark for a missing value
+  bool is_picture = false;     // of a world, one for each copy
 
   std::int64_t size() const { return element_count(shape); }
   std::size_t bytes() const { return size() * element_size(type); }
   bool is_carried() const { return role == Role::weight || role == Role::state; }
+  bool can_be_wired() const {
+    return type == ElementType::f32 && role != Role::delta && role != Role::scratch && size() <= largest_block;
+  }
 };
 
 // What a task holds of a block. It converts to any of a kernel's views, and an empty one to a null view.

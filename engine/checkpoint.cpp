@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/data_paths.hpp"
 #include "formats/error.hpp"
 #include "formats/text.hpp"
 
@@ -175,6 +176,19 @@ void save_checkpoint(Simulation& simulation, const Project& project, const std::
                    {outputs_key, json(outputs).dump()},
                    {settings_key, json(settings_of(project)).dump()}};
   write_safetensors(path, file);
+}
+
+std::optional<Checkpoint> project_weights(const Project& project, const Model& model) {
+  const Properties& properties = model.graph.nodes[root_node].properties;
+  if (!properties.has("weights")) return std::nullopt;
+  try {
+    Checkpoint weights(find_data_file(model.graph, properties, "weights"));
+    weights.check_loadable(model);
+    return weights;
+  } catch (const InputError& error) {
+    const int line = properties.line("weights");
+    refuse("{}{}: {}", project.path().string(), line > 0 ? fmt::format(":{}", line) : "", error.what());
+  }
 }
 
 }  // namespace ganglion

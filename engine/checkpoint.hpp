@@ -44,4 +44,7 @@ class Checkpoint {
 
 void save_checkpoint(Simulation& simulation, const Project& project, const std::filesystem::path& path);
 
+// The file that the project's `weights` names, if any.
+std::optional<Checkpoint> project_weights(const Project& project, const Model& model);
+
 }  // namespace ganglion

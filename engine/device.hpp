@@ -20,6 +20,19 @@ class Executor {
 
   // Returns when the steps are done.
   virtual void run(std::int64_t steps) = 0;
+
+  virtual int threads() const { return 1; }  // of the host
+};
+
+// Runs unfused plans that are made on the spot, for the debugger and the profiler.
+class Interpreter {
+ public:
+  virtual ~Interpreter() = default;
+
+  virtual void run(const Plan& plan, const Shifts& shifts) = 0;
+
+  // Runs it too. Returns the seconds that the device worked, without the cost of handing it the work.
+  virtual double time(const Plan& plan, const Shifts& shifts) = 0;
 };
 
 class Device {
@@ -30,6 +43,7 @@ class Device {
 
   // Zeroed, aligned to 256 bytes, and freed with the device. Null if there is no room.
   virtual std::byte* allocate(std::size_t bytes) = 0;
+  virtual void release(std::byte* allocation) = 0;
   virtual void upload(std::byte* to, std::span<const std::byte> from) = 0;
   virtual void download(std::span<std::byte> to, const std::byte* from) = 0;
 
@@ -44,6 +58,7 @@ class Device {
 
   // The plan must outlive the executor, and the executor must go before the device.
   virtual std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) = 0;
+  virtual std::unique_ptr<Interpreter> interpreter(Memory& memory, Precision precision) = 0;
 };
 
 std::unique_ptr<Device> open_cpu();

@@ -16,8 +16,8 @@ int Diagnostics::add_file(const std::string& file) {
   return static_cast<int>(files_.size() - 1) * lines_of_a_file;
 }
 
-void Diagnostics::error(int line, const std::string& node, const std::string& cause) {
-  all_.push_back({Severity::error, line, node, cause});
+void Diagnostics::error(int line, const std::string& node, const std::string& cause, int port) {
+  all_.push_back({Severity::error, line, node, cause, port});
 }
 
 void Diagnostics::warn(int line, const std::string& node, const std::string& cause) {

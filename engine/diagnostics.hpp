@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "formats/error.hpp"
+
 namespace ganglion {
 
 // A line's number tells its file too: each included file's lines start at the next multiple of this.
@@ -15,6 +17,16 @@ struct Diagnostic {
   int line;  // 0 if unknown
   std::string node;
   std::string cause;
+  int port = -1;  // whose wire is at fault, if one is
+};
+
+class PortError : public LineError {
+ public:
+  PortError(int port, int line, const std::string& cause) : LineError(line, cause), port_(port) {}
+  int port() const { return port_; }
+
+ private:
+  int port_;
 };
 
 // Gathers every problem of a project, so that a user can mend them all at once.
@@ -27,9 +39,10 @@ class Diagnostics {
 
   const std::vector<std::string>& files() const { return files_; }
 
-  void error(int line, const std::string& node, const std::string& cause);
+  void error(int line, const std::string& node, const std::string& cause, int port = -1);
   void warn(int line, const std::string& node, const std::string& cause);
 
+  const std::vector<Diagnostic>& all() const { return all_; }
   int count(Severity severity) const;
   bool has_errors() const { return count(Severity::error) > 0; }
 

@@ -74,7 +74,7 @@ class GraphReader {
     graph_.nodes.push_back(std::move(node));
     descriptions_.push_back(&entry.value);
 
-    if (entry.key.empty() || entry.key.find_first_of("./") != std::string::npos || printable(entry.key) != entry.key) {
+    if (!is_node_name(entry.key)) {
       fail(id, entry.line, "a node's name must be UTF-8 text without '.' and '/', which addresses use");
     }
     const NodeType* type = graph_.nodes[id].type = read_type(id, entry.value);
@@ -153,6 +153,10 @@ class GraphReader {
 };
 
 }  // namespace
+
+bool is_node_name(const std::string& name) {
+  return !name.empty() && name.find_first_of("./") == std::string::npos && printable(name) == name;
+}
 
 const std::vector<Property>& project_properties() {
   using enum PropertyType;

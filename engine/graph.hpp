@@ -24,6 +24,7 @@ struct Wire {
   NodeId source;
   std::string block;
   int line;
+  NodeId through = root_node;  // the group whose input it names, if any
 };
 
 struct Node {
@@ -53,6 +54,8 @@ struct Graph {
   std::vector<Node> nodes;
   std::unordered_map<std::string, NodeId> by_address;
 };
+
+bool is_node_name(const std::string& name);
 
 // The top-level keys, other than `nodes` and `editor`. Their values are the root node's properties.
 const std::vector<Property>& project_properties();

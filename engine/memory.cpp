@@ -49,6 +49,16 @@ std::byte* Memory::twin(BlockId id) {
   return twins_[id];
 }
 
+void Memory::renew_from(BlockId first) {
+  for (std::vector<std::byte*>* buffers : {&addresses_, &twins_}) {
+    for (std::byte* start : std::span(*buffers).subspan(first)) {
+      if (start != nullptr) device_.release(start - guard_.size());
+    }
+    buffers->resize(first);
+    buffers->resize(blocks_.size());
+  }
+}
+
 Array Memory::read(BlockId id) {
   Array values = Array::zeros(blocks_[id].type, blocks_[id].shape);
   device_.download(values.bytes, address(id));

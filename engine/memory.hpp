@@ -15,12 +15,16 @@ class Memory {
   Memory(Device& device, const std::vector<Block>& blocks, bool guarded);
 
   const std::vector<Block>& blocks() const { return blocks_; }
+  bool is_allocated(BlockId id) const { return addresses_[id] != nullptr; }
   std::byte* address(BlockId id);
   std::byte* address(const Operand& operand, const Shifts& shifts);
   std::int64_t shift_in_bytes(BlockId id, const Shifts& shifts) const;
 
   // A second buffer of the block's size.
   std::byte* twin(BlockId id);
+
+  // After the blocks from `first` on have been replaced by others.
+  void renew_from(BlockId first);
 
   Array read(BlockId id);
   void read_part(BlockId id, std::int64_t first, std::span<float> values);

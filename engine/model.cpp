@@ -33,7 +33,9 @@ void report_errors(const Node& node, Diagnostics& diagnostics, Action action) {
   try {
     action();
   } catch (const LineError& error) {
-    diagnostics.error(error.line() > 0 ? error.line() : node.line, node.address, error.what());
+    const auto* of_port = dynamic_cast<const PortError*>(&error);
+    diagnostics.error(error.line() > 0 ? error.line() : node.line, node.address, error.what(),
+                      of_port != nullptr ? of_port->port() : -1);
   } catch (const InputError& error) {
     diagnostics.error(node.line, node.address, error.what());
   }
@@ -82,6 +84,11 @@ BlockId Model::add_block(Block block) {
   if (!block_ids.emplace(block.address, id).second) throw std::logic_error("two blocks are named " + block.address);
   blocks.push_back(std::move(block));
   return id;
+}
+
+const Block* Model::find_block(const std::string& address) const {
+  const auto found = block_ids.find(address);
+  return found == block_ids.end() ? nullptr : &blocks[found->second];
 }
 
 BlockId Model::block_at(const std::string& address) const {

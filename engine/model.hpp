@@ -112,6 +112,8 @@ struct Model {
   BlockRef ref(BlockId id) const { return {id, blocks[id]}; }
   BlockId add_block(Block block);
 
+  const Block* find_block(const std::string& address) const;  // null if there is none
+
   // Throws an InputError that suggests the nearest address.
   BlockId block_at(const std::string& address) const;
 

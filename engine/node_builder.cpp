@@ -5,17 +5,6 @@
 #include "formats/text.hpp"
 
 namespace ganglion {
-namespace {
-
-// Kernels index with 32-bit integers, and need room to round up to whole thread blocks.
-constexpr std::int64_t largest_block = 2'000'000'000;
-
-bool can_be_wired(const Block& block) {
-  return block.type == ElementType::f32 && block.role != Role::delta && block.role != Role::scratch &&
-         block.size() <= largest_block;
-}
-
-}  // namespace
 
 NodeBuilder::NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics, bool with_inputs)
     : model_(model), id_(id), diagnostics_(diagnostics) {
@@ -29,7 +18,7 @@ BlockRef NodeBuilder::resolve(const Wire& wire) {
   const Node& source = graph().nodes[wire.source];
   std::vector<std::string> names;
   for (const BlockId id : model_.nodes[wire.source].blocks) {
-    if (!can_be_wired(model_.blocks[id])) continue;
+    if (!model_.blocks[id].can_be_wired()) continue;
     names.push_back(model_.blocks[id].address.substr(source.address.size() + 1));
     if (names.back() != wire.block) continue;
     model_.blocks[id].on_demand = false;
@@ -37,15 +26,18 @@ BlockRef NodeBuilder::resolve(const Wire& wire) {
   }
   if (const auto found = model_.block_ids.find(source.address + "." + wire.block); found != model_.block_ids.end()) {
     const bool is_count = model_.blocks[found->second].type != ElementType::f32;
-    throw LineError(wire.line, fmt::format("'{}' is {}, which can be printed but not wired", found->first,
-                                           is_count ? "a count" : "a working block"));
+    throw PortError(input_count(), wire.line,
+                    fmt::format("'{}' is {}, which can be printed but not wired", found->first,
+                                is_count ? "a count" : "a working block"));
   }
   if (const Described* absent = find_named(source.type->blocks, wire.block)) {
-    throw LineError(wire.line, fmt::format("'{}' has no '{}' to wire here. That block is {}", source.address,
-                                           wire.block, absent->help));
+    throw PortError(
+        input_count(), wire.line,
+        fmt::format("'{}' has no '{}' to wire here. That block is {}", source.address, wire.block, absent->help));
   }
-  throw LineError(wire.line, fmt::format("'{}' has no block '{}' that a wire can carry.{}", source.address, wire.block,
-                                         suggest(wire.block, names)));
+  throw PortError(input_count(), wire.line,
+                  fmt::format("'{}' has no block '{}' that a wire can carry.{}", source.address, wire.block,
+                              suggest(wire.block, names)));
 }
 
 void NodeBuilder::refuse_property(const std::string& name, const std::string& cause) const {
@@ -54,7 +46,7 @@ void NodeBuilder::refuse_property(const std::string& name, const std::string& ca
 
 void NodeBuilder::refuse_input(int port, const std::string& cause) const {
   const std::optional<Wire>& wire = node().inputs.at(port);
-  throw LineError(wire ? wire->line : 0, cause);
+  throw PortError(port, wire ? wire->line : 0, cause);
 }
 
 void NodeBuilder::warn_property(const std::string& name, const std::string& cause) const {
@@ -129,8 +121,12 @@ BlockRef NodeBuilder::add_block(const std::string& name, Role role, const Shape&
 }
 
 BlockRef NodeBuilder::add_constant(const std::string& name, Array values) {
-  BlockRef ref = add_block(name, Role::constant, values.shape, values.type);
-  edit(ref).initial = [shared = std::make_shared<const Array>(std::move(values))] { return shared; };
+  return add_constant(name, std::make_shared<const Array>(std::move(values)));
+}
+
+BlockRef NodeBuilder::add_constant(const std::string& name, std::shared_ptr<const Array> values) {
+  BlockRef ref = add_block(name, Role::constant, values->shape, values->type);
+  edit(ref).initial = [shared = std::move(values)] { return shared; };
   return ref;
 }
 

@@ -45,6 +45,7 @@ class NodeBuilder {
 
   BlockRef add_block(const std::string& name, Role role, const Shape& shape, ElementType type = ElementType::f32);
   BlockRef add_constant(const std::string& name, Array values);
+  BlockRef add_constant(const std::string& name, std::shared_ptr<const Array> values);
   BlockRef add_counter(const std::string& name) { return add_block(name, Role::state, {1}, ElementType::i64); }
   Flow add_flow(const std::string& name, Role role, const Shape& shape, bool with_delta);
   // A value and a delta that the node's own tasks write whole, so the delta is never cleared.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,13 @@ enum class Nesting {
   unit,   // runs its nodes as one
 };
 
+// The names of a number property and of the two that bound it.
+struct Control {
+  std::string value;
+  std::string low;
+  std::string high;
+};
+
 struct NodeType {
   std::string name;
   std::string summary;
@@ -45,6 +53,9 @@ struct NodeType {
   // `finish` is called with the inputs once every node is built.
   std::function<bool(const Properties&)> runs_ahead;
   std::function<void(NodeBuilder&)> finish;
+
+  std::string category;            // for the editor's palette and colours
+  std::optional<Control> control;  // shown on the node
 };
 
 using Registry = std::vector<NodeType>;

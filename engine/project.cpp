@@ -18,7 +18,23 @@ void forget_lines(yaml::Value& value) {
   }
 }
 
-// Only brackets and quotes ask for YAML, so that a path or a phrase may hold '#' and ':'.
+void list_nodes(const yaml::Value& group, const std::string& prefix, std::vector<std::string>& addresses) {
+  const yaml::Value* nodes = group.find("nodes");
+  if (nodes == nullptr) return;
+  for (const yaml::Entry& node : nodes->entries) {
+    addresses.push_back(prefix + node.key);
+    list_nodes(node.value, prefix + node.key + "/", addresses);
+  }
+}
+
+}  // namespace
+
+std::pair<std::string, std::string> split_address(const std::string& address) {
+  const std::size_t slash = address.rfind('/');
+  if (slash == std::string::npos) return {"", address};
+  return {address.substr(0, slash), address.substr(slash + 1)};
+}
+
 yaml::Value parse_setting(const std::string& text) {
   if (text.find_first_of("[{\"'") != 0) return yaml::Value::scalar(text);
   try {
@@ -29,29 +45,6 @@ yaml::Value parse_setting(const std::string& text) {
     return yaml::Value::scalar(text);
   }
 }
-
-void list_nodes(const yaml::Value& group, const std::string& prefix, std::vector<std::string>& addresses) {
-  const yaml::Value* nodes = group.find("nodes");
-  if (nodes == nullptr) return;
-  for (const yaml::Entry& node : nodes->entries) {
-    addresses.push_back(prefix + node.key);
-    list_nodes(node.value, prefix + node.key + "/", addresses);
-  }
-}
-
-// The group's address, empty at the top, and the node's own name.
-std::pair<std::string, std::string> split_address(const std::string& address) {
-  const std::size_t slash = address.rfind('/');
-  if (slash == std::string::npos) return {"", address};
-  return {address.substr(0, slash), address.substr(slash + 1)};
-}
-
-yaml::Value& map_at(yaml::Value& parent, const std::string& key, bool flow) {
-  yaml::Value* found = parent.find(key);
-  return found != nullptr && found->is_map() ? *found : parent.set(key, yaml::Value::map(flow));
-}
-
-}  // namespace
 
 Project Project::open(const std::filesystem::path& path) {
   std::string text;
@@ -88,8 +81,8 @@ yaml::Value& Project::node_at(const std::string& address) {
     // The nodes of a group's file are not here, so a change to one is written as a node to lay over it.
     in_file = in_file ||
               (node->find("file") != nullptr && node->find("type") != nullptr && node->find("type")->text == "Group");
-    yaml::Value* nodes = in_file ? &map_at(*node, "nodes", false) : node->find("nodes");
-    node = in_file ? &map_at(*nodes, name, true) : nodes != nullptr ? nodes->find(name) : nullptr;
+    yaml::Value* nodes = in_file ? &node->map_at("nodes", false) : node->find("nodes");
+    node = in_file ? &nodes->map_at(name, true) : nodes != nullptr ? nodes->find(name) : nullptr;
     begin = end + 1;
   }
   if (node != nullptr) return *node;
@@ -103,7 +96,7 @@ void Project::set(const std::string& address, const std::string& value) {
   yaml::Value* owner = dot == std::string::npos ? &tree_ : &node_at(address.substr(0, dot));
   std::string key = address.substr(dot + 1);
   if (const std::size_t inner = key.find('.'); inner != std::string::npos) {
-    owner = &map_at(*owner, key.substr(0, inner), true);
+    owner = &owner->map_at(key.substr(0, inner), true);
     key.erase(0, inner + 1);
   }
   owner->set(key, parse_setting(value));
@@ -111,7 +104,7 @@ void Project::set(const std::string& address, const std::string& value) {
 
 void Project::add_node(const std::string& address, yaml::Value description) {
   const auto [group, name] = split_address(address);
-  yaml::Value& nodes = map_at(node_at(group), "nodes", false);
+  yaml::Value& nodes = node_at(group).map_at("nodes", false);
   if (nodes.find(name) != nullptr) refuse("there is already a node '{}'", address);
   forget_lines(description);
   nodes.set(name, std::move(description));

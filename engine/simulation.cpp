@@ -6,23 +6,47 @@
 namespace ganglion {
 
 Simulation::Simulation(Model model, const SimulationOptions& options)
-    : model_(std::move(model)), print_(options.print ? options.print : [](std::string_view) {}) {
+    : model_(std::move(model)),
+      own_blocks_(static_cast<BlockId>(model_.blocks.size())),
+      observes_outputs_(options.observe_outputs),
+      print_(options.print ? options.print : [](std::string_view) {}) {
   for (const NodeId id : model_.running_order()) {
     if (model_.nodes[id].assertion) asserting_.push_back(id);
   }
+  Program program = record_step(model_, Purpose::run);
+  backend_ = choose_backend(options.backend, program);
+  if (backend_.passes.use_cudnn) program = record_step(model_, Purpose::run, true);
+  memory_.emplace(*backend_.device, model_.blocks, options.guard_blocks);
+  plan_for(std::move(program), options.observed, options.tracked);
+}
+
+Program Simulation::program() const {
+  Program program = record_step(model_, Purpose::run, backend_.passes.use_cudnn);
+  tracker_->add_commands(model_, program);
+  return program;
+}
+
+void Simulation::observe(const std::vector<std::string>& observed, const std::vector<Tracked>& tracked) {
+  executor_.reset();
+  for (const Block& ring : std::span(model_.blocks).subspan(own_blocks_)) model_.block_ids.erase(ring.address);
+  model_.blocks.resize(own_blocks_);
+  plan_for(record_step(model_, Purpose::run, backend_.passes.use_cudnn), observed, tracked);
+}
+
+void Simulation::plan_for(Program program, const std::vector<std::string>& observed,
+                          const std::vector<Tracked>& tracked) {
+  readable_.clear();
   for (const Block& block : model_.blocks) {
     readable_.push_back(block.is_carried() || block.role == Role::constant ||
-                        (block.role == Role::output && options.observe_outputs && !block.on_demand));
+                        (block.role == Role::output && observes_outputs_ && !block.on_demand));
   }
-  for (const std::string& address : options.observed) readable_[model_.block_at(address)] = true;
-
-  backend_ = choose_backend(options.backend, record_step(model_, Purpose::run));
-  Program program = record_step(model_, Purpose::run, backend_.passes.use_cudnn);
-  tracker_.emplace(options.tracked, model_, program);
+  for (const std::string& address : observed) readable_[model_.block_at(address)] = true;
+  tracker_.emplace(tracked, model_);
+  tracker_->add_commands(model_, program);
   readable_.resize(model_.blocks.size());
+  memory_->renew_from(own_blocks_);
   plan_ = make_plan(std::move(program), model_.blocks, readable_, backend_.passes,
                     {model_.graph.precision, backend_.device->largest_cluster()});
-  memory_.emplace(*backend_.device, model_.blocks, options.guard_blocks);
 }
 
 void Simulation::prepare() {
@@ -30,19 +54,27 @@ void Simulation::prepare() {
   if (!rings_) rings_.emplace(model_, *memory_, print_);
 }
 
-void Simulation::run(std::int64_t steps, const std::function<void(const Trace&)>& on_trace) {
+void Simulation::run(std::int64_t steps, const OnTrace& on_trace) {
   prepare();
   while (steps > 0) {
-    const std::int64_t count =
-        rings_->prepare(tracker_->empty() ? steps : std::min<std::int64_t>(steps, tracker_->capacity()));
+    const std::int64_t count = begin_steps(steps);
     executor_->run(count);
-    const Trace trace = tracker_->drain(*memory_, steps_done_ + 1, count);
-    steps_done_ += count;
+    end_steps(count, on_trace);
     steps -= count;
-    rings_->drain();
-    if (on_trace) on_trace(trace);
-    check_assertions();
   }
+}
+
+std::int64_t Simulation::begin_steps(std::int64_t steps) {
+  if (!rings_) rings_.emplace(model_, *memory_, print_);
+  return rings_->prepare(tracker_->empty() ? steps : std::min<std::int64_t>(steps, tracker_->capacity()));
+}
+
+void Simulation::end_steps(std::int64_t steps, const OnTrace& on_trace) {
+  const Trace trace = tracker_->drain(*memory_, steps_done_ + 1, steps);
+  steps_done_ += steps;
+  rings_->drain();
+  if (on_trace) on_trace(trace);
+  check_assertions();
 }
 
 void Simulation::check_assertions() {

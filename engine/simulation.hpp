@@ -21,7 +21,7 @@ struct SimulationOptions {
   // Weights, state and constants can always be read. Other blocks must be asked for, or they may never be stored.
   bool observe_outputs = true;
   std::vector<std::string> observed;
-  std::vector<std::string> tracked;
+  std::vector<Tracked> tracked;
 
   Printer print;  // for nodes that write text
   bool guard_blocks = false;
@@ -36,13 +36,25 @@ class Simulation {
   const Model& model() const { return model_; }
   const Backend& backend() const { return backend_; }
   const Plan& plan() const { return plan_; }
+  Memory& memory() { return *memory_; }
+
+  // The commands of a step, before any pass.
+  Program program() const;
+
+  // Plans again for other blocks than the options named. Every value stays. Not within a step.
+  void observe(const std::vector<std::string>& observed, const std::vector<Tracked>& tracked);
 
   // Allocates, compiles and opens the host's streams now, which otherwise falls to the first step.
   void prepare();
 
   // Throws a Halt if an assertion fails, a source ends or a sink cannot write.
-  void run(std::int64_t steps, const std::function<void(const Trace&)>& on_trace = {});
+  void run(std::int64_t steps, const OnTrace& on_trace = {});
 
+  // For whoever runs the program itself. The first returns how many of the steps may run before the second.
+  std::int64_t begin_steps(std::int64_t steps);
+  void end_steps(std::int64_t steps, const OnTrace& on_trace);
+
+  int busy_threads() const { return executor_ ? executor_->threads() : 1; }
   std::int64_t steps_done() const { return steps_done_; }
   void set_steps_done(std::int64_t steps) { steps_done_ = steps; }
 
@@ -57,9 +69,12 @@ class Simulation {
   std::vector<std::string> damaged_blocks() { return memory_->damaged_blocks(); }
 
  private:
+  void plan_for(Program program, const std::vector<std::string>& observed, const std::vector<Tracked>& tracked);
   void check_assertions();
 
   Model model_;
+  BlockId own_blocks_;  // those before the tracker's
+  bool observes_outputs_;
   Printer print_;
   Backend backend_;
   std::vector<bool> readable_;

@@ -8,31 +8,35 @@
 
 namespace ganglion {
 
-Tracker::Tracker(const std::vector<std::string>& addresses, Model& model, Program& program) {
+Tracker::Tracker(const std::vector<Tracked>& blocks, Model& model) {
   constexpr std::int64_t most_values = std::int64_t{1} << 22U;
   constexpr std::int64_t most_steps = std::int64_t{1} << 15U;
-  std::vector<BlockRef> tracked;
+  std::vector<std::pair<BlockId, std::int64_t>> widths;
   std::int64_t width = 0;
-  for (const std::string& address : addresses) {
+  for (const auto& [address, most_of_block] : blocks) {
     const BlockId id = model.block_at(address);
     if (model.blocks[id].type != ElementType::f32) refuse("'{}' holds whole numbers, which cannot be tracked", address);
-    tracked.push_back(model.ref(id));
-    width += model.blocks[id].size();
+    width += widths.emplace_back(id, std::min(model.blocks[id].size(), most_of_block)).second;
   }
   capacity_ = static_cast<int>(std::clamp<std::int64_t>(most_values / std::max<std::int64_t>(width, 1), 1, most_steps));
 
-  for (const BlockRef& block : tracked) {
+  for (const auto& [block, values] : widths) {
     const std::string name = fmt::format("track {}", rings_.size() + 1);
-    const Ring ring{
-        model.add_block({.address = name + " ring", .role = Role::scratch, .shape = {capacity_, block.size()}}),
-        model.add_block({.address = name + " count", .role = Role::scratch, .type = ElementType::i64, .shape = {1}})};
-    rings_.push_back(ring);
-    Commands(model.blocks, program, "track")
-        .launch(kernels::Record{.input = block,
-                                .ring = model.ref(ring.values),
-                                .recorded = model.ref(ring.recorded),
-                                .capacity = capacity_},
-                1, block.size());
+    rings_.push_back(
+        {block, model.add_block({.address = name + " ring", .role = Role::scratch, .shape = {capacity_, values}}),
+         model.add_block({.address = name + " count", .role = Role::scratch, .type = ElementType::i64, .shape = {1}})});
+  }
+}
+
+void Tracker::add_commands(const Model& model, Program& program) const {
+  Commands commands(model.blocks, program, std::string(task));
+  for (const Ring& ring : rings_) {
+    const BlockRef values = model.ref(ring.values);
+    commands.launch(kernels::Record{.input = model.ref(ring.block),
+                                    .ring = values,
+                                    .recorded = model.ref(ring.recorded),
+                                    .capacity = capacity_},
+                    1, values.length(1));
   }
 }
 

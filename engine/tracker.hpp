@@ -1,6 +1,7 @@
 // Records chosen blocks at every step in rings on the device, which the host drains between launches.
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,27 @@ struct Trace {
   std::vector<Array> blocks;
 };
 
+using OnTrace = std::function<void(const Trace&)>;
+
+struct Tracked {
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Tracked(std::string address, std::int64_t most_values = std::numeric_limits<std::int64_t>::max())
+      : address(std::move(address)), most_values(most_values) {}
+
+  std::string address;
+  std::int64_t most_values;  // from the block's start
+
+  bool operator==(const Tracked&) const = default;
+};
+
 class Tracker {
  public:
-  // Adds its rings to the model and its commands to the program.
-  Tracker(const std::vector<std::string>& addresses, Model& model, Program& program);
+  static constexpr std::string_view task = "track";
+
+  // Adds its rings to the model.
+  Tracker(const std::vector<Tracked>& blocks, Model& model);
+
+  void add_commands(const Model& model, Program& program) const;
 
   bool empty() const { return rings_.empty(); }
   int capacity() const { return capacity_; }
@@ -27,6 +45,7 @@ class Tracker {
 
  private:
   struct Ring {
+    BlockId block;
     BlockId values;
     BlockId recorded;
   };

@@ -36,4 +36,7 @@ std::string suggest(std::string_view typed, const std::vector<std::string>& cand
 // "1,234,567"
 std::string with_commas(std::int64_t number);
 
+// "1 step", "9,375 steps"
+std::string counted(std::int64_t count, const std::string& noun);
+
 }  // namespace ganglion

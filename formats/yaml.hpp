@@ -30,6 +30,7 @@ struct Value {
   Span span;
 
   static Value scalar(std::string text);
+  static Value list(std::vector<Value> items);
   static Value map(bool flow = false);
 
   bool is_null() const { return kind == Kind::null; }
@@ -43,6 +44,9 @@ struct Value {
   // Keeps the key's place if it has one. A null becomes a map.
   Value& set(const std::string& key, Value value);
   void erase(std::string_view key);
+
+  // Makes it a map if it is none.
+  Value& map_at(const std::string& key, bool as_flow);
 };
 
 struct Entry {
@@ -50,6 +54,7 @@ struct Entry {
   Value value;
   int line = 0;
   Span key_span;
+  std::string lines;  // of an entry that has moved: how it was written, from `lines_of`
 };
 
 // Compares content, not style, place or the order of keys.
@@ -63,6 +68,11 @@ std::string to_flow_text(const Value& value);
 
 // As a document, with each line indented by `indent`.
 std::string to_block_text(const Value& map, std::size_t indent = 0);
+
+// An entry of a block map in `source`, with its comments and without its indentation. Empty if it cannot stand alone.
+std::string lines_of(const std::string& source, const Entry& entry);
+
+std::string with_key_renamed(const std::string& source, const Entry& entry, const std::string& key);
 
 // `source` changed as little as it takes to hold `wanted`, so that comments, order and layout stay.
 std::string rewrite(const std::string& source, const Value& wanted);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "formats/yaml.hpp"
+#include "formats/yaml_source.hpp"
 
 namespace ganglion::yaml {
 namespace {
@@ -23,11 +24,20 @@ std::string scalar_text(const std::string& text) {
   if (can_stand_plain(text)) return text;
   std::string quoted = "\"";
   for (const char c : text) {
-    if (c == '"' || c == '\\') quoted += '\\';
+    if (c == '"' || c == '\\' || c == '\n') quoted += '\\';
     const bool control = static_cast<unsigned char>(c) < 0x20 || c == 0x7F;
-    quoted += control ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
+    quoted += c == '\n' ? "n" : control ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
   }
   return quoted + '"';
+}
+
+std::string indented(std::string_view lines, std::size_t indent) {
+  std::string text;
+  for (std::size_t begin = 0; begin < lines.size(); begin = line_end(lines, begin)) {
+    if (lines[begin] != '\n') text.append(indent, ' ');
+    text += lines.substr(begin, line_end(lines, begin) - begin);
+  }
+  return text;
 }
 
 }  // namespace
@@ -36,6 +46,13 @@ Value Value::scalar(std::string text) {
   Value value;
   value.kind = Kind::scalar;
   value.text = std::move(text);
+  return value;
+}
+
+Value Value::list(std::vector<Value> items) {
+  Value value;
+  value.kind = Kind::list;
+  value.items = std::move(items);
   return value;
 }
 
@@ -66,6 +83,11 @@ void Value::erase(std::string_view key) {
   std::erase_if(entries, [&](const Entry& entry) { return entry.key == key; });
 }
 
+Value& Value::map_at(const std::string& key, bool as_flow) {
+  Value* found = find(key);
+  return found != nullptr && found->is_map() ? *found : set(key, map(as_flow));
+}
+
 bool same_content(const Value& a, const Value& b) {
   if (a.kind != b.kind || a.entries.size() != b.entries.size() || (a.is_scalar() && a.text != b.text)) return false;
   for (std::size_t i = 0; i < a.entries.size(); ++i) {
@@ -88,6 +110,10 @@ std::string to_flow_text(const Value& value) {
 std::string to_block_text(const Value& map, std::size_t indent) {
   std::string text;
   for (const Entry& entry : map.entries) {
+    if (!entry.lines.empty()) {
+      text += indented(entry.lines, indent);
+      continue;
+    }
     const bool nested = !entry.value.entries.empty() && !entry.value.flow;
     text += std::string(indent, ' ') + scalar_text(entry.key) + ":";
     text += nested ? "\n" + to_block_text(entry.value, indent + 2) : " " + to_flow_text(entry.value) + "\n";

@@ -33,11 +33,12 @@ NodeType slider() {
   using enum PropertyType;
   return {.name = "Slider",
           .summary = "One value on the device, which a front can change between steps without a new plan.",
-          .properties = {{.name = "value", .type = number, .help = "at the start", .fallback = "0"},
+          .properties = {{.name = "value", .type = number, .help = "at the start", .fallback = "0", .live = true},
                          {.name = "low", .type = number, .help = "the least value", .fallback = "0"},
                          {.name = "high", .type = number, .help = "the greatest value", .fallback = "1"}},
           .blocks = {{"output", "[1, 1]"}},
-          .build = build_slider};
+          .build = build_slider,
+          .control = Control{"value", "low", "high"}};
 }
 
 NodeType assertion() {

@@ -12,10 +12,10 @@ struct Table {
   std::optional<Samples> features;
   std::optional<Samples> targets;
 
-  std::int64_t rows() const { return features ? features->array.shape[0] : 0; }
+  std::int64_t rows() const { return features ? features->array->shape[0] : 0; }
 };
 
-Shape sample_shape(const Samples& samples) { return {samples.array.shape.begin() + 1, samples.array.shape.end()}; }
+Shape sample_shape(const Samples& samples) { return {samples.array->shape.begin() + 1, samples.array->shape.end()}; }
 
 Shape with_rows(std::int64_t rows, Shape sample) {
   sample.insert(sample.begin(), rows);
@@ -23,8 +23,8 @@ Shape with_rows(std::int64_t rows, Shape sample) {
 }
 
 void warn_unless_finite(const NodeBuilder& builder, const Samples& features) {
-  if (features.array.type != ElementType::f32) return;
-  const std::span<const float> values = features.array.values<float>();
+  if (features.array->type != ElementType::f32) return;
+  const std::span<const float> values = features.array->values<float>();
   const auto bad = std::ranges::find_if_not(values, [](float value) { return std::isfinite(value); });
   if (bad == values.end()) return;
   builder.warn_property(
@@ -40,9 +40,9 @@ Table read_table(const NodeBuilder& builder, const std::string& prefix) {
   const std::string& property = table.targets->property;
   if (!table.features)
     builder.refuse_property(property, fmt::format("'{0}' needs '{1}file' or '{1}values' beside it", property, prefix));
-  if (table.targets->array.shape[0] != table.rows()) {
+  if (table.targets->array->shape[0] != table.rows()) {
     builder.refuse_property(property,
-                            fmt::format("'{}' has {} rows and '{}' has {}", property, table.targets->array.shape[0],
+                            fmt::format("'{}' has {} rows and '{}' has {}", property, table.targets->array->shape[0],
                                         table.features->property, table.rows()));
   }
   return table;
@@ -55,7 +55,8 @@ Table random_table(const NodeBuilder& builder) {
   const auto draw = [&](const char* purpose, const Shape& sample, int classes) {
     const Shape shape = with_rows(properties.integer("random_rows"), sample);
     NodeBuilder::require_size(purpose, shape);
-    return Samples{random_samples(builder.random_key(purpose), shape, classes), "random_rows"};
+    return Samples{std::make_shared<const Array>(random_samples(builder.random_key(purpose), shape, classes)),
+                   "random_rows"};
   };
   Table table{draw("samples", properties.sizes("shape"), 0), {}};
   const int classes = properties.has("random_classes") ? properties.integer("random_classes") : 0;
@@ -90,8 +91,8 @@ tasks::NextBatch::Part add_part(NodeBuilder& builder, const std::string& name, S
   const BlockRef output =
       builder.add_block(name, Role::output, with_rows(builder.properties().integer("batch"), sample));
   if (is_targets) {
-    const ValueRange first = range_of(training.array);
-    const ValueRange second = test ? range_of(test->array) : first;
+    const ValueRange first = range_of(*training.array);
+    const ValueRange second = test ? range_of(*test->array) : first;
     builder.edit(output).range = {std::min(first.least, second.least), std::max(first.most, second.most),
                                   first.whole && second.whole};
   }

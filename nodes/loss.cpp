@@ -30,6 +30,7 @@ void check_classes(const NodeBuilder& builder, int classes) {
 Flow full_target(NodeBuilder& builder, Kind kind) {
   const BlockRef input = builder.input(0);
   const BlockRef target = builder.input(1);
+  builder.edit(target).may_hold_nan = true;
   if (target.size() == input.size()) return kind == Kind::gradient ? Flow{target, {}} : builder.differentiable_input(1);
   const bool one_for_each_row = target.size() == input.rows();
   if (!one_for_each_row || !takes_classes(kind)) {

@@ -1,71 +1,32 @@
 #include "nodes/registry.hpp"
 
 namespace ganglion {
+namespace nodes {
+namespace {
+
+Registry all_types() {
+  Registry registry;
+  const auto add = [&](const char* category, std::initializer_list<NodeType> types) {
+    for (const NodeType& type : types) registry.emplace_back(type).category = category;
+  };
+  add("Sources", {dataset(), text(), wave(), stream(), constant(), slider(), random()});
+  add("Worlds", {grid_world(), cart_pole(), pendulum(), pong()});
+  add("Structure", {group(), network(), if_group(), loop(), delay()});
+  add("Layers", {dense(), convolution(), transposed_convolution(), pooling(), embedding(), lstm(), gru(), rnn(),
+                 darknet_rnn(), gaussian(), batch_norm(), layer_norm(), activation(), dropout(), loss()});
+  add("Maths", {expression(), join(), fork(), slice(), reshape(), last_step(), reduce(), one_hot(), stop_gradient(),
+                matmul(), distance(), gate(), resize(), crop(), focuser()});
+  add("Time", {running_average(), window_average(), episode_average(), history(), edge(), pid()});
+  add("Agents", {sample(), choose_action(), q_table(), q_target(), replay()});
+  add("Output", {prompt(), print(), logger(), assertion()});
+  return registry;
+}
+
+}  // namespace
+}  // namespace nodes
 
 const Registry& standard_nodes() {
-  static const Registry registry{
-      nodes::dataset(),
-      nodes::text(),
-      nodes::wave(),
-      nodes::stream(),
-      nodes::constant(),
-      nodes::slider(),
-      nodes::random(),
-      nodes::grid_world(),
-      nodes::cart_pole(),
-      nodes::pendulum(),
-      nodes::pong(),
-      nodes::group(),
-      nodes::network(),
-      nodes::if_group(),
-      nodes::loop(),
-      nodes::delay(),
-      nodes::dense(),
-      nodes::convolution(),
-      nodes::transposed_convolution(),
-      nodes::pooling(),
-      nodes::embedding(),
-      nodes::lstm(),
-      nodes::gru(),
-      nodes::rnn(),
-      nodes::darknet_rnn(),
-      nodes::gaussian(),
-      nodes::batch_norm(),
-      nodes::layer_norm(),
-      nodes::activation(),
-      nodes::dropout(),
-      nodes::loss(),
-      nodes::expression(),
-      nodes::join(),
-      nodes::fork(),
-      nodes::slice(),
-      nodes::reshape(),
-      nodes::last_step(),
-      nodes::reduce(),
-      nodes::one_hot(),
-      nodes::stop_gradient(),
-      nodes::matmul(),
-      nodes::distance(),
-      nodes::gate(),
-      nodes::resize(),
-      nodes::crop(),
-      nodes::focuser(),
-      nodes::running_average(),
-      nodes::window_average(),
-      nodes::episode_average(),
-      nodes::history(),
-      nodes::edge(),
-      nodes::pid(),
-      nodes::sample(),
-      nodes::choose_action(),
-      nodes::q_table(),
-      nodes::q_target(),
-      nodes::replay(),
-      nodes::prompt(),
-      nodes::print(),
-      nodes::logger(),
-      nodes::assertion(),
-  };
+  static const Registry registry = nodes::all_types();
   return registry;
 }
 

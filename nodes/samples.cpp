@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "formats/array_file.hpp"
 #include "kernels/philox.hpp"
@@ -9,16 +10,34 @@
 namespace ganglion::nodes {
 namespace {
 
-Array read_data_file(const NodeBuilder& builder, const std::string& property) {
-  const std::filesystem::path path = builder.data_file(property);
-  try {
-    ArrayFile file = read_array_file(path);
-    Shape& shape = file.array.shape;
-    if (file.format == ArrayFormat::idx && shape.size() == 3) shape.insert(shape.begin() + 1, 1);
-    return file.array.type == ElementType::u8 ? std::move(file.array) : to_float32(std::move(file.array));
-  } catch (const InputError& error) {
-    builder.refuse_property(property, error.what());
-  }
+namespace fs = std::filesystem;
+
+std::shared_ptr<const Array> as_rows(Array values, const std::string& property) {
+  Shape& shape = values.shape;
+  if (element_count(shape) == 0) refuse("'{}' holds no values: its shape is {}", property, shape_text(shape));
+  shape.resize(std::max<std::size_t>(shape.size(), 2), 1);
+  if (shape[0] > std::numeric_limits<int>::max())
+    refuse("'{}' has more than {} rows", property, std::numeric_limits<int>::max());
+  return std::make_shared<const Array>(std::move(values));
+}
+
+// The editor builds a model at each edit, so a file is read again only if it has changed or no model holds it.
+std::shared_ptr<const Array> read_data_file(const fs::path& path, const std::string& property) {
+  static std::mutex mutex;
+  static std::map<std::tuple<fs::path, fs::file_time_type, std::uintmax_t>, std::weak_ptr<const Array>> held;
+  const std::scoped_lock lock(mutex);
+  std::erase_if(held, [](const auto& entry) { return entry.second.expired(); });
+  std::error_code ignored;
+  auto& known = held[{fs::absolute(path), fs::last_write_time(path, ignored), fs::file_size(path, ignored)}];
+  if (std::shared_ptr<const Array> rows = known.lock()) return rows;
+
+  ArrayFile file = read_array_file(path);
+  Shape& shape = file.array.shape;
+  if (file.format == ArrayFormat::idx && shape.size() == 3) shape.insert(shape.begin() + 1, 1);
+  std::shared_ptr<const Array> rows =
+      as_rows(file.array.type == ElementType::u8 ? std::move(file.array) : to_float32(std::move(file.array)), property);
+  known = rows;
+  return rows;
 }
 
 }  // namespace
@@ -31,19 +50,14 @@ std::optional<Samples> read_samples(const NodeBuilder& builder, const std::strin
   if (properties.has(file) && properties.has(values)) {
     builder.refuse_property(values, fmt::format("give '{}' or '{}', not both", file, values));
   }
-  Samples samples =
-      properties.has(file) ? Samples{read_data_file(builder, file), file} : Samples{properties.values(values), values};
-  Shape& shape = samples.array.shape;
-  if (element_count(shape) == 0) {
-    builder.refuse_property(samples.property,
-                            fmt::format("'{}' holds no values: its shape is {}", samples.property, shape_text(shape)));
+  const std::string& property = properties.has(file) ? file : values;
+  try {
+    return Samples{properties.has(file) ? read_data_file(builder.data_file(file), file)
+                                        : as_rows(properties.values(values), values),
+                   property};
+  } catch (const InputError& error) {
+    builder.refuse_property(property, error.what());
   }
-  shape.resize(std::max<std::size_t>(shape.size(), 2), 1);
-  if (shape[0] > std::numeric_limits<int>::max()) {
-    builder.refuse_property(
-        samples.property, fmt::format("'{}' has more than {} rows", samples.property, std::numeric_limits<int>::max()));
-  }
-  return samples;
 }
 
 Array random_samples(std::int64_t key, const Shape& shape, int classes) {

@@ -9,7 +9,7 @@
 namespace ganglion::nodes {
 
 struct Samples {
-  Array array;
+  std::shared_ptr<const Array> array;
   std::string property;  // that they came from
 };
 

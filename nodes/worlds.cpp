@@ -57,6 +57,7 @@ void add_world(NodeBuilder& builder, const Rules& rules, WorldLayout layout, con
   for (const char* name : {"picture", "observation"}) {
     const BlockRef picture =
         builder.add_block(name, Role::output, {copies, 1, layout.picture.height, layout.picture.width});
+    builder.edit(picture).is_picture = true;
     builder.edit(picture).on_demand = !builder.may_be_skipped();  // a checkpoint must hold what an If keeps
     builder.add_task("draw", Stage::forward,
                      tasks::launch(kernels::DrawWorld<Rules>{state, map, picture, rules, layout.picture}, picture));

@@ -18,3 +18,19 @@ nodes:
   recent: {type: EpisodeAverage, episodes: 16, inputs: [world.reward, world.done]}
   wanted: {type: Expression, formula: ready and recent < 480, inputs: {ready: agent/replay.ready, recent: recent}}
   score: {type: EpisodeAverage, episodes: 100, inputs: [world.reward, world.done]}
+editor:
+  pinned: [agent/net.rate]
+  previews: [world.picture, score.output]
+  observers:
+    World: {kind: picture, blocks: [world.picture]}
+    Score: {kind: plot, blocks: [score.output]}
+    Values of the actions: {kind: plot, blocks: [agent/actor/out.output], last: 200, values: 2}
+    Loss: {kind: plot, blocks: [agent/net/loss.value], log: true, smoothing: 0.9}
+  positions:
+    action: [0, 20]
+    world: [250, 0]
+    actions: [280, 300]
+    score: [560, -200]
+    recent: [560, 30]
+    wanted: [840, 30]
+    agent: [560, 220]

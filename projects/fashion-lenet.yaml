@@ -25,3 +25,20 @@ nodes:
       hidden: {type: Dense, units: 500, activation: relu, inputs: pool2}
       out: {type: Dense, units: 10, inputs: hidden}
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
+editor:
+  view: net
+  pinned: [net.rate]
+  previews: [net/conv1.weights, net/pool1.output, net/pool2.output, net/loss.accuracy]
+  observers:
+    Loss: {kind: plot, blocks: [net/loss.value], smoothing: 0.9}
+    Batch: {kind: image, blocks: [data.features], tiles: 36}
+    First filters: {kind: image, blocks: [net/conv1.weights]}
+    First feature maps: {kind: image, blocks: [net/conv1.output]}
+  positions:
+    net/conv1: [0, 0]
+    net/pool1: [290, 0]
+    net/conv2: [580, 0]
+    net/pool2: [840, 0]
+    net/hidden: [230, 250]
+    net/out: [490, 250]
+    net/loss: [750, 250]

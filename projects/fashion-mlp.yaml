@@ -24,3 +24,12 @@ nodes:
         type: Loss
         kind: softmax_cross_entropy
         inputs: {input: out, target: data.targets}
+editor:
+  view: net
+  pinned: [net.rate]
+  previews: [net/hidden.output, net/loss.accuracy]
+  observers:
+    Loss: {kind: plot, blocks: [net/loss.value], smoothing: 0.9}
+    Batch: {kind: image, blocks: [data.features]}
+    Hidden weights: {kind: image, blocks: [net/hidden.weights], tiles: 36}
+    Hidden units: {kind: histogram, blocks: [net/hidden.output], log: true}

@@ -2,7 +2,7 @@
 #   ganglion run projects/fashion-vae.yaml --evaluate --save vae.safetensors
 # New pictures, drawn from the prior:
 #   ganglion run projects/fashion-vae.yaml --load vae.safetensors --steps 1 --print net/loss.prediction \
-#     --set 'net/latent.inputs=[code, dream]'
+#     --set generate.value=1
 format: 1
 name: Variational autoencoder on Fashion-MNIST
 seed: 1
@@ -14,7 +14,7 @@ nodes:
     test_file: fashion-mnist/t10k-images-idx3-ubyte.gz
     scale: 0.003921569  # bytes to the range from 0 to 1
     batch: 128
-  dream: {type: Constant, value: 1}  # for the latent layer's second port, generate
+  generate: {type: Slider, value: 0}  # while it is raised, the decoder draws from noise and nothing learns
   net:
     type: Network
     optimizer: adam
@@ -22,7 +22,25 @@ nodes:
     nodes:
       encoder: {type: Dense, units: 400, activation: relu, inputs: data}
       code: {type: Dense, units: 40, inputs: encoder}  # 20 means, then 20 log-variances
-      latent: {type: Gaussian, inputs: code}
+      latent: {type: Gaussian, inputs: [code, generate]}
       decoder: {type: Dense, units: 400, activation: relu, inputs: latent}
       out: {type: Dense, units: 784, inputs: decoder}
       loss: {type: Loss, kind: sigmoid_cross_entropy, inputs: [out, data]}
+editor:
+  pinned: [generate.value, net.rate]
+  previews: [data.features]
+  observers:
+    Losses: {kind: plot, blocks: [net/loss.value, net/latent.kl], smoothing: 0.9, log: true}
+    Batch: {kind: image, blocks: [data.features], tiles: 36}
+    Decoded: {kind: image, blocks: [net/loss.prediction], tiles: 36}
+    Latent values: {kind: histogram, blocks: [net/latent.output]}
+  positions:
+    data: [0, 0]
+    generate: [0, 250]
+    net: [330, 90]
+    net/encoder: [0, 0]
+    net/code: [260, 0]
+    net/latent: [520, 0]
+    net/decoder: [130, 200]
+    net/out: [390, 200]
+    net/loss: [650, 200]

@@ -27,3 +27,10 @@ nodes:
   choice: {type: ChooseAction, exploration: 0.5, final_exploration: 0, decay_steps: 30000, inputs: values}
   acted: {type: Expression, formula: not x, inputs: world.start}
   length: {type: EpisodeAverage, episodes: 20, inputs: [acted, world.done]}
+editor:
+  speed_limit: 1000
+  previews: [world.picture, length.output]
+  observers:
+    Maze: {kind: picture, blocks: [world.picture]}
+    Length of an episode: {kind: plot, blocks: [length.output]}
+    Table: {kind: image, blocks: [values.weights]}

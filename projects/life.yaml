@@ -23,3 +23,9 @@ nodes:
     type: Expression
     formula: crowd == 3 or (crowd == 4 and alive)
     inputs: {crowd: crowd, alive: board}
+editor:
+  speed_limit: 5
+  previews: [board.output, crowd.output, next.output]
+  observers:
+    Board: {kind: image, blocks: [board.output], low: 0, high: 1}
+    Neighbours: {kind: matrix, blocks: [crowd.output]}

@@ -20,3 +20,11 @@ nodes:
   control: {type: Gate, inputs: {input: swing, when: far, otherwise: pid}}
   upright: {type: Expression, formula: abs(x) < 0.05, inputs: error}
   check: {type: Assert, after: 400, message: a pendulum is not where it should be, inputs: upright}
+editor:
+  speed_limit: 20
+  pinned: [goal.value, pid.proportional, pid.integral, pid.derivative]
+  previews: [world.picture]
+  observers:
+    Pendulum: {kind: picture, blocks: [world.picture]}
+    Angles: {kind: plot, blocks: [angle.output], last: 300}
+    Torques: {kind: plot, blocks: [torque.output], last: 300}

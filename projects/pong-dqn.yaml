@@ -13,3 +13,17 @@ nodes:
     file: groups/dqn.yaml
     inputs: {world: world, action: action, actions: actions}
   score: {type: EpisodeAverage, episodes: 500, inputs: [world.reward, world.done]}
+editor:
+  pinned: [agent/net.rate]
+  previews: [world.picture, score.output]
+  observers:
+    World: {kind: picture, blocks: [world.picture]}
+    Score: {kind: plot, blocks: [score.output]}
+    Values of the actions: {kind: plot, blocks: [agent/actor/out.output], last: 200, values: 3}
+    Loss: {kind: plot, blocks: [agent/net/loss.value], log: true, smoothing: 0.9}
+  positions:
+    action: [0, 20]
+    world: [250, 0]
+    actions: [280, 300]
+    score: [560, -110]
+    agent: [560, 170]

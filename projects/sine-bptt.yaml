@@ -19,3 +19,12 @@ nodes:
       cell: {type: LSTM, cells: 16, peepholes: true, learning: bptt, inputs: [data, restart]}
       out: {type: Dense, units: 1, inputs: cell}
       loss: {type: Loss, kind: squared, inputs: [out, data.targets]}
+editor:
+  view: net
+  speed_limit: 200
+  pinned: [net.rate]
+  previews: [net/cell.output, net/loss.value]
+  observers:
+    Prediction: {kind: plot, blocks: [data.targets, net/out.output], last: 120}
+    Loss: {kind: plot, blocks: [net/loss.value], log: true, smoothing: 0.8}
+    Cells: {kind: raster, blocks: [net/cell.output], last: 120}

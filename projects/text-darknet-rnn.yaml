@@ -16,3 +16,11 @@ nodes:
       cell: {type: DarknetRNN, cells: 256, units: 256, activation: leaky_relu, inputs: data}
       out: {type: Dense, inputs: {input: cell, like: data}}  # a unit for each symbol of the text
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
+editor:
+  view: net
+  pinned: [net.rate]
+  previews: [net/cell.output, net/loss.accuracy]
+  observers:
+    Loss: {kind: plot, blocks: [net/loss.value], smoothing: 0.8, size: [240, 290]}
+    Text: {kind: text, blocks: [data.targets], size: [500, 290]}
+    Predicted: {kind: text, blocks: [net/loss.prediction], size: [500, 290]}

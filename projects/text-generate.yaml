@@ -18,3 +18,10 @@ nodes:
       cell: {type: LSTM, cells: 128, inputs: letter}
       out: {type: Dense, inputs: {input: cell, like: data}}
   next: {type: Sample, temperature: 0.7, inputs: net/out}
+editor:
+  speed_limit: 20
+  pinned: [next.temperature, prompt.text]
+  observers:
+    Written: {kind: text}
+    Cells: {kind: raster, blocks: [net/cell.output]}
+    Scores: {kind: raster, blocks: [net/out.output]}

@@ -18,3 +18,12 @@ nodes:
         type: Loss
         kind: squared
         inputs: {input: out, target: data.targets}
+editor:
+  view: net
+  speed_limit: 60
+  pinned: [net.rate]
+  previews: [net/loss.value]
+  observers:
+    Loss: {kind: plot, blocks: [net/loss.value], log: true}
+    Outputs: {kind: plot, blocks: [net/out.output]}
+    Weights: {kind: matrix, blocks: [net/out.weights]}

@@ -24,3 +24,13 @@ nodes:
         type: Loss
         kind: sigmoid_cross_entropy
         inputs: {input: out, target: data.targets}
+editor:
+  view: net
+  speed_limit: 60
+  pinned: [net.rate]
+  previews: [net/hidden.weights, net/loss.value]
+  observers:
+    Loss: {kind: plot, blocks: [net/loss.value], log: true}
+    Predictions: {kind: plot, blocks: [net/loss.prediction]}
+    Hidden units: {kind: image, blocks: [net/hidden.output]}
+    Hidden weights: {kind: matrix, blocks: [net/hidden.weights]}

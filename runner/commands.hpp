@@ -40,4 +40,15 @@ void plan(const ProjectOptions& project, const BackendOptions& backend);
 void describe_nodes(const std::string& type);
 void write_node_manual();
 
+struct EditOptions {
+  std::string project;  // empty for the welcome page
+  std::optional<std::string> steps;
+  std::optional<std::string> screenshot;
+  std::optional<std::string> theme;
+  std::string device = "auto";
+};
+
+// The process becomes the editor.
+[[noreturn]] void edit(const EditOptions& options, const std::vector<std::string>& plugins);
+
 }  // namespace ganglion::runner

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/data_paths.hpp"
 #include "formats/error.hpp"
 #include "formats/text.hpp"
 #include "nodes/registry.hpp"
-#include "runner/table.hpp"
 
 namespace ganglion::runner {
 namespace {
@@ -51,19 +49,6 @@ Model checked_model(const Project& project) {
   return model;
 }
 
-std::optional<Checkpoint> project_weights(const Project& project, const Model& model) {
-  const Properties& properties = model.graph.nodes[root_node].properties;
-  if (!properties.has("weights")) return std::nullopt;
-  try {
-    Checkpoint weights(find_data_file(model.graph, properties, "weights"));
-    weights.check_loadable(model);
-    return weights;
-  } catch (const InputError& error) {
-    const int line = properties.line("weights");
-    refuse("{}{}: {}", project.path().string(), line > 0 ? fmt::format(":{}", line) : "", error.what());
-  }
-}
-
 BackendRequest read_backend(const BackendOptions& options) {
   if (options.executor == "resident") refuse("this version has no resident executor; the fastest on a GPU is 'graph'");
   BackendRequest request{
@@ -84,13 +69,6 @@ BackendRequest read_backend(const BackendOptions& options) {
                                             {"use_cudnn", &Passes::use_cudnn}}) = false;
   }
   return request;
-}
-
-std::string describe(const Backend& backend) {
-  const bool on_gpu = backend.device_kind == DeviceKind::cuda;
-  return fmt::format("Device {}{}, executor {}: {}", name_of(backend.device_kind),
-                     on_gpu ? " (" + backend.device->description() + ")" : "", name_of(backend.executor),
-                     backend.reason);
 }
 
 }  // namespace ganglion::runner

@@ -15,12 +15,6 @@ Project open_project(const ProjectOptions& options);
 // Prints every warning and error, and then throws if there were errors.
 Model checked_model(const Project& project);
 
-// The file that the project's `weights` names, if any.
-std::optional<Checkpoint> project_weights(const Project& project, const Model& model);
-
 BackendRequest read_backend(const BackendOptions& options);
-
-// Such as "cuda (NVIDIA H100), executor graph: as asked".
-std::string describe(const Backend& backend);
 
 }  // namespace ganglion::runner

@@ -57,6 +57,15 @@ void add_run_options(CLI::App& command, RunOptions& options) {
   command.add_flag("--json", options.json, "Print the result as one JSON object");
 }
 
+void add_edit_options(CLI::App& command, EditOptions& options) {
+  command.add_option("project", options.project, "The project file")->type_name("FILE");
+  add_value(command, "--steps", options.steps, "N", "Run N steps at the start");
+  add_value(command, "--screenshot", options.screenshot, "FILE.png",
+            "Then write a picture of the window, and exit; this needs no display");
+  add_value(command, "--theme", options.theme, "NAME", "light or dark");
+  command.add_option("--device", options.device, "auto, cpu or cuda")->type_name("NAME");
+}
+
 // CLI11 would only say that a word was not expected.
 void refuse_unknown_words(const CLI::App& command, const std::vector<std::string>& known) {
   for (const std::string& word : command.remaining()) {
@@ -92,6 +101,7 @@ int dispatch(int count, char** words) {
   ProjectOptions project;
   BackendOptions backend;
   RunOptions options;
+  EditOptions editing;
   std::vector<std::string> plugins;
   std::string type;
   bool markdown = false;
@@ -100,10 +110,12 @@ int dispatch(int count, char** words) {
   CLI::App* plan_command =
       program.add_subcommand("plan", "Show the commands of a step, what is fused and what runs it");
   CLI::App* nodes_command = program.add_subcommand("nodes", "Describe the node types, or one of them");
+  CLI::App* edit_command = program.add_subcommand("edit", "Open the editor, with a project or with the samples");
+  add_edit_options(*edit_command, editing);
   for (CLI::App* command : {run_command, check_command, plan_command}) add_project_options(*command, project);
   for (CLI::App* command : {run_command, plan_command}) add_backend_options(*command, backend);
   add_run_options(*run_command, options);
-  for (CLI::App* command : {run_command, check_command, plan_command, nodes_command}) {
+  for (CLI::App* command : {run_command, check_command, plan_command, nodes_command, edit_command}) {
     add_list(*command, "--plugin", plugins, "FILE.so", "Load a library of your own nodes");
   }
   CLI::Option* type_option = nodes_command->add_option("type", type, "A node type, such as Dense")->type_name("TYPE");
@@ -117,6 +129,7 @@ int dispatch(int count, char** words) {
     refuse("{}. See 'ganglion --help'.", error.what());
   }
   refuse_unknown_words(program);
+  if (edit_command->parsed()) edit(editing, plugins);
   for (const std::string& plugin : plugins) load_plugin(plugin, registry());
 
   if (run_command->parsed()) {

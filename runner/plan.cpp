@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/plan_text.hpp"
 #include "engine/simulation.hpp"
 #include "formats/text.hpp"
 #include "runner/loading.hpp"
@@ -9,11 +10,6 @@
 
 namespace ganglion::runner {
 namespace {
-
-std::string turns(const Repeat& repeat) {
-  return counted(repeat.count, repeat.shifts.empty() ? "iteration" : "time step") +
-         (repeat.reverse ? ", backwards" : "");
-}
 
 class PlanPrinter {
  public:
@@ -62,51 +58,16 @@ class PlanPrinter {
   }
 
   void print_job(const Job& job, const std::string& indent) const {
-    if (plan_.fused || job.layout == Layout::nested) fmt::print("{}{}:\n", indent, printable(title(job)));
+    if (plan_.fused || job.layout == Layout::nested)
+      fmt::print("{}{}:\n", indent, printable(job_title(job, simulation_.model())));
     if (job.layout == Layout::nested) return print_phases(job.inner, indent + "  ");
     std::vector<TextRow> rows;
-    for (const Command& command : job.cluster ? *job.commands.front().body() : job.commands)
-      rows.push_back(row_of(command, job, indent));
+    for (const Command& command : job.cluster ? *job.commands.front().body() : job.commands) {
+      const CommandText text = command_text(command, simulation_.model(), job.unstored);
+      rows.push_back({indent + command.task, text.action, text.sizes, "-> " + text.results});
+    }
     fmt::print("{}", table_text(rows));
   }
-
-  std::string title(const Job& job) const {
-    const Command& first = job.commands.front();
-    switch (job.layout) {
-      case Layout::elements: return "element by element";
-      case Layout::rows: return "row by row";
-      case Layout::product: return "a product, then element by element";
-      case Layout::library:
-        return first.host() != nullptr   ? "a round trip to the host"
-               : first.gemm() != nullptr ? "a product by BLAS"
-                                         : "a convolution by cuDNN";
-      case Layout::recurrence:
-        return fmt::format("{}, in one kernel with the weights on the chip, {} for each row", turns(*first.repeat()),
-                           counted(job.cluster->blocks, "thread block"));
-      default:
-        if (first.repeat() != nullptr) return first.task + ", for each of " + turns(*first.repeat());
-        return fmt::format("{}, if {} is raised", first.task, address(first.branch()->signal));
-    }
-  }
-
-  TextRow row_of(const Command& command, const Job& job, const std::string& indent) const {
-    std::vector<std::string> written;
-    for (const Operand& operand : command.operands) {
-      if (operand.writes())
-        written.push_back(address(operand.block) + (job.unstored.contains(operand.block) ? "*" : ""));
-    }
-    const Gemm* gemm = command.gemm();
-    return {indent + command.task,
-            std::string(command.launch() != nullptr ? command.launch()->kernel->name
-                        : gemm != nullptr           ? "Gemm"
-                        : command.host() != nullptr ? "Host"
-                                                    : "Convolve"),
-            fmt::format("{} x {}{}", command.rows, command.columns,
-                        gemm != nullptr ? fmt::format(" x {}", gemm->depth) : ""),
-            fmt::format("-> {}", fmt::join(written, ", "))};
-  }
-
-  const std::string& address(BlockId block) const { return simulation_.model().blocks[block].address; }
 
   const Simulation& simulation_;
   const Plan& plan_;

@@ -122,11 +122,12 @@ class Run {
     if (options_.evaluate) warn(check_test_data(model));
     check_output_files(options_, project_, model);
     watched_ = choose_watched(model, options_);
-    simulation_.emplace(std::move(model), SimulationOptions{.backend = backend,
-                                                            .observe_outputs = options_.save.has_value(),
-                                                            .observed = options_.printed,
-                                                            .tracked = watched_.tracked,
-                                                            .print = printer(options_.json ? stderr : stdout)});
+    simulation_.emplace(std::move(model),
+                        SimulationOptions{.backend = backend,
+                                          .observe_outputs = options_.save.has_value(),
+                                          .observed = options_.printed,
+                                          .tracked = {watched_.tracked.begin(), watched_.tracked.end()},
+                                          .print = printer(options_.json ? stderr : stdout)});
     restore();
     steps_ = steps_to_run(*simulation_, options_);
     fmt::print(stderr, "{}{}\n", summary_text(simulation_->model()), describe(simulation_->backend()));

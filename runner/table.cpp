@@ -37,10 +37,6 @@ std::string table_text(const std::vector<TextRow>& rows, const std::set<std::siz
   return text;
 }
 
-std::string counted(std::int64_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
 std::string duration_text(double seconds) {
   const auto whole = static_cast<std::int64_t>(std::min(seconds, 1e12));
   if (whole >= 3600) return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);

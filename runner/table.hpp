@@ -13,9 +13,6 @@ using TextRow = std::vector<std::string>;
 // Indented, with aligned columns. Control characters in the cells are spelled out.
 std::string table_text(const std::vector<TextRow>& rows, const std::set<std::size_t>& right_aligned = {});
 
-// "1 step", "9,375 steps"
-std::string counted(std::int64_t count, const std::string& noun);
-
 // "0.42 s", "3 min 05 s", "2 h 10 min"
 std::string duration_text(double seconds);
 

@@ -1,6 +1,6 @@
 #include <cstdlib>
 #include <cstring>
-#include <vector>
+#include <unordered_map>
 
 #include "engine/cpu/cpu_executor.hpp"
 #include "engine/device.hpp"
@@ -17,9 +17,13 @@ class CpuDevice : public Device {
     std::size_t room = bytes + alignment;
     void* start = std::calloc(room, 1);  // NOLINT(cppcoreguidelines-no-malloc): untouched pages cost nothing
     if (start == nullptr) return nullptr;
-    allocations_.emplace_back(start, &std::free);
-    return static_cast<std::byte*>(std::align(alignment, bytes, start, room));
+    Owner owner(start, &std::free);
+    auto* aligned = static_cast<std::byte*>(std::align(alignment, bytes, start, room));
+    allocations_.emplace(aligned, std::move(owner));
+    return aligned;
   }
+
+  void release(std::byte* allocation) override { allocations_.erase(allocation); }
 
   void upload(std::byte* to, std::span<const std::byte> from) override { std::memcpy(to, from.data(), from.size()); }
   void download(std::span<std::byte> to, const std::byte* from) override { std::memcpy(to.data(), from, to.size()); }
@@ -31,8 +35,14 @@ class CpuDevice : public Device {
     return cpu::make_executor(plan, memory);
   }
 
+  std::unique_ptr<Interpreter> interpreter(Memory& memory, Precision /*precision*/) override {
+    return cpu::make_interpreter(memory);
+  }
+
  private:
-  std::vector<std::unique_ptr<void, void (*)(void*)>> allocations_;
+  using Owner = std::unique_ptr<void, void (*)(void*)>;
+
+  std::unordered_map<std::byte*, Owner> allocations_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <chrono>
 #include <deque>
 
 #include "engine/cpu/pieces.hpp"
@@ -94,15 +95,17 @@ class BoundCommand {
 
 class CpuExecutor : public Executor {
  public:
-  CpuExecutor(const Plan& plan, Memory& memory) {
+  CpuExecutor(const Plan& plan, Memory& memory, const Shifts& shifts = {}) {
     stop_blas_threads();
-    bind(plan.phases, memory, {}, phases_);
+    bind(plan.phases, memory, shifts, phases_);
   }
 
   void run(std::int64_t steps) override {
     [[maybe_unused]] const FlushDenormals flush;
     for (std::int64_t step = 0; step < steps; ++step) run_phases(phases_);
   }
+
+  int threads() const override { return threads_; }
 
  private:
   struct Piece {
@@ -196,10 +199,29 @@ class CpuExecutor : public Executor {
   int threads_ = 1;
 };
 
+class CpuInterpreter : public Interpreter {
+ public:
+  explicit CpuInterpreter(Memory& memory) : memory_(memory) {}
+
+  void run(const Plan& plan, const Shifts& shifts) override { time(plan, shifts); }
+
+  double time(const Plan& plan, const Shifts& shifts) override {
+    CpuExecutor executor(plan, memory_, shifts);
+    const auto start = std::chrono::steady_clock::now();
+    executor.run(1);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+ private:
+  Memory& memory_;
+};
+
 }  // namespace
 
 std::unique_ptr<Executor> make_executor(const Plan& plan, Memory& memory) {
   return std::make_unique<CpuExecutor>(plan, memory);
 }
+
+std::unique_ptr<Interpreter> make_interpreter(Memory& memory) { return std::make_unique<CpuInterpreter>(memory); }
 
 }  // namespace ganglion::cpu

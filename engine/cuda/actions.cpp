@@ -11,6 +11,14 @@ namespace ganglion::cuda {
 // Loops are unrolled, and a graph beyond this takes minutes to build.
 constexpr std::size_t most_launches = 250'000;
 
+RunnableGraph make_runnable(const RecordedGraph& recorded, const Gpu& gpu) {
+  CUgraphExec executable = nullptr;
+  check(driver().cuGraphInstantiateWithFlags(&executable, recorded.get(), 0), "building a graph");
+  RunnableGraph graph(executable, driver().cuGraphExecDestroy);
+  check(driver().cuGraphUpload(executable, gpu.stream()), "uploading a graph");
+  return graph;
+}
+
 Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory)
     : gpu_(gpu), memory_(memory), precision_(plan.precision), branches_(gpu) {
   gpu_.make_current();
@@ -34,8 +42,17 @@ void Actions::enqueue(std::int64_t steps) {
   }
 }
 
-CUgraph Actions::capture(std::int64_t steps) {
-  return branches_.capture([&] { enqueue(steps); });
+Action Actions::bind_unfused(const Plan& plan, const Shifts& shifts) {
+  launches_ = 0;
+  return bind_all(write_fused_source(plan, memory_.blocks()).closing, {false, shifts});
+}
+
+Action Actions::bind_all(const Calls& calls, const Frame& frame) {
+  List actions;
+  bind(calls, frame, actions);
+  return [actions = std::move(actions)] {
+    for (const Action& action : actions) action();
+  };
 }
 
 std::byte* Actions::address(Slot slot, const Frame& frame) {
@@ -56,11 +73,7 @@ void Actions::bind(const Calls& calls, const Frame& frame, List& actions) {
              most_launches);
     }
     if (const auto* branch = std::get_if<Branch>(&call.what)) {
-      List inner;
-      bind(call.body, frame, inner);
-      const Action body = [inner = std::move(inner)] {
-        for (const Action& action : inner) action();
-      };
+      const Action body = bind_all(call.body, frame);
       actions.emplace_back(
           [this, signal = address({branch->signal, false}, frame), body] { branches_.enqueue(signal, body); });
     } else if (const auto* kernel = std::get_if<KernelCall>(&call.what)) {

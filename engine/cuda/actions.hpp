@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,17 +14,27 @@
 
 namespace ganglion::cuda {
 
+using RecordedGraph = std::unique_ptr<CUgraph_st, CUresult (*)(CUgraph)>;
+using RunnableGraph = std::unique_ptr<CUgraphExec_st, CUresult (*)(CUgraphExec)>;
+
+// The recording owns the bodies and handles of conditional nodes, so it must stay as long as the result.
+RunnableGraph make_runnable(const RecordedGraph& recorded, const Gpu& gpu);
+
 class Actions {
  public:
   Actions(Gpu& gpu, const Plan& plan, Memory& memory);
+  ~Actions() { gpu_.unload_module(fused_); }
   Actions(const Actions&) = delete;
   Actions& operator=(const Actions&) = delete;
 
   std::size_t launches_per_step() const { return launches_per_step_; }
   void enqueue(std::int64_t steps);
 
-  // The same as a graph, which the caller destroys.
-  CUgraph capture(std::int64_t steps);
+  // Another plan, which must be unfused and outlive the action.
+  Action bind_unfused(const Plan& plan, const Shifts& shifts);
+
+  // What `work` puts on the stream, as a graph.
+  RecordedGraph capture(const Action& work) { return {branches_.capture(work), driver().cuGraphDestroy}; }
 
  private:
   using List = std::vector<Action>;
@@ -35,6 +46,7 @@ class Actions {
   };
 
   void bind(const Calls& calls, const Frame& frame, List& actions);
+  Action bind_all(const Calls& calls, const Frame& frame);
   Action bind(const KernelCall& call, const Frame& frame);
   Action bind(const CommandCall& call, const Frame& frame);
   Action bind_launch(const KernelInfo& kernel, std::vector<std::byte> arguments, int rows, int columns);

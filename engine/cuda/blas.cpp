@@ -35,19 +35,22 @@ void check(cublasStatus_t status) {
 
 }  // namespace
 
-Blas::Blas(Gpu& gpu, Precision precision) {
+Blas::Blas(Gpu& gpu, Precision precision) : gpu_(gpu) {
   // With a workspace of its own, cuBLAS allocates nothing inside a graph. Setting the stream would drop it.
   constexpr std::size_t workspace_bytes = std::size_t{32} << 20U;
-  std::byte* workspace = gpu.allocate(workspace_bytes);
-  if (workspace == nullptr) throw std::runtime_error(gpu.name() + " has no memory left for cuBLAS");
+  workspace_ = gpu.allocate(workspace_bytes);
+  if (workspace_ == nullptr) throw std::runtime_error(gpu.name() + " has no memory left for cuBLAS");
   check(cublas().cublasCreate(&handle_));
   check(cublas().cublasSetStream(handle_, gpu.stream()));
-  check(cublas().cublasSetWorkspace(handle_, workspace, workspace_bytes));
+  check(cublas().cublasSetWorkspace(handle_, workspace_, workspace_bytes));
   check(cublas().cublasSetMathMode(handle_,
                                    precision == Precision::fp32 ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH));
 }
 
-Blas::~Blas() { cublas().cublasDestroy(handle_); }
+Blas::~Blas() {
+  cublas().cublasDestroy(handle_);
+  gpu_.release(workspace_);
+}
 
 // cuBLAS is column-major, so it is asked for the transposed product.
 void Blas::gemm(const Command& command, std::array<std::byte*, 3> factors) const {

@@ -19,6 +19,8 @@ class Blas {
   void gemm(const Command& command, std::array<std::byte*, 3> factors) const;
 
  private:
+  Gpu& gpu_;
+  std::byte* workspace_ = nullptr;
   cublasContext* handle_ = nullptr;
 };
 

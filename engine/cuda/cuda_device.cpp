@@ -3,6 +3,7 @@
 #include "engine/cuda/compiler.hpp"
 #include "engine/cuda/dnn.hpp"
 #include "engine/cuda/executors.hpp"
+#include "engine/cuda/interpreter.hpp"
 #include "engine/device.hpp"
 
 namespace ganglion {
@@ -14,6 +15,7 @@ class CudaDevice : public Device {
   std::string description() const override { return gpu_.name(); }
 
   std::byte* allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
+  void release(std::byte* allocation) override { gpu_.release(allocation); }
 
   void upload(std::byte* to, std::span<const std::byte> from) override {
     gpu_.make_current();
@@ -37,6 +39,10 @@ class CudaDevice : public Device {
     // A graph cannot stop for the host.
     return kind == ExecutorKind::graph && plan.round_trips.empty() ? make_graph_executor(gpu_, plan, memory)
                                                                    : make_stepwise_executor(gpu_, plan, memory);
+  }
+
+  std::unique_ptr<Interpreter> interpreter(Memory& memory, Precision precision) override {
+    return make_interpreter(gpu_, memory, precision);
   }
 
  private:

@@ -31,7 +31,8 @@ class GraphExecutor : public Executor {
     if (actions_.launches_per_step() == 0) return;
     for (std::size_t steps = 1;
          steps == 1 || (steps <= most_steps && steps * actions_.launches_per_step() <= most_launches); steps *= 4) {
-      graphs_.emplace(steps, capture(static_cast<std::int64_t>(steps)));
+      recordings_.push_back(actions_.capture([&] { actions_.enqueue(static_cast<std::int64_t>(steps)); }));
+      graphs_.emplace(steps, make_runnable(recordings_.back(), gpu_));
     }
     gpu_.wait();
   }
@@ -46,22 +47,10 @@ class GraphExecutor : public Executor {
   }
 
  private:
-  using Graph = std::unique_ptr<CUgraphExec_st, CUresult (*)(CUgraphExec)>;
-
-  Graph capture(std::int64_t steps) {
-    CUgraph recorded = recordings_.emplace_back(actions_.capture(steps), driver().cuGraphDestroy).get();
-    CUgraphExec executable = nullptr;
-    check(driver().cuGraphInstantiateWithFlags(&executable, recorded, 0), "building a graph");
-    Graph graph(executable, driver().cuGraphExecDestroy);
-    check(driver().cuGraphUpload(executable, gpu_.stream()), "uploading a graph");
-    return graph;
-  }
-
   Gpu& gpu_;
   Actions actions_;
-  // They own the bodies and handles of conditional nodes, so they stay as long as the graphs made from them.
-  std::vector<std::unique_ptr<CUgraph_st, CUresult (*)(CUgraph)>> recordings_;
-  std::map<std::int64_t, Graph, std::greater<>> graphs_;
+  std::vector<RecordedGraph> recordings_;
+  std::map<std::int64_t, RunnableGraph, std::greater<>> graphs_;
 };
 
 }  // namespace

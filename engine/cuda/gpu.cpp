@@ -108,6 +108,19 @@ std::byte* Gpu::allocate(std::size_t bytes) {
   return std::bit_cast<std::byte*>(address);
 }
 
+// These two serve destructors, so they ignore errors too.
+void Gpu::release(std::byte* allocation) {
+  const auto address = std::bit_cast<CUdeviceptr>(allocation);
+  driver().cuCtxSetCurrent(context_);
+  driver().cuStreamSynchronize(stream_);
+  if (std::erase(allocations_, address) > 0) driver().cuMemFree(address);
+}
+
+void Gpu::unload_module(CUmodule module) {
+  driver().cuCtxSetCurrent(context_);
+  if (std::erase(modules_, module) > 0) driver().cuModuleUnload(module);
+}
+
 CUmodule Gpu::load_module(const void* image) {
   CUmodule module = nullptr;
   check(driver().cuModuleLoadData(&module, image), "loading kernels");

@@ -34,6 +34,10 @@ struct Driver {
   GANGLION_IMPORT(cuStreamUpdateCaptureDependencies_v2);
   GANGLION_IMPORT(cuGraphAddNode_v2);
   GANGLION_IMPORT(cuGraphConditionalHandleCreate);
+  GANGLION_IMPORT(cuEventCreate);
+  GANGLION_IMPORT(cuEventDestroy);
+  GANGLION_IMPORT(cuEventRecordWithFlags);
+  GANGLION_IMPORT(cuEventElapsedTime);
   GANGLION_IMPORT(cuMemAlloc);
   GANGLION_IMPORT(cuMemFree);
   GANGLION_IMPORT(cuMemsetD8Async);
@@ -76,8 +80,10 @@ class Gpu {
 
   // Zeroed. Null if there is no room.
   std::byte* allocate(std::size_t bytes);
+  void release(std::byte* allocation);
 
   CUmodule load_module(const void* image);
+  void unload_module(CUmodule module);
   static CUfunction function(CUmodule module, const std::string& name);
   // A plug-in's kernels are compiled when one is first asked for.
   CUfunction precompiled(const std::string& kernel);

@@ -48,7 +48,7 @@ class AtOneSize : public testing::TestWithParam<Trial> {};
 TEST_P(AtOneSize, GpuResultsIgnoreWhatIsObserved) {
   SKIP_WITHOUT_GPU();
   const std::string project = GetParam().project("tf32");
-  expect_identical(run(project, {.backend = graph, .tracked = {"net/loss.value"}}, {steps}),
+  expect_identical(run(project, {.backend = graph, .tracked = {{"net/loss.value"}}}, {steps}),
                    run(project, {.backend = graph, .observe_outputs = false}, {steps}));
 }
 

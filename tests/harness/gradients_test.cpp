@@ -27,7 +27,7 @@ class Probe {
     }
     for (const BuiltNode& node : model.nodes) {
       if (!node.objective) continue;
-      options.tracked.push_back(model.blocks[node.objective.id()].address);
+      options.tracked.emplace_back(model.blocks[node.objective.id()].address);
       shares_.push_back(node.objective_weight);
     }
     simulation_ = simulate(project, options);

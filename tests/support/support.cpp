@@ -16,6 +16,8 @@ std::string diagnostics_of(const std::string& body) {
   return diagnostics.text();
 }
 
+std::filesystem::path sample_path(const std::string& name) { return GANGLION_SAMPLES "/" + name + ".yaml"; }
+
 Model model_of(const std::string& body) {
   Diagnostics diagnostics("test.yaml");
   Model model = build_model(project_of(body), standard_nodes(), diagnostics);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -17,6 +18,7 @@ namespace ganglion::test {
 Project project_of(const std::string& body);
 std::string diagnostics_of(const std::string& body);
 Model model_of(const std::string& body);
+std::filesystem::path sample_path(const std::string& name);
 
 constexpr BackendRequest on_cpu{.device = DeviceKind::cpu};
 std::unique_ptr<Simulation> simulate(const std::string& body, SimulationOptions options = {.backend = on_cpu});

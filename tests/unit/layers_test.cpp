@@ -123,7 +123,7 @@ TEST(Text, TrainsOnEveryWindowOfItsStartAndEvaluatesEachOfItsTailOnce) {
       "nodes: {data: {type: Text, text: abcdefghijklmnopqrstuv, window: 2, batch: 3, held_out: 0.5},"
       "ones: {type: Constant, value: 1, shape: [3, 2]}, sum: {type: Loss, kind: gradient, inputs: [data.targets, "
       "ones]}}",
-      {.backend = on_cpu, .tracked = {"data.codes"}});
+      {.backend = on_cpu, .tracked = {{"data.codes"}}});
   std::vector<float> starts;
   simulation->run(3, [&](const Trace& trace) {
     for (int i = 0; i < 18; i += 2) starts.push_back(trace.blocks[0].values<float>()[i]);

@@ -115,7 +115,7 @@ TEST(Evaluation, LeavesTheRunAsItWas) {
 TEST(Dataset, ShufflesEachEpochAnewAndLosesNoRow) {
   const auto simulation = simulate(
       "nodes: {data: {type: Dataset, values: &x [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10], target_values: *x, batch: 2}}",
-      {.backend = on_cpu, .tracked = {"data.features", "data.targets"}});
+      {.backend = on_cpu, .tracked = {{"data.features"}, {"data.targets"}}});
   Trace trace;
   simulation->run(11, [&](const Trace& part) { trace = part; });
   const std::vector<float> rows = floats(trace.blocks.at(0));

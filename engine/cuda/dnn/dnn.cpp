@@ -120,7 +120,7 @@ struct Dnn::State {
   Precision precision;
   cudnnHandle_t handle = nullptr;
   std::map<std::pair<std::string, BlockId>, Descriptor> plans;  // by task and result
-  std::byte* workspace = nullptr;
+  std::vector<std::byte*> workspaces{nullptr};  // in rising size; earlier actions still use the smaller ones
   std::int64_t workspace_bytes = 0;
 };
 
@@ -141,6 +141,7 @@ Dnn::Dnn(Gpu& gpu, Precision precision) : state_(new State{gpu, precision}) {
 Dnn::~Dnn() {
   state_->plans.clear();
   cudnn().cudnnDestroy(state_->handle);
+  for (std::byte* workspace : state_->workspaces) state_->gpu.release(workspace);
 }
 
 Action Dnn::bind(const Command& command, std::array<std::byte*, 3> operands) {
@@ -150,15 +151,17 @@ Action Dnn::bind(const Command& command, std::array<std::byte*, 3> operands) {
   const Descriptor& plan = state.plans.at(key);
   if (workspace_of(plan) > state.workspace_bytes) {
     state.workspace_bytes = workspace_of(plan);
-    state.workspace = state.gpu.allocate(state.workspace_bytes);
-    if (state.workspace == nullptr) throw std::runtime_error(state.gpu.name() + " has no memory left for cuDNN");
+    state.workspaces.push_back(state.gpu.allocate(state.workspace_bytes));
+    if (state.workspaces.back() == nullptr)
+      throw std::runtime_error(state.gpu.name() + " has no memory left for cuDNN");
   }
-  const Descriptor pointers = Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
-                                  .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {1, 2, 3})
-                                  .set_all(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
-                                           std::vector<void*>(operands.begin(), operands.end()))
-                                  .set<void*>(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, state.workspace)
-                                  .finish();
+  const Descriptor pointers =
+      Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
+          .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {1, 2, 3})
+          .set_all(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
+                   std::vector<void*>(operands.begin(), operands.end()))
+          .set<void*>(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, state.workspaces.back())
+          .finish();
   return
       [&state, &plan, pointers] { check(cudnn().cudnnBackendExecute(state.handle, plan.handle(), pointers.handle())); };
 }

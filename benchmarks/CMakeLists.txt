@@ -1,0 +1,8 @@
+add_executable(observers_benchmark observers.cpp)
+target_link_libraries(observers_benchmark PRIVATE ganglion_live ganglion_nodes)
+expose_folder(observers_benchmark PRIVATE benchmarks)
+if(GANGLION_HAS_EDITOR)
+  add_executable(window_benchmark window.cpp)
+  target_link_libraries(window_benchmark PRIVATE ganglion_gui)
+  expose_folder(window_benchmark PRIVATE benchmarks)
+endif()

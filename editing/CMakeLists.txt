@@ -1,0 +1,1 @@
+add_room(editing USES ganglion_engine)

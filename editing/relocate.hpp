@@ -1,0 +1,13 @@
+#pragma once
+
+#include "editing/draft.hpp"
+
+namespace ganglion::editing {
+
+// The project as it must be written at another absolute path to find the files that lie beside it now.
+Project relocated(const Project& project, const Registry& registry, const std::filesystem::path& path);
+
+// How a project in `folder` names a file: relative to it, unless they lie far apart. Both are absolute.
+std::filesystem::path path_from(const std::filesystem::path& folder, const std::filesystem::path& file);
+
+}  // namespace ganglion::editing

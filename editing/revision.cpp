@@ -1,0 +1,86 @@
+#include "editing/revision.hpp"
+
+#include <algorithm>
+#include <new>
+
+#include "engine/checkpoint.hpp"
+#include "engine/includes.hpp"
+
+namespace ganglion::editing {
+namespace {
+
+void forget_live_properties(yaml::Value& group, const Registry& registry) {
+  yaml::Value* nodes = group.find("nodes");
+  if (nodes == nullptr) return;
+  for (yaml::Entry& node : nodes->entries) {
+    forget_live_properties(node.value, registry);
+    const yaml::Value* name = node.value.find("type");
+    const NodeType* type = name != nullptr ? find_named(registry, name->text) : nullptr;
+    if (type == nullptr) continue;
+    for (const Property& property : type->properties) {
+      if (property.live) node.value.erase(property.name);
+    }
+  }
+}
+
+yaml::Value without_editor(yaml::Value tree) {
+  tree.erase("editor");
+  return tree;
+}
+
+// Whatever goes wrong, the graph can still be shown and mended.
+Model checked_model(const Project& project, const Registry& registry, Diagnostics& diagnostics) {
+  try {
+    Model model = build_model(project, registry, diagnostics);
+    if (!diagnostics.has_errors()) project_weights(project, model);
+    return model;
+  } catch (const std::bad_alloc&) {
+    diagnostics.error(0, "", "there is not enough memory for this project");
+  } catch (const std::exception& error) {
+    diagnostics.error(0, "", error.what());
+  }
+  Diagnostics repeated(project.path().string());
+  Model model{.graph = read_graph(project, registry, repeated)};
+  model.nodes.resize(model.graph.nodes.size());
+  return model;
+}
+
+}  // namespace
+
+const Node* Revision::find_node(const std::string& address) const {
+  const auto found = graph().by_address.find(address);
+  return found == graph().by_address.end() ? nullptr : &graph().nodes[found->second];
+}
+
+bool Revision::has_errors() const { return std::ranges::count(problems, Severity::error, &Diagnostic::severity) > 0; }
+
+std::shared_ptr<const Revision> make_revision(Project project, const Registry& registry, const Revision* before) {
+  auto revision = std::make_shared<Revision>();
+  Diagnostics repeated(project.path().string());
+  revision->whole = without_editor(with_included_groups(project, repeated));
+  if (before != nullptr && before->project.path() == project.path() &&
+      yaml::same_content(revision->whole, before->whole)) {
+    revision->model = before->model;
+    revision->problems = before->problems;
+    revision->structure = before->structure;
+  } else {
+    Diagnostics diagnostics(project.path().string());
+    revision->model = std::make_shared<const Model>(checked_model(project, registry, diagnostics));
+    revision->problems = diagnostics.all();
+    yaml::Value fixed = revision->whole;
+    forget_live_properties(fixed, registry);
+    revision->structure = project.path().parent_path().string() + yaml::to_flow_text(fixed);
+  }
+  revision->project = std::move(project);
+  return revision;
+}
+
+const yaml::Value* find_description(const yaml::Value& tree, const std::string& address) {
+  if (address.empty()) return &tree;
+  const auto [group, name] = split_address(address);
+  const yaml::Value* around = find_description(tree, group);
+  const yaml::Value* nodes = around != nullptr ? around->find("nodes") : nullptr;
+  return nodes != nullptr ? nodes->find(name) : nullptr;
+}
+
+}  // namespace ganglion::editing

@@ -1,0 +1,159 @@
+#include "gui/canvas/canvas_page.hpp"
+
+#include <QBoxLayout>
+
+#include "gui/observers/observer_edits.hpp"
+#include "gui/widgets.hpp"
+#include "gui/words.hpp"
+
+namespace ganglion::gui {
+
+CanvasPage::CanvasPage(Document& document, Session& session, Focus& focus)
+    : document_(document),
+      focus_(focus),
+      canvas_(new Canvas(document, session, focus)),
+      crumbs_(new QHBoxLayout),
+      notice_(plain_label("")) {
+  make_actions();
+  QBoxLayout* layout = lay_out_panel(*this, QBoxLayout::TopToBottom, {}, 0);
+  auto* bar = new QHBoxLayout;
+  layout->addLayout(bar);
+  layout->addWidget(canvas_);
+  bar->setContentsMargins(4, 2, 4, 2);
+  bar->setSpacing(2);
+  bar->addLayout(crumbs_);
+  bar->addStretch();
+  for (QAction* action : {add_, arrange_, fit_}) bar->addWidget(button_for(action, Qt::ToolButtonTextBesideIcon));
+
+  notice_->setParent(this);
+  notice_->setObjectName("notice");
+  notice_->setAttribute(Qt::WA_TransparentForMouseEvents);
+  notice_->hide();
+  notice_timer_.setSingleShot(true);
+  connect(&notice_timer_, &QTimer::timeout, notice_, &QWidget::hide);
+  connect(&document, &Document::replaced, notice_, &QWidget::hide);
+  connect(&document, &Document::changed, notice_, &QWidget::hide);
+  connect(&document, &Document::refused, this, [this](const QString& cause) { show_notice(cause, true); });
+  connect(&canvas_->edits(), &CanvasEdits::remarked, this, &CanvasPage::show_notice);
+  connect(canvas_, &Canvas::menu_asked, this, &CanvasPage::show_menu);
+  connect(&focus, &Focus::selection_changed, this, &CanvasPage::follow_focus);
+  connect(&document, &Document::changed, this, &CanvasPage::follow_focus);
+  connect(&document, &Document::replaced, this, &CanvasPage::follow_focus);
+  follow_focus();
+}
+
+// Its keys work only while the canvas has the focus, so that they stay free for text fields.
+QAction* CanvasPage::add_action(const QString& text, const QList<QKeySequence>& shortcuts,
+                                const std::function<void()>& act) {
+  QAction* action = make_action(this, text, shortcuts, act);
+  action->setShortcutContext(Qt::WidgetShortcut);
+  canvas_->addAction(action);
+  return action;
+}
+
+void CanvasPage::make_actions() {
+  using Key = QKeySequence;
+  CanvasEdits& edits = canvas_->edits();
+  add_ = add_action("Add node", {Key("Shift+A")}, [this, &edits] { edits.add_node(canvas_->place_of_interest()); });
+  paste_ = add_action("Paste", {Key::Paste}, [this, &edits] { edits.paste(canvas_->place_of_interest()); });
+  rename_ = add_action("Rename", {Key("F2")}, [this] { Q_EMIT canvas_->rename_asked(); });
+  remove_ = add_action("Delete", {Key::Delete, Key("Backspace")}, [this] { canvas_->remove_selection(); });
+  on_nodes_ = {add_action("Cut", {Key::Cut},
+                          [&edits] {
+                            edits.copy();
+                            edits.remove();
+                          }),
+               add_action("Copy", {Key::Copy}, [&edits] { edits.copy(); }),
+               add_action("Duplicate", {Key("Ctrl+D")}, [&edits] { edits.duplicate(); }),
+               add_action("Group…", {Key("Ctrl+G")}, [this, &edits] { edits.group(canvas_->place_of_interest()); })};
+  on_group_ = {add_action("Go into the group", {Key("Return")}, [this] { focus_.enter(focus_.subject()); }),
+               add_action("Ungroup", {Key("Ctrl+Shift+G")}, [&edits] { edits.ungroup(); })};
+  QAction* select_all = add_action("Select all", {Key::SelectAll}, [this] { canvas_->select_all(); });
+  edit_actions_ = {on_nodes_[0], on_nodes_[1], paste_,  on_nodes_[2], remove_,     select_all,
+                   nullptr,      add_,         rename_, on_nodes_[3], on_group_[1]};
+
+  arrange_ = add_action("Arrange", {Key("Ctrl+L")}, [&edits] { edits.arrange(); });
+  fit_ = add_action("Fit", {Key("Home"), Key("F")}, [this] { canvas_->fit(); });
+  leave_ = add_action("Go out of the group\tEsc", {}, [this] { focus_.leave(); });
+  const auto zoom = [this](double factor) {
+    return [this, factor] { canvas_->zoom_by(factor, canvas_->rect().center()); };
+  };
+  view_actions_ = {fit_,
+                   add_action("Zoom in", {Key::ZoomIn, Key("Ctrl+=")}, zoom(1.25)),
+                   add_action("Zoom out", {Key::ZoomOut}, zoom(0.8)),
+                   arrange_,
+                   nullptr,
+                   on_group_[0],
+                   leave_,
+                   add_action("Open the project at this group", {}, [this] {
+                     document_.edit("Set the first view", [&](editing::Draft& draft) {
+                       draft.editor_section().set("view", yaml::Value::scalar(focus_.level()));
+                       if (focus_.level().empty()) draft.editor_section().erase("view");
+                     });
+                   })};
+  add_->setIcon(icon(Icon::add));
+  arrange_->setIcon(icon(Icon::arrange));
+  fit_->setIcon(icon(Icon::fit));
+}
+
+void CanvasPage::follow_focus() {
+  const std::size_t selected = focus_.selection().size();
+  const Node* node = selected == 1 ? document_.revision()->find_node(focus_.subject()) : nullptr;
+  for (QAction* action : on_nodes_) action->setEnabled(selected > 0);
+  for (QAction* action : on_group_)
+    action->setEnabled(node != nullptr && node->type != nullptr && !node->is(Nesting::leaf));
+  rename_->setEnabled(node != nullptr);
+  leave_->setEnabled(!focus_.level().empty());
+
+  const QStringList crumbs =
+      QStringList{qt(document_.revision()->graph().name)} + qt(focus_.level()).split('/', Qt::SkipEmptyParts);
+  if (std::exchange(shown_crumbs_, crumbs) == crumbs) return;
+  clear_layout(*crumbs_);
+  for (int depth = 0; depth < crumbs.size(); ++depth) {
+    auto* crumb = new QToolButton;
+    crumb->setObjectName(QString("crumb %1").arg(depth));
+    crumb->setText(as_menu_text(fontMetrics().elidedText(crumbs[depth].simplified(), Qt::ElideRight, 280)));
+    crumb->setFocusPolicy(Qt::NoFocus);
+    crumb->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
+    crumb->setMinimumWidth(24);
+    set_look(*crumb, depth + 1 == crumbs.size() ? "here" : "");
+    connect(crumb, &QToolButton::clicked, this,
+            [this, group = crumbs.mid(1, depth).join('/').toStdString()] { focus_.enter(group); });
+    if (depth > 0) crumbs_->addWidget(plain_label("›", "faint"));
+    crumbs_->addWidget(crumb);
+  }
+}
+
+void CanvasPage::show_menu(QPoint place, bool is_on_something) {
+  QMenu menu(this);
+  if (!is_on_something) menu.addActions({add_, paste_, arrange_, fit_});
+  if (focus_.selection().size() == 1) {
+    QMenu* observe = menu.addMenu("Observe");
+    fill_node_menu(*observe, document_, focus_.subject());
+    observe->setEnabled(!observe->isEmpty());
+    menu.addSeparator();
+  }
+  for (QAction* action : on_group_ + on_nodes_ + QList{rename_, remove_}) {
+    if (is_on_something && action->isEnabled()) menu.addAction(action);
+  }
+  menu.exec(place);
+}
+
+void CanvasPage::show_notice(const QString& text, bool is_wrong) {
+  notice_->setText(text.size() > 600 ? text.left(600) + "…" : text);
+  set_look(*notice_, is_wrong ? "alarm" : "notice");
+  place_notice();
+  notice_->show();
+  notice_->raise();
+  notice_timer_.start(4000 + 50 * static_cast<int>(notice_->text().size()));
+}
+
+void CanvasPage::place_notice() {
+  const int wide = std::min({notice_->fontMetrics().horizontalAdvance(notice_->text()) + 44, width() - 40, 680});
+  const int tall = notice_->heightForWidth(wide);
+  notice_->setGeometry((width() - wide) / 2, height() - tall - 12, wide, tall);
+}
+
+void CanvasPage::resizeEvent(QResizeEvent* /*event*/) { place_notice(); }
+
+}  // namespace ganglion::gui

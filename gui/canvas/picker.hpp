@@ -1,0 +1,21 @@
+// A popup list that narrows as the user types.
+#pragma once
+
+#include <QColor>
+#include <QWidget>
+#include <functional>
+#include <vector>
+
+namespace ganglion::gui {
+
+struct Choice {
+  QString title;
+  QString tag;  // at its right
+  QString detail;
+  QColor colour;
+  std::function<void()> take;
+};
+
+void show_picker(QWidget* parent, QPoint corner, const QString& prompt, std::vector<Choice> choices);
+
+}  // namespace ganglion::gui

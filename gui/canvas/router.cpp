@@ -1,0 +1,98 @@
+#include "gui/canvas/router.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ganglion::gui {
+namespace {
+
+constexpr double clearance = 16;
+constexpr double lane_width = 12;
+
+void curve_to(QPainterPath& path, QPointF to) {
+  const QPointF from = path.currentPosition();
+  const QPointF reach(
+      to.x() >= from.x() ? std::max((to.x() - from.x()) / 2, std::min(20.0, std::abs(to.y() - from.y()))) : 60, 0);
+  path.cubicTo(from + reach, to - reach, to);
+}
+
+// Half a turn, which bulges to the right or, if `side` is negative, to the left.
+void turn_to(QPainterPath& path, QPointF to, double side) {
+  const QPointF from = path.currentPosition();
+  const double rise = to.y() - from.y();
+  const double corner = std::min(14.0, std::abs(rise) / 2);
+  const double x = from.x() + side * (22 + std::min(std::abs(rise) / 12, 24.0));
+  path.lineTo(x - side * corner, from.y());
+  path.quadTo({x, from.y()}, {x, from.y() + std::copysign(corner, rise)});
+  path.lineTo(x, to.y() - std::copysign(corner, rise));
+  path.quadTo({x, to.y()}, {x - side * corner, to.y()});
+  path.lineTo(to);
+}
+
+}  // namespace
+
+QPainterPath plain_curve(QPointF from, QPointF to) {
+  QPainterPath path(from);
+  curve_to(path, to);
+  return path;
+}
+
+QPainterPath Router::route(QPointF from, QPointF to, double sag) {
+  QPainterPath path(from);
+  if (to.x() < from.x() + 8) {
+    const double y = take_lane({to.x(), from.x(), (from.y() + to.y()) / 2, from});
+    turn_to(path, {from.x(), y}, 1);
+    path.lineTo(to.x(), y);
+    turn_to(path, to, -1);
+    return path;
+  }
+  QPainterPath plain = plain_curve(from, to);
+  QRectF between;
+  bool is_blocked = false;
+  for (const QRectF& card : cards_) {
+    if (card.left() < from.x() + clearance || card.right() > to.x() - clearance) continue;
+    between |= card;
+    is_blocked = is_blocked || plain.intersects(card.adjusted(-6, -6, 6, 6));
+  }
+  if (!is_blocked) return plain;
+  const double y = take_lane({between.left(), between.right(), (from.y() + to.y()) / 2 + sag, from});
+  curve_to(path, {between.left() - 8, y});
+  path.lineTo(between.right() + 8, y);
+  curve_to(path, to);
+  return path;
+}
+
+// The free height that is nearest to the wanted one.
+double Router::take_lane(Lane wanted) {
+  std::vector<std::pair<double, double>> taken;
+  const auto lies_along = [&](double left, double right) { return left < wanted.right + 1 && wanted.left - 1 < right; };
+  for (const QRectF& card : cards_) {
+    if (lies_along(card.left(), card.right()))
+      taken.emplace_back(card.top() - clearance - 6, card.bottom() + clearance);
+  }
+  for (const Lane& lane : lanes_) {
+    if (lane.source != wanted.source && lies_along(lane.left, lane.right))
+      taken.emplace_back(lane.y - lane_width, lane.y + lane_width);
+  }
+  double below = wanted.y;
+  double above = wanted.y;
+  std::ranges::sort(taken);
+  for (const auto& [top, bottom] : taken) below = top < below && below < bottom ? bottom : below;
+  std::ranges::sort(taken, std::greater{}, &std::pair<double, double>::second);
+  for (const auto& [top, bottom] : taken) above = top < above && above < bottom ? top : above;
+  wanted.y = wanted.y - above < below - wanted.y ? above : below;
+  return lanes_.emplace_back(wanted).y;
+}
+
+std::optional<QRectF> Router::place_label(const QPainterPath& path, QSizeF size) {
+  for (const double share : {0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8}) {
+    QRectF rect({}, size);
+    rect.moveCenter(path.pointAtPercent(share));
+    const auto is_hit = [&](const QRectF& other) { return other.intersects(rect.adjusted(-3, -1, 3, 1)); };
+    if (std::ranges::none_of(cards_, is_hit) && std::ranges::none_of(labels_, is_hit))
+      return labels_.emplace_back(rect);
+  }
+  return std::nullopt;
+}
+
+}  // namespace ganglion::gui

@@ -1,0 +1,73 @@
+// The project that is being edited. Its text is all of its state, so undoing an edit gives back the same bytes.
+#pragma once
+
+#include <QObject>
+#include <QUndoStack>
+#include <functional>
+
+#include "editing/editor_section.hpp"
+#include "editing/revision.hpp"
+
+namespace ganglion::gui {
+
+using Change = std::function<void(editing::Draft&)>;
+
+class Document : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit Document(const Registry& registry);
+
+  const Registry& registry() const { return registry_; }
+  const std::shared_ptr<const editing::Revision>& revision() const { return revision_; }
+  const editing::EditorSection& section() const { return section_; }
+  const std::string& text() const { return revision_->project.source(); }
+  const std::filesystem::path& path() const { return revision_->project.path(); }
+  QString name() const;
+  QUndoStack& history() { return history_; }
+
+  void start_new();
+
+  // Without `is_its_file`, the project's path only says where its data is, as for a sample.
+  void start_with(Project project, bool is_its_file);
+
+  bool has_file() const { return has_file_; }
+  bool is_modified() const { return text() != saved_text_; }
+
+  // The file's text, if another program has changed it since it was read or saved.
+  std::optional<std::string> change_on_disk() const;
+  void reload();
+
+  // Throws if it cannot.
+  void save_as(const std::filesystem::path& path);
+
+  // One step of the history, or part of the last if that has the same non-zero `gesture`. False if it was refused.
+  bool edit(const QString& title, const Change& change, int gesture = 0);
+  int new_gesture() { return ++gestures_; }
+
+  // What the change would lead to. Throws an InputError if it would be refused.
+  std::shared_ptr<const editing::Revision> try_out(const Change& change) const;
+
+  void replace_text(const QString& title, const std::string& text);
+
+ Q_SIGNALS:
+  void replaced();
+  void changed(const ganglion::editing::Moves& moves);
+  void saved();
+  void refused(const QString& cause);
+
+ private:
+  class Step;
+
+  void adopt(Project project);
+
+  const Registry& registry_;
+  std::shared_ptr<const editing::Revision> revision_;
+  editing::EditorSection section_;
+  std::string saved_text_;
+  bool has_file_ = false;
+  int gestures_ = 0;
+  QUndoStack history_;
+};
+
+}  // namespace ganglion::gui

@@ -1,0 +1,69 @@
+#include "gui/focus.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ganglion::gui {
+
+Focus::Focus(Document& document) : document_(document) {
+  connect(&document, &Document::changed, this, &Focus::follow);
+  connect(&document, &Document::replaced, this, [this] {
+    level_ = nearest_group(document_.section().view);
+    selection_.clear();
+  });
+}
+
+bool Focus::is_selected(const std::string& node) const {
+  return std::ranges::find(selection_, node) != selection_.end();
+}
+
+void Focus::enter(const std::string& group) {
+  const std::string level = nearest_group(group);
+  if (level == level_) return;
+  level_ = level;
+  selection_.clear();
+  Q_EMIT level_changed();
+  Q_EMIT selection_changed();
+}
+
+void Focus::leave() {
+  if (level_.empty()) return;
+  const std::string group = level_;
+  enter(split_address(group).first);
+  select({group});
+}
+
+void Focus::select(std::vector<std::string> nodes) {
+  std::erase_if(nodes, [&](const std::string& node) {
+    return node.empty() || document_.revision()->find_node(node) == nullptr || split_address(node).first != level_;
+  });
+  if (nodes == selection_) return;
+  selection_ = std::move(nodes);
+  Q_EMIT selection_changed();
+}
+
+void Focus::reveal(const std::string& node) {
+  enter(split_address(node).first);
+  select({node});
+  Q_EMIT revealed(node);
+}
+
+std::string Focus::nearest_group(std::string address) const {
+  for (; !address.empty(); address = split_address(address).first) {
+    const Node* node = document_.revision()->find_node(address);
+    if (node != nullptr && node->type != nullptr && !node->is(Nesting::leaf)) break;
+  }
+  return address;
+}
+
+void Focus::follow(const editing::Moves& moves) {
+  const std::string wanted = editing::moved(level_, moves);
+  level_ = nearest_group(wanted);
+  for (std::string& node : selection_) node = editing::moved(node, moves);
+  std::erase_if(selection_, [&](const std::string& node) {
+    return document_.revision()->find_node(node) == nullptr || split_address(node).first != level_;
+  });
+  if (level_ != wanted) Q_EMIT level_changed();
+}
+
+}  // namespace ganglion::gui

@@ -1,0 +1,92 @@
+#include "gui/observers/axes.hpp"
+
+#include <cmath>
+
+#include "gui/theme.hpp"
+#include "gui/words.hpp"
+
+namespace ganglion::gui {
+namespace {
+
+using Ticks = std::vector<std::pair<double, QString>>;
+
+double round_step(double least) {
+  const double power = std::pow(10, std::floor(std::log10(least)));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * power >= least) return factor * power;
+  }
+  return 10 * power;
+}
+
+Ticks log_ticks(const Axis& axis, double most) {
+  const double decades = std::log10(axis.high / axis.low);
+  const auto stride = static_cast<int>(std::ceil(decades / most));
+  Ticks ticks;
+  for (auto power = static_cast<int>(std::floor(std::log10(axis.low))); power <= std::log10(axis.high); ++power) {
+    for (const int factor : {1, 2, 5}) {
+      const double value = factor * std::pow(10, power);
+      if (value >= axis.low && value <= axis.high && power % stride == 0 && (factor == 1 || decades * 3 <= most))
+        ticks.emplace_back(value, number_text(value));
+    }
+  }
+  return ticks;
+}
+
+Ticks ticks_of(const Axis& axis, double most) {
+  most = std::max(most, 2.0);
+  const auto [low, high] = std::minmax(axis.low, axis.high);
+  if (axis.is_log && high > 6 * low) return log_ticks(axis, most);
+  const double step = round_step(std::max((high - low) / most, axis.is_count ? 1 : 0.0));
+  const int digits = std::clamp(static_cast<int>(std::log10(std::max(-low, high) / step)) + 2, 4, 15);
+  Ticks ticks;
+  for (int index = 0; index <= most + 1; ++index) {
+    const double value = (std::ceil(low / step) + index) * step;
+    if (value <= high)
+      ticks.emplace_back(value, axis.is_count && digits == 4 ? count_text(value) : number_text(value, digits));
+  }
+  return ticks;
+}
+
+}  // namespace
+
+double Axis::share(double value) const {
+  const double exact =
+      is_log ? std::log(std::max(value, 1e-300) / low) / std::log(high / low) : (value - low) / (high - low);
+  return std::clamp(exact, -1.0, 2.0);
+}
+
+Chart::Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, Axis y) : x_(x), y_(y), area_(rect) {
+  if (frame.is_preview) return;
+  area_.adjust(0, 6, -4, -line_height);
+  const Ticks rows = ticks_of(y_, area_.height() / 28);
+  const QFontMetricsF metrics(painter.font());
+  double margin = 16;
+  for (const auto& [value, label] : rows) margin = std::max(margin, metrics.horizontalAdvance(label));
+  area_.setLeft(std::round(rect.left() + margin + 7));
+
+  const QColor grid = mix(theme().panel, theme().border, 0.55);
+  painter.setPen(theme().faint);
+  for (const auto& [value, label] : rows) {
+    painter.fillRect(QRectF(area_.left(), std::round(this->y(value)), area_.width(), 1), grid);
+    painter.drawText(QRectF(rect.left(), this->y(value) - 8, margin + 1, 16), Qt::AlignRight | Qt::AlignVCenter, label);
+  }
+  for (const auto& [value, label] : ticks_of(
+           x_, area_.width() / (metrics.horizontalAdvance(number_text(x_.high, 12).left(x_.is_count ? 12 : 6)) + 28))) {
+    painter.fillRect(QRectF(std::round(this->x(value)), area_.top(), 1, area_.height() + 3), grid);
+    const double width = metrics.horizontalAdvance(label);
+    painter.drawText(QPointF(std::min(this->x(value) - width / 2, rect.right() - width), area_.bottom() + 15), label);
+  }
+}
+
+QRectF take_footer(QRectF& rect) {
+  rect.setBottom(rect.bottom() - line_height - 2);
+  return {rect.left(), rect.bottom() + 2, rect.width(), line_height};
+}
+
+void paint_remark(QPainter& painter, const QRectF& line, const QString& text, bool is_strong) {
+  painter.setPen(is_strong ? theme().text : theme().faint);
+  painter.drawText(line, Qt::AlignRight | Qt::AlignVCenter,
+                   painter.fontMetrics().elidedText(text, Qt::ElideLeft, static_cast<int>(line.width())));
+}
+
+}  // namespace ganglion::gui

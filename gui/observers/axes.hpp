@@ -1,0 +1,44 @@
+// What charts share: scales, ticks and a line of text.
+#pragma once
+
+#include <QPainter>
+
+#include "gui/observers/observer.hpp"
+
+namespace ganglion::gui {
+
+constexpr double line_height = 18;
+
+struct Axis {
+  double low;
+  double high;
+  bool is_log = false;
+  bool is_count = false;  // of steps or values, so its ticks are whole
+
+  double share(double value) const;
+};
+
+class Chart {
+ public:
+  // Draws the grid and the labels into `rect`, unless the frame is a preview.
+  Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, Axis y);
+
+  const QRectF& area() const { return area_; }
+  double x(double value) const { return area_.left() + x_.share(value) * area_.width(); }
+  double y(double value) const { return area_.bottom() - y_.share(value) * area_.height(); }
+  double value_at_x(double position) const {
+    return x_.low + (position - area_.left()) / area_.width() * (x_.high - x_.low);
+  }
+
+ private:
+  Axis x_;
+  Axis y_;
+  QRectF area_;
+};
+
+// Takes a line off the bottom of `rect`, and returns it.
+QRectF take_footer(QRectF& rect);
+
+void paint_remark(QPainter& painter, const QRectF& line, const QString& text, bool is_strong);
+
+}  // namespace ganglion::gui

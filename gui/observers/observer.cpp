@@ -1,0 +1,146 @@
+#include "gui/observers/observer.hpp"
+
+#include "editing/editor_section.hpp"
+#include "formats/text.hpp"
+#include "gui/theme.hpp"
+#include "gui/words.hpp"
+
+namespace ganglion::gui {
+namespace {
+
+void read_into(Observer& observer, const yaml::Value& description, const Model& model) {
+  const yaml::Value* name = description.find("kind");
+  const std::string typed = name != nullptr ? name->text : "";
+  const ObserverKind* kind = observer.kind = find_named(observer_kinds(), typed);
+  if (kind == nullptr) refuse("unknown kind of observer '{}'.{}", typed, suggest(typed, names_of(observer_kinds())));
+  observer.blocks = editing::words_of(description.find("blocks"));
+  for (const Property& option : kind->options) {
+    if (const yaml::Value* value = description.find(option.name)) {
+      observer.options.set(option.name, option.parse(*value), true, 0);
+    } else if (!option.fallback.empty()) {
+      observer.options.set(option.name, option.parse(yaml::Value::scalar(option.fallback)), false, 0);
+    }
+  }
+  if (observer.blocks.size() < kind->least_blocks) refuse("it needs a block under 'blocks'");
+  if (observer.blocks.size() > kind->most_blocks)
+    refuse("this kind shows at most {}", counted(static_cast<std::int64_t>(kind->most_blocks), "block"));
+  for (const std::string& address : observer.blocks) {
+    const auto node = model.graph.by_address.find(editing::node_of(address));
+    if (node != model.graph.by_address.end() && !model.nodes[node->second].built)
+      refuse("it waits for the problems at or before '{}' to be mended", node->first);
+    if (!kind->suits(model.blocks[model.block_at(address)], model))
+      refuse("this kind of observer cannot show '{}'", address);
+  }
+}
+
+}  // namespace
+
+const std::vector<ObserverKind>& observer_kinds() {
+  static const std::vector<ObserverKind> kinds{picture_observer(), plot_observer(),   image_observer(),
+                                               matrix_observer(),  raster_observer(), histogram_observer(),
+                                               text_observer()};
+  return kinds;
+}
+
+Observer read_observer(const yaml::Value& description, const Model& model) {
+  Observer observer;
+  try {
+    read_into(observer, description, model);
+  } catch (const InputError& error) {
+    observer.problem = error.what();
+  }
+  return observer;
+}
+
+yaml::Value describe_observer(const ObserverKind& kind, const std::vector<std::string>& blocks) {
+  yaml::Value description = yaml::Value::map(true);
+  description.set("kind", yaml::Value::scalar(kind.name));
+  if (!blocks.empty()) description.set("blocks", editing::list_of(blocks));
+  return description;
+}
+
+Observer preview_of(const std::string& block, const Model& model) {
+  const Block* found = model.find_block(block);
+  const char* kind = found == nullptr || found->size() == 1                          ? "plot"
+                     : find_named(observer_kinds(), "picture")->suits(*found, model) ? "picture"
+                                                                                     : "image";
+  return read_observer(describe_observer(*find_named(observer_kinds(), kind), {block}), model);
+}
+
+live::Watch Observer::watch() const {
+  live::Watch watch;
+  if (kind == nullptr) return watch;
+  for (const std::string& address : blocks) {
+    if (kind->records && options.has("values")) watch.histories[address] = options.integer("values");
+    if (!kind->records) watch.blocks.insert(address);
+  }
+  return watch;
+}
+
+const Array* Sight::values() const {
+  const auto found = observer.blocks.empty() ? snapshot->blocks.end() : snapshot->blocks.find(observer.blocks[0]);
+  return found != snapshot->blocks.end() ? &found->second : nullptr;
+}
+
+const live::History* Sight::history(std::size_t block) const {
+  const auto found = snapshot->histories.find(observer.blocks.at(block));
+  return found != snapshot->histories.end() && found->second.steps() > 0 ? &found->second : nullptr;
+}
+
+QString Sight::why_blank() const {
+  if (!observer.problem.empty()) return sentence(observer.problem);
+  if (observer.blocks.empty()) return snapshot->printed.empty() ? "Nothing has been printed yet" : "";
+  if (observer.kind->records) return history() == nullptr ? "Run or step to record" : "";
+  const Block& block = *model->find_block(observer.blocks[0]);
+  const bool is_computed = block.role != Role::constant && !block.is_carried();
+  if (is_computed && snapshot->steps == 0 && snapshot->next_task == nullptr) return "Run or step to compute it";
+  return values() == nullptr ? "No values yet" : "";
+}
+
+void paint_sight(QPainter& painter, const Frame& frame, const Sight& sight) {
+  painter.save();
+  painter.setClipRect(frame.rect, Qt::IntersectClip);
+  painter.setFont(drawing_font(11));
+  painter.setPen(theme().faint);
+  if (const QString why = sight.why_blank(); why.isEmpty()) {
+    sight.observer.kind->paint(painter, frame, sight);
+  } else {
+    painter.setFont(drawing_font(frame.is_preview ? 11 : 13));
+    painter.drawText(frame.rect.adjusted(8, 0, -8, 0), Qt::AlignCenter | Qt::TextWordWrap,
+                     frame.is_preview && !sight.observer.problem.empty() ? "No values yet" : why);
+  }
+  painter.restore();
+}
+
+double value_at(const Array& values, std::int64_t index) {
+  switch (values.type) {
+    case ElementType::u8: return values.values<std::uint8_t>()[index];
+    case ElementType::i32: return values.values<std::int32_t>()[index];
+    case ElementType::i64: return static_cast<double>(values.values<std::int64_t>()[index]);
+    default: return values.values<float>()[index];
+  }
+}
+
+std::string value_text(const Array& values, std::int64_t index) {
+  if (values.type == ElementType::i64) return std::to_string(values.values<std::int64_t>()[index]);
+  return values.type == ElementType::f32 ? fmt::format("{}", values.values<float>()[index])
+                                         : fmt::format("{}", value_at(values, index));
+}
+
+QString index_text(const Shape& shape, std::int64_t index) {
+  Shape place(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) place[axis] = index % shape[axis];
+  return qt(shape_text(place));
+}
+
+std::string values_as_csv(const Sight& sight) {
+  const Array& values = *sight.values();
+  const std::int64_t count = element_count(values.shape);
+  const std::int64_t columns = values.shape.empty() ? 1 : values.shape.back();
+  std::string text;
+  for (std::int64_t index = 0; index < count; ++index)
+    text += value_text(values, index) + ((index + 1) % columns == 0 ? '\n' : ',');
+  return text;
+}
+
+}  // namespace ganglion::gui

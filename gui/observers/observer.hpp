@@ -1,0 +1,90 @@
+// The kinds of observer. Each is a few functions of a snapshot, so that docks, previews and exports share them.
+#pragma once
+
+#include <QPainter>
+#include <optional>
+
+#include "engine/model.hpp"
+#include "live/snapshot.hpp"
+
+namespace ganglion::gui {
+
+struct ObserverKind;
+
+// An entry under `editor.observers`, checked.
+struct Observer {
+  const ObserverKind* kind = nullptr;
+  std::vector<std::string> blocks;
+  Properties options;
+  std::string problem;  // why it cannot be shown
+
+  live::Watch watch() const;
+};
+
+// What an observer has to show at one moment.
+struct Sight {
+  Observer observer;
+  std::shared_ptr<const Model> model;
+  std::shared_ptr<const live::Snapshot> snapshot;
+
+  const Properties& options() const { return observer.options; }
+
+  // Of the first block. Null until they have arrived.
+  const Array* values() const;
+  const live::History* history(std::size_t block = 0) const;
+
+  // Empty if it can be shown.
+  QString why_blank() const;
+};
+
+struct Frame {
+  QRectF rect;
+  bool is_preview = false;  // too small for axes and legends
+  std::optional<QPointF> cursor;
+};
+
+class ObserverWidget;
+
+struct ObserverKind {
+  std::string name;
+  QString title;
+  std::vector<Property> options;
+  bool records = false;  // the first `values` of each block at every step, and not just the latest
+  std::size_t least_blocks = 1;
+  std::size_t most_blocks = 1;
+  bool (*suits)(const Block& block, const Model& model);
+  void (*paint)(QPainter& painter, const Frame& frame, const Sight& sight) = nullptr;
+  ObserverWidget* (*make_widget)() = nullptr;  // for a kind that does not paint
+  std::string (*csv)(const Sight& sight);
+};
+
+const std::vector<ObserverKind>& observer_kinds();
+
+ObserverKind plot_observer();
+ObserverKind image_observer();
+ObserverKind picture_observer();
+ObserverKind matrix_observer();
+ObserverKind raster_observer();
+ObserverKind histogram_observer();
+ObserverKind text_observer();
+
+Observer read_observer(const yaml::Value& description, const Model& model);
+yaml::Value describe_observer(const ObserverKind& kind, const std::vector<std::string>& blocks);
+
+// What a node shows of a block.
+Observer preview_of(const std::string& block, const Model& model);
+
+// Or else says why there is nothing to see.
+void paint_sight(QPainter& painter, const Frame& frame, const Sight& sight);
+
+// Exact for every type that a block can have.
+double value_at(const Array& values, std::int64_t index);
+std::string value_text(const Array& values, std::int64_t index);
+
+// "[2, 0, 5]"
+QString index_text(const Shape& shape, std::int64_t index);
+
+// A line for each row of the last axis.
+std::string values_as_csv(const Sight& sight);
+
+}  // namespace ganglion::gui

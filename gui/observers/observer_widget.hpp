@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QWidget>
+
+#include "gui/observers/observer.hpp"
+
+namespace ganglion::gui {
+
+class ObserverWidget : public QWidget {
+ public:
+  virtual void show_sight(const Sight& sight) = 0;
+};
+
+// For every kind that paints, and for a sight that is blank.
+class PaintedObserver : public ObserverWidget {
+ public:
+  PaintedObserver();
+  void show_sight(const Sight& sight) override;
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void leaveEvent(QEvent* event) override;
+
+ private:
+  std::optional<Sight> sight_;
+  std::optional<QPointF> cursor_;
+};
+
+}  // namespace ganglion::gui

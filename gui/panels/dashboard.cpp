@@ -1,0 +1,49 @@
+#include "gui/panels/dashboard.hpp"
+
+#include <QLabel>
+
+#include "gui/widgets.hpp"
+#include "gui/words.hpp"
+
+namespace ganglion::gui {
+
+Dashboard::Dashboard(Document& document) : document_(document), area_(upright_scroll_area()) {
+  setObjectName("dashboard");
+  QBoxLayout* layout = lay_out_panel(*this, QBoxLayout::TopToBottom, {10, 7, 0, 8}, 6);
+  layout->addWidget(plain_label("Dashboard", "strong"));
+  layout->addWidget(area_);
+  setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+  connect(&document, &Document::changed, this, &Dashboard::follow_document);
+  connect(&document, &Document::replaced, this, &Dashboard::rebuild);
+  rebuild();
+}
+
+std::vector<std::pair<std::string, const Property*>> Dashboard::pinned() const {
+  std::vector<std::pair<std::string, const Property*>> found;
+  for (const std::string& address : document_.section().pinned) {
+    if (const Property* property =
+            find_named(properties_of(*document_.revision(), editing::node_of(address)), editing::member_of(address)))
+      found.emplace_back(address, property);
+  }
+  return found;
+}
+
+void Dashboard::follow_document() { pinned() == shown_ ? form_->refresh() : rebuild(); }
+
+void Dashboard::rebuild() {
+  constexpr int most_height = 210;
+  discard(area_->takeWidget());
+  shown_ = pinned();
+  auto* page = new QWidget;
+  QBoxLayout* layout = lay_out_panel(*page, QBoxLayout::TopToBottom, {0, 0, 6, 0}, 0);
+  layout->addWidget(form_ = new PropertyForm);
+  for (const auto& [address, property] : shown_) {
+    const std::string node = split_address(editing::node_of(address)).second;
+    form_->add(qt(node.empty() ? property->name : node + "." + property->name), document_, address);
+  }
+  area_->setWidget(page);
+  area_->setFixedHeight(std::min(page->sizeHint().height(), most_height));
+  setHidden(shown_.empty());
+}
+
+}  // namespace ganglion::gui

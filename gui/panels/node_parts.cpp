@@ -1,0 +1,156 @@
+#include "gui/panels/node_parts.hpp"
+
+#include <fmt/ranges.h>
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QLabel>
+#include <QLocale>
+#include <QMenu>
+#include <QToolButton>
+
+#include "editing/diagram.hpp"
+#include "editing/node_edits.hpp"
+#include "gui/observers/observer_edits.hpp"
+#include "gui/widgets.hpp"
+#include "gui/words.hpp"
+
+namespace ganglion::gui {
+namespace {
+
+// Builds its rows anew whenever their description changes.
+class FollowingList : public QWidget {
+ public:
+  FollowingList(Document& document, std::string node, QString heading)
+      : document_(document),
+        node_(std::move(node)),
+        heading_(std::move(heading)),
+        rows_(lay_out_panel(*this, QBoxLayout::TopToBottom, {}, 3)) {
+    connect(&document, &Document::changed, this, &FollowingList::follow_document);
+  }
+
+  void follow_document() {
+    if (const Node* node = document_.revision()->find_node(node_)) follow(*node);
+  }
+
+ protected:
+  virtual void follow(const Node& node) = 0;
+
+  bool start_over(const std::string& description) {
+    if (std::exchange(description_, description) == description) return false;
+    clear_layout(*rows_);
+    if (!description.empty()) rows_->addWidget(plain_label(heading_, "heading"));
+    return true;
+  }
+  void add_row(QWidget* row) { rows_->addWidget(row); }
+  Document& document() const { return document_; }
+
+ private:
+  Document& document_;
+  std::string node_;
+  QString heading_;
+  QBoxLayout* rows_;
+  std::string description_;
+};
+
+// Until the node is built, all that its type may have. One that is switched off is always listed.
+std::vector<std::string> tasks_of(const Model& model, const Node& node) {
+  const BuiltNode& built = model.nodes[model.graph.by_address.at(node.address)];
+  std::vector<std::string> names;
+  if (node.type == nullptr) return names;
+  for (const Described& task : node.type->tasks) {
+    if (!built.built || node.tasks_off.contains(task.name) || find_named(built.tasks, task.name) != nullptr)
+      names.push_back(task.name);
+  }
+  return names;
+}
+
+class TaskList : public FollowingList {
+ public:
+  using FollowingList::FollowingList;
+
+ protected:
+  void follow(const Node& node) override {
+    const std::vector<std::string> tasks = tasks_of(*document().revision()->model, node);
+    if (start_over(fmt::format("{}", fmt::join(tasks, " ")))) {
+      boxes_.clear();
+      for (const std::string& task : tasks) add_box(node, task);
+    }
+    for (const auto& [task, box] : boxes_) box->setChecked(!node.tasks_off.contains(task));
+  }
+
+ private:
+  void add_box(const Node& node, const std::string& task) {
+    auto* box = new QCheckBox(as_menu_text(QString("%1. %2").arg(boxes_.size() + 1).arg(qt(task))));
+    box->setObjectName("task " + qt(task));
+    box->setToolTip(as_tip(sentence(find_named(node.type->tasks, task)->help)));
+    connect(box, &QCheckBox::clicked, this, [this, address = node.address, task](bool on) {
+      if (!document().edit(qt((on ? "Switch on " : "Switch off ") + task),
+                           [&](editing::Draft& draft) { editing::switch_task(draft, address, task, on); }))
+        follow_document();
+    });
+    add_row(boxes_[task] = box);
+  }
+
+  std::map<std::string, QCheckBox*> boxes_;
+};
+
+class BlockList : public FollowingList {
+ public:
+  using FollowingList::FollowingList;
+
+ protected:
+  void follow(const Node& node) override {
+    const std::vector<const Block*> blocks = blocks_of(*document().revision()->model, node.address);
+    std::string description;
+    for (const Block* block : blocks) description += block->address + shape_text(block->shape);
+    if (!start_over(description)) return;
+    for (const Block* block : blocks) add_block(node, *block);
+  }
+
+ private:
+  void add_block(const Node& node, const Block& block) {
+    const std::string name = editing::member_of(block.address);
+    auto* row = new QWidget;
+    QBoxLayout* cells = lay_out_panel(*row, QBoxLayout::LeftToRight, {}, 6);
+    cells->addWidget(new ElidedLabel(qt(name)), 1);
+    for (const QString& text : {qt(editing::shape_label(block.shape)),
+                                QLocale::c()
+                                    .formattedDataSize(static_cast<qint64>(block.bytes()), 1, QLocale::DataSizeSIFormat)
+                                    .replace("bytes", "B")}) {
+      QLabel* cell = plain_label(text, "detail");
+      cell->setWordWrap(false);
+      cell->setMinimumWidth(std::max(54, cell->sizeHint().width()));
+      cell->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+      cells->addWidget(cell);
+    }
+    const Described* declared = find_named(node.type->blocks, name);
+    row->setToolTip(as_tip(qt(declared != nullptr ? block.address + ": " + declared->help : block.address)));
+    QToolButton* eye = small_button(Icon::eye, "Observe");
+    eye->setObjectName("observe " + qt(name));
+    connect(eye, &QToolButton::clicked, this, [this, eye, address = block.address] {
+      QMenu* menu = make_popup_menu(window());
+      fill_block_menu(*menu, document(), address);
+      menu->popup(eye->mapToGlobal(eye->rect().bottomLeft()));
+    });
+    cells->addWidget(eye);
+    add_row(row);
+  }
+};
+
+QWidget* filled(FollowingList* list) {
+  list->follow_document();
+  return list;
+}
+
+}  // namespace
+
+QWidget* make_task_list(Document& document, const std::string& node) {
+  return filled(new TaskList(document, node, "TASKS"));
+}
+
+QWidget* make_block_list(Document& document, const std::string& node) {
+  return filled(new BlockList(document, node, "MEMORY BLOCKS"));
+}
+
+}  // namespace ganglion::gui

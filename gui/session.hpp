@@ -1,0 +1,49 @@
+// Keeps a live run in step with the document, and hands its snapshots to the widgets.
+#pragma once
+
+#include <QObject>
+#include <QTimer>
+
+#include "gui/document.hpp"
+#include "live/live_run.hpp"
+
+namespace ganglion::gui {
+
+class Session : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit Session(Document& document);
+
+  live::LiveRun& run() { return run_; }
+  const std::shared_ptr<const live::Snapshot>& snapshot() const { return snapshot_; }
+
+  // Snapshots hold what any watcher wants. An empty watch ends one.
+  void set_watch(const QObject* watcher, const live::Watch& watch);
+
+  // Waits until the run has stopped, and shows its end.
+  void wait();
+
+ Q_SIGNALS:
+  void refreshed();
+  void told(const ganglion::live::Message& message);
+  void busy_changed(bool is_busy);
+
+ private:
+  void poll();
+  bool is_due();
+  void plan_next_frame();
+
+  Document& document_;
+  live::LiveRun run_;
+  std::shared_ptr<const live::Snapshot> snapshot_ = std::make_shared<const live::Snapshot>();
+  std::map<const QObject*, live::Watch> watches_;
+  live::Watch whole_watch_;
+  QTimer timer_;
+  int busy_polls_ = 0;
+  double last_thread_time_ = 0;
+  double drawing_seconds_ = 0;
+  live::Clock::time_point next_frame_;
+};
+
+}  // namespace ganglion::gui

@@ -1,0 +1,155 @@
+#include "gui/window/main_window.hpp"
+
+#include <QCloseEvent>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+
+#include "gui/dialogs.hpp"
+#include "gui/theme.hpp"
+#include "gui/widgets.hpp"
+#include "gui/window/welcome.hpp"
+#include "gui/words.hpp"
+
+namespace ganglion::gui {
+namespace {
+
+using Key = QKeySequence;
+
+constexpr const char* mouse_help =
+    "Add a node: double-click the canvas, or drop a wire on it.\n"
+    "Wire: drag from one socket to another, or onto a node.\n"
+    "Remove a wire: drag its end away, or click it and press Delete.\n"
+    "Select: click, Shift-click, or drag a box.\n"
+    "Pan: drag with the middle button, or with Space or Alt held.\n"
+    "Zoom: turn the wheel. F fits the graph.\n"
+    "Go into a group: double-click it. Esc goes out.\n"
+    "Observe a block: right-click its node, or click its eye in the inspector.";
+
+}  // namespace
+
+bool prefers_dark_theme() { return QSettings().value("theme").toString() != "light"; }
+
+MainWindow::MainWindow(const Registry& registry)
+    : document_(registry),
+      run_bar_(new RunBar(document_, session_)),
+      workspace_(new Workspace(document_, session_, focus_, *run_bar_)),
+      welcome_(new Welcome(files_, registry)) {
+  pages_->addWidget(welcome_);
+  pages_->addWidget(workspace_);
+  setCentralWidget(pages_);
+  addToolBar(run_bar_);
+  add_file_menu();
+  add_other_menus();
+  setAcceptDrops(true);
+  setWindowIcon(icon(Icon::logo, []() -> const QColor& { return theme().accent; }));
+  resize(1600, 950);
+  connect(&document_, &Document::replaced, this, [this] { show_page(workspace_); });
+  connect(&document_, &Document::changed, this, &MainWindow::show_title);
+  connect(&document_, &Document::saved, this, &MainWindow::show_title);
+  show_page(welcome_);
+}
+
+// The widgets use the members, which would go first.
+MainWindow::~MainWindow() {
+  silence(*pages_);
+  delete pages_;
+  delete run_bar_;
+}
+
+void MainWindow::restore_geometry() {
+  if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
+    resize(size().boundedTo(screen()->availableSize() - QSize(0, 40)));
+}
+
+QMenu* MainWindow::add_menu(const QString& title, const QList<QAction*>& actions) {
+  QMenu* menu = menuBar()->addMenu(title);
+  for (QAction* action : actions) {
+    if (action == nullptr) menu->addSeparator();
+    if (action != nullptr) menu->addAction(action);
+  }
+  return menu;
+}
+
+void MainWindow::add_file_menu() {
+  auto* recent = new QMenu("Open recent", this);
+  connect(recent, &QMenu::aboutToShow, this, [this, recent] {
+    recent->clear();
+    for (const QString& file : recent_files())
+      recent->addAction(as_menu_text(file), this, [this, file] { files_.open(file.toStdString()); });
+    if (recent->isEmpty()) recent->addAction("Nothing yet")->setEnabled(false);
+  });
+  project_actions_ = {make_action(this, "Save", {Key::Save}, [this] { files_.save(); }),
+                      make_action(this, "Save as…", {Key("Ctrl+Shift+S")}, [this] { files_.save_as(); }),
+                      make_action(this, "Close, and show the samples", {Key("Ctrl+W")}, [this] {
+                        if (files_.start_new()) show_page(welcome_);
+                      })};
+  add_menu("&File", QList<QAction*>{make_action(this, "New", {Key::New}, [this] { files_.start_new(); }),
+                                    make_action(this, "Open…", {Key::Open}, [this] { files_.open(); }),
+                                    recent->menuAction(), nullptr} +
+                        project_actions_ +
+                        QList<QAction*>{nullptr, make_action(this, "Quit", {Key("Ctrl+Q")}, [this] { close(); })});
+}
+
+void MainWindow::add_other_menus() {
+  QAction* undo = document_.history().createUndoAction(this);
+  QAction* redo = document_.history().createRedoAction(this);
+  undo->setShortcut(Key("Ctrl+Z"));
+  redo->setShortcuts({Key("Ctrl+Shift+Z"), Key("Ctrl+Y")});
+  QAction* switch_theme = make_action(this, "Switch between light and dark", {Key("Ctrl+T")}, [] {
+    apply_theme(!theme().is_dark);
+    QSettings().setValue("theme", theme().is_dark ? "dark" : "light");
+  });
+  const CanvasPage& page = workspace_->canvas_page();
+  project_actions_ += add_menu("&Edit", QList<QAction*>{undo, redo, nullptr} + page.edit_actions())->menuAction();
+  add_menu("&View", page.view_actions() + QList<QAction*>{nullptr, switch_theme});
+  project_actions_ += add_menu("&Run", run_bar_->menu_actions())->menuAction();
+  add_menu("&Help", {make_action(this, "Using the canvas", {Key("F1")},
+                                 [this] { ask(this, "Using the canvas", mouse_help, {"Close"}); }),
+                     make_action(this, "About Ganglion", {}, [this] {
+                       ask(this, "Ganglion " GANGLION_VERSION,
+                           "Runs neural systems that are wired as a graph of nodes.\nIts editor uses Qt " QT_VERSION_STR
+                           ", under the LGPL.",
+                           {"Close"});
+                     })});
+}
+
+void MainWindow::show_page(QWidget* page) {
+  run_bar_->setVisible(page == workspace_);
+  pages_->setCurrentWidget(page);
+  for (QAction* action : project_actions_) action->setEnabled(page == workspace_);
+  (page == workspace_ ? static_cast<QWidget*>(&canvas()) : page)->setFocus();
+  show_title();
+}
+
+void MainWindow::show_title() {
+  // Qt takes "[*]" for the place of its own mark.
+  const QString name = document_.name().replace("[*]", "[*][*]");
+  setWindowTitle(pages_->currentWidget() == welcome_ ? "Ganglion"
+                                                     : name + (document_.is_modified() ? "*" : "") + " – Ganglion");
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  event->setAccepted(files_.may_discard());
+  if (event->isAccepted()) QSettings().setValue("geometry", saveGeometry());
+}
+
+void MainWindow::changeEvent(QEvent* event) {
+  QMainWindow::changeEvent(event);
+  if (event->type() == QEvent::ActivationChange && isActiveWindow())
+    QTimer::singleShot(0, this, [this] { files_.check_disk(); });
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  const QList<QUrl> urls = event->mimeData()->urls();
+  if (urls.size() == 1 && urls[0].isLocalFile()) event->acceptProposedAction();
+}
+
+// Later, so that a question does not hold up the program that the file came from.
+void MainWindow::dropEvent(QDropEvent* event) {
+  QTimer::singleShot(
+      0, this, [this, path = event->mimeData()->urls().value(0).toLocalFile().toStdString()] { files_.open(path); });
+}
+
+}  // namespace ganglion::gui

@@ -1,0 +1,51 @@
+// Everything that drives the simulation: its actions, the device, the speed limit and the counters.
+#pragma once
+
+#include <QComboBox>
+#include <QLabel>
+#include <QToolBar>
+
+#include "gui/session.hpp"
+
+namespace ganglion::gui {
+
+class RunBar : public QToolBar {
+  Q_OBJECT
+
+ public:
+  RunBar(Document& document, Session& session);
+
+  // With null for a separator.
+  const QList<QAction*>& menu_actions() const { return menu_actions_; }
+  QAction* step_task_action() const { return step_task_; }
+  QAction* profile_action() const { return profile_; }
+  void choose_device(std::optional<DeviceKind> device);
+
+ Q_SIGNALS:
+  void blocked_by_errors();
+
+ private:
+  // Its action does nothing but complain while the project has errors.
+  QAction* guarded(const QString& text, const QList<QKeySequence>& shortcuts, const std::function<void()>& act);
+  void make_actions();
+  void add_choices();
+  void ask_for_checkpoint(const QString& title, void (live::LiveRun::*take)(std::filesystem::path));
+  void follow_document();
+  void refresh();
+
+  Document& document_;
+  Session& session_;
+  QList<QAction*> menu_actions_;
+  QAction* run_ = nullptr;
+  QAction* run_to_end_ = nullptr;
+  QAction* step_task_ = nullptr;
+  QAction* profile_ = nullptr;
+  QComboBox* device_ = new QComboBox;
+  QComboBox* speed_ = new QComboBox;
+  QLabel* state_ = new QLabel;
+  QLabel* counters_ = new QLabel;
+  bool is_busy_ = false;
+  bool shows_running_ = false;
+};
+
+}  // namespace ganglion::gui

@@ -1,0 +1,109 @@
+#include "gui/window/welcome.hpp"
+
+#include <QFileInfo>
+#include <QLabel>
+#include <QPushButton>
+
+#include "formats/error.hpp"
+#include "gui/theme.hpp"
+#include "gui/widgets.hpp"
+#include "gui/words.hpp"
+
+namespace ganglion::gui {
+namespace {
+
+constexpr int start_width = 230;
+constexpr int margin = 36;
+constexpr int gap = 12;
+
+}  // namespace
+
+Welcome::Welcome(ProjectFiles& files, const Registry& registry) : files_(files), registry_(registry) {
+  setObjectName("welcome");
+  setWidgetResizable(true);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  auto* page = new QWidget;
+  QBoxLayout* columns = lay_out_panel(*page, QBoxLayout::LeftToRight, {margin, margin, margin, margin}, margin);
+  columns->setSizeConstraint(QLayout::SetNoConstraint);
+  auto* samples = new QVBoxLayout;
+  columns->addStretch();
+  columns->addLayout(make_start_column());
+  columns->addLayout(samples);
+  columns->addStretch();
+  samples->setSpacing(gap);
+  samples->addWidget(plain_label("SAMPLES", "heading"));
+  samples->addLayout(grid_);
+  samples->addStretch();
+  grid_->setSpacing(gap);
+  setWidget(page);
+}
+
+QLayout* Welcome::make_start_column() {
+  auto* column = new QVBoxLayout;
+  column->setSpacing(8);
+  auto* logo = new QLabel;
+  logo->setPixmap(
+      icon(Icon::logo, []() -> const QColor& { return theme().accent; }).pixmap(QSize(56, 56), devicePixelRatio()));
+  column->addWidget(logo);
+  column->addWidget(plain_label("Ganglion", "title"));
+  QLabel* motto = plain_label("Wire a neural system, run it, and watch inside it live.", "faint");
+  motto->setFixedWidth(start_width);
+  column->addWidget(motto);
+  column->addSpacing(12);
+  auto* start = new QPushButton("New project");
+  auto* open = new QPushButton("Open…");
+  start->setObjectName("new project");
+  set_look(*start, "primary");
+  connect(start, &QPushButton::clicked, this, [this] { files_.start_new(); });
+  connect(open, &QPushButton::clicked, this, [this] { files_.open(); });
+  column->addWidget(start);
+  column->addWidget(open);
+  column->addSpacing(12);
+  column->addLayout(recent_);
+  recent_->setSpacing(2);
+  column->addStretch();
+  return column;
+}
+
+void Welcome::add_samples() {
+  for (const std::filesystem::path& path : sample_files()) {
+    try {
+      SampleTile* tile = tiles_.emplace_back(new SampleTile(path, registry_));
+      connect(tile, &QAbstractButton::clicked, this, [this, path] { files_.open_sample(path); });
+    } catch (const InputError&) {
+      // A broken file in the folder is no sample.
+    }
+  }
+  std::ranges::stable_sort(tiles_, {}, &SampleTile::nodes);
+  lay_out_tiles();
+}
+
+void Welcome::lay_out_tiles() {
+  if (tiles_.empty()) return;
+  const int across = std::clamp((width() - start_width - 3 * margin) / (tiles_[0]->width() + gap), 1, 4);
+  for (SampleTile* tile : tiles_) grid_->removeWidget(tile);
+  for (int index = 0; index < std::ssize(tiles_); ++index)
+    grid_->addWidget(tiles_[index], index / across, index % across);
+}
+
+void Welcome::showEvent(QShowEvent* /*event*/) {
+  if (tiles_.empty()) add_samples();
+  clear_layout(*recent_);
+  for (const QString& file : recent_files()) {
+    if (recent_->isEmpty()) recent_->addWidget(plain_label("RECENT", "heading"));
+    auto* link = new QToolButton;
+    link->setText(
+        as_menu_text(fontMetrics().elidedText(QFileInfo(file).fileName(), Qt::ElideMiddle, start_width - 16)));
+    link->setToolTip(as_tip(file));
+    set_look(*link, "link");
+    connect(link, &QToolButton::clicked, this, [this, file] { files_.open(file.toStdString()); });
+    recent_->addWidget(link);
+  }
+}
+
+void Welcome::resizeEvent(QResizeEvent* event) {
+  lay_out_tiles();
+  QScrollArea::resizeEvent(event);
+}
+
+}  // namespace ganglion::gui

@@ -1,0 +1,39 @@
+// The page on which a project is edited: the canvas, the observers around it, and the panels at its side.
+#pragma once
+
+#include <QMainWindow>
+#include <QSplitter>
+#include <QTabWidget>
+
+#include "gui/canvas/canvas_page.hpp"
+#include "gui/panels/message_list.hpp"
+#include "gui/window/run_bar.hpp"
+
+namespace ganglion::gui {
+
+class ObserverDocks;
+
+class Workspace : public QSplitter {
+ public:
+  Workspace(Document& document, Session& session, Focus& focus, RunBar& run_bar);
+
+  CanvasPage& canvas_page() { return *page_; }
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  void add_tools(Session& session, Focus& focus, RunBar& run_bar);
+  void add_reports(Session& session, RunBar& run_bar);
+  void show_problems();
+
+  Document& document_;
+  CanvasPage* page_;
+  ObserverDocks* docks_;
+  QTabWidget* tools_ = new QTabWidget;
+  QTabWidget* reports_ = new QTabWidget;
+  MessageList* problems_;
+  MessageList* log_;
+};
+
+}  // namespace ganglion::gui

@@ -1,0 +1,2 @@
+find_package(Threads REQUIRED)
+add_room(live USES ganglion_editing Threads::Threads)

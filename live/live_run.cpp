@@ -1,0 +1,254 @@
+#include "live/live_run.hpp"
+
+#include <fmt/format.h>
+
+#include "formats/text.hpp"
+
+#include <new>
+#include <utility>
+
+namespace ganglion::live {
+
+using namespace std::chrono_literals;
+
+LiveRun::LiveRun() : bench_([this](Message message) { tell(std::move(message)); }), thread_([this] { work(); }) {}
+
+LiveRun::~LiveRun() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_closing_ = true;
+  }
+  ordered_.notify_one();
+  thread_.join();
+}
+
+void LiveRun::open(std::shared_ptr<const editing::Revision> revision) {
+  send([this, revision = std::move(revision)] {
+    steps_to_go_ = 0;
+    pace_ = {};
+    breaks_ = {};
+    bench_.close();
+ forget_notes();
+ if (revision) bench_.revise(revision, {});
+  });
+}
+
+void LiveRun::revise(std::shared_ptr<const editing::Revision> revision, editing::Moves moves) {
+  send([this, revision = std::move(revision), moves = std::move(moves)] { bench_.revise(revision, moves); });
+}
+
+void LiveRun::watch(Watch watch) {
+  send([this, watch = std::move(watch)] { bench_.watch(watch); });
+}
+
+void LiveRun::set_device(std::optional<DeviceKind> device) {
+  send([this, device] { bench_.set_device(device); });
+}
+
+void LiveRun::set_speed_limit(double steps_per_second) {
+  send([this, steps_per_second] { pace_.set_limit(steps_per_second); });
+}
+
+void LiveRun::set_breaks(Breaks breaks) {
+  send([this, breaks = std::move(breaks)] { breaks_ = breaks; });
+}
+
+void LiveRun::run(std::int64_t steps) {
+  send([this, steps] { start(steps); }, true);
+}
+
+void LiveRun::run_to(std::int64_t step) {
+  send(
+      [this, step] {
+        if (step <= bench_.steps_done())
+          tell({Message::Kind::result, fmt::format("It has already reached step {}", with_commas(step))});
+        start(std::max<std::int64_t>(0, step - bench_.steps_done()));
+      },
+      true);
+}
+
+void LiveRun::start(std::int64_t steps) {
+  if (!breaks_.any() && !bench_.is_within_step()) bench_.prepare();
+  steps_to_go_ = steps;
+  pace_.restart();
+}
+
+void LiveRun::pause() {
+  send([this] { steps_to_go_ = 0; }, false);
+}
+
+void LiveRun::step() {
+  send([this] {
+    steps_to_go_ = 0;
+    bench_.catch_up();
+    breaks_.any() ? launch_by_tasks(Clock::time_point::max(), 1) : bench_.run(1);
+  });
+}
+
+void LiveRun::step_task() {
+  send([this] {
+    steps_to_go_ = 0;
+    if (const std::optional<Stop> stop = bench_.run_task({.on_nan = breaks_.on_nan})) stop_for(*stop);
+  });
+}
+
+void LiveRun::reset() {
+  send([this] {
+    steps_to_go_ = 0;
+    bench_.reset();
+  });
+}
+
+void LiveRun::evaluate() {
+  send([this] { bench_.evaluate(); });
+}
+
+void LiveRun::profile() {
+  send([this] { bench_.profile(); });
+}
+
+void LiveRun::save_checkpoint(std::filesystem::path path) {
+  send([this, path = std::move(path)] { bench_.save(path); });
+}
+
+void LiveRun::load_weights(std::filesystem::path path) {
+  send([this, path = std::move(path)] { bench_.load(path); });
+}
+
+void LiveRun::resume(std::filesystem::path path) {
+  send([this, path = std::move(path)] { bench_.resume(path); });
+}
+
+std::shared_ptr<const Snapshot> LiveRun::snapshot() {
+  snapshot_was_taken_ = true;
+  const std::scoped_lock lock(mutex_);
+  return snapshot_;
+}
+
+std::vector<Message> LiveRun::take_messages() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(messages_, {});
+}
+
+bool LiveRun::is_busy() {
+  const std::scoped_lock lock(mutex_);
+  return unfinished_orders_ > 0;
+}
+
+bool LiveRun::is_running() {
+  const std::scoped_lock lock(mutex_);
+  return snapshot_->is_running;
+}
+
+bool LiveRun::will_run() {
+  const std::scoped_lock lock(mutex_);
+  return ordered_to_run_.value_or(snapshot_->is_running);
+}
+
+void LiveRun::wait() {
+  std::unique_lock lock(mutex_);
+  published_.wait(lock, [&] { return unfinished_orders_ == 0 && !snapshot_->is_running; });
+}
+
+void LiveRun::send(Order order, std::optional<bool> runs) {
+  {
+    const std::scoped_lock lock(mutex_);
+    orders_.push_back(std::move(order));
+    ++unfinished_orders_;
+    if (runs) ordered_to_run_ = runs;
+  }
+  ordered_.notify_one();
+}
+
+// What went wrong with the last project is still told.
+void LiveRun::forget_notes() {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(messages_, [](const Message& message) { return message.kind == Message::Kind::note; });
+}
+
+void LiveRun::tell(Message message) {
+  const std::scoped_lock lock(mutex_);
+  messages_.push_back(std::move(message));
+}
+
+// Orders that were sent before the end are still carried out, since one may be to save.
+void LiveRun::work() {
+  for (bool is_last_round = false; !is_last_round;) {
+    std::vector<Order> orders;
+    {
+      std::unique_lock lock(mutex_);
+      const auto has_news = [&] { return !orders_.empty() || is_closing_; };
+      if (steps_to_go_ == 0) {
+        ordered_.wait(lock, has_news);
+      } else if (Clock::now() < pace_.next_launch()) {
+        ordered_.wait_until(lock, pace_.next_launch(), has_news);
+      }
+      orders.swap(orders_);
+      is_last_round = is_closing_;
+    }
+    for (const Order& order : orders) attempt(order);
+    if (!orders.empty() && !is_last_round) {
+      attempt([&] { bench_.catch_up(); });
+      pace_.shorten_launches();
+    }
+    if (orders.empty() && steps_to_go_ > 0) attempt([&] { launch(); });
+    const bool is_due = snapshot_was_taken_ && Clock::now() >= next_snapshot_;
+    if (!orders.empty() || steps_to_go_ == 0 || is_due) publish(orders.size());
+  }
+  bench_.close();
+}
+
+void LiveRun::attempt(const Order& order) {
+  try {
+    return order();
+  } catch (const std::bad_alloc&) {
+    tell({Message::Kind::error, "there is not enough memory"});
+  } catch (const std::exception& error) {
+    tell({Message::Kind::error, error.what()});
+  }
+  steps_to_go_ = 0;
+}
+
+void LiveRun::launch() {
+  // Short, since a signal may make the next steps much slower. A GPU loses more by each wait.
+  const Clock::duration length = bench_.is_on_gpu() ? 10ms : 3ms;
+  const Clock::time_point start = Clock::now();
+  const std::int64_t before = bench_.steps_done();
+  const std::int64_t steps = std::min(pace_.launch_size(), steps_to_go_);
+  breaks_.any() ? launch_by_tasks(start + length, steps) : bench_.run(steps);
+  const std::int64_t done = bench_.steps_done() - before;
+  steps_to_go_ = std::max<std::int64_t>(0, steps_to_go_ - done);
+  pace_.note_launch(done, start, length);
+}
+
+void LiveRun::launch_by_tasks(Clock::time_point end, std::int64_t most_steps) {
+  const std::int64_t before = bench_.steps_done();
+  do {
+    if (const std::optional<Stop> stop = bench_.run_task(breaks_)) return stop_for(*stop);
+  } while (bench_.steps_done() - before < most_steps && Clock::now() < end);
+}
+
+void LiveRun::stop_for(const Stop& stop) {
+  steps_to_go_ = 0;
+  tell({stop.is_fault ? Message::Kind::error : Message::Kind::note, stop.reason, stop.node});
+}
+
+void LiveRun::publish(std::size_t orders_done) {
+  constexpr int run_time_per_copy_time = 40;
+  const Clock::time_point start = Clock::now();
+  auto snapshot = std::make_shared<Snapshot>();
+  attempt([&] { bench_.fill(*snapshot); });
+  snapshot->is_running = steps_to_go_ > 0;
+  snapshot->steps_per_second = pace_.steps_per_second();
+  snapshot_was_taken_ = false;
+  next_snapshot_ = start + std::min<Clock::duration>(run_time_per_copy_time * (Clock::now() - start), 2s);
+  {
+    const std::scoped_lock lock(mutex_);
+    snapshot_ = std::move(snapshot);
+    unfinished_orders_ -= orders_done;
+    if (unfinished_orders_ == 0) ordered_to_run_.reset();
+  }
+  published_.notify_all();
+}
+
+}  // namespace ganglion::live

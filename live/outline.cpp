@@ -1,0 +1,56 @@
+#include "live/outline.hpp"
+
+#include "engine/plan_text.hpp"
+#include "formats/text.hpp"
+#include "live/task_walk.hpp"
+
+namespace ganglion::live {
+namespace {
+
+std::vector<OutlineRow> command_rows(TaskCommands commands, const Model& model, bool name_tasks) {
+  std::vector<OutlineRow> rows;
+  for (const Command& command : commands) {
+    if (command.body() != nullptr) {
+      rows.push_back({condition_text(command, model), "", nullptr, command_rows(*command.body(), model, name_tasks)});
+      continue;
+    }
+    const CommandText text = command_text(command, model);
+    rows.push_back({name_tasks ? command.task + ": " + text.action : text.action, text.sizes + " → " + text.results});
+  }
+  return rows;
+}
+
+std::vector<OutlineRow> task_rows(const Program& program, const Model& model) {
+  std::vector<OutlineRow> rows;
+  for (const TaskCommands task : split_by_task(program)) {
+    const Command& first = task.front();
+    if (holds_other_tasks(first)) {
+      rows.push_back({first.task, condition_text(first, model), nullptr, task_rows(*first.body(), model)});
+    } else if (first.task != Tracker::task) {
+      rows.push_back({first.task, counted(std::ssize(task), "command"), &first, command_rows(task, model, false)});
+    }
+  }
+  return rows;
+}
+
+std::vector<OutlineRow> phase_rows(const std::vector<Phase>& phases, const Model& model) {
+  std::vector<OutlineRow> rows;
+  for (const Phase& phase : phases) {
+    OutlineRow row{fmt::format("Phase {}", rows.size() + 1), counted(std::ssize(phase), "job")};
+    for (const Job& job : phase) {
+      row.children.push_back(
+          {job_title(job, model), "", nullptr,
+           job.layout == Layout::nested ? phase_rows(job.inner, model) : command_rows(job.commands, model, true)});
+    }
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+}  // namespace
+
+Outline outline_of(const Simulation& simulation, const Program& program) {
+  return {task_rows(program, simulation.model()), phase_rows(simulation.plan().phases, simulation.model())};
+}
+
+}  // namespace ganglion::live

@@ -1,0 +1,53 @@
+// What a front gets to see of a simulation. It never changes once it is made.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "live/history.hpp"
+#include "live/outline.hpp"
+#include "live/profile.hpp"
+
+namespace ganglion::live {
+
+// What snapshots should hold. Addresses that the model lacks are passed over.
+struct Watch {
+  std::set<std::string> blocks;
+  std::map<std::string, int> histories;  // how many values of each, from its start
+
+  void include(const Watch& other) {
+    blocks.insert(other.blocks.begin(), other.blocks.end());
+    for (const auto& [address, values] : other.histories) histories[address] = std::max(histories[address], values);
+  }
+
+  bool operator==(const Watch&) const = default;
+};
+
+struct Snapshot {
+  bool is_running = false;
+  std::int64_t steps = 0;
+  double steps_per_second = 0;  // of the last stretch that it ran
+  std::string device;           // empty without a simulation
+  bool uses_every_core = false;
+
+  std::map<std::string, Array> blocks;
+  std::map<std::string, History> histories;
+  std::string printed;  // the end of it
+
+  std::shared_ptr<const Outline> outline;
+  const void* next_task = nullptr;  // within a step, as in the outline
+  std::string next_task_name;
+  std::shared_ptr<const Profile> profile;
+};
+
+struct Message {
+  enum class Kind { note, result, warning, error };
+
+  Kind kind;
+  std::string text;
+  std::string node;  // that it is about, if any
+};
+
+}  // namespace ganglion::live

@@ -1,0 +1,251 @@
+#include "live/workbench.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "engine/checkpoint.hpp"
+#include "formats/error.hpp"
+#include "formats/files.hpp"
+#include "formats/text.hpp"
+
+namespace ganglion::live {
+namespace {
+
+using enum Message::Kind;
+
+// Those that a plan would not store by itself.
+std::vector<std::string> blocks_to_observe(const Watch& watch, const Model& model) {
+  std::vector<std::string> observed;
+  for (const std::string& address : watch.blocks) {
+    const Block* block = model.find_block(address);
+    if (block != nullptr && (block->on_demand || block->role == Role::delta || block->role == Role::scratch))
+      observed.push_back(address);
+  }
+  return observed;
+}
+
+std::vector<Tracked> blocks_to_track(const Watch& watch, const Model& model) {
+  std::vector<Tracked> tracked;
+  for (const auto& [address, values] : watch.histories) {
+    const Block* block = model.find_block(address);
+    if (block != nullptr && block->type == ElementType::f32) tracked.emplace_back(address, values);
+  }
+  return tracked;
+}
+
+bool have_the_same_blocks(const Model& a, const Model& b) {
+  return std::ranges::equal(a.blocks, b.blocks, [](const Block& first, const Block& second) {
+    return first.address == second.address && first.shape == second.shape && first.type == second.type;
+  });
+}
+
+void keep_the_end(std::string& text) {
+  constexpr std::size_t most_bytes = 1U << 15U;
+  if (text.size() <= most_bytes) return;
+  const auto starts_character = [](unsigned char byte) { return (byte & 0xC0U) != 0x80; };
+  text.erase(text.begin(), std::find_if(text.end() - most_bytes, text.end(), starts_character));
+}
+
+}  // namespace
+
+void Workbench::revise(std::shared_ptr<const editing::Revision> revision, const editing::Moves& moves) {
+  if (!moves.empty()) moves_since_wanted_.push_back(moves);
+  if (revision->has_errors()) return;
+  wanted_ = std::move(revision);
+  std::ranges::move(std::exchange(moves_since_wanted_, {}), std::back_inserter(moves_to_wanted_));
+}
+
+void Workbench::set_device(std::optional<DeviceKind> device) {
+  needs_rebuild_ = needs_rebuild_ || device != device_;
+  device_ = device;
+}
+
+void Workbench::reset() {
+  adopt(nullptr);
+  built_.reset();
+  inheritance_ = {};
+  has_a_past_ = false;
+  histories_.clear();
+  printed_.clear();
+}
+
+void Workbench::close() {
+  reset();
+  wanted_.reset();
+  moves_to_wanted_.clear();
+  moves_since_wanted_.clear();
+}
+
+void Workbench::catch_up() {
+  if (!wanted_) return;
+  if (needs_rebuild_ || built_ != wanted_) {
+    const std::shared_ptr<const editing::Revision> before = std::exchange(built_, wanted_);
+    if (!std::exchange(needs_rebuild_, false) && simulation_ && moves_to_wanted_.empty() &&
+        before->structure == wanted_->structure && have_the_same_blocks(*before->model, *wanted_->model)) {
+      if (before->model != wanted_->model) write_live_constants(*before->model);
+    } else {
+      rebuild();
+    }
+  }
+  // Within a step nothing is fused, so every block can be read as it is.
+  if (!simulation_ || is_within_step()) return;
+  std::vector<std::string> observed = blocks_to_observe(watch_, *built_->model);
+  std::vector<Tracked> tracked = blocks_to_track(watch_, *built_->model);
+  if (observed == observed_ && tracked == tracked_) return;
+  observed_ = std::move(observed);
+  tracked_ = std::move(tracked);
+  debugger_.reset();
+  simulation_->observe(observed_, tracked_);
+  start_debugger();
+}
+
+void Workbench::write_live_constants(const Model& before) {
+  const std::vector<Block>& blocks = built_->model->blocks;
+  for (BlockId id = 0; id < std::ssize(blocks); ++id) {
+    if (blocks[id].role != Role::constant || !blocks[id].initial) continue;
+    const std::shared_ptr<const Array> now = blocks[id].initial();
+    const std::shared_ptr<const Array> then = before.blocks[id].initial();
+    if (now != then && *now != *then) simulation_->memory().write(id, *now);
+  }
+}
+
+std::unique_ptr<Simulation> Workbench::make_simulation(const Model& model) {
+  const auto print = [this](std::string_view text) {
+    printed_ += text;
+    keep_the_end(printed_);
+  };
+  return std::make_unique<Simulation>(model, SimulationOptions{.backend = {.device = device_}, .print = print});
+}
+
+// If a step of this fails, the inheritance keeps the weights for the next try.
+void Workbench::rebuild() {
+  const std::string old_device = simulation_ ? describe(simulation_->backend()) : "";
+  if (simulation_ && has_a_past_) {
+    if (debugger_) debugger_->finish_step();
+    inheritance_.take_from(*simulation_);
+  }
+  adopt(nullptr);
+  for (const editing::Moves& moves : std::exchange(moves_to_wanted_, {})) {
+    inheritance_.follow(moves);
+    for (auto& [address, history] : std::exchange(histories_, {}))
+      histories_[editing::moved(address, moves)] = std::move(history);
+  }
+  std::unique_ptr<Simulation> simulation = make_simulation(*built_->model);
+  if (!has_a_past_) {
+    if (const std::optional<Checkpoint> weights = project_weights(built_->project, simulation->model()))
+      weights->load_into(*simulation);
+  }
+  const std::vector<std::string> fresh = inheritance_.give_to(*simulation);
+  if (!fresh.empty()) tell_({note, fmt::format("These weights start anew: {}", fmt::join(fresh, ", "))});
+  if (describe(simulation->backend()) != old_device) tell_({note, describe(simulation->backend())});
+  adopt(std::move(simulation));
+}
+
+void Workbench::adopt(std::unique_ptr<Simulation> simulation) {
+  debugger_.reset();
+  outline_.reset();
+  profile_.reset();
+  observed_.clear();
+  tracked_.clear();
+  simulation_ = std::move(simulation);
+  if (simulation_) start_debugger();
+}
+
+void Workbench::start_debugger() {
+  debugger_.emplace(*simulation_, [this](const Trace& trace) { record(trace); });
+  outline_ = std::make_shared<const Outline>(outline_of(*simulation_, debugger_->program()));
+}
+
+void Workbench::record(const Trace& trace) {
+  for (std::size_t index = 0; index < tracked_.size(); ++index) {
+    const Array& rows = trace.blocks[index];
+    histories_[tracked_[index].address].add(trace.first_step, rows.values<float>(), static_cast<int>(rows.shape[1]));
+  }
+}
+
+Simulation& Workbench::between_steps() {
+  if (is_within_step()) debugger_->finish_step();
+  if (!wanted_) refuse("the project has errors, so there is nothing to run");
+  if (!simulation_) needs_rebuild_ = true;
+  catch_up();
+  return *simulation_;
+}
+
+void Workbench::prepare() { between_steps().prepare(); }
+
+void Workbench::run(std::int64_t steps) {
+  if (is_within_step()) --steps;
+  Simulation& simulation = simulation_ && !is_within_step() ? *simulation_ : between_steps();
+  has_a_past_ = true;
+  simulation.run(steps, [this](const Trace& trace) { record(trace); });
+}
+
+std::optional<Stop> Workbench::run_task(const Breaks& breaks) {
+  if (!is_within_step()) between_steps();
+  has_a_past_ = true;
+  return debugger_->advance(breaks);
+}
+
+void Workbench::evaluate() {
+  Simulation& simulation = between_steps();
+  for (const std::string& cause : check_test_data(simulation.model())) tell_({warning, cause});
+  std::vector<std::string> scores;
+  for (const Score& score : simulation.evaluate())
+    scores.push_back(fmt::format("{} {:.5g}", score.address, score.value));
+  tell_({result, fmt::format("On the test data after {}: {}", counted(simulation.steps_done(), "step"),
+                             fmt::join(scores, ", "))});
+}
+
+void Workbench::profile() { profile_ = std::make_shared<const Profile>(profile_tasks(between_steps())); }
+
+void Workbench::save(const std::filesystem::path& path) {
+  Simulation& simulation = between_steps();
+  require_writable(path);
+  save_checkpoint(simulation, built_->project, path);
+  tell_({result, fmt::format("Saved step {} to {}", with_commas(simulation.steps_done()), path.string())});
+}
+
+void Workbench::load(const std::filesystem::path& path) {
+  Checkpoint(path).load_into(between_steps());
+  has_a_past_ = true;
+  tell_({result, "Loaded the weights of " + path.string()});
+}
+
+// In a new simulation, whose files and streams then open at the checkpoint's rows.
+void Workbench::resume(const std::filesystem::path& path) {
+  between_steps();
+  const Checkpoint checkpoint(path);
+  std::unique_ptr<Simulation> simulation = make_simulation(*built_->model);
+  checkpoint.resume(*simulation);
+  for (const std::string& change : checkpoint.changed_settings(built_->project)) tell_({warning, change});
+  adopt(std::move(simulation));
+  has_a_past_ = true;
+  histories_.clear();
+  tell_({result, fmt::format("Resumed {} at step {}", path.string(), with_commas(steps_done()))});
+}
+
+void Workbench::fill(Snapshot& snapshot) {
+  if (!simulation_) return;
+  snapshot.steps = steps_done();
+  snapshot.device = is_on_gpu() ? simulation_->backend().device->description() : "CPU";
+  snapshot.uses_every_core = simulation_->busy_threads() >= static_cast<int>(std::thread::hardware_concurrency());
+  snapshot.printed = printed_;
+  snapshot.outline = outline_;
+  snapshot.profile = profile_;
+  if (is_within_step()) {
+    snapshot.next_task = debugger_->next_task();
+    snapshot.next_task_name = debugger_->next_task()->task;
+  }
+  for (const auto& [address, history] : histories_) {
+    if (watch_.histories.contains(address)) snapshot.histories[address] = history;
+  }
+  for (const std::string& address : watch_.blocks) {
+    if (built_->model->find_block(address) != nullptr)
+      snapshot.blocks[address] = simulation_->memory().read(simulation_->model().block_at(address));
+  }
+}
+
+}  // namespace ganglion::live

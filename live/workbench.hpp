@@ -1,0 +1,75 @@
+// A simulation that follows a project through its edits. Only the simulation's thread uses it.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "editing/revision.hpp"
+#include "live/debugger.hpp"
+#include "live/inheritance.hpp"
+#include "live/snapshot.hpp"
+
+namespace ganglion::live {
+
+class Workbench {
+ public:
+  explicit Workbench(std::function<void(Message)> tell) : tell_(std::move(tell)) {}
+
+  // These four take effect at the next `catch_up`, so that a burst of them costs one new plan.
+  void revise(std::shared_ptr<const editing::Revision> revision, const editing::Moves& moves);
+  void watch(Watch watch) { watch_ = std::move(watch); }
+  void set_device(std::optional<DeviceKind> device);
+  void reset();
+
+  void catch_up();
+  void close();
+
+  bool is_on_gpu() const { return simulation_ && simulation_->backend().device_kind == DeviceKind::cuda; }
+  bool is_within_step() const { return debugger_ && debugger_->next_task() != nullptr; }
+  std::int64_t steps_done() const { return simulation_ ? simulation_->steps_done() : 0; }
+
+  // Each of the rest throws an InputError if there is no simulation. All but `run_task` finish a step that is under
+  // way.
+  void prepare();
+  void run(std::int64_t steps);
+  std::optional<Stop> run_task(const Breaks& breaks);
+  void evaluate();
+  void profile();
+  void save(const std::filesystem::path& path);
+  void load(const std::filesystem::path& path);
+  void resume(const std::filesystem::path& path);
+
+  void fill(Snapshot& snapshot);
+
+ private:
+  Simulation& between_steps();
+  std::unique_ptr<Simulation> make_simulation(const Model& model);
+  void adopt(std::unique_ptr<Simulation> simulation);
+  void rebuild();
+  void write_live_constants(const Model& model);
+  void start_debugger();
+  void record(const Trace& trace);
+
+  std::function<void(Message)> tell_;
+  std::optional<DeviceKind> device_;
+  Watch watch_;
+  std::shared_ptr<const editing::Revision> wanted_;  // the last one without errors
+  std::vector<editing::Moves> moves_to_wanted_;
+  std::vector<editing::Moves> moves_since_wanted_;
+  bool needs_rebuild_ = false;
+
+  std::shared_ptr<const editing::Revision> built_;
+  std::unique_ptr<Simulation> simulation_;
+  std::optional<Debugger> debugger_;
+  Inheritance inheritance_;
+  bool has_a_past_ = false;  // its values are no longer those that it would start with
+  std::vector<std::string> observed_;
+  std::vector<Tracked> tracked_;
+
+  std::map<std::string, History> histories_;
+  std::string printed_;
+  std::shared_ptr<const Outline> outline_;
+  std::shared_ptr<const Profile> profile_;
+};
+
+}  // namespace ganglion::live

@@ -1,0 +1,86 @@
+#include "formats/files.hpp"
+
+#include <QDir>
+#include <QStandardPaths>
+
+#include "editing/node_edits.hpp"
+#include "gui/window/sample_tile.hpp"
+#include "nodes/registry.hpp"
+#include "tests/gui/user.hpp"
+
+namespace ganglion::test {
+namespace {
+
+const std::string small = "nodes:\n  one: {type: Constant, value: 1}  # mine\n";
+
+void set_value(gui::Document& document, const std::string& value) {
+  document.edit("Set", [&](editing::Draft& draft) { editing::set_property(draft, "one.value", value); });
+}
+
+TEST_F(User, IsAskedBeforeChangesAreLost) {
+  open(small);
+  set_value(window.document(), "2");
+  will_answer("Cancel");
+  EXPECT_FALSE(window.close());
+  will_answer("Save");
+  press("Ctrl+N");
+  EXPECT_EQ(read_file(folder / "project.yaml"), "format: 1\nnodes:\n  one: {type: Constant, value: 2}  # mine\n");
+  EXPECT_EQ(gui::recent_files().value(0).toStdString(), folder / "project.yaml");
+  EXPECT_EQ(revision().find_node("one"), nullptr);
+}
+
+TEST_F(User, KeepsTheProjectWhenAnotherCannotBeOpened) {
+  open(small);
+  will_answer("Close");
+  EXPECT_FALSE(window.files().open(folder.write("broken.yaml", "nodes: [")));
+  EXPECT_NE(revision().find_node("one"), nullptr);
+}
+
+TEST_F(User, DoesNotSaveOverAnotherProgramsChangesUnasked) {
+  open(small);
+  set_value(window.document(), "2");
+  const std::string theirs = "format: 1\nseed: 9\n" + small;
+  folder.write("project.yaml", theirs);
+  will_answer("Cancel");
+  EXPECT_FALSE(window.files().save());
+  will_answer("Reload");
+  window.files().check_disk();
+  EXPECT_EQ(text(), theirs);
+  press("Ctrl+Z");
+  EXPECT_TRUE(contains(text(), "value: 2"));
+}
+
+TEST_F(User, SavesASampleAsACopyThatStillRuns) {
+  click(shown("text-lstm"));
+  will_name(folder / "mine.yaml");
+  press("Ctrl+S");
+  EXPECT_EQ(window.document().path(), folder / "mine.yaml");
+  EXPECT_FALSE(editing::make_revision(Project::open(folder / "mine.yaml"), standard_nodes())->has_errors());
+}
+
+TEST_F(User, RecoversChangesAfterACrashAndOnlyThen) {
+  const QDir copies(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation) + "/recovery");
+  const auto count = [&] { return QDir(copies.path()).entryList({"*.json"}).size(); };
+  std::string changed;
+  {
+    gui::MainWindow other(standard_nodes());
+    other.files().load(folder.write("project.yaml", "format: 1\n" + small));
+    set_value(other.document(), "7");
+    changed = other.document().text();
+    ASSERT_TRUE(eventually([&] { return count() == 1; }));
+    EXPECT_FALSE(window.recovery().offer(&window));
+    // What a crash would leave.
+    QFile::copy(copies.entryInfoList({"*.json"})[0].filePath(), copies.filePath("left.json"));
+  }
+  ASSERT_EQ(count(), 1);
+  will_answer("Recover");
+  EXPECT_TRUE(window.recovery().offer(&window));
+  EXPECT_EQ(text(), changed);
+  EXPECT_TRUE(window.document().is_modified());
+  press("Ctrl+S");
+  EXPECT_EQ(read_file(folder / "project.yaml"), changed);
+  EXPECT_EQ(count(), 0);
+}
+
+}  // namespace
+}  // namespace ganglion::test

@@ -1,0 +1,284 @@
+#include "live/live_run.hpp"
+
+#include <cmath>
+
+#include "editing/node_edits.hpp"
+#include "nodes/registry.hpp"
+#include "tests/support/support.hpp"
+
+namespace ganglion::test {
+namespace {
+
+using live::Message;
+using RevisionPointer = std::shared_ptr<const editing::Revision>;
+
+const std::string learner = R"(seed: 3
+nodes:
+  data: {type: Dataset, random_rows: 24, shape: [1, 6, 6], random_classes: 3, batch: 5,  shuffle: true}
+  knob: {type: Slider, value: 0.25}
+  net:
+    type: Network
+    optimizer: adam
+    nodes:
+      conv: {type: Convolution, filters: 3, size: 3, activation: relu, inputs: data}
+      drop: {type: Dropout, inputs: conv}
+      hidden: {type: Dense, units: 7, activation: tanh, inputs: drop}
+      out: {type: Dense, units: 3, inputs: hidden}
+      loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
+)";
+
+RevisionPointer revision_of(Project project) { return editing::make_revision(std::move(project), standard_nodes()); }
+
+class Live : public testing::TestWithParam<DeviceKind> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == DeviceKind::cuda) {
+      SKIP_WITHOUT_GPU();
+    }
+    run.set_device(GetParam());
+  }
+
+  void open(Project project) {
+    revision = revision_of(std::move(project));
+    ASSERT_FALSE(revision->has_errors()) << revision->problems[0].cause;
+    run.open(revision);
+  }
+
+  template <class Change>
+  void edit(Change change) {
+    editing::Draft draft(revision->project, standard_nodes());
+    change(draft);
+    revision = revision_of(draft.project());
+    run.revise(revision, draft.moves());
+  }
+  void set(const std::string& address, const std::string& text) {
+    edit([&](editing::Draft& draft) { editing::set_property(draft, address, text); });
+  }
+
+  std::shared_ptr<const live::Snapshot> settled() {
+    run.wait();
+    return run.snapshot();
+  }
+  void advance(std::int64_t steps) {
+    run.run(steps);
+    run.wait();
+  }
+  std::vector<float> values(const std::string& address) {
+    run.watch({.blocks = {address}});
+    return floats(settled()->blocks.at(address));
+  }
+  std::string told(Message::Kind kind) {
+    run.wait();
+    std::string text;
+    for (const Message& message : run.take_messages()) text += message.kind == kind ? message.text + "\n" : "";
+    return text;
+  }
+
+  // Every weight and all state, beside those of a run that nothing has watched.
+  void expect_as_headless(std::int64_t steps) {
+    EXPECT_EQ(told(Message::Kind::error), "");
+    Simulation headless(
+        *revision->model,
+        {.backend = {.device = GetParam()}, .observe_outputs = false, .print = [](std::string_view) {}});
+    headless.run(steps);
+    live::Watch carried;
+    for (const Block& block : revision->model->blocks) {
+      if (block.is_carried()) carried.blocks.insert(block.address);
+    }
+    run.watch(carried);
+    const auto snapshot = settled();
+    EXPECT_EQ(snapshot->steps, steps);
+    for (const std::string& address : carried.blocks)
+      EXPECT_TRUE(snapshot->blocks.at(address) == headless.read(address)) << revision->graph().name << ": " << address;
+  }
+
+  RevisionPointer revision;
+  live::LiveRun run;
+};
+
+live::Watch watch_of(const Model& model, std::size_t every) {
+  live::Watch watch;
+  for (std::size_t id = 0; id < model.blocks.size(); id += every) {
+    if (model.blocks[id].size() < 100'000) watch.blocks.insert(model.blocks[id].address);
+    if (model.blocks[id].role != Role::scratch && id % 4 == 0) watch.histories[model.blocks[id].address] = 8;
+  }
+  return watch;
+}
+
+TEST_P(Live, ObserversNeverChangeAResult) {
+  std::vector<Project> projects{project_of(learner)};
+  for (const char* sample :
+       {"xor", "sine-bptt", "sine-rtrl", "text-generate", "gridworld-q", "pendulum-pid", "cartpole-dqn", "text-lstm"})
+    projects.push_back(Project::open(sample_path(sample)));
+  projects.back().set("data.window", "9");
+  projects.back().set("net/cell.cells", "12");
+  for (const Project& project : projects) {
+    open(project);
+    for (const std::size_t every : {1, 3}) {
+      run.watch(watch_of(*revision->model, every));
+      advance(19);
+    }
+    expect_as_headless(38);
+  }
+}
+
+TEST_P(Live, ProfilingAndEvaluatingLeaveNoTrace) {
+  open(Project::open(sample_path("sine-bptt")));
+  advance(21);
+  run.profile();
+  run.evaluate();
+  EXPECT_TRUE(contains(told(Message::Kind::result), "after 21 steps: net/loss.value"));
+  const live::Profile profile = *settled()->profile;
+  EXPECT_GT(profile.tasks.at(0).seconds, 0);
+  EXPECT_EQ(std::ranges::count(profile.tasks, "net/cell forward", &live::TaskTime::task), 1);
+  advance(20);
+  expect_as_headless(41);
+}
+
+TEST_P(Live, TheProfileFindsTheSlowTask) {
+  open(project_of(R"(nodes:
+  source: {type: Constant, shape: [512, 1024], value: 1}
+  small: {type: Dense, units: 2, inputs: source}
+  large: {type: Dense, units: 2048, inputs: source}
+)"));
+  run.profile();
+  EXPECT_EQ(settled()->profile->tasks.at(0).task, "large forward");
+}
+
+TEST_P(Live, SteppingByTasksGivesWhatAStepGives) {
+  open(project_of(learner));
+  advance(3);
+  const std::vector<float> start = values("net/conv.weights");
+  int tasks = 0;
+  for (; settled()->steps < 5; ++tasks) run.step_task();
+  EXPECT_GT(tasks, 20);
+  const std::vector<float> by_tasks = values("net/conv.weights");
+  EXPECT_NE(by_tasks, start);
+  run.reset();
+  advance(5);
+  expect_near(by_tasks, values("net/conv.weights"));
+}
+
+TEST_P(Live, ABreakpointStopsBeforeItsTaskInEveryStep) {
+  open(project_of(learner));
+  run.set_breaks({.tasks = {"net/out forward"}});
+  for (const int steps : {0, 1}) {
+    run.run();
+    EXPECT_EQ(settled()->next_task_name, "net/out forward");
+    EXPECT_EQ(settled()->steps, steps);
+  }
+}
+
+TEST_P(Live, TheFirstNanIsNamedWithItsStep) {
+  open(project_of(
+      "nodes:\n  root: {type: Expression, formula: sqrt(6.5 - step)}\n  later: {type: Activation, inputs: root}\n"));
+  run.set_breaks({.on_nan = true});
+  run.run();
+  EXPECT_TRUE(contains(told(Message::Kind::error), "a NaN to 'root.output', at index 0, in step 8"));
+}
+
+TEST_P(Live, AHistoryKeepsASpikeOfOneStep) {
+  open(project_of("nodes:\n  spike: {type: Expression, formula: 9 * (step == 31337)}\n"));
+  run.watch({.histories = {{"spike.output", 1}}});
+  advance(50'000);
+  const live::History history = settled()->histories.at("spike.output");
+  EXPECT_EQ(history.steps(), 50'000);
+  EXPECT_GT(history.stretch_length(), 1);
+  for (std::int64_t index = 0; index < history.stretches(); ++index)
+    EXPECT_EQ(history.stretch(index, 0).most, index == 31337 / history.stretch_length() ? 9 : 0);
+}
+
+TEST_P(Live, RatesSlidersAndSwitchesApplyWhileItRuns) {
+  open(project_of(learner));
+  const auto is_frozen = [&](const std::string& address) {
+    const std::vector<float> before = values(address);
+    advance(3);
+    return values(address) == before;
+  };
+  run.run();
+  set("knob.value", "0.75");
+  set("net.rate", "0");
+  run.pause();
+  EXPECT_TRUE(is_frozen("net/out.weights"));
+  EXPECT_EQ(values("knob.output"), std::vector{0.75F});
+  run.run();
+  set("net.rate", "0.01");
+  edit([](editing::Draft& draft) { editing::switch_task(draft, "net/hidden", "update", false); });
+  run.pause();
+  EXPECT_FALSE(is_frozen("net/out.weights"));
+  EXPECT_TRUE(is_frozen("net/hidden.weights"));
+}
+
+TEST_P(Live, AStructuralEditKeepsTheWeightsThatFit) {
+  open(project_of(learner));
+  advance(10);
+  const std::vector<float> conv = values("net/conv.weights");
+  const std::vector<float> hidden = values("net/hidden.weights");
+  set("net/hidden.units", "9");
+  EXPECT_TRUE(
+      contains(told(Message::Kind::note), "start anew: net/hidden.weights, net/hidden.bias, net/out.weights\n"));
+  set("net/hidden.units", "none");
+  edit([](editing::Draft& draft) { editing::rename_node(draft, "net/conv", "eye"); });
+  set("net/hidden.units", "7");
+  EXPECT_EQ(values("net/eye.weights"), conv);
+  EXPECT_EQ(values("net/hidden.weights"), hidden);
+  EXPECT_EQ(settled()->steps, 10);
+}
+
+TEST_P(Live, ARunGoesOnExactlyAfterAnEditElsewhereOrACheckpoint) {
+  const TemporaryFolder folder;
+  open(project_of(learner));
+  advance(7);
+  edit([](editing::Draft& draft) { editing::add_node(draft, "", *find_named(standard_nodes(), "Constant")); });
+  advance(6);
+  run.save_checkpoint(folder / "state.safetensors");
+  run.reset();
+  EXPECT_EQ(settled()->steps, 0);
+  run.resume(folder / "state.safetensors");
+  run.run_to(20);
+  expect_as_headless(20);
+}
+
+TEST_P(Live, AChangeOfDeviceKeepsTheState) {
+  open(project_of(learner));
+  advance(4);
+  const std::vector<float> before = values("net/out.weights");
+  run.set_device(GetParam() == DeviceKind::cuda ? std::optional(DeviceKind::cpu) : std::nullopt);
+  EXPECT_EQ(values("net/out.weights"), before);
+  EXPECT_EQ(settled()->steps, 4);
+}
+
+TEST_P(Live, AFailedAssertionStopsTheRunAndSaysWhy) {
+  open(
+      project_of("nodes:\n  early: {type: Expression, formula: step < 5}\n  check: {type: Assert, message: too late, "
+                 "inputs: early}\n"));
+  run.run();
+  EXPECT_TRUE(contains(told(Message::Kind::error), "too late"));
+}
+
+TEST_P(Live, ProjectsOpenInTurnWhileAnotherThreadTakesSnapshots) {
+  std::atomic<bool> is_done = false;
+  std::atomic<std::int64_t> most_steps = 0;
+  std::thread watcher([&] {
+    for (; !is_done; std::this_thread::sleep_for(std::chrono::milliseconds(1)))
+      most_steps = std::max(most_steps.load(), run.snapshot()->steps);
+  });
+  for (const char* sample : {"xor", "life", "sine-rtrl", "text-generate", "pendulum-pid", "xor"}) {
+    open(Project::open(sample_path(sample)));
+    run.watch(watch_of(*revision->model, 2));
+    run.run();
+    while (run.is_busy()) std::this_thread::yield();
+    for (most_steps = 0; most_steps < 20 && run.is_running();) std::this_thread::yield();
+    set(".seed", "5");
+  }
+  run.pause();
+  EXPECT_EQ(told(Message::Kind::error), "");
+  is_done = true;
+  watcher.join();
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Live, testing::Values(DeviceKind::cpu, DeviceKind::cuda),
+                         [](const auto& each) { return name_of(each.param); });
+
+}  // namespace
+}  // namespace ganglion::test
