@@ -13,7 +13,9 @@ namespace ganglion::benchmarks {
 
 using live::Clock;
 
-inline double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 inline double quantile(std::vector<double> values, double share) {
   std::ranges::sort(values);
@@ -35,7 +37,10 @@ inline std::vector<Watched> six_observers(const Model& model) {
   }
   if (layers.empty() || loss.empty()) refuse("the project must have a network that learns");
   const auto first_of = [&](const std::string& layer, Role role) {
-    return std::ranges::find_if(model.blocks, [&](const Block& block) { return block.role == role && block.address.starts_with(layer + "."); })->address;
+    return std::ranges::find_if(
+               model.blocks,
+               [&](const Block& block) { return block.role == role && block.address.starts_with(layer + "."); })
+        ->address;
   };
   return {{"plot", loss},
           {"image", first_of(layers.front(), Role::weight)},
@@ -46,7 +51,8 @@ inline std::vector<Watched> six_observers(const Model& model) {
 }
 
 // Runs without and with the observers in turn, and prints a row. `pass_time` does a front's work for some seconds.
-inline void compare(const std::string& name, live::LiveRun& run, const std::function<void(bool)>& set_observed, const std::function<int(double)>& pass_time, int rounds) {
+inline void compare(const std::string& name, live::LiveRun& run, const std::function<void(bool)>& set_observed,
+                    const std::function<int(double)>& pass_time, int rounds) {
   constexpr double seconds = 0.8;
   std::vector<double> bare;
   std::vector<double> ratios;
@@ -71,7 +77,10 @@ inline void compare(const std::string& name, live::LiveRun& run, const std::func
     if (is_observed) frames.push_back(shown / seconds);
     is_observed ? ratios.push_back(speed / bare.back()) : bare.push_back(speed);
   }
-  fmt::print("{:<14} {:>10.0f} steps/s, six observers cost {:>5.1f}% at {:>2.0f} frames/s, slowest pause {:>5.1f} ms, on {}\n", name, quantile(bare, 0.5), 100 * (1 - quantile(ratios, 0.5)), quantile(frames, 0.5), 1e3 * slowest_pause, run.snapshot()->device);
+  fmt::print(
+      "{:<14} {:>10.0f} steps/s, six observers cost {:>5.1f}% at {:>2.0f} frames/s, slowest pause {:>5.1f} ms, on {}\n",
+      name, quantile(bare, 0.5), 100 * (1 - quantile(ratios, 0.5)), quantile(frames, 0.5), 1e3 * slowest_pause,
+      run.snapshot()->device);
 }
 
 }  // namespace ganglion::benchmarks

@@ -27,7 +27,8 @@ Project large_graph() {
   std::string text = "format: 1\nnodes:\n";
   for (int node = 0; node < 500; ++node) {
     text += node < rows ? fmt::format("  n{}: {{type: Random, shape: [4, 8]}}\n", node)
-                        : fmt::format("  n{}: {{type: Expression, formula: tanh(x + y), inputs: [n{}, n{}]}}\n", node, node - rows, (node / rows - 1) * rows + (node + 3) % rows);
+                        : fmt::format("  n{}: {{type: Expression, formula: tanh(x + y), inputs: [n{}, n{}]}}\n", node,
+                                      node - rows, (node / rows - 1) * rows + (node + 3) % rows);
   }
   return Project::from_text(text, "large.yaml");
 }
@@ -48,7 +49,8 @@ void measure_panning(gui::MainWindow& window) {
       QApplication::processEvents();
       times.push_back(1e3 * seconds_since(start));
     }
-    fmt::print("500 nodes at zoom {:.2f}: a frame of panning takes {:.1f} ms, and 99% take at most {:.1f} ms\n", zoom, quantile(times, 0.5), quantile(times, 0.99));
+    fmt::print("500 nodes at zoom {:.2f}: a frame of panning takes {:.1f} ms, and 99% take at most {:.1f} ms\n", zoom,
+               quantile(times, 0.5), quantile(times, 0.99));
   }
   const Clock::time_point start = Clock::now();
   window.document().edit("Set", [](editing::Draft& draft) { editing::set_property(draft, "n250.formula", "x - y"); });
@@ -59,9 +61,13 @@ void measure_panning(gui::MainWindow& window) {
 void measure_observers(gui::MainWindow& window, const std::filesystem::path& path) {
   gui::Document& document = window.document();
   document.start_with(Project::open(path), false);
-  for (const auto& [kind, block] : six_observers(*document.revision()->model)) gui::add_observer(document, *find_named(gui::observer_kinds(), kind), {block});
+  for (const auto& [kind, block] : six_observers(*document.revision()->model))
+    gui::add_observer(document, *find_named(gui::observer_kinds(), kind), {block});
   const int edits = document.history().count();
-  compare(path.stem().string(), window.session().run(), [&](bool is_observed) { document.history().setIndex(is_observed ? edits : 0); }, [&](double seconds) { return pass_time(window, seconds); }, 9);
+  compare(
+      path.stem().string(), window.session().run(),
+      [&](bool is_observed) { document.history().setIndex(is_observed ? edits : 0); },
+      [&](double seconds) { return pass_time(window, seconds); }, 9);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ namespace ganglion::gui {
 namespace {
 
 std::optional<std::filesystem::path> chosen_in(QFileDialog& dialog) {
+  dialog.resize(820, 520);
   if (dialog.exec() != QDialog::Accepted || dialog.selectedFiles().isEmpty()) return std::nullopt;
   return QFile::encodeName(dialog.selectedFiles().constFirst()).toStdString();
 }

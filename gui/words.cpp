@@ -18,7 +18,7 @@ QLabel* plain_label(const QString& text, const char* look) {
   label->setText(text);
   label->setWordWrap(true);
   label->setMinimumWidth(1);
- label->setIndent(0);
+  label->setIndent(0);
   set_look(*label, look);
   return label;
 }

@@ -1,6 +1,7 @@
 #include "live/history.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace ganglion::live {
@@ -10,6 +11,22 @@ constexpr std::int64_t most_stretches = 1024;
 
 void include(History::Stretch& stretch, const History::Stretch& more) {
   stretch = {std::min(stretch.least, more.least), std::max(stretch.most, more.most), stretch.sum + more.sum};
+}
+
+// In several lanes, so that the additions need not wait for each other.
+History::Stretch summary_of(const float* values, std::int64_t count, int stride) {
+  constexpr History::Stretch nothing{INFINITY, -INFINITY, 0};
+  std::array lanes{nothing, nothing, nothing, nothing};
+  for (; count >= std::ssize(lanes); count -= std::ssize(lanes)) {
+    for (History::Stretch& lane : lanes) {
+      include(lane, {*values, *values, *values});
+      values += stride;
+    }
+  }
+  for (std::int64_t step = 0; step < count; ++step)
+    include(lanes[0], {values[step * stride], values[step * stride], values[step * stride]});
+  for (std::size_t lane = 1; lane < lanes.size(); ++lane) include(lanes[0], lanes[lane]);
+  return lanes[0];
 }
 
 }  // namespace
@@ -30,10 +47,8 @@ void History::add(std::int64_t first_step, std::span<const float> rows, int widt
     const std::int64_t filled = steps_ % stretch_length_;
     if (filled == 0) stretches_.insert(stretches_.end(), curves(), {INFINITY, -INFINITY, 0});
     const std::int64_t count = std::min(stretch_length_ - filled, std::ssize(rows) / width);
-    for (std::int64_t step = 0; step < count; ++step) {
-      Stretch* last = &*(stretches_.end() - curves());
-      for (const float value : rows.subspan(step * width, curves())) include(*last++, {value, value, value});
-    }
+    for (int curve = 0; curve < curves(); ++curve)
+      include(*(stretches_.end() - curves() + curve), summary_of(&rows[curve], count, width));
     steps_ += count;
     rows = rows.subspan(count * width);
   }

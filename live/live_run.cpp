@@ -28,8 +28,8 @@ void LiveRun::open(std::shared_ptr<const editing::Revision> revision) {
     pace_ = {};
     breaks_ = {};
     bench_.close();
- forget_notes();
- if (revision) bench_.revise(revision, {});
+    forget_notes();
+    if (revision) bench_.revise(revision, {});
   });
 }
 

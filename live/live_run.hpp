@@ -69,7 +69,7 @@ class LiveRun {
   void stop_for(const Stop& stop);
   void publish(std::size_t orders_done);
   void tell(Message message);
- void forget_notes();
+  void forget_notes();
 
   std::mutex mutex_;  // for the members down to the blank line
   std::condition_variable ordered_;

@@ -33,8 +33,8 @@ void Pace::note_launch(std::int64_t steps, Clock::time_point start, Clock::durat
     next_launch_ = std::max(next_launch_, start - 50ms) +
                    std::chrono::duration_cast<Clock::duration>(Seconds(static_cast<double>(steps) / limit_));
   }
-  
- if (start - counting_since_ >= 500ms) {
+
+  if (start - counting_since_ >= 500ms) {
     steps_per_second_ = static_cast<double>(counted_steps_) / Seconds(start - counting_since_).count();
     counting_since_ = start;
     counted_steps_ = 0;

@@ -21,7 +21,8 @@ void check_options(const EditOptions& options) {
   if (options.theme && options.theme != "light" && options.theme != "dark")
     refuse("unknown theme '{}'.{}", *options.theme, suggest(*options.theme, {"light", "dark"}));
   if (!options.screenshot) return;
-  if (!options.project.empty() && is_same_file(*options.screenshot, options.project)) refuse("--screenshot would overwrite the project");
+  if (!options.project.empty() && is_same_file(*options.screenshot, options.project))
+    refuse("--screenshot would overwrite the project");
   require_writable(*options.screenshot);
 }
 

@@ -102,7 +102,9 @@ void CanvasEdits::place_node(const NodeType& type, QPointF place, const editing:
     if (feeds) wire_all(draft, node + "." + type.blocks[0].name, wired_to->inlets);
     if (wired_to != nullptr && !feeds) editing::connect(draft, wired_to->block, {node, 0});
   });
-  if (is_added) focus_.select({node});
+  if (!is_added) return;
+  focus_.select({node});
+  view_.ensureVisible(selection_bounds(), 12, 12);
 }
 
 void CanvasEdits::connect_ends(const WireEnd& first, const WireEnd& second, const std::vector<Inlet>& replaced,

@@ -17,7 +17,7 @@ constexpr double most_zoom = 3;
 
 class PanView::Minimap : public QWidget {
  public:
-  explicit Minimap(PanView& view) : QWidget(&view), view_(view) {
+  explicit Minimap(PanView& view) : QWidget(view.viewport()), view_(view) {
     setObjectName("minimap");
     setFixedSize(170, 110);
     setAttribute(Qt::WA_OpaquePaintEvent);
@@ -80,6 +80,8 @@ PanView::PanView() : minimap_(new Minimap(*this)) {
   // Each card keeps a picture of itself.
   QPixmapCache::setCacheLimit(128 * 1024);
   setScene(&scene_);
+  // So that a pan shifts the pixels that are there, and paints only the new edge.
+  viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
   setInteractive(false);
   setFrameShape(NoFrame);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -15,7 +15,7 @@ class Router {
   explicit Router(std::vector<QRectF> cards) : cards_(std::move(cards)) {}
 
   // A detour keeps `sag` below the straight line if it can, so that it crosses no wires of the sockets above.
-QPainterPath route(QPointF from, QPointF to, double sag);
+  QPainterPath route(QPointF from, QPointF to, double sag);
   // A place on the path that is clear of cards and of earlier labels.
   std::optional<QRectF> place_label(const QPainterPath& path, QSizeF size);
 

@@ -77,7 +77,7 @@ std::string csv(const Sight& sight) {
 
 ObserverKind raster_observer() {
   using enum PropertyType;
-  
+
   return {.name = "raster",
           .title = "Raster",
           .options = with_colour_options({{.name = "last",

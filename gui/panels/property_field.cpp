@@ -148,7 +148,6 @@ void PropertyField::refresh() {
   set_look(*line_, "");
   line_->setReadOnly(has_lines);
   line_->setText(qt(written).replace('\n', " ¶ "));
-  
 }
 
 void PropertyField::offer(const std::string& text, int gesture) {

@@ -32,7 +32,8 @@ void choose_platform(bool takes_screenshot) {
 
 // The offscreen platform warns of each thing that it lacks.
 void pass_on_warning(QtMsgType /*type*/, const QMessageLogContext& /*context*/, const QString& text) {
-  if (!text.startsWith("This plugin does not support") && !text.contains("XDG_RUNTIME_DIR")) complain(text.toStdString());
+  if (!text.startsWith("This plugin does not support") && !text.contains("XDG_RUNTIME_DIR"))
+    complain(text.toStdString());
 }
 
 void let_widgets_settle() {
@@ -77,7 +78,7 @@ int edit(int count, char** words) {
 
   choose_platform(takes_screenshot);
   qInstallMessageHandler(pass_on_warning);
- int own_words = 1;
+  int own_words = 1;
   const QApplication application(own_words, words);
   QApplication::setOrganizationName("ganglion");
   QApplication::setApplicationName("ganglion");

@@ -38,9 +38,9 @@ RunBar::RunBar(Document& document, Session& session) : document_(document), sess
   for (QLabel* label : {counters_, state_}) {
     label->setTextFormat(Qt::PlainText);
     label->setContentsMargins(4, 0, 4, 0);
-    
+
     label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
- row->addWidget(label, 1);
+    row->addWidget(label, 1);
   }
   state_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   counters_->setObjectName("counters");

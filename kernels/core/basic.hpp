@@ -55,7 +55,8 @@ struct Record {
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     const Long count = recorded(row, 0);
-    team.each(columns, [&](int i) { ring[count % capacity * columns + i] = input(row, i); });
+    const Long slot = count < capacity ? count : count % capacity;  // dividing would take longer than the rest
+    team.each(columns, [&](int i) { ring[slot * columns + i] = input(row, i); });
     team.wait();
     team.once([&] { recorded(row, 0) = count + 1; });
   }

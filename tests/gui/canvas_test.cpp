@@ -14,7 +14,7 @@ const std::string chain = R"(nodes:
   wide: {type: Constant, shape: [1, 3], value: 1}  # stays
   narrow: {type: Constant, shape: [1, 2], value: 2}
   knob: {type: Slider, value: 0, low: 0, high: 10}
-  sum: {type: Join, mode: add, inputs: [wide]}
+  sum: {type: Join, operation: add, inputs: [wide]}
   last: {type: Activation, inputs: sum}
 )";
 
@@ -32,7 +32,7 @@ TEST_F(User, BuildsXorFromNothingTrainsItAndRunsItHeadless) {
 
   double_click(title_of("network"));
   ASSERT_EQ(window.focus().level(), "network");
-  drag({900, 600}, {550, 600}, Qt::MiddleButton);
+  drag({900, 600}, {700, 400}, Qt::MiddleButton);
   drag(output_of("network", "more…"), output_of("network", "more…") + QPoint(90, 0));
   pick("dataset.features");
   pick("dense");

@@ -40,7 +40,7 @@ class RandomEditor {
     const std::string group = split_address(address).first;
     if (node.type == nullptr || address.empty())
       return change([&](Draft& draft) { add_node(draft, "", any(standard_nodes())); });
-    window_.focus().reveal(address);
+    if (below(8) == 0) window_.focus().reveal(address);
     switch (nodes.size() > 30 ? 0 : below(15)) {
       case 0: return change([&](Draft& draft) { remove_nodes(draft, {address}); });
       case 1:

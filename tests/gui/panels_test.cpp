@@ -107,32 +107,33 @@ TEST_F(User, SeesEveryBlockInEveryObserverThatSuitsIt) {
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 )");
   const std::shared_ptr<const Model> model = revision().model;
-std::vector<gui::Observer> observers;
-live::Watch watch;
-for (const Block& block : model->blocks) {
-  for (const gui::ObserverKind& kind : gui::observer_kinds()) {
-    if (kind.suits(block, *model))
-      watch.include(
-          observers.emplace_back(gui::read_observer(gui::describe_observer(kind, {block.address}), *model)).watch());
+  std::vector<gui::Observer> observers;
+  live::Watch watch;
+  for (const Block& block : model->blocks) {
+    for (const gui::ObserverKind& kind : gui::observer_kinds()) {
+      if (kind.suits(block, *model))
+        watch.include(
+            observers.emplace_back(gui::read_observer(gui::describe_observer(kind, {block.address}), *model)).watch());
+    }
   }
-}
-window.session().set_watch(&window, watch);
-window.session().run().run(7);
-window.session().wait();
-for (const gui::Observer& observer : observers) {
-  const gui::Sight sight{observer, model, window.session().snapshot()};
-  ASSERT_EQ(sight.why_blank(), "") << observer.blocks[0];
-  EXPECT_FALSE(observer.kind->csv(sight).empty());
-  for (const QSize size : {QSize(120, 100), QSize(400, 260)}) {
-    QImage picture(size, QImage::Format_RGB32);
-    picture.fill(gui::theme().panel);
-    const QImage blank = picture.copy();
-    QPainter painter(&picture);
-    if (observer.kind->paint != nullptr)
-      gui::paint_sight(painter, {picture.rect(), false, picture.rect().center()}, sight);
-    EXPECT_EQ(picture != blank, observer.kind->paint != nullptr) << observer.kind->name << " of " << observer.blocks[0];
+  window.session().set_watch(&window, watch);
+  window.session().run().run(7);
+  window.session().wait();
+  for (const gui::Observer& observer : observers) {
+    const gui::Sight sight{observer, model, window.session().snapshot()};
+    ASSERT_EQ(sight.why_blank(), "") << observer.blocks[0];
+    EXPECT_FALSE(observer.kind->csv(sight).empty());
+    for (const QSize size : {QSize(120, 100), QSize(400, 260)}) {
+      QImage picture(size, QImage::Format_RGB32);
+      picture.fill(gui::theme().panel);
+      const QImage blank = picture.copy();
+      QPainter painter(&picture);
+      if (observer.kind->paint != nullptr)
+        gui::paint_sight(painter, {picture.rect(), false, picture.rect().center()}, sight);
+      EXPECT_EQ(picture != blank, observer.kind->paint != nullptr)
+          << observer.kind->name << " of " << observer.blocks[0];
+    }
   }
-}
 }
 
 TEST_F(User, OpensEverySampleInTurnWhileTheLastOneRuns) {

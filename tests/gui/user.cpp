@@ -1,8 +1,9 @@
 #include "tests/gui/user.hpp"
 
 #include <QApplication>
-#include <QFileDialog>
+#include <QDialogButtonBox>
 #include <QLineEdit>
+#include <QPointer>
 #include <QPushButton>
 #include <QScrollArea>
 
@@ -29,6 +30,12 @@ User::User() : window(standard_nodes()) {
   window.run_bar().choose_device(DeviceKind::cpu);
   window.show();
   EXPECT_TRUE(QTest::qWaitForWindowActive(&window));
+}
+
+void User::TearDown() {
+  const QString pictures = qEnvironmentVariable("GANGLION_TEST_PICTURES");
+  if (HasFailure() && !pictures.isEmpty())
+    window.grab().save(pictures + "/" + testing::UnitTest::GetInstance()->current_test_info()->name() + ".png");
 }
 
 void User::open(const std::string& body) {
@@ -112,9 +119,14 @@ void User::when_a_dialog_opens(const std::function<bool(QWidget&)>& act) {
   auto* timer = new QTimer(&window);
   QObject::connect(timer, &QTimer::timeout, timer, [timer, act] {
     QWidget* dialog = QApplication::activeModalWidget();
-    if (dialog == nullptr || !act(*dialog)) return;
+    if (dialog == nullptr) return;
     timer->stop();
     timer->deleteLater();
+    const QPointer<QWidget> alive = dialog;
+    EXPECT_TRUE(act(*dialog));
+    // A dialog that stayed would hang the test.
+    if (alive && alive->isVisible()) ADD_FAILURE() << "the dialog did not take its answer";
+    if (alive && alive->isVisible()) alive->close();
   });
   timer->start(10);
 }
@@ -134,9 +146,12 @@ void User::will_name(const std::filesystem::path& file) {
   when_a_dialog_opens([file](QWidget& dialog) {
     auto* name = dialog.findChild<QLineEdit*>("fileNameEdit");
     if (name == nullptr) return false;
+    EXPECT_TRUE(QTest::qWaitForWindowActive(&dialog));
     name->selectAll();
     QTest::keyClicks(name, file.c_str());
-    QTest::keyClick(name, Qt::Key_Return);
+    if (QWidget* completions = QApplication::activePopupWidget()) QTest::keyClick(completions, Qt::Key_Escape);
+
+    QTest::mouseClick(dialog.findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Save), Qt::LeftButton);
     return true;
   });
 }

@@ -11,6 +11,8 @@ namespace ganglion::test {
 class User : public testing::Test {
  protected:
   User();
+  // With $GANGLION_TEST_PICTURES, a test that fails leaves a picture of the window in that folder.
+  void TearDown() override;
 
   // Throws if the window shows none.
   template <class Widget = QWidget>

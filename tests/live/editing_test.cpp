@@ -84,7 +84,7 @@ TEST(Editing, RemovingANodeOpensThePortsThatItFed) {
 
 TEST(Editing, ClosingACycleInsertsADelayOfTheRightShape) {
   Draft draft = draft_of(
-      "nodes:\n  one: {type: Constant, value: 1, shape: [2, 3]}\n  sum: {type: Join, mode: add, inputs: [one]}\n");
+      "nodes:\n  one: {type: Constant, value: 1, shape: [2, 3]}\n  sum: {type: Join, operation: add, inputs: [one]}\n");
   connect(draft, "sum.output", {"sum", 1});
   const auto simulation = simulate(body_of(draft));
   simulation->run(4);

@@ -13,6 +13,7 @@ using live::Message;
 using RevisionPointer = std::shared_ptr<const editing::Revision>;
 
 const std::string learner = R"(seed: 3
+precision: fp32
 nodes:
   data: {type: Dataset, random_rows: 24, shape: [1, 6, 6], random_classes: 3, batch: 5,  shuffle: true}
   knob: {type: Slider, value: 0.25}
