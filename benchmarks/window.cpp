@@ -67,7 +67,7 @@ void measure_observers(gui::MainWindow& window, const std::filesystem::path& pat
   compare(
       path.stem().string(), window.session().run(),
       [&](bool is_observed) { document.history().setIndex(is_observed ? edits : 0); },
-      [&](double seconds) { return pass_time(window, seconds); }, 9);
+      [&](double seconds) { return pass_time(window, seconds); }, 5);
 }
 
 }  // namespace

@@ -67,7 +67,7 @@ void Session::plan_next_frame() {
   const double spent = std::min(now - std::exchange(last_thread_time_, now), 0.05);
   drawing_seconds_ += (spent - drawing_seconds_) / 2;
   const bool competes = snapshot_->uses_every_core && document_.section().speed_limit == 0;
-  const double pause = std::min(drawing_seconds_ * (competes ? 30 : 4), 0.5);
+  const double pause = std::min(drawing_seconds_ * (competes ? 16 : 4), 0.5);
   next_frame_ = live::Clock::now() + std::chrono::microseconds(static_cast<int>(pause * 1e6));
 }
 

@@ -1,6 +1,7 @@
 #include "tests/gui/user.hpp"
 
 #include <QApplication>
+#include <QClipboard>
 #include <QDialogButtonBox>
 #include <QLineEdit>
 #include <QPointer>
@@ -148,7 +149,9 @@ void User::will_name(const std::filesystem::path& file) {
     if (name == nullptr) return false;
     EXPECT_TRUE(QTest::qWaitForWindowActive(&dialog));
     name->selectAll();
-    QTest::keyClicks(name, file.c_str());
+    // Typed without a pause, each folder on the way would stay selected.
+    QApplication::clipboard()->setText(file.c_str());
+    QTest::keySequence(name, QKeySequence::Paste);
     if (QWidget* completions = QApplication::activePopupWidget()) QTest::keyClick(completions, Qt::Key_Escape);
 
     QTest::mouseClick(dialog.findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Save), Qt::LeftButton);
