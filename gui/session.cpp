@@ -61,13 +61,13 @@ void Session::poll() {
 
 bool Session::is_due() { return live::Clock::now() >= next_frame_ || !run_.is_running(); }
 
-// A run at full speed may need every core, and then each millisecond of drawing is one that it loses.
+// Drawing slows a run at full speed, through shared caches, and by all of its time if the run needs every core.
 void Session::plan_next_frame() {
   const double now = thread_seconds();
   const double spent = std::min(now - std::exchange(last_thread_time_, now), 0.05);
   drawing_seconds_ += (spent - drawing_seconds_) / 2;
-  const bool competes = snapshot_->uses_every_core && document_.section().speed_limit == 0;
-  const double pause = std::min(drawing_seconds_ * (competes ? 16 : 4), 0.5);
+  const double rest = document_.section().speed_limit > 0 ? 2 : snapshot_->uses_every_core ? 24 : 10;
+  const double pause = std::min(drawing_seconds_ * rest, 0.5);
   next_frame_ = live::Clock::now() + std::chrono::microseconds(static_cast<int>(pause * 1e6));
 }
 
