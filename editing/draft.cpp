@@ -61,6 +61,10 @@ void Draft::settle(const std::string& source) {
   graph_.reset();
 }
 
+std::string Draft::text_after(const std::string& before) const {
+  return may_drop_comments_ ? project_.source() : yaml::with_comments_of(before, project_.source());
+}
+
 void set_in_order(yaml::Value& description, const std::string& key, yaml::Value value) {
   const auto rank = [](const std::string& name) {
     return name == "editor" ? 3 : name == "nodes" ? 2 : name == "inputs" ? 1 : 0;

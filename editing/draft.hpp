@@ -40,12 +40,17 @@ class Draft {
   const Moves& moves() const { return moves_; }
   void set_moves(Moves moves) { moves_ = std::move(moves); }
 
+  // Any other edit keeps every comment, also if it writes anew the lines that they stood on.
+  void let_comments_go() { may_drop_comments_ = true; }
+  std::string text_after(const std::string& before) const;
+
  private:
   Project project_;
   const Registry& registry_;
   std::optional<Graph> graph_;
   yaml::Value whole_;
   Moves moves_;
+  bool may_drop_comments_ = false;
 };
 
 // Sets a key so that `type` stays first, and `inputs`, `nodes` and `editor` last.

@@ -1,6 +1,7 @@
 #include "editing/node_edits.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "editing/editor_section.hpp"
 #include "editing/revision.hpp"
@@ -93,6 +94,12 @@ void remove_nodes(Draft& draft, const std::vector<std::string>& nodes) {
     entries.erase(place_of(entries, node));
   }
   finish(draft, meanings, {}, nodes);
+  draft.let_comments_go();
+  // To addresses of their own, so that Undo finds what they had learned, and a new node of the same name does not.
+  static std::atomic<std::int64_t> removals = 0;
+  Moves moves;
+  for (const std::string& node : nodes) moves.emplace_back(node, fmt::format("{} (removal {})", node, ++removals));
+  draft.set_moves(moves);
 }
 
 std::string rename_node(Draft& draft, const std::string& node, const std::string& name) {

@@ -11,7 +11,7 @@ namespace ganglion {
 
 using Printer = std::function<void(std::string_view)>;
 
-// A source fills whole rows and returns how many, fewer only at its end. A sink takes them, and its result is ignored.
+// A source fills whole rows and returns how many, none only at its end. A sink takes them, and its result is ignored.
 using HostStream = std::function<std::int64_t(std::span<float> rows)>;
 
 struct HostRing {

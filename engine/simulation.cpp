@@ -9,6 +9,7 @@ Simulation::Simulation(Model model, const SimulationOptions& options)
     : model_(std::move(model)),
       own_blocks_(static_cast<BlockId>(model_.blocks.size())),
       observes_outputs_(options.observe_outputs),
+      forgets_failures_(options.forgets_failures),
       print_(options.print ? options.print : [](std::string_view) {}) {
   for (const NodeId id : model_.running_order()) {
     if (model_.nodes[id].assertion) asserting_.push_back(id);
@@ -81,8 +82,10 @@ void Simulation::check_assertions() {
   for (const NodeId id : asserting_) {
     const Assertion& assertion = *model_.nodes[id].assertion;
     const std::int64_t run = memory_->read(assertion.failed_run.id()).values<std::int64_t>()[0];
-    if (run > 0)
-      throw Halt(fmt::format("'{}' failed in its run {}: {}", model_.graph.nodes[id].address, run, assertion.message));
+    if (run == 0) continue;
+    if (forgets_failures_)
+      memory_->write(assertion.failed_run.id(), Array::zeros(ElementType::i64, assertion.failed_run.shape()));
+    throw Halt(fmt::format("'{}' failed in its run {}: {}", model_.graph.nodes[id].address, run, assertion.message));
   }
 }
 

@@ -25,6 +25,7 @@ struct SimulationOptions {
 
   Printer print;  // for nodes that write text
   bool guard_blocks = false;
+  bool forgets_failures = false;  // of assertions, once they are thrown, so that the run can go on
 };
 
 class Simulation {
@@ -75,6 +76,7 @@ class Simulation {
   Model model_;
   BlockId own_blocks_;  // those before the tracker's
   bool observes_outputs_;
+  bool forgets_failures_;
   Printer print_;
   Backend backend_;
   std::vector<bool> readable_;

@@ -33,19 +33,18 @@ std::vector<std::string> fields_of(std::string line) {
 
 }  // namespace
 
-NumberLines::NumberLines(const std::filesystem::path& path) : path_(path), file_(path, std::ios::binary) {
-  if (!file_ || std::filesystem::is_directory(path)) refuse("{}: cannot open it as a file", path.string());
-}
+NumberLines::NumberLines(const std::filesystem::path& path) : path_(path), file_(path) {}
 
 // A line ends at CR, LF or both. It never looks ahead, which would wait on a pipe.
 bool NumberLines::next_line(std::string& line) {
-  line.clear();
-  for (int next = 0; (next = file_.rdbuf()->sbumpc()) != std::ifstream::traits_type::eof();) {
+  std::optional<char> next;
+  while ((next = file_.next())) {
     if (std::exchange(after_return_, next == '\r') && next == '\n') continue;
-    if (next == '\r' || next == '\n') return true;
-    line += static_cast<char>(next);
+    if (next == '\r' || next == '\n') break;
+    unfinished_line_ += *next;
   }
-  return !line.empty();
+  line = std::exchange(unfinished_line_, {});
+  return next || !line.empty();
 }
 
 bool NumberLines::read(std::span<float> row) {

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
 #include <span>
 #include <string>
+
+#include "formats/patient_file.hpp"
 
 namespace ganglion {
 
@@ -20,7 +21,8 @@ class NumberLines {
   bool next_line(std::string& line);
 
   std::filesystem::path path_;
-  std::ifstream file_;
+  PatientFile file_;
+  std::string unfinished_line_;
   std::int64_t line_ = 0;
   bool started_ = false;
   bool after_return_ = false;

@@ -74,6 +74,16 @@ std::string lines_of(const std::string& source, const Entry& entry);
 
 std::string with_key_renamed(const std::string& source, const Entry& entry, const std::string& key);
 
+struct Comment {
+  std::size_t position;
+  std::string text;  // from its '#'
+};
+
+std::vector<Comment> comments_of(const std::string& source);
+
+// `after`, with each comment of `before` that it lacks on a line of its own, near where it stood.
+std::string with_comments_of(const std::string& before, std::string after);
+
 // `source` changed as little as it takes to hold `wanted`, so that comments, order and layout stay.
 std::string rewrite(const std::string& source, const Value& wanted);
 

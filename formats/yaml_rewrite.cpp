@@ -163,27 +163,6 @@ class Patcher {
   std::vector<Edit> edits_;
 };
 
-void collect_scalars(const Value& value, std::vector<Span>& spans) {
-  if (value.borrowed) return;
-  if (value.is_scalar()) spans.push_back(value.span);
-  for (const Value& item : value.items) collect_scalars(item, spans);
-  for (const Entry& entry : value.entries) {
-    spans.push_back(entry.key_span);
-    collect_scalars(entry.value, spans);
-  }
-}
-
-std::string all_comments(std::string source) {
-  std::vector<Span> scalars;
-  collect_scalars(parse(source), scalars);
-  for (const Span span : scalars) source.replace(span.begin, span.end - span.begin, span.end - span.begin, ' ');
-  std::string comments;
-  for (std::size_t at = source.find('#'); at != std::string::npos; at = source.find('#', line_end(source, at))) {
-    comments += source.substr(at, line_end(source, at) - at);
-  }
-  return comments;
-}
-
 // Changing an anchored value also changes its aliases, and a moved entry arrives as it was, so this takes rounds.
 std::optional<std::string> patched(std::string text, const Value& wanted) {
   try {
@@ -243,7 +222,9 @@ std::string rewrite(const std::string& source, const Value& wanted) {
   if (std::optional<std::string> text = patched(without_aliases.result(), wanted)) return *text;
   Value plain = wanted;
   forget_written_lines(plain);
-  return all_comments(ended) + (wanted.entries.empty() ? to_flow_text(wanted) + "\n" : to_block_text(plain));
+  std::string comments;
+  for (const Comment& comment : comments_of(ended)) comments += comment.text + "\n";
+  return comments + (wanted.entries.empty() ? to_flow_text(wanted) + "\n" : to_block_text(plain));
 }
 
 }  // namespace ganglion::yaml

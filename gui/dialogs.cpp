@@ -22,7 +22,7 @@ std::optional<std::filesystem::path> chosen_in(QFileDialog& dialog) {
 }  // namespace
 
 std::filesystem::path folder_for(const Document& document) {
-  return document.has_file() ? document.path().parent_path() : std::filesystem::current_path();
+  return document.has_file() ? document.path().parent_path() : working_folder();
 }
 
 std::optional<std::filesystem::path> ask_what_to_open(QWidget* parent, const QString& title, const QString& filter,

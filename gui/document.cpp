@@ -1,5 +1,7 @@
 #include "gui/document.hpp"
 
+#include <QDir>
+
 #include "editing/relocate.hpp"
 #include "formats/files.hpp"
 #include "formats/text.hpp"
@@ -7,12 +9,19 @@
 
 namespace ganglion::gui {
 
+std::filesystem::path working_folder() {
+  std::error_code is_gone;
+  const std::filesystem::path folder = std::filesystem::current_path(is_gone);
+  return is_gone ? std::filesystem::path(QDir::homePath().toStdString()) : folder;
+}
+
 class Document::Step : public QUndoCommand {
  public:
   Step(Document& document, const QString& title, std::string after, editing::Moves moves, int gesture)
       : QUndoCommand(as_menu_text(title)),
         document_(document),
         other_(std::move(after)),
+        other_path_(document.path()),
         moves_(std::move(moves)),
         gesture_(gesture) {}
 
@@ -24,12 +33,17 @@ class Document::Step : public QUndoCommand {
 
  private:
   void swap(const editing::Moves& moves) {
-    document_.adopt(Project::from_text(std::exchange(other_, document_.text()), document_.path()));
+    Project project =
+        Project::from_text(std::exchange(other_, document_.text()), std::exchange(other_path_, document_.path()));
+    if (project.path() != document_.path())
+      project = editing::relocated(project, document_.registry(), document_.path());
+    document_.adopt(std::move(project));
     Q_EMIT document_.changed(moves);
   }
 
   Document& document_;
-  std::string other_;  // the text on the side of this step that the document is not on
+  std::string other_;                 // the text on the side of this step that the document is not on
+  std::filesystem::path other_path_;  // from which its relative paths start
   editing::Moves moves_;
   int gesture_;
 };
@@ -40,7 +54,7 @@ QString Document::name() const { return has_file_ ? qt(path().filename().string(
 
 void Document::start_new() {
   start_with(Project::from_text(fmt::format("format: {}\nseed: 1\nsteps: 1000\nnodes: {{}}\n", project_format),
-                                std::filesystem::current_path() / "Untitled.yaml"),
+                                working_folder() / "Untitled.yaml"),
              false);
 }
 
@@ -59,7 +73,7 @@ void Document::adopt(Project project) {
 }
 
 std::optional<std::string> Document::change_on_disk() const {
-  if (!has_file_ || !std::filesystem::is_regular_file(path())) return std::nullopt;
+  if (std::error_code ignored; !has_file_ || !std::filesystem::is_regular_file(path(), ignored)) return std::nullopt;
   try {
     std::string text = decode_text(read_file(path()));
     if (text != saved_text_) return text;
@@ -75,12 +89,21 @@ void Document::reload() {
   replace_text("Reload", project.source());
 }
 
+void Document::check_files(bool data_too) {
+  auto checked = editing::make_revision(revision_->project, registry_, data_too ? nullptr : revision_.get());
+  const bool has_the_same_errors =
+      revision_->has_errors() && yaml::same_content(checked->whole, revision_->whole) &&
+      std::ranges::equal(checked->problems, revision_->problems, {}, &Diagnostic::cause, &Diagnostic::cause);
+  if (checked->model == revision_->model || has_the_same_errors) return;
+  revision_ = std::move(checked);
+  Q_EMIT changed({});
+}
+
 void Document::save_as(const std::filesystem::path& path) {
   require_writable(path);
   Project project = editing::relocated(revision_->project, registry_, std::filesystem::absolute(path));
   replace_file(path, project.source());
-  // Earlier texts would look for their data in the wrong folder.
-  if (project.source() != text()) history_.clear();
+
   const bool has_moved = project.path() != this->path();
   saved_text_ = project.source();
   has_file_ = true;
@@ -93,15 +116,16 @@ void Document::save_as(const std::filesystem::path& path) {
 
 bool Document::edit(const QString& title, const Change& change, int gesture) {
   editing::Draft draft(revision_->project, registry_);
+  std::string after;
   try {
     change(draft);
     draft.settle();
-  } catch (const InputError& error) {
+    after = draft.text_after(text());
+  } catch (const std::exception& error) {
     Q_EMIT refused(sentence(error.what()));
     return false;
   }
-  if (draft.project().source() != text())
-    history_.push(new Step(*this, title, draft.project().source(), draft.moves(), gesture));
+  if (after != text()) history_.push(new Step(*this, title, std::move(after), draft.moves(), gesture));
   return true;
 }
 

@@ -12,6 +12,9 @@ namespace ganglion::gui {
 
 using Change = std::function<void(editing::Draft&)>;
 
+// The home folder, if the working one is gone.
+std::filesystem::path working_folder();
+
 class Document : public QObject {
   Q_OBJECT
 
@@ -32,11 +35,15 @@ class Document : public QObject {
   void start_with(Project project, bool is_its_file);
 
   bool has_file() const { return has_file_; }
+  const std::string& saved_text() const { return saved_text_; }
   bool is_modified() const { return text() != saved_text_; }
 
   // The file's text, if another program has changed it since it was read or saved.
   std::optional<std::string> change_on_disk() const;
   void reload();
+
+  // Looks again at the files that the project names: at its groups' files, and with `data_too` at all.
+  void check_files(bool data_too);
 
   // Throws if it cannot.
   void save_as(const std::filesystem::path& path);

@@ -21,6 +21,9 @@ class Session : public QObject {
   // Snapshots hold what any watcher wants. An empty watch ends one.
   void set_watch(const QObject* watcher, const live::Watch& watch);
 
+  bool has_training_to_lose() { return run_.snapshot()->unsaved_training > cheap_training_; }
+  void set_cheap_training(double seconds) { cheap_training_ = seconds; }
+
   // Waits until the run has stopped, and shows its end.
   void wait();
 
@@ -40,6 +43,7 @@ class Session : public QObject {
   std::map<const QObject*, live::Watch> watches_;
   live::Watch whole_watch_;
   QTimer timer_;
+  double cheap_training_ = 30;  // seconds
   int busy_polls_ = 0;
   double last_thread_time_ = 0;
   double drawing_seconds_ = 0;

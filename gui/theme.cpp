@@ -78,7 +78,7 @@ QLabel[look="strong"] { font-weight: 600; }
 QLabel[look="heading"] { color: $faint; font-size: 11px; font-weight: 600; padding-top: 8px; }
 QLabel[look="title"] { font-size: 30px; font-weight: 700; }
 QLabel[look="help"] { color: $faint; border-top: 1px solid $border; padding: 6px 8px; font-size: 12px; }
-QLabel[look="notice"], QLabel[look="alarm"] { background: $card; border: 1px solid $accent; border-radius: 6px; padding: 8px 12px; }
+QLabel[look="notice"], QLabel[look="alarm"] { background: $card; border: 1px solid $accent; border-radius: 6px; }
 QLabel[look="alarm"] { border-color: $error; }
 QWidget[look="panel"], QScrollArea, QTreeView, QListView, QTableView, QPlainTextEdit { background: $panel; border: none; }
 QWidget[look="popup"] { background: $panel; border: 1px solid $border; }

@@ -8,6 +8,7 @@
 #include <QPainter>
 #include <QScreen>
 
+#include "gui/dialogs.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
 
@@ -68,7 +69,8 @@ QAction* make_action(QObject* owner, const QString& text, const QList<QKeySequen
   action->setShortcutVisibleInContextMenu(true);
   if (!shortcuts.isEmpty())
     action->setToolTip(action->iconText() + " (" + shortcuts[0].toString(QKeySequence::NativeText) + ")");
-  QObject::connect(action, &QAction::triggered, owner, [act] { act(); });
+  QObject::connect(action, &QAction::triggered, owner,
+                   [act] { attempt(QApplication::activeWindow(), "That did not work", act); });
   return action;
 }
 

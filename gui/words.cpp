@@ -32,7 +32,8 @@ void set_look(QWidget& widget, const char* look) {
 
 QString sentence(const std::string& text) {
   QString result = qt(text);
-  if (!result.isEmpty()) result[0] = result[0].toUpper();
+  const bool starts_with_a_name = text.find_first_of("./_:") < text.find(' ');
+  if (!result.isEmpty() && !starts_with_a_name) result[0] = result[0].toUpper();
   return result;
 }
 

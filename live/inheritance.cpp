@@ -10,6 +10,15 @@ bool outlasts_a_step(const Block& block) {
   return block.is_carried() || block.role == Role::output || (block.role == Role::scratch && block.size() == 1);
 }
 
+// A sink that lost its count of rows would start its file again.
+bool counts_written_rows(const Model& model, BlockId block) {
+  const auto node = model.graph.by_address.find(editing::node_of(model.blocks[block].address));
+  return node != model.graph.by_address.end() &&
+         std::ranges::any_of(model.nodes[node->second].rings, [&](const HostRing& ring) {
+           return ring.direction == HostRing::Direction::sink && ring.count.id() == block;
+         });
+}
+
 bool belongs_to_a_node(const Block& block) { return block.address.find('.') != std::string::npos; }
 
 }  // namespace
@@ -22,19 +31,26 @@ void Inheritance::take_from(Simulation& simulation) {
     if (!belongs_to_a_node(block)) continue;
     const bool wanted = block.role == Role::weight || (outlasts_a_step(block) && simulation.memory().is_allocated(id));
     held[block.address] = {block.address, block.role,
-                           wanted ? simulation.memory().read(id) : Array{block.type, block.shape, {}}};
+                           wanted ? simulation.memory().read(id) : Array{block.type, block.shape, {}},
+                           block.role == Role::weight || (wanted && counts_written_rows(simulation.model(), id))};
   }
   held_ = std::move(held);
   steps_ = simulation.steps_done();
 }
 
 void Inheritance::follow(const editing::Moves& moves) {
+  // A node that is moved wins over a deleted one whose name it takes.
+  const auto is_displaced = [&](const Held& held) {
+    return editing::moved(held.address, moves) == held.address &&
+           std::ranges::any_of(moves, [&](const auto& move) { return editing::is_within(held.address, move.second); });
+  };
+  std::erase_if(spares_, is_displaced);
+  for (Held& spare : spares_) spare.address = editing::moved(spare.address, moves);
   for (auto& [address, held] : std::exchange(held_, {})) {
+    if (is_displaced(held)) continue;
     held.address = editing::moved(address, moves);
-    // A node that was moved wins over a deleted one whose name it took.
-    if (held.address != address || !held_.contains(address)) held_[held.address] = held;
+    held_[held.address] = held;
   }
-  for (Held& spare : spare_weights_) spare.address = editing::moved(spare.address, moves);
 }
 
 bool Inheritance::fits(const Held& held, const Block& block) {
@@ -62,30 +78,30 @@ std::vector<std::string> Inheritance::give_to(Simulation& simulation) {
   for (BlockId id = 0; id < std::ssize(model.blocks); ++id) {
     const Block& block = model.blocks[id];
     const auto held = held_.find(block.address);
-    const auto spare = std::ranges::find_if(spare_weights_, [&](const Held& each) { return fits(each, block); });
+    const auto spare = std::ranges::find_if(spares_, [&](const Held& each) { return fits(each, block); });
     if (held != held_.end() && fits(held->second, block) && !held->second.values.bytes.empty() &&
         (block.role == Role::weight || !changed.contains(editing::node_of(block.address)))) {
       simulation.memory().write(id, held->second.values);
       given.insert(block.address);
-    } else if (spare != spare_weights_.end()) {
+    } else if (spare != spares_.end()) {
       simulation.memory().write(id, spare->values);
-      spare_weights_.erase(spare);
+      spares_.erase(spare);
     } else if (block.role == Role::weight) {
       fresh.push_back(block.address);
     }
   }
   simulation.set_steps_done(*std::exchange(steps_, std::nullopt));
   for (auto& [address, held] : std::exchange(held_, {})) {
-    if (held.role == Role::weight && !given.contains(address)) set_aside(std::move(held));
+    if (held.is_worth_sparing && !given.contains(address)) set_aside(std::move(held));
   }
   return fresh;
 }
 
-void Inheritance::set_aside(Held weight) {
+void Inheritance::set_aside(Held held) {
   constexpr std::size_t most_bytes = std::size_t{256} << 20U;
-  spare_weights_.push_front(std::move(weight));
+  spares_.push_front(std::move(held));
   std::size_t bytes = 0;
-  std::erase_if(spare_weights_, [&](const Held& spare) {
+  std::erase_if(spares_, [&](const Held& spare) {
     const bool has_no_room = bytes > most_bytes;
     bytes += spare.values.bytes.size();
     return has_no_room;

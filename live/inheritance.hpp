@@ -24,15 +24,16 @@ class Inheritance {
     std::string address;
     Role role;
     Array values;  // only its type and shape, if the values do not matter
+    bool is_worth_sparing;
   };
 
   static bool fits(const Held& held, const Block& block);
   std::set<std::string> changed_nodes(const Model& model) const;
-  void set_aside(Held weight);
+  void set_aside(Held held);
 
   std::optional<std::int64_t> steps_;
   std::map<std::string, Held> held_;
-  std::deque<Held> spare_weights_;  // that did not fit, so that undoing the edit brings them back
+  std::deque<Held> spares_;  // that did not fit, so that undoing the edit brings them back
 };
 
 }  // namespace ganglion::live

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "formats/text.hpp"
-
 #include <new>
 #include <utility>
+
+#include "formats/patient_file.hpp"
+#include "formats/text.hpp"
 
 namespace ganglion::live {
 
@@ -173,11 +174,16 @@ void LiveRun::tell(Message message) {
 
 // Orders that were sent before the end are still carried out, since one may be to save.
 void LiveRun::work() {
+  const auto has_news = [this] { return !orders_.empty() || is_closing_; };
+  break_off_waits_if([this, has_news] {
+    const std::scoped_lock lock(mutex_);
+    return has_news();
+  });
   for (bool is_last_round = false; !is_last_round;) {
     std::vector<Order> orders;
     {
       std::unique_lock lock(mutex_);
-      const auto has_news = [&] { return !orders_.empty() || is_closing_; };
+
       if (steps_to_go_ == 0) {
         ordered_.wait(lock, has_news);
       } else if (Clock::now() < pace_.next_launch()) {
@@ -201,6 +207,8 @@ void LiveRun::work() {
 void LiveRun::attempt(const Order& order) {
   try {
     return order();
+  } catch (const WaitBrokenOff&) {
+    return;
   } catch (const std::bad_alloc&) {
     tell({Message::Kind::error, "there is not enough memory"});
   } catch (const std::exception& error) {

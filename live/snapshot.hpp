@@ -29,6 +29,7 @@ struct Snapshot {
   bool is_running = false;
   std::int64_t steps = 0;
   double steps_per_second = 0;  // of the last stretch that it ran
+  double unsaved_training = 0;  // seconds of work in weights that no checkpoint holds
   std::string device;           // empty without a simulation
   bool uses_every_core = false;
 

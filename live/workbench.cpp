@@ -42,6 +42,28 @@ bool have_the_same_blocks(const Model& a, const Model& b) {
   });
 }
 
+bool changes_weights(const Simulation& simulation) {
+  return std::ranges::any_of(simulation.program(), [&](const Command& command) {
+    return std::ranges::any_of(command.operands, [&](const Operand& operand) {
+      return operand.writes() && simulation.model().blocks[operand.block].role == Role::weight;
+    });
+  });
+}
+
+std::string weights_file(const Model& model) {
+  const Properties& properties = model.graph.nodes[root_node].properties;
+  return properties.has("weights") ? properties.text("weights") : "";
+}
+
+std::vector<std::string> changed_meanings(const Model& before, const Model& now) {
+  std::vector<std::string> changed;
+  for (const Block& block : now.blocks) {
+    const Block* old = block.gives_meaning ? before.find_block(block.address) : nullptr;
+    if (old != nullptr && old->gives_meaning && *old->initial() != *block.initial()) changed.push_back(block.address);
+  }
+  return changed;
+}
+
 void keep_the_end(std::string& text) {
   constexpr std::size_t most_bytes = 1U << 15U;
   if (text.size() <= most_bytes) return;
@@ -68,6 +90,7 @@ void Workbench::reset() {
   built_.reset();
   inheritance_ = {};
   has_a_past_ = false;
+  unsaved_training_ = {};
   histories_.clear();
   printed_.clear();
 }
@@ -82,12 +105,17 @@ void Workbench::close() {
 void Workbench::catch_up() {
   if (!wanted_) return;
   if (needs_rebuild_ || built_ != wanted_) {
+    const bool keeps_its_plan = !needs_rebuild_ && simulation_ && moves_to_wanted_.empty() &&
+                                built_->structure == wanted_->structure &&
+                                have_the_same_blocks(*built_->model, *wanted_->model);
+    // First, since it may throw, and the edit must then still be due.
+    if (!keeps_its_plan && is_within_step()) debugger_->finish_step();
     const std::shared_ptr<const editing::Revision> before = std::exchange(built_, wanted_);
-    if (!std::exchange(needs_rebuild_, false) && simulation_ && moves_to_wanted_.empty() &&
-        before->structure == wanted_->structure && have_the_same_blocks(*before->model, *wanted_->model)) {
-      if (before->model != wanted_->model) write_live_constants(*before->model);
-    } else {
-      rebuild();
+    needs_rebuild_ = false;
+    if (!keeps_its_plan) {
+      rebuild(before.get());
+    } else if (before->model != wanted_->model) {
+      write_live_constants(*before->model);
     }
   }
   // Within a step nothing is fused, so every block can be read as it is.
@@ -117,16 +145,14 @@ std::unique_ptr<Simulation> Workbench::make_simulation(const Model& model) {
     printed_ += text;
     keep_the_end(printed_);
   };
-  return std::make_unique<Simulation>(model, SimulationOptions{.backend = {.device = device_}, .print = print});
+  return std::make_unique<Simulation>(
+      model, SimulationOptions{.backend = {.device = device_}, .print = print, .forgets_failures = true});
 }
 
 // If a step of this fails, the inheritance keeps the weights for the next try.
-void Workbench::rebuild() {
+void Workbench::rebuild(const editing::Revision* before) {
   const std::string old_device = simulation_ ? describe(simulation_->backend()) : "";
-  if (simulation_ && has_a_past_) {
-    if (debugger_) debugger_->finish_step();
-    inheritance_.take_from(*simulation_);
-  }
+  if (simulation_ && has_a_past_) inheritance_.take_from(*simulation_);
   adopt(nullptr);
   for (const editing::Moves& moves : std::exchange(moves_to_wanted_, {})) {
     inheritance_.follow(moves);
@@ -134,14 +160,27 @@ void Workbench::rebuild() {
       histories_[editing::moved(address, moves)] = std::move(history);
   }
   std::unique_ptr<Simulation> simulation = make_simulation(*built_->model);
-  if (!has_a_past_) {
-    if (const std::optional<Checkpoint> weights = project_weights(built_->project, simulation->model()))
-      weights->load_into(*simulation);
-  }
-  const std::vector<std::string> fresh = inheritance_.give_to(*simulation);
-  if (!fresh.empty()) tell_({note, fmt::format("These weights start anew: {}", fmt::join(fresh, ", "))});
+  start_weights(*simulation, before);
   if (describe(simulation->backend()) != old_device) tell_({note, describe(simulation->backend())});
   adopt(std::move(simulation));
+}
+
+void Workbench::start_weights(Simulation& simulation, const editing::Revision* before) {
+  const Model& model = *built_->model;
+  const std::vector<std::string> fresh = inheritance_.give_to(simulation);
+  const bool goes_on = has_a_past_ && before != nullptr;
+  if (!goes_on || weights_file(model) != weights_file(*before->model)) {
+    if (const std::optional<Checkpoint> weights = project_weights(built_->project, simulation.model())) {
+      weights->load_into(simulation);
+      if (goes_on) tell_({note, "Loaded the weights of " + weights_file(model)});
+      return;
+    }
+  }
+  if (!fresh.empty()) tell_({note, fmt::format("These weights start anew: {}", fmt::join(fresh, ", "))});
+  if (!goes_on) return;
+  for (const std::string& address : changed_meanings(*before->model, model))
+    tell_({warning, fmt::format("The weights were trained with another '{}'. Reset to start anew.", address),
+           editing::node_of(address)});
 }
 
 void Workbench::adopt(std::unique_ptr<Simulation> simulation) {
@@ -151,7 +190,9 @@ void Workbench::adopt(std::unique_ptr<Simulation> simulation) {
   observed_.clear();
   tracked_.clear();
   simulation_ = std::move(simulation);
-  if (simulation_) start_debugger();
+  if (!simulation_) return;
+  is_learning_ = changes_weights(*simulation_);
+  start_debugger();
 }
 
 void Workbench::start_debugger() {
@@ -180,7 +221,9 @@ void Workbench::run(std::int64_t steps) {
   if (is_within_step()) --steps;
   Simulation& simulation = simulation_ && !is_within_step() ? *simulation_ : between_steps();
   has_a_past_ = true;
+  const Clock::time_point start = Clock::now();
   simulation.run(steps, [this](const Trace& trace) { record(trace); });
+  if (is_learning_) unsaved_training_ += Clock::now() - start;
 }
 
 std::optional<Stop> Workbench::run_task(const Breaks& breaks) {
@@ -205,6 +248,7 @@ void Workbench::save(const std::filesystem::path& path) {
   Simulation& simulation = between_steps();
   require_writable(path);
   save_checkpoint(simulation, built_->project, path);
+  unsaved_training_ = {};
   tell_({result, fmt::format("Saved step {} to {}", with_commas(simulation.steps_done()), path.string())});
 }
 
@@ -223,11 +267,13 @@ void Workbench::resume(const std::filesystem::path& path) {
   for (const std::string& change : checkpoint.changed_settings(built_->project)) tell_({warning, change});
   adopt(std::move(simulation));
   has_a_past_ = true;
+  unsaved_training_ = {};
   histories_.clear();
   tell_({result, fmt::format("Resumed {} at step {}", path.string(), with_commas(steps_done()))});
 }
 
 void Workbench::fill(Snapshot& snapshot) {
+  snapshot.unsaved_training = std::chrono::duration<double>(unsaved_training_).count();
   if (!simulation_) return;
   snapshot.steps = steps_done();
   snapshot.device = is_on_gpu() ? simulation_->backend().device->description() : "CPU";

@@ -7,6 +7,7 @@
 #include "editing/revision.hpp"
 #include "live/debugger.hpp"
 #include "live/inheritance.hpp"
+#include "live/pace.hpp"
 #include "live/snapshot.hpp"
 
 namespace ganglion::live {
@@ -45,7 +46,8 @@ class Workbench {
   Simulation& between_steps();
   std::unique_ptr<Simulation> make_simulation(const Model& model);
   void adopt(std::unique_ptr<Simulation> simulation);
-  void rebuild();
+  void rebuild(const editing::Revision* before);
+  void start_weights(Simulation& simulation, const editing::Revision* before);
   void write_live_constants(const Model& model);
   void start_debugger();
   void record(const Trace& trace);
@@ -58,11 +60,14 @@ class Workbench {
   std::vector<editing::Moves> moves_since_wanted_;
   bool needs_rebuild_ = false;
 
+  // Without a simulation, it is the revision that failed to give one, and the inheritance holds the weights.
   std::shared_ptr<const editing::Revision> built_;
   std::unique_ptr<Simulation> simulation_;
   std::optional<Debugger> debugger_;
   Inheritance inheritance_;
   bool has_a_past_ = false;  // its values are no longer those that it would start with
+  bool is_learning_ = false;
+  Clock::duration unsaved_training_{};
   std::vector<std::string> observed_;
   std::vector<Tracked> tracked_;
 

@@ -25,6 +25,8 @@ void build_stream(NodeBuilder& builder) {
                         while (count * width < rows.size() && lines->read(rows.subspan(count * width, width))) ++count;
                       } catch (const InputError& error) {
                         throw Halt(error.what());
+                      } catch (const WaitBrokenOff&) {
+                        if (count == 0) throw;
                       }
                       return count;
                     };
@@ -41,7 +43,7 @@ void build_logger(NodeBuilder& builder) {
   add_host_sink(builder, "write", input, [path, columns](std::int64_t rows_done, const Printer& /*print*/) {
     require_writable(path);
     if (!CsvLog::can_replace(path, {columns}))
-      refuse("{}: a Logger writes only to a file that is new or an earlier log of its input", path);
+      refuse("{}: a Logger writes only to a file that is new or an earlier log of its input; name another file", path);
     return [log = std::make_shared<CsvLog>(path, std::vector{columns}, rows_done),
             width = columns.size](std::span<float> rows) {
       log->write({rows}, std::ssize(rows) / width);

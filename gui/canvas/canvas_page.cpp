@@ -142,6 +142,7 @@ void CanvasPage::show_menu(QPoint place, bool is_on_something) {
 void CanvasPage::show_notice(const QString& text, bool is_wrong) {
   notice_->setText(text.size() > 600 ? text.left(600) + "…" : text);
   set_look(*notice_, is_wrong ? "alarm" : "notice");
+  notice_->setContentsMargins(13, 9, 13, 9);
   place_notice();
   notice_->show();
   notice_->raise();

@@ -162,16 +162,15 @@ void ObserverDocks::record_places() {
   if (before.empty() || before == yaml::to_flow_text(places)) return;
   placed_ = yaml::to_flow_text(places);
   document_.edit("Arrange observers", [&](editing::Draft& draft) {
-    std::vector<yaml::Entry> arranged;
+    std::vector<std::string> order;
     for (const yaml::Entry& place : places.entries) {
-      yaml::Value& description = arranged.emplace_back(observer_entry(draft, place.key)).value;
-      for (const char* key : place_keys) description.erase(key);
-      for (const yaml::Entry& each : place.value.entries) description.set(each.key, each.value);
+      yaml::Value& description = observer_entry(draft, order.emplace_back(place.key)).value;
+      for (const char* key : place_keys) {
+        const yaml::Value* value = place.value.find(key);
+        value != nullptr ? void(description.set(key, *value)) : description.erase(key);
+      }
     }
-    // The text keeps the order of keys that stay, so they go and come back.
-    draft.editor_section().erase("observers");
-    draft.settle();
-    draft.editor_section().map_at("observers", false).entries = arranged;
+    order_observers(draft, order);
   });
 }
 

@@ -43,6 +43,7 @@ void remove_observer(Document& document, const std::string& name) {
   document.edit("Close observer", [&](editing::Draft& draft) {
     yaml::Value& observers = draft.editor_section().map_at("observers", false);
     observers.erase(name);
+    draft.let_comments_go();
     if (observers.entries.empty()) draft.editor_section().erase("observers");
   });
 }
@@ -52,6 +53,21 @@ yaml::Entry& observer_entry(editing::Draft& draft, const std::string& name) {
   const auto entry = std::ranges::find(entries, name, &yaml::Entry::key);
   if (entry == entries.end()) refuse("there is no observer '{}'", name);
   return *entry;
+}
+
+// The text keeps the order of keys that stay, so all but the first go and come back.
+void order_observers(editing::Draft& draft, const std::vector<std::string>& names) {
+  draft.settle();
+  const auto observers = [&]() -> yaml::Value& { return draft.editor_section().map_at("observers", false); };
+  if (std::ranges::equal(observers().entries, names, {}, &yaml::Entry::key)) return;
+  std::vector<yaml::Entry> ordered;
+  for (const std::string& name : names) {
+    yaml::Entry& entry = ordered.emplace_back(observer_entry(draft, name));
+    if (!observers().flow) entry.lines = yaml::lines_of(draft.project().source(), entry);
+  }
+  observers().entries = {ordered.front()};
+  draft.settle();
+  observers().entries = ordered;
 }
 
 void fill_block_menu(QMenu& menu, Document& document, const std::string& block) {

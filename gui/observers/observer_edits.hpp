@@ -14,6 +14,7 @@ void remove_observer(Document& document, const std::string& name);
 
 // Throws an InputError if there is none of that name.
 yaml::Entry& observer_entry(editing::Draft& draft, const std::string& name);
+void order_observers(editing::Draft& draft, const std::vector<std::string>& names);
 
 // Every way to watch one block.
 void fill_block_menu(QMenu& menu, Document& document, const std::string& block);

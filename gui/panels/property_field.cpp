@@ -17,6 +17,7 @@
 #include "formats/error.hpp"
 #include "formats/text.hpp"
 #include "gui/dialogs.hpp"
+#include "gui/document.hpp"
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
@@ -167,7 +168,7 @@ void PropertyField::offer(const std::string& text, int gesture) {
 // A dialog runs the event loop, in which this field may go.
 void PropertyField::browse() {
   const QPointer<PropertyField> alive = this;
-  const std::filesystem::path folder = binding_.folder ? binding_.folder() : std::filesystem::current_path();
+  const std::filesystem::path folder = binding_.folder ? binding_.folder() : working_folder();
   const auto file = ask_what_to_open(window(), "Choose a file", "", folder);
   if (file && alive) offer(editing::path_from(folder, *file).string());
 }

@@ -47,7 +47,7 @@ class MainWindow : public QMainWindow {
   Document document_;
   Focus focus_{document_};
   Session session_{document_};
-  ProjectFiles files_{*this, document_};
+  ProjectFiles files_{*this, document_, session_};
   Recovery recovery_{document_};
   QStackedWidget* pages_ = new QStackedWidget;
   RunBar* run_bar_;

@@ -4,6 +4,7 @@
 #include <QSettings>
 
 #include "gui/dialogs.hpp"
+#include "gui/training_guard.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
 
@@ -22,7 +23,9 @@ void ProjectFiles::remember() const {
   QSettings().setValue("recent", files.mid(0, 8));
 }
 
-bool ProjectFiles::may_discard() {
+bool ProjectFiles::may_discard() { return may_drop_changes() && may_drop_training(&window_, document_, session_); }
+
+bool ProjectFiles::may_drop_changes() {
   commit_typing();
   if (!document_.is_modified()) return true;
   const int answer = ask(&window_, QString("Save the changes to %1?").arg(document_.name()), "Otherwise they are lost.",
@@ -83,6 +86,7 @@ bool ProjectFiles::save_to(const std::filesystem::path& path) {
 }
 
 void ProjectFiles::check_disk() {
+  document_.check_files(document_.revision()->has_errors());
   const std::optional<std::string> text = document_.change_on_disk();
   if (!text || std::exchange(passed_over_, *text) == *text) return;
   if (document_.is_modified() &&

@@ -3,7 +3,7 @@
 
 #include <QWidget>
 
-#include "gui/document.hpp"
+#include "gui/session.hpp"
 
 namespace ganglion::gui {
 
@@ -11,7 +11,8 @@ QStringList recent_files();
 
 class ProjectFiles {
  public:
-  ProjectFiles(QWidget& window, Document& document) : window_(window), document_(document) {}
+  ProjectFiles(QWidget& window, Document& document, Session& session)
+      : window_(window), document_(document), session_(session) {}
 
   // Each returns whether it was done.
   bool start_new();
@@ -26,14 +27,16 @@ class ProjectFiles {
   // Throws an InputError, and asks nothing.
   void load(const std::filesystem::path& path);
   void remember() const;
-  // Takes over what another program has written to the file.
+  // Takes over what another program has written to the file, or to those that it names.
   void check_disk();
 
  private:
+  bool may_drop_changes();
   bool save_to(const std::filesystem::path& path);
 
   QWidget& window_;
   Document& document_;
+  Session& session_;
   std::string passed_over_;  // a text on the disk that the user has been asked about
 };
 

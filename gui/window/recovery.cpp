@@ -8,7 +8,6 @@
 #include <QStandardPaths>
 #include <QUuid>
 
-#include "formats/error.hpp"
 #include "gui/dialogs.hpp"
 #include "gui/words.hpp"
 
@@ -33,7 +32,10 @@ Recovery::Recovery(Document& document)
   connect(&document, &Document::saved, this, &Recovery::keep_copy);
 }
 
-Recovery::~Recovery() { QFile::remove(file_); }
+// An exception that ends the program is a crash too.
+Recovery::~Recovery() {
+  if (std::uncaught_exceptions() == 0) QFile::remove(file_);
+}
 
 void Recovery::keep_copy() {
   if (!document_.is_modified()) {
@@ -45,6 +47,7 @@ void Recovery::keep_copy() {
   const QJsonObject copy{{"name", document_.name()},
                          {"path", qt(std::filesystem::absolute(document_.path()).string())},
                          {"has_file", document_.has_file()},
+                         {"saved_text", qt(document_.saved_text())},
                          {"text", qt(document_.text())}};
   QSaveFile file(file_);
   if (!file.open(QIODevice::WriteOnly) || file.write(QJsonDocument(copy).toJson()) < 0 || !file.commit())
@@ -70,16 +73,11 @@ bool Recovery::offer(QWidget* parent) {
   return false;
 }
 
-// As an edit of the saved file, so that Undo shows what that holds.
+// As an edit of what was last saved, so that Undo shows that, and a later change of the file is noticed.
 void Recovery::restore(const QJsonObject& copy) {
   const std::filesystem::path path = copy["path"].toString().toStdString();
-  std::optional<Project> saved;
-  try {
-    if (copy["has_file"].toBool()) saved = Project::open(path);
-  } catch (const InputError&) {
-    // The copy is then all that there is.
-  }
-  document_.start_with(saved.value_or(Project::from_text("nodes: {}\n", path)), saved.has_value());
+  document_.start_with(Project::from_text(copy["saved_text"].toString("nodes: {}\n").toStdString(), path),
+                       copy["has_file"].toBool());
   document_.replace_text("Recover", copy["text"].toString().toStdString());
   keep_copy();
 }

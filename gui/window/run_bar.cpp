@@ -4,6 +4,7 @@
 #include "formats/text.hpp"
 #include "gui/dialogs.hpp"
 #include "gui/theme.hpp"
+#include "gui/training_guard.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
 
@@ -57,6 +58,7 @@ RunBar::RunBar(Document& document, Session& session) : document_(document), sess
 QAction* RunBar::guarded(const QString& text, const QList<QKeySequence>& shortcuts, const std::function<void()>& act) {
   return make_action(this, text, shortcuts, [this, act] {
     commit_typing();
+    if (document_.revision()->has_errors()) document_.check_files(true);
     if (document_.revision()->has_errors()) return Q_EMIT blocked_by_errors();
     act();
   });
@@ -70,16 +72,17 @@ void RunBar::make_actions() {
   run_->setToolTip("Run or pause (F5)");
   QAction* step = guarded("Step", {Key("F10")}, [&run] { run.step(); });
   step_task_ = guarded("Next task", {Key("F11")}, [&run] { run.step_task(); });
-  QAction* reset = make_action(this, "Reset", {Key("Shift+F5")}, [&run] { run.reset(); });
+  QAction* reset = make_action(this, "Reset", {Key("Shift+F5")}, [this, &run] {
+    if (!may_drop_training(window(), document_, session_)) return;
+    document_.check_files(true);
+    run.reset();
+  });
   QAction* evaluate = guarded("Evaluate", {Key("F6")}, [&run] { run.evaluate(); });
   profile_ = guarded("Profile", {Key("F7")}, [&run] { run.profile(); });
   run_to_end_ = guarded("Run to the end", {Key("Ctrl+F5")},
                         [this, &run] { run.run_to(document_.revision()->graph().steps.value_or(0)); });
-  QAction* save = make_action(this, "Save a checkpoint…", {}, [this, &run] {
-    const auto path = ask_where_to_save(window(), "Save a checkpoint", "Checkpoints", "safetensors",
-                                        folder_for(document_) / (document_.path().stem().string() + ".safetensors"));
-    if (path) run.save_checkpoint(*path);
-  });
+  QAction* save =
+      make_action(this, "Save a checkpoint…", {}, [this] { order_checkpoint(window(), document_, session_); });
   QAction* resume = guarded("Resume a checkpoint…", {},
                             [this] { ask_for_checkpoint("Resume a checkpoint", &live::LiveRun::resume); });
   QAction* load =

@@ -28,6 +28,18 @@ Wires wires_of(const Graph& graph, const Moves& moves, const std::string& withou
   return wires;
 }
 
+std::multiset<std::string> comments_in(const std::string& text) {
+  std::multiset<std::string> comments;
+  for (const yaml::Comment& comment : yaml::comments_of(text)) comments.insert(comment.text);
+  return comments;
+}
+
+std::string with_a_comment_on_each_line(const std::string& text) {
+  std::string result;
+  for (const char c : text) result += c == '\n' ? fmt::format("  # at {}\n", result.size()) : std::string(1, c);
+  return result;
+}
+
 class RandomEditor {
  public:
   RandomEditor(gui::MainWindow& window, unsigned seed) : window_(window), document_(window.document()), random_(seed) {}
@@ -42,7 +54,7 @@ class RandomEditor {
       return change([&](Draft& draft) { add_node(draft, "", any(standard_nodes())); });
     if (below(8) == 0) window_.focus().reveal(address);
     switch (nodes.size() > 30 ? 0 : below(15)) {
-      case 0: return change([&](Draft& draft) { remove_nodes(draft, {address}); });
+      case 0: return void(document_.edit("Delete", [&](Draft& draft) { remove_nodes(draft, {address}); }));
       case 1:
         return change(
             [&](Draft& draft) { add_node(draft, node.is(Nesting::leaf) ? group : address, any(standard_nodes())); });
@@ -94,11 +106,19 @@ class RandomEditor {
     return chosen;
   }
 
-  void change(const gui::Change& change) { document_.edit("Edit", change); }
+  bool keep_comments(const gui::Change& change) {
+    const bool is_made = document_.edit("Edit", change);
+    EXPECT_TRUE(std::ranges::includes(comments_in(document_.text()), comments_in(before_->project.source())))
+        << before_->project.source() << "\nbecame\n"
+        << document_.text();
+    return is_made;
+  }
+
+  void change(const gui::Change& change) { keep_comments(change); }
 
   void keep_wires(const gui::Change& change, const std::string& removed = "") {
     Moves moves;
-    const bool is_made = document_.edit("Edit", [&](Draft& draft) {
+    const bool is_made = keep_comments([&](Draft& draft) {
       change(draft);
       moves = draft.moves();
     });
@@ -134,7 +154,7 @@ class RandomEditor {
 
 TEST_F(User, UndoesAndRedoesAThousandRandomEdits) {
   constexpr int edits = 1000;
-  window.files().load(folder.write("xor.yaml", read_file(sample_path("xor"))));
+  window.files().load(folder.write("xor.yaml", with_a_comment_on_each_line(read_file(sample_path("xor")))));
   QUndoStack& history = window.document().history();
   RandomEditor editor(window, 1 + testing::GTEST_FLAG(random_seed));
   std::vector<std::string> texts{text()};

@@ -28,6 +28,15 @@ void let_events_pass() {
 }  // namespace
 
 User::User() : window(standard_nodes()) {
+  // A dialog that no test expects would wait for ever.
+  auto* watchdog = new QTimer(&window);
+  QObject::connect(watchdog, &QTimer::timeout, watchdog, [seen = QPointer<QWidget>()]() mutable {
+    QWidget* dialog = QApplication::activeModalWidget();
+    if (std::exchange(seen, dialog) != dialog || dialog == nullptr) return;
+    ADD_FAILURE() << "nobody answers a dialog";
+    dialog->close();
+  });
+  watchdog->start(10'000);
   window.run_bar().choose_device(DeviceKind::cpu);
   window.show();
   EXPECT_TRUE(QTest::qWaitForWindowActive(&window));

@@ -1,8 +1,12 @@
 #include "live/live_run.hpp"
 
+#include <sys/stat.h>
+
 #include <cmath>
+#include <fstream>
 
 #include "editing/node_edits.hpp"
+#include "formats/files.hpp"
 #include "nodes/registry.hpp"
 #include "tests/support/support.hpp"
 
@@ -205,6 +209,8 @@ TEST_P(Live, RatesSlidersAndSwitchesApplyWhileItRuns) {
   run.run();
   set("net.rate", "0.01");
   edit([](editing::Draft& draft) { editing::switch_task(draft, "net/hidden", "update", false); });
+  while (run.is_busy()) std::this_thread::yield();
+  EXPECT_TRUE(run.is_running());
   run.pause();
   EXPECT_FALSE(is_frozen("net/out.weights"));
   EXPECT_TRUE(is_frozen("net/hidden.weights"));
@@ -255,6 +261,61 @@ TEST_P(Live, AFailedAssertionStopsTheRunAndSaysWhy) {
                  "inputs: early}\n"));
   run.run();
   EXPECT_TRUE(contains(told(Message::Kind::error), "too late"));
+  // The step that is under way fails once more, and the edit still arrives.
+  run.step_task();
+  set("early.formula", "step >= 0");
+  EXPECT_TRUE(contains(told(Message::Kind::error), "too late"));
+  advance(9);
+  EXPECT_EQ(told(Message::Kind::error), "");
+}
+
+TEST_P(Live, OnlyUndoBringsBackWhatADeletedNodeHeld) {
+  const TemporaryFolder folder;
+  open(project_of(learner +
+                  fmt::format("  log: {{type: Logger, file: {}, inputs: knob}}\n", (folder / "log.csv").string())));
+  const std::vector<float> start = values("net/out.weights");
+  advance(2);
+  const std::vector<float> learned = values("net/out.weights");
+  const RevisionPointer whole = revision;
+  editing::Draft draft(whole->project, standard_nodes());
+  editing::remove_nodes(draft, {"net", "log"});
+  run.revise(revision_of(draft.project()), draft.moves());
+  run.wait();
+  run.revise(revision_of(project_of(learner)));
+  EXPECT_EQ(values("net/out.weights"), start);
+  run.revise(revision_of(draft.project()));
+  run.wait();
+  run.revise(whole, editing::reversed(draft.moves()));
+  EXPECT_EQ(values("net/out.weights"), learned);
+  advance(1);
+  EXPECT_EQ(read_file(folder / "log.csv"), "step,knob.output\n1,0.25\n2,0.25\n3,0.25\n");
+}
+
+TEST_P(Live, NamingAWeightsFileLoadsIt) {
+  const TemporaryFolder folder;
+  open(project_of(learner));
+  advance(2);
+  const std::vector<float> saved = values("net/out.weights");
+  run.save_checkpoint(folder / "two.safetensors");
+  advance(2);
+  set(".weights", folder / "two.safetensors");
+  EXPECT_EQ(values("net/out.weights"), saved);
+}
+
+TEST_P(Live, AQuietPipeCanBePausedAndLosesNothing) {
+  const TemporaryFolder folder;
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  open(project_of(
+      fmt::format("nodes:\n  feed: {{type: Stream, shape: [1, 1], file: {}}}\n", (folder / "pipe").string())));
+  run.run();
+  std::ofstream pipe(folder / "pipe");
+  pipe << "1\n2" << std::flush;
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  run.pause();
+  const std::int64_t done = settled()->steps;
+  pipe << "5\n" << std::flush;
+  advance(2 - done);
+  EXPECT_EQ(values("feed.output"), std::vector{25.0F});
 }
 
 TEST_P(Live, ProjectsOpenInTurnWhileAnotherThreadTakesSnapshots) {
