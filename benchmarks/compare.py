@@ -17,6 +17,22 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 SECONDS_OF_A_RUN = 0.4
 RUNS = 3
+MEMBERS = {"population": 256, "population-odd": 171}
+# What makes NAME-odd of the workload NAME.
+ODD = {
+    "tiny": "data.shape=[3] data.random_targets=[3] net/out.units=3",
+    "mlp-online": "data.shape=[1045] data.random_classes=13 net/hidden.units=171 net/out.units=13",
+    "mlp": "data.shape=[523] data.batch=85 data.random_classes=13 net/hidden.units=171 net/out.units=13",
+    "lenet": "data.batch=43 data.random_classes=13 net/conv1.filters=27 net/conv2.filters=33 net/hidden.units=667 "
+    "net/out.units=13",
+    "lstm": "data.shape=[43,127] data.batch=21 data.random_classes=127 data.random_targets=[43] net/cell.cells=171 "
+    "net/out.units=127",
+    "lstm-rtrl": "data.shape=[21] data.random_targets=[21] net/cell.cells=43 net/out.units=21",
+    "rnn": "data.shape=[85,127] data.batch=21 data.random_classes=127 data.random_targets=[85] net/cell.cells=171 "
+    "net/cell.units=171 net/out.units=127",
+    "population": "data.shape=[85] data.batch=43 data.random_classes=13 net/first.units=43 net/second.units=43 "
+    "net/out.units=13",
+}
 
 
 @dataclass
@@ -24,6 +40,7 @@ class Timing:
     reported: float  # microseconds a step, by the program's own clock
     outside: float  # the same from the wall time of a long process less that of a short one
     backend: str
+    executor: str
 
 
 def run_ganglion(command: list[str], steps: int) -> tuple[dict[str, Any], float, str]:
@@ -33,20 +50,31 @@ def run_ganglion(command: list[str], steps: int) -> tuple[dict[str, Any], float,
     if done.returncode:
         sys.exit(done.stderr)
     backend = next(line for line in done.stderr.splitlines() if line.startswith("Device"))
-    return json.loads(done.stdout), seconds, backend.split(":")[0]
+    result = json.loads(done.stdout)
+    return result[0] if isinstance(result, list) else result, seconds, backend.split(",")[0]
+
+
+def command_for(program: Path, name: str, device: str) -> list[str]:
+    base = name.removesuffix("-odd")
+    words = ["sweep", "--repeats", str(MEMBERS[name])] if name in MEMBERS else ["run"]
+    words += [f"--set={setting}" for setting in ODD[base].split()] if name != base else []
+    return [str(program), *words, str(HERE / "workloads" / f"{base}.yaml"), "--device", device, "--json"]
 
 
 def time_ganglion(program: Path, name: str, device: str, from_outside: bool) -> Timing:
-    command = [str(program), "run", str(HERE / "workloads" / f"{name}.yaml"), "--device", device, "--json"]
+    command = command_for(program, name, device)
     first, _, backend = run_ganglion(command, 2 if device == "cpu" else 100)
-    steps = max(2, int(SECONDS_OF_A_RUN * 1e6 / first["microseconds_per_step"]))
+    # A few steps are mostly warming up, so a second try sets the length.
+    for seconds_wanted in (SECONDS_OF_A_RUN / 10, SECONDS_OF_A_RUN):
+        steps = max(2, int(seconds_wanted * 1e6 / first["microseconds_per_step"]))
+        first = run_ganglion(command, steps)[0]
     runs = [run_ganglion(command, steps) for _ in range(RUNS)]
     reported = statistics.median(result["microseconds_per_step"] for result, _, _ in runs)
     if not from_outside:
-        return Timing(reported, float("nan"), backend)
+        return Timing(reported, float("nan"), backend, first["executor"])
     more = int(10 * SECONDS_OF_A_RUN * 1e6 / reported) + 1
     extra_seconds = run_ganglion(command, steps + more)[1] - statistics.median(seconds for _, seconds, _ in runs)
-    return Timing(reported, extra_seconds * 1e6 / more, backend)
+    return Timing(reported, extra_seconds * 1e6 / more, backend, first["executor"])
 
 
 def time_peers(names: list[str], device: str, modes: str | None) -> dict[str, dict[str, float]]:
@@ -60,7 +88,7 @@ def time_peers(names: list[str], device: str, modes: str | None) -> dict[str, di
 
 
 def main() -> int:
-    known = sorted(path.stem for path in (HERE / "workloads").glob("*.yaml"))
+    known = sorted(path.stem for path in (HERE / "workloads").glob("*.yaml")) + [f"{name}-odd" for name in ODD]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--only", default=",".join(known), help="workloads, with commas between them")
@@ -79,7 +107,7 @@ def main() -> int:
     peers = {} if args.no_peers else time_peers(names, args.device, args.modes)
     print(f"{ours[names[0]].backend}. Microseconds a step:")
     for name, timing in ours.items():
-        line = f"{name:14} Ganglion {timing.reported:10.2f}"
+        line = f"{name:16} {timing.executor:8} {timing.reported:10.2f}"
         if args.outside:
             line += f"   from outside {timing.outside:10.2f}"
         if peers.get(name):

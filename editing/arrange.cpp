@@ -137,8 +137,10 @@ class Arranger {
   void place_borders() {
     Point first{0, 0};
     Point last{400, 0};
+    double top = order_.empty() ? 0 : INFINITY;
     for (const int card : order_) {
       const Box& box = boxes_[card];
+      top = std::min(top, box.corner->y);
       if (card == order_.front() || box.corner->x < first.x) first = *box.corner;
       if (card == order_.front() || box.corner->x + box.width >= last.x)
         last = {box.corner->x + box.width, box.corner->y};
@@ -146,8 +148,11 @@ class Arranger {
     for (std::size_t card = 0; card < boxes_.size(); ++card) {
       const Card::Kind kind = diagram_.cards[card].kind;
       if (kind == Card::Kind::inputs) boxes_[card].corner = {first.x - column_gap - boxes_[card].width, first.y};
-      if (kind == Card::Kind::outputs)
-        boxes_[card].corner = {last.x + (diagram_.cards[card].inputs.size() > 1 ? column_gap : row_gap), last.y};
+      if (kind != Card::Kind::outputs) continue;
+      // Until a wire leaves the group, it keeps out of the place where the next node goes.
+      const bool is_wired = diagram_.cards[card].inputs.size() > 1;
+      boxes_[card].corner = is_wired ? Point{last.x + column_gap, last.y}
+                                     : Point{last.x + row_gap, top - boxes_[card].height + row_gap / 2};
     }
   }
 

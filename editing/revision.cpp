@@ -75,6 +75,16 @@ std::shared_ptr<const Revision> make_revision(Project project, const Registry& r
   return revision;
 }
 
+std::string remark_on(const Revision& revision, const std::string& node) {
+  const yaml::Value* own = find_description(revision.project.tree(), node);
+  const std::string& source = revision.project.source();
+  if (own == nullptr || !own->flow || own->borrowed || node.empty()) return "";
+  const std::size_t mark = source.find_first_not_of(" \t", own->span.end);
+  if (mark == std::string::npos || source[mark] != '#') return "";
+  const std::size_t begin = std::min(source.find_first_not_of("# ", mark), source.size());
+  return source.substr(begin, source.find_first_of("\r\n", mark) - begin);
+}
+
 const yaml::Value* find_description(const yaml::Value& tree, const std::string& address) {
   if (address.empty()) return &tree;
   const auto [group, name] = split_address(address);

@@ -25,6 +25,9 @@ struct Revision {
 std::shared_ptr<const Revision> make_revision(Project project, const Registry& registry,
                                               const Revision* before = nullptr);
 
+// The comment after a node that is written in braces, without its '#'.
+std::string remark_on(const Revision& revision, const std::string& node);
+
 // What a tree holds for a node, or null. The empty address is the tree itself.
 const yaml::Value* find_description(const yaml::Value& tree, const std::string& address);
 

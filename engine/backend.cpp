@@ -1,25 +1,25 @@
 #include "engine/backend.hpp"
 
+#include "engine/estimates.hpp"
 #include "formats/error.hpp"
 
 namespace ganglion {
 namespace {
 
-// A CPU core finishes this many multiply-adds in about the time of a few GPU launches.
-constexpr std::int64_t least_gpu_work = 100'000;
+// Below this a GPU cannot win back its start, which is a second or two.
+constexpr double least_microseconds_for_a_gpu = 2;
 
 void open_device(const BackendRequest& request, const Program& program, Backend& backend) {
-  const bool needs_cuda = request.executor == ExecutorKind::graph;
-  if (needs_cuda && request.device == DeviceKind::cpu) refuse("the graph executor runs only on the device 'cuda'");
-  std::int64_t work = 0;
-  for (const Command& command : program) work += command.work();
+  const bool needs_cuda = request.executor == ExecutorKind::graph || request.executor == ExecutorKind::resident;
+  if (needs_cuda && request.device == DeviceKind::cpu)
+    refuse("the {} executor runs only on the device 'cuda'", name_of(*request.executor));
 
   if (needs_cuda || request.device == DeviceKind::cuda) {
     backend.device = open_cuda();
     backend.reason = "as asked";
   } else if (request.device == DeviceKind::cpu || request.executor == ExecutorKind::cpu) {
     backend.reason = "as asked";
-  } else if (work < least_gpu_work) {
+  } else if (estimate_on_cpu(program) * request.members < least_microseconds_for_a_gpu) {
     backend.reason = "a step is too small to gain from a GPU";
   } else {
     try {
@@ -33,14 +33,60 @@ void open_device(const BackendRequest& request, const Program& program, Backend&
   if (!backend.device) backend.device = open_cpu();
 }
 
+std::string why_not_resident(const BackendRequest& request, const Program& program, const Device& device) {
+  if (!request.passes.fuse || !request.passes.keep_on_chip) return "it needs the passes fuse and keep_on_chip";
+  const std::string obstacle = device.why_no_fusion();
+  return obstacle.empty() ? resident::find_obstacle(program) : obstacle;
+}
+
+// For the step as the project has it, since what is observed must not change the executor, and so the rounding.
+// Returns the microseconds of the faster.
+double choose_on_gpu(const BackendRequest& request, const Program& program, const Model& model, Backend& backend) {
+  backend.executor = ExecutorKind::graph;
+  backend.why_not_resident = why_not_resident(request, program, *backend.device);
+  if (!backend.why_not_resident.empty()) return 0;
+
+  std::vector<bool> kept;
+  for (const Block& block : model.blocks) kept.push_back(block.is_carried());
+  Target target = backend.target(model.graph.precision);
+  const double as_graph = estimate_on_gpu(make_plan(program, model.blocks, kept, request.passes, target));
+  target.resident_threads = resident::threads_for(program);
+  const Plan plan = make_plan(program, model.blocks, kept, request.passes, target);
+  const auto waves = parts(std::int64_t{request.members} * plan.residence->ranks, target.chip.multiprocessors);
+  const double as_resident = estimate_on_gpu(plan) * static_cast<double>(waves) / request.members;
+  if (as_resident < as_graph) {
+    backend.executor = ExecutorKind::resident;
+  } else {
+    backend.why_not_resident =
+        fmt::format("a step would take about {:.0f} µs there, and {:.0f} µs on the whole GPU", as_resident, as_graph);
+  }
+  return std::min(as_graph, as_resident);
+}
+
+void choose_executor(const BackendRequest& request, const Program& program, const Model& model, Backend& backend) {
+  if (request.executor) {
+    backend.executor = *request.executor;
+  } else if (backend.device_kind == DeviceKind::cuda) {
+    const double on_gpu = choose_on_gpu(request, program, model, backend);
+    if (!request.device && estimate_on_cpu(program) < on_gpu)
+      backend = {.device = open_cpu(), .reason = "a step has too little parallel work to gain from the GPU"};
+  }
+  if (backend.device_kind == DeviceKind::cuda && backend.executor == ExecutorKind::cpu)
+    refuse("the cpu executor runs only on the device 'cpu'");
+  if (backend.executor != ExecutorKind::resident) return;
+  if (const std::string obstacle = why_not_resident(request, program, *backend.device); !obstacle.empty())
+    refuse("the resident executor cannot run this project: {}", obstacle);
+  backend.resident_threads = resident::threads_for(program);
+}
+
 }  // namespace
 
-Backend choose_backend(const BackendRequest& request, const Program& program) {
+Target Backend::target(Precision precision) const { return {precision, device->chip(), resident_threads}; }
+
+Backend choose_backend(const BackendRequest& request, const Program& program, const Model& model) {
   Backend backend;
   open_device(request, program, backend);
-  const bool on_cuda = backend.device_kind == DeviceKind::cuda;
-  backend.executor = request.executor.value_or(on_cuda ? ExecutorKind::graph : ExecutorKind::cpu);
-  if (on_cuda && backend.executor == ExecutorKind::cpu) refuse("the cpu executor runs only on the device 'cpu'");
+  choose_executor(request, program, model, backend);
 
   backend.passes = request.passes;
   if (backend.executor == ExecutorKind::stepwise) backend.passes.fuse = false;
@@ -49,14 +95,20 @@ Backend choose_backend(const BackendRequest& request, const Program& program) {
     backend.passes.fuse = false;
     backend.reason += "; nothing is fused, because " + obstacle;
   }
-  backend.passes.use_cudnn = backend.passes.use_cudnn && backend.device->has_convolutions();
+  backend.passes.use_cudnn =
+      backend.passes.use_cudnn && backend.executor != ExecutorKind::resident && backend.device->has_convolutions();
   return backend;
 }
 
 const char* name_of(DeviceKind kind) { return kind == DeviceKind::cuda ? "cuda" : "cpu"; }
 
 const char* name_of(ExecutorKind kind) {
-  return kind == ExecutorKind::graph ? "graph" : kind == ExecutorKind::stepwise ? "stepwise" : "cpu";
+  switch (kind) {
+    case ExecutorKind::stepwise: return "stepwise";
+    case ExecutorKind::graph: return "graph";
+    case ExecutorKind::resident: return "resident";
+    default: return "cpu";
+  }
 }
 
 std::string describe(const Backend& backend) {

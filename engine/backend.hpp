@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/device.hpp"
+#include "engine/model.hpp"
 
 namespace ganglion {
 
@@ -14,6 +15,7 @@ struct BackendRequest {
   std::optional<DeviceKind> device;
   std::optional<ExecutorKind> executor;
   Passes passes;
+  int members = 1;  // of the population that it will run in
 };
 
 struct Backend {
@@ -22,10 +24,14 @@ struct Backend {
   ExecutorKind executor = ExecutorKind::cpu;
   Passes passes;
   std::string reason;
+  std::string why_not_resident;  // where that was weighed
+  int resident_threads = 0;
+
+  Target target(Precision precision) const;
 };
 
 // Throws an InputError if what was named cannot be had.
-Backend choose_backend(const BackendRequest& request, const Program& program);
+Backend choose_backend(const BackendRequest& request, const Program& program, const Model& model);
 
 const char* name_of(DeviceKind kind);
 const char* name_of(ExecutorKind kind);

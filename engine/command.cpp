@@ -57,9 +57,13 @@ std::vector<std::string> Command::host_tasks() const {
 std::int64_t Command::work() const {
   if (convolve() != nullptr) return convolve()->shape.work();
   if (body() == nullptr) return std::int64_t{rows} * columns * (gemm() != nullptr ? gemm()->depth : 1);
+  return work_of(*body()) * (repeat() != nullptr ? repeat()->count : 1);
+}
+
+std::int64_t work_of(const Program& program) {
   std::int64_t total = 0;
-  for (const Command& command : *body()) total += command.work();
-  return total * (repeat() != nullptr ? repeat()->count : 1);
+  for (const Command& command : program) total += command.work();
+  return total;
 }
 
 Command make_repeat(const std::string& task, Repeat repeat) {

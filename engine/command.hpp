@@ -118,6 +118,8 @@ struct Command {
   std::int64_t work() const;
 };
 
+std::int64_t work_of(const Program& program);
+
 Command make_repeat(const std::string& task, Repeat repeat);
 Command make_branch(const std::string& task, Branch branch);
 

@@ -12,7 +12,12 @@ namespace ganglion {
 class Memory;
 
 enum class DeviceKind { cpu, cuda };
-enum class ExecutorKind { cpu, stepwise, graph };
+enum class ExecutorKind { cpu, stepwise, graph, resident };
+
+struct Member {
+  const Plan* plan;
+  Memory* memory;
+};
 
 class Executor {
  public:
@@ -50,14 +55,17 @@ class Device {
   // Empty if it can run fused plans.
   virtual std::string why_no_fusion() const = 0;
 
-  // The most thread blocks that can share their shared memory, or 0 if it has none.
-  virtual int largest_cluster() const = 0;
+  virtual resident::Chip chip() const = 0;
 
   // Whether it can run a Convolve.
   virtual bool has_convolutions() const = 0;
 
   // The plan must outlive the executor, and the executor must go before the device.
   virtual std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) = 0;
+  // One executor for resident plans, whose memories may belong to other devices of the same kind.
+  virtual std::unique_ptr<Executor> prepare_together(std::span<const Member> /*members*/) {
+    throw std::logic_error("this device runs no resident plans");
+  }
   virtual std::unique_ptr<Interpreter> interpreter(Memory& memory, Precision precision) = 0;
 };
 

@@ -116,8 +116,10 @@ std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Me
   Passes passes = backend.passes;
   passes.overlap = false;
   const Plan plan = make_plan(record_step(model, Purpose::evaluation, passes.use_cudnn), model.blocks, kept, passes,
-                              {model.graph.precision, backend.device->largest_cluster()});
-  const std::unique_ptr<Executor> executor = backend.device->prepare(plan, memory, backend.executor);
+                              {model.graph.precision, backend.device->chip()});
+  // Each batch's figures are read back, so a loop on the chip would gain nothing.
+  const ExecutorKind kind = backend.executor == ExecutorKind::resident ? ExecutorKind::graph : backend.executor;
+  const std::unique_ptr<Executor> executor = backend.device->prepare(plan, memory, kind);
 
   // The pass starts from fresh cursors and states, and the run's own come back afterwards.
   std::map<BlockId, Array> saved;

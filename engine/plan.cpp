@@ -7,6 +7,34 @@
 namespace ganglion {
 namespace {
 
+std::unordered_map<BlockId, int> count_uses(const Program& program) {
+  std::unordered_map<BlockId, int> uses;
+  for (const Command& command : program) {
+    for (const Operand& operand : command.operands) ++uses[operand.block];
+  }
+  return uses;
+}
+
+BlockSet wanted_outside(const Command& nested, const BlockSet& wanted, const std::unordered_map<BlockId, int>& uses) {
+  BlockSet outside;
+  for (const Operand& operand : nested.operands) {
+    if (wanted.contains(operand.block) || uses.at(operand.block) > 1) outside.insert(operand.block);
+  }
+  return outside;
+}
+
+std::vector<Phase> as_phases(const std::vector<resident::Level>& levels) {
+  std::vector<Phase> phases;
+  for (const resident::Level& level : levels) {
+    Phase& phase = phases.emplace_back();
+    for (const resident::Bundle& bundle : level) {
+      const Layout layout = bundle.first().gemm() != nullptr ? Layout::product : layout_of(bundle.first());
+      phase.push_back({.layout = layout, .commands = bundle.commands, .inner = as_phases(bundle.inner)});
+    }
+  }
+  return phases;
+}
+
 struct Planner {
   Passes passes;
   int largest_cluster;
@@ -21,10 +49,7 @@ struct Planner {
   }
 
   std::vector<Phase> arrange(Program program, const BlockSet& wanted, const BlockSet& kept) const {
-    std::unordered_map<BlockId, int> uses;
-    for (const Command& command : program) {
-      for (const Operand& operand : command.operands) ++uses[operand.block];
-    }
+    const std::unordered_map<BlockId, int> uses = count_uses(program);
     std::vector<Phase> phases;
     if (passes.fuse) {
       phases = fuse(std::move(program));
@@ -35,15 +60,19 @@ struct Planner {
     }
     for (Phase& phase : phases) {
       for (Job& job : phase) {
-        if (job.layout != Layout::nested) continue;
-        BlockSet wanted_outside;
-        for (const Operand& operand : job.commands.front().operands) {
-          if (wanted.contains(operand.block) || uses[operand.block] > 1) wanted_outside.insert(operand.block);
-        }
-        arrange_body(job, wanted_outside);
+        if (job.layout == Layout::nested) arrange_body(job, wanted_outside(job.commands.front(), wanted, uses));
       }
     }
     return phases;
+  }
+
+  void simplify_bodies(Program& program, const BlockSet& wanted) const {
+    const std::unordered_map<BlockId, int> uses = count_uses(program);
+    for (Command& command : program) {
+      if (command.body() == nullptr) continue;
+      const BlockSet outside = wanted_outside(command, wanted, uses);
+      simplify_bodies(*command.body(), simplify(*command.body(), outside));
+    }
   }
 
   void arrange_body(Job& job, const BlockSet& wanted) const {
@@ -67,12 +96,20 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
   for (BlockId block = 0; block < std::ssize(kept); ++block) {
     if (kept[block]) wanted.insert(block);
   }
-  const Planner planner{passes, target.largest_cluster};
+  const Planner planner{passes, target.chip.largest_cluster};
   const BlockSet all_kept = planner.simplify(program, wanted);
   const BlockSet carried = read_before_written(program);
   Plan plan{.fused = passes.fuse, .precision = target.precision};
   for (const Command& command : program) {
     for (std::string& task : command.host_tasks()) plan.round_trips.push_back(std::move(task));
+  }
+  if (target.resident_threads > 0) {
+    planner.simplify_bodies(program, wanted);
+    plan.residence = resident::make_residence(std::move(program), blocks, wanted, target.resident_threads, target.chip);
+    plan.phases = as_phases(plan.residence->levels);
+    if (!plan.residence->ahead.empty())
+      plan.phases.insert(plan.phases.begin(), as_phases(plan.residence->ahead).front());
+    return plan;
   }
   plan.phases = planner.arrange(std::move(program), wanted, all_kept);
   if (passes.fuse && passes.overlap && plan.round_trips.empty())

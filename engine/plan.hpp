@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/command.hpp"
+#include "engine/resident/residence.hpp"
 
 namespace ganglion {
 
@@ -49,7 +50,8 @@ struct Overlap {
 struct Plan {
   std::vector<Phase> phases;
   std::optional<Overlap> overlap;
-  std::vector<std::string> round_trips;  // the tasks that wait for the host
+  std::optional<resident::Residence> residence;  // the phases are then its levels, to be shown
+  std::vector<std::string> round_trips;          // the tasks that wait for the host
   bool fused = false;
   Precision precision = Precision::fp32;
 };
@@ -65,7 +67,8 @@ struct Passes {
 
 struct Target {
   Precision precision = Precision::fp32;
-  int largest_cluster = 0;  // 0 where there are no thread blocks
+  resident::Chip chip;
+  int resident_threads = 0;  // 0 unless the plan is to be resident
 };
 
 // `kept` tells for each block whether its value must be there after a step.

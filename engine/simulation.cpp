@@ -15,7 +15,7 @@ Simulation::Simulation(Model model, const SimulationOptions& options)
     if (model_.nodes[id].assertion) asserting_.push_back(id);
   }
   Program program = record_step(model_, Purpose::run);
-  backend_ = choose_backend(options.backend, program);
+  backend_ = choose_backend(options.backend, program, model_);
   if (backend_.passes.use_cudnn) program = record_step(model_, Purpose::run, true);
   memory_.emplace(*backend_.device, model_.blocks, options.guard_blocks);
   plan_for(std::move(program), options.observed, options.tracked);
@@ -46,8 +46,8 @@ void Simulation::plan_for(Program program, const std::vector<std::string>& obser
   tracker_->add_commands(model_, program);
   readable_.resize(model_.blocks.size());
   memory_->renew_from(own_blocks_);
-  plan_ = make_plan(std::move(program), model_.blocks, readable_, backend_.passes,
-                    {model_.graph.precision, backend_.device->largest_cluster()});
+  plan_ =
+      make_plan(std::move(program), model_.blocks, readable_, backend_.passes, backend_.target(model_.graph.precision));
 }
 
 void Simulation::prepare() {

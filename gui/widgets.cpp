@@ -30,7 +30,7 @@ QSize ElidedLabel::sizeHint() const { return {fontMetrics().horizontalAdvance(te
 void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.setPen(theme().text);
-  painter.drawText(rect(), Qt::AlignVCenter, fontMetrics().elidedText(text_, Qt::ElideMiddle, width()));
+  painter.drawText(rect(), Qt::AlignVCenter, fontMetrics().elidedText(text_, Qt::ElideRight, width()));
 }
 
 QMenu* make_popup_menu(QWidget* parent) {

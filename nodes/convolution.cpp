@@ -109,7 +109,7 @@ std::vector<Property> properties(bool transposed) {
   all[1].required = true;
   if (transposed)
     all.push_back(pair_property("output_padding", "added below and to the right, less than the stride", "0", 0));
-  return with_activation(with_layer_weights(all));
+  return with_layer_weights(with_activation(all));
 }
 
 }  // namespace

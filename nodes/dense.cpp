@@ -44,7 +44,7 @@ NodeType dense() {
           .summary = "A fully connected layer. It flattens an image, and treats each time step of a sequence alike.",
           .ports = {{"input", "vectors, sequences or images"},
                     {"like", "in place of units, a block with as many features as the output should have", true}},
-          .properties = with_activation(with_layer_weights({
+          .properties = with_layer_weights(with_activation({
               {.name = "units",
                .type = integer,
                .help = "the number of outputs, required unless like is wired",

@@ -32,7 +32,14 @@ struct RunOptions {
   bool json = false;
 };
 
+struct SweepOptions {
+  std::vector<std::string> varied;
+  std::optional<std::string> repeats;
+};
+
 void run(const ProjectOptions& project, const BackendOptions& backend, const RunOptions& options);
+void sweep(const ProjectOptions& project, const BackendOptions& backend, const RunOptions& options,
+           const SweepOptions& sweeping);
 void check(const ProjectOptions& project);
 void plan(const ProjectOptions& project, const BackendOptions& backend);
 

@@ -41,16 +41,15 @@ Project open_project(const ProjectOptions& options) {
   return project;
 }
 
-Model checked_model(const Project& project) {
+Model checked_model(const Project& project, bool tells_warnings) {
   Diagnostics diagnostics(project.path().string());
   Model model = build_model(project, registry(), diagnostics);
-  fmt::print(stderr, "{}", diagnostics.text());
+  if (tells_warnings || diagnostics.has_errors()) fmt::print(stderr, "{}", diagnostics.text());
   if (diagnostics.has_errors()) refuse("the project has {}", counted(diagnostics.count(Severity::error), "error"));
   return model;
 }
 
 BackendRequest read_backend(const BackendOptions& options) {
-  if (options.executor == "resident") refuse("this version has no resident executor; the fastest on a GPU is 'graph'");
   BackendRequest request{
       .device = choose<std::optional<DeviceKind>>(
           "device", options.device, {{"auto", std::nullopt}, {"cpu", DeviceKind::cpu}, {"cuda", DeviceKind::cuda}}),
@@ -58,7 +57,8 @@ BackendRequest read_backend(const BackendOptions& options) {
                                                       {{"auto", std::nullopt},
                                                        {"cpu", ExecutorKind::cpu},
                                                        {"stepwise", ExecutorKind::stepwise},
-                                                       {"graph", ExecutorKind::graph}})};
+                                                       {"graph", ExecutorKind::graph},
+                                                       {"resident", ExecutorKind::resident}})};
   for (const std::string& name : options.skipped_passes) {
     request.passes.*choose<bool Passes::*>("pass", name,
                                            {{"store_first", &Passes::store_first},

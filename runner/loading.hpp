@@ -13,7 +13,7 @@ Registry& registry();
 Project open_project(const ProjectOptions& options);
 
 // Prints every warning and error, and then throws if there were errors.
-Model checked_model(const Project& project);
+Model checked_model(const Project& project, bool tells_warnings = true);
 
 BackendRequest read_backend(const BackendOptions& options);
 

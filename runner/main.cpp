@@ -38,7 +38,7 @@ void add_project_options(CLI::App& command, ProjectOptions& options) {
 
 void add_backend_options(CLI::App& command, BackendOptions& options) {
   command.add_option("--device", options.device, "auto, cpu or cuda")->type_name("NAME");
-  command.add_option("--executor", options.executor, "auto, cpu, stepwise or graph")->type_name("NAME");
+  command.add_option("--executor", options.executor, "auto, cpu, stepwise, graph or resident")->type_name("NAME");
   add_list(command, "--skip-pass", options.skipped_passes, "NAME",
            "Leave out store_first, drop_unread, fuse, overlap, keep_on_chip or use_cudnn");
 }
@@ -102,20 +102,25 @@ int dispatch(int count, char** words) {
   BackendOptions backend;
   RunOptions options;
   EditOptions editing;
+  SweepOptions sweeping;
   std::vector<std::string> plugins;
   std::string type;
   bool markdown = false;
   CLI::App* run_command = program.add_subcommand("run", "Run a project");
+  CLI::App* sweep_command = program.add_subcommand("sweep", "Run a project with several settings or seeds at once");
+  add_list(*sweep_command, "--vary", sweeping.varied, "ADDRESS=V1,V2,...", "Run it with each of these values");
+  add_value(*sweep_command, "--repeats", sweeping.repeats, "N", "Run each setting with N seeds in a row");
   CLI::App* check_command = program.add_subcommand("check", "List a project's errors, warnings and shapes");
   CLI::App* plan_command =
       program.add_subcommand("plan", "Show the commands of a step, what is fused and what runs it");
   CLI::App* nodes_command = program.add_subcommand("nodes", "Describe the node types, or one of them");
   CLI::App* edit_command = program.add_subcommand("edit", "Open the editor, with a project or with the samples");
   add_edit_options(*edit_command, editing);
-  for (CLI::App* command : {run_command, check_command, plan_command}) add_project_options(*command, project);
-  for (CLI::App* command : {run_command, plan_command}) add_backend_options(*command, backend);
-  add_run_options(*run_command, options);
-  for (CLI::App* command : {run_command, check_command, plan_command, nodes_command, edit_command}) {
+  for (CLI::App* command : {run_command, sweep_command, check_command, plan_command})
+    add_project_options(*command, project);
+  for (CLI::App* command : {run_command, sweep_command, plan_command}) add_backend_options(*command, backend);
+  for (CLI::App* command : {run_command, sweep_command}) add_run_options(*command, options);
+  for (CLI::App* command : {run_command, sweep_command, check_command, plan_command, nodes_command, edit_command}) {
     add_list(*command, "--plugin", plugins, "FILE.so", "Load a library of your own nodes");
   }
   CLI::Option* type_option = nodes_command->add_option("type", type, "A node type, such as Dense")->type_name("TYPE");
@@ -134,6 +139,8 @@ int dispatch(int count, char** words) {
 
   if (run_command->parsed()) {
     run(project, backend, options);
+  } else if (sweep_command->parsed()) {
+    sweep(project, backend, options, sweeping);
   } else if (check_command->parsed()) {
     check(project);
   } else if (plan_command->parsed()) {

@@ -16,19 +16,43 @@ class PlanPrinter {
   explicit PlanPrinter(const Simulation& simulation) : simulation_(simulation), plan_(simulation.plan()) {}
 
   void print() const {
+    const Backend& backend = simulation_.backend();
+    fmt::print("{}\n", describe(backend));
+    if (!backend.why_not_resident.empty())
+      fmt::print("It is not resident, because {}.\n", printable(backend.why_not_resident));
     const auto count = std::ssize(plan_.phases);
-    fmt::print("{}\nA step is {}. Commands whose results nothing reads or prints are left out.\n",
-               describe(simulation_.backend()),
-               plan_.fused ? "fused into " + counted(count, "phase") : counted(count, "command") + ", none fused");
+    fmt::print("A step is {}. Commands whose results nothing reads or prints are left out.\n",
+               plan_.residence ? "a turn of one kernel, " + team_text(*plan_.residence)
+               : plan_.fused   ? "fused into " + counted(count, "phase")
+                               : counted(count, "command") + ", none fused");
     print_round_trips();
     print_phases(plan_.phases, "");
-    if (!plan_.fused) return;
+    if (plan_.residence) print_homes(*plan_.residence);
+    if (!plan_.fused || plan_.residence) return;
     fmt::print(
         "\nThe jobs of a phase are independent, and the commands of a job are fused.\n"
         "* Nothing outside its job reads this block, so a GPU keeps it on the chip.\n");
   }
 
  private:
+  static std::string team_text(const resident::Residence& residence) {
+    if (residence.threads == 1) return "in a single thread";
+    return residence.ranks > 1 ? fmt::format("in a cluster of {} thread blocks", residence.ranks)
+                               : "in one thread block";
+  }
+
+  void print_homes(const resident::Residence& residence) const {
+    using enum resident::Place;
+    std::vector<TextRow> rows;
+    for (const auto& [block, home] : residence.homes) {
+      rows.push_back({simulation_.model().blocks[block].address, home.is_sharded ? "registers, across the cluster"
+                                                                 : home.place == global ? "device memory"
+                                                                 : home.place == shared ? "shared memory"
+                                                                                        : "registers"});
+    }
+    fmt::print("\nA barrier stands between two phases. During a launch the blocks lie in:\n{}", table_text(rows));
+  }
+
   void print_round_trips() const {
     const auto has_branch = [](const auto& self, const std::vector<Phase>& phases) -> bool {
       return std::ranges::any_of(phases, [&](const Phase& phase) {
@@ -47,11 +71,14 @@ class PlanPrinter {
 
   void print_phases(const std::vector<Phase>& phases, const std::string& indent) const {
     for (std::size_t index = 0; index < phases.size(); ++index) {
-      const bool early = index == 0 && plan_.overlap && indent.empty();
+      const bool is_first = index == 0 && indent.empty();
+      const bool is_fetched = is_first && plan_.residence && !plan_.residence->ahead.empty();
       if (plan_.fused) {
-        fmt::print(
-            "{}Phase {}{}\n", indent.empty() ? "\n" : indent, index + 1,
-            early ? fmt::format(", which runs beside phase {} of the step before", plan_.overlap->beside + 1) : "");
+        fmt::print("{}Phase {}{}\n", indent.empty() ? "\n" : indent, index + 1,
+                   is_fetched ? ", which a warp of its own runs during the step before"
+                   : is_first && plan_.overlap
+                       ? fmt::format(", which runs beside phase {} of the step before", plan_.overlap->beside + 1)
+                       : "");
       }
       for (const Job& job : phases[index]) print_job(job, indent + "  ");
     }

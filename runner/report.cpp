@@ -26,13 +26,9 @@ std::string value_text(const Array& array, std::int64_t index, bool for_json) {
   }
 }
 
-std::string key_text(const std::string& address) {
-  return nlohmann::json(address).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 std::string block_json(const std::string& address, const Array& array) {
   std::string text =
-      fmt::format(R"({}: {{"shape": [{}], "values": [)", key_text(address), fmt::join(array.shape, ", "));
+      fmt::format(R"({}: {{"shape": [{}], "values": [)", json_string(address), fmt::join(array.shape, ", "));
   const std::int64_t count = element_count(array.shape);
   for (std::int64_t index = 0; index < count; ++index) {
     if (index > 0) text += ", ";
@@ -51,15 +47,18 @@ std::string block_text(const std::string& address, const Array& array) {
 
 }  // namespace
 
+std::string json_string(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 std::string json_text(const Report& report) {
   std::vector<std::string> blocks;
   for (const auto& [address, array] : report.blocks) blocks.push_back(block_json(address, array));
   std::vector<std::string> scores;
   for (const Score& score : report.scores)
-    scores.push_back(key_text(score.address) + ": " + real_text(score.value, true));
+    scores.push_back(json_string(score.address) + ": " + real_text(score.value, true));
   return fmt::format(R"({{"steps": {}, "device": "{}", "executor": "{}", "microseconds_per_step": {:.6g}, )"
-                     R"("blocks": {{{}}}, "evaluation": {{{}}}}})"
-                     "\n",
+                     R"("blocks": {{{}}}, "evaluation": {{{}}}}})",
                      report.steps, name_of(report.backend.device_kind), name_of(report.backend.executor),
                      report.microseconds_per_step, fmt::join(blocks, ", "), fmt::join(scores, ", "));
 }

@@ -17,6 +17,9 @@ struct Report {
   std::vector<Score> scores;
 };
 
+std::string json_string(const std::string& text);
+
+// One object, without a line break.
 std::string json_text(const Report& report);
 std::string plain_text(const Report& report);
 

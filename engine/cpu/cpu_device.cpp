@@ -28,7 +28,7 @@ class CpuDevice : public Device {
   void upload(std::byte* to, std::span<const std::byte> from) override { std::memcpy(to, from.data(), from.size()); }
   void download(std::span<std::byte> to, const std::byte* from) override { std::memcpy(to.data(), from, to.size()); }
   std::string why_no_fusion() const override { return ""; }
-  int largest_cluster() const override { return 0; }
+  resident::Chip chip() const override { return {}; }
   bool has_convolutions() const override { return false; }
 
   std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind /*kind*/) override {

@@ -1,3 +1,4 @@
+#include <array>
 #include <bit>
 
 #include "engine/cuda/compiler.hpp"
@@ -17,12 +18,7 @@ class CudaDevice : public Device {
   std::byte* allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
   void release(std::byte* allocation) override { gpu_.release(allocation); }
 
-  void upload(std::byte* to, std::span<const std::byte> from) override {
-    gpu_.make_current();
-    check(driver().cuMemcpyHtoDAsync(std::bit_cast<CUdeviceptr>(to), from.data(), from.size(), gpu_.stream()),
-          "uploading");
-    gpu_.wait();
-  }
+  void upload(std::byte* to, std::span<const std::byte> from) override { gpu_.upload(to, from); }
 
   void download(std::span<std::byte> to, const std::byte* from) override {
     gpu_.make_current();
@@ -32,13 +28,20 @@ class CudaDevice : public Device {
   }
 
   std::string why_no_fusion() const override { return why_no_compiler(); }
-  int largest_cluster() const override { return gpu_.architecture() >= 90 ? 8 : 1; }
+  resident::Chip chip() const override {
+    return {gpu_.architecture() >= 90 ? 8 : 1, gpu_.shared_bytes(), gpu_.multiprocessors()};
+  }
   bool has_convolutions() const override { return has_dnn(); }
 
   std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) override {
+    if (plan.residence) return prepare_together(std::array{Member{&plan, &memory}});
     // A graph cannot stop for the host.
     return kind == ExecutorKind::graph && plan.round_trips.empty() ? make_graph_executor(gpu_, plan, memory)
                                                                    : make_stepwise_executor(gpu_, plan, memory);
+  }
+
+  std::unique_ptr<Executor> prepare_together(std::span<const Member> members) override {
+    return make_resident_executor(gpu_, members);
   }
 
   std::unique_ptr<Interpreter> interpreter(Memory& memory, Precision precision) override {

@@ -6,8 +6,6 @@
 #include <fmt/format.h>
 
 #include "engine/cuda/job_source.hpp"
-#include "engine/plugins.hpp"
-#include "kernels/core/embedded.hpp"
 
 namespace ganglion::cuda {
 namespace {
@@ -94,11 +92,7 @@ class SourceWriter {
       }
       append(jobs, source_.inner);
     }
-    if (names_.empty()) return std::move(source_);
-    std::string includes;
-    for (const kernels::EmbeddedFile& header : kernels::embedded_headers())
-      includes += fmt::format("#include \"{}\"\n", header.name);
-    source_.text = includes + plugin_kernel_source() + "namespace ganglion::kernels {\n" + source_.text + "}\n";
+    if (!names_.empty()) source_.text = with_kernel_headers(source_.text);
     return std::move(source_);
   }
 

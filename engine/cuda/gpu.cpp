@@ -7,7 +7,6 @@
 #include "engine/plugins.hpp"
 #include "formats/error.hpp"
 #include "kernels/core/embedded.hpp"
-#include "kernels/core/team.hpp"
 
 namespace ganglion::cuda {
 namespace {
@@ -76,6 +75,8 @@ Gpu::Gpu() {
     refuse("CUDA is not available: the {} has compute capability {}.{}, and 7.5 is needed", name_, architecture_ / 10,
            architecture_ % 10);
   }
+  multiprocessors_ = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  shared_bytes_ = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   // The context is never released: making it again would cost the next simulation a fifth of a second.
   if (const CUresult result = driver().cuDevicePrimaryCtxRetain(&context_, device); result != CUDA_SUCCESS) {
     refuse("CUDA is not available: the {} cannot be used: {}", name_, explain(result));
@@ -106,6 +107,12 @@ std::byte* Gpu::allocate(std::size_t bytes) {
   allocations_.push_back(address);
   check(driver().cuMemsetD8Async(address, 0, bytes, stream_), "clearing memory");
   return std::bit_cast<std::byte*>(address);
+}
+
+void Gpu::upload(std::byte* to, std::span<const std::byte> from) const {
+  make_current();
+  check(driver().cuMemcpyHtoDAsync(std::bit_cast<CUdeviceptr>(to), from.data(), from.size(), stream_), "uploading");
+  wait();
 }
 
 // These two serve destructors, so they ignore errors too.
@@ -144,8 +151,8 @@ CUfunction Gpu::precompiled(const std::string& kernel) {
   return function(of_plugins_, name);
 }
 
-void Gpu::launch(CUfunction function, std::int64_t blocks, void** parameters) const {
-  check(driver().cuLaunchKernel(function, static_cast<unsigned>(blocks), 1, 1, kernels::block_threads, 1, 1, 0, stream_,
+void Gpu::launch(CUfunction function, std::int64_t blocks, void** parameters, int threads, int shared_bytes) const {
+  check(driver().cuLaunchKernel(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, shared_bytes, stream_,
                                 parameters, nullptr),
         "launching a kernel");
 }

@@ -6,10 +6,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "engine/cuda/library.hpp"
+#include "kernels/core/team.hpp"
 
 namespace ganglion::cuda {
 
@@ -46,7 +48,9 @@ struct Driver {
   GANGLION_IMPORT(cuModuleLoadData);
   GANGLION_IMPORT(cuModuleUnload);
   GANGLION_IMPORT(cuModuleGetFunction);
+  GANGLION_IMPORT(cuFuncSetAttribute);
   GANGLION_IMPORT(cuLaunchKernel);
+  GANGLION_IMPORT(cuCtxSynchronize);
   GANGLION_IMPORT(cuGraphInstantiateWithFlags);
   GANGLION_IMPORT(cuGraphUpload);
   GANGLION_IMPORT(cuGraphLaunch);
@@ -72,6 +76,8 @@ class Gpu {
 
   const std::string& name() const { return name_; }
   int architecture() const { return architecture_; }  // 90 for compute capability 9.0
+  int multiprocessors() const { return multiprocessors_; }
+  int shared_bytes() const { return shared_bytes_; }  // that a thread block can ask for
   CUcontext context() const { return context_; }
   CUstream stream() const { return stream_; }
 
@@ -81,17 +87,21 @@ class Gpu {
   // Zeroed. Null if there is no room.
   std::byte* allocate(std::size_t bytes);
   void release(std::byte* allocation);
+  void upload(std::byte* to, std::span<const std::byte> from) const;
 
   CUmodule load_module(const void* image);
   void unload_module(CUmodule module);
   static CUfunction function(CUmodule module, const std::string& name);
   // A plug-in's kernels are compiled when one is first asked for.
   CUfunction precompiled(const std::string& kernel);
-  void launch(CUfunction function, std::int64_t blocks, void** parameters) const;
+  void launch(CUfunction function, std::int64_t blocks, void** parameters, int threads = kernels::block_threads,
+              int shared_bytes = 0) const;
 
  private:
   std::string name_;
   int architecture_ = 0;
+  int multiprocessors_ = 0;
+  int shared_bytes_ = 0;
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;
   std::vector<CUdeviceptr> allocations_;

@@ -5,10 +5,20 @@
 
 #include <fmt/format.h>
 
+#include "engine/plugins.hpp"
+#include "kernels/core/embedded.hpp"
+
 namespace ganglion::cuda {
 
-const char* JobContext::type(BlockId block) const {
-  const ElementType type = blocks[block].type;
+std::string with_kernel_headers(const std::string& definitions) {
+  std::string includes;
+  for (const kernels::EmbeddedFile& header : kernels::embedded_headers())
+    includes += fmt::format("#include \"{}\"\n", header.name);
+  return includes + plugin_kernel_source() + "namespace ganglion::kernels {\n" + definitions + "}\n";
+}
+
+const char* type_of(const Block& block) {
+  const ElementType type = block.type;
   return type == ElementType::f32   ? "float"
          : type == ElementType::u8  ? "Byte"
          : type == ElementType::i32 ? "int"

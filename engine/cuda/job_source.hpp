@@ -19,6 +19,11 @@ struct JobSource {
   std::set<BlockId> passed_between_threads;  // through device memory, so the compiler must heed barriers for them
 };
 
+const char* type_of(const Block& block);
+
+// A whole source file, in which `definitions` can use every kernel.
+std::string with_kernel_headers(const std::string& definitions);
+
 // The name of the pointer to a block. Asking for it makes it a parameter of the kernel.
 using PointerName = std::function<std::string(BlockId)>;
 
@@ -27,7 +32,7 @@ struct JobContext {
   Precision precision;
   PointerName pointer;
 
-  const char* type(BlockId block) const;
+  const char* type(BlockId block) const { return type_of(blocks[block]); }
   std::string start(const Operand& operand) const;
 };
 

@@ -60,7 +60,7 @@ void CanvasEdits::settle_end(const WireEnd& end, QPointF place,
     return Q_EMIT remarked(end.card.is_border() ? "There is nothing outside this group to wire to."
                                                 : "There is nothing to wire to in there yet. Double-click it to go in.",
                            true);
-  if (choices.size() == 1) return choices[0].take();
+  if (choices.size() == 1 && end.card.kind != editing::Card::Kind::outputs) return choices[0].take();
   show_picker(&view_, view_.mapToGlobal(view_.mapFromScene(place)),
               end.is_output ? "From which block?" : "To which input?", std::move(choices));
 }

@@ -229,7 +229,7 @@ void CardItem::paint_slider(QPainter& painter) const {
   painter.drawText(slider_rect_, Qt::AlignTop | Qt::AlignLeft, number_text(setting_->low));
   painter.drawText(slider_rect_, Qt::AlignTop | Qt::AlignRight, number_text(setting_->high));
   painter.setFont(drawing_font(12, QFont::DemiBold));
-  painter.setPen(theme().text);
+  painter.setPen(theme().accent);
   painter.drawText(slider_rect_, Qt::AlignTop | Qt::AlignHCenter, number_text(setting_->value));
 }
 

@@ -187,7 +187,10 @@ void PanView::focusOutEvent(QFocusEvent* /*event*/) { is_space_down_ = false; }
 
 void PanView::resizeEvent(QResizeEvent* event) {
   QGraphicsView::resizeEvent(event);
-  stays_fitted_ ? fit() : place_minimap();
+  // A dock that opens must not hide a part of a graph that was all in view.
+  const bool was_whole = minimap_->isHidden() && event->oldSize().isValid() && !scene_.cards().empty();
+  if (!stays_fitted_ && was_whole) ensureVisible(minimap_->bounds(), 12, 12);
+  stays_fitted_ || (was_whole && !visible_rect().contains(minimap_->bounds())) ? fit() : place_minimap();
 }
 
 void PanView::changeEvent(QEvent* event) {

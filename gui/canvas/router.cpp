@@ -8,6 +8,7 @@ namespace {
 
 constexpr double clearance = 16;
 constexpr double lane_width = 12;
+constexpr double room_for_heat = 12;  // the profiler's figures stand above a card
 
 void curve_to(QPainterPath& path, QPointF to) {
   const QPointF from = path.currentPosition();
@@ -56,8 +57,20 @@ QPainterPath Router::route(QPointF from, QPointF to, double sag) {
   }
   if (!is_blocked) return plain;
   const double y = take_lane({between.left(), between.right(), (from.y() + to.y()) / 2 + sag, from});
-  curve_to(path, {between.left() - 8, y});
-  path.lineTo(between.right() + 8, y);
+  // Only cards at the heights that a bend passes keep it from taking its room.
+  constexpr double bend = 110;
+  double enter = std::max(between.left() - 8, std::min(from.x() + bend, between.center().x()));
+  double leave = std::min(between.right() + 8, std::max(to.x() - bend, between.center().x()));
+  for (const QRectF& card : cards_) {
+    const auto is_passed = [&](double end) {
+      return card.top() - 6 < std::max(end, y) && std::min(end, y) < card.bottom() + 6;
+    };
+    if (!between.contains(card)) continue;
+    if (is_passed(from.y())) enter = std::min(enter, card.left() - 8);
+    if (is_passed(to.y())) leave = std::max(leave, card.right() + 8);
+  }
+  curve_to(path, {enter, y});
+  path.lineTo(leave, y);
   curve_to(path, to);
   return path;
 }
@@ -68,7 +81,7 @@ double Router::take_lane(Lane wanted) {
   const auto lies_along = [&](double left, double right) { return left < wanted.right + 1 && wanted.left - 1 < right; };
   for (const QRectF& card : cards_) {
     if (lies_along(card.left(), card.right()))
-      taken.emplace_back(card.top() - clearance - 6, card.bottom() + clearance);
+      taken.emplace_back(card.top() - clearance - room_for_heat, card.bottom() + clearance);
   }
   for (const Lane& lane : lanes_) {
     if (lane.source != wanted.source && lies_along(lane.left, lane.right))

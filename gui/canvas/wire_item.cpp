@@ -91,7 +91,10 @@ bool WireItem::is_near(QPointF point, double distance) const {
 
 void WireItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*option*/, QWidget* /*widget*/) {
   const bool is_wrong = !to_.socket().problem.empty();
-  const QColor colour = is_wrong ? theme().error : is_lit_ ? theme().accent : theme().wire;
+  // A tint tells apart the wires of a card that has many.
+  const bool is_one_of_many = from_.card->card().outputs.size() > 3;
+  const QColor plain = is_one_of_many ? mix(theme().wire, theme().series(from_.place.index), 0.6) : theme().wire;
+  const QColor colour = is_wrong ? theme().error : is_lit_ ? theme().accent : plain;
   // A pen of no width is one pixel at any zoom, and much faster.
   const double width = zoom_of(*painter) < 0.55 ? 0 : is_lit_ ? 2.4 : 1.7;
   painter->setRenderHint(QPainter::Antialiasing);

@@ -85,8 +85,13 @@ QRectF take_footer(QRectF& rect) {
 
 void paint_remark(QPainter& painter, const QRectF& line, const QString& text, bool is_strong) {
   painter.setPen(is_strong ? theme().text : theme().faint);
-  painter.drawText(line, Qt::AlignRight | Qt::AlignVCenter,
-                   painter.fontMetrics().elidedText(text, Qt::ElideLeft, static_cast<int>(line.width())));
+  // Half a number would mislead, so whole parts go.
+  QStringList parts = text.split(", ");
+  const auto fits = [&] { return painter.fontMetrics().horizontalAdvance(parts.join(", ")) <= line.width(); };
+  while (!is_strong && !parts.isEmpty() && !fits()) parts.removeFirst();
+  painter.drawText(
+      line, Qt::AlignRight | Qt::AlignVCenter,
+      painter.fontMetrics().elidedText(parts.join(", "), Qt::ElideLeft, static_cast<int>(line.width()) + 1));
 }
 
 }  // namespace ganglion::gui

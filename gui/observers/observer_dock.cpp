@@ -3,6 +3,7 @@
 #include <QCloseEvent>
 #include <QInputDialog>
 #include <QMenu>
+#include <QPainter>
 #include <QPointer>
 #include <QRegularExpression>
 
@@ -10,6 +11,7 @@
 #include "gui/dialogs.hpp"
 #include "gui/observers/observer_edits.hpp"
 #include "gui/panels/property_form.hpp"
+#include "gui/theme.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
 
@@ -23,6 +25,18 @@ ObserverDock::ObserverDock(Document& document, Session& session, const std::stri
   give_title_bar(*this, qt(name))->insertWidget(1, more);
   pages_->addWidget(painted_);
   setWidget(pages_);
+  connect(this, &QDockWidget::topLevelChanged, this,
+          [this](bool floats) { setContentsMargins(floats ? QMargins(1, 1, 1, 1) : QMargins()); });
+  connect(this, &QDockWidget::dockLocationChanged, this, [this](Qt::DockWidgetArea area) {
+    pages_->setMinimumWidth(area == Qt::LeftDockWidgetArea || area == Qt::RightDockWidgetArea ? 240 : 0);
+  });
+}
+
+void ObserverDock::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  painter.fillRect(rect(), theme().panel);
+  painter.setPen(theme().faint);
+  if (isFloating()) painter.drawRect(rect().adjusted(0, 0, -1, -1));
 }
 
 void ObserverDock::describe(const yaml::Value& description) {
@@ -91,7 +105,10 @@ void ObserverDock::show_settings(QPoint place) {
   }
   connect(&document_, &Document::changed, form, &PropertyForm::refresh, Qt::QueuedConnection);
   popup->resize(300, popup->sizeHint().height());
-  show_popup(*popup, place);
+  // Above the observer if there is room, so that each change can be seen.
+  const int above = mapToGlobal(QPoint()).y() - popup->height() - 4;
+  show_popup(*popup, {std::min(place.x(), mapToGlobal(rect().topRight()).x() - popup->width()),
+                      above >= 0 ? above : place.y()});
 }
 
 // A dialog runs the event loop, in which this dock may go. So these two take what they need first.

@@ -19,6 +19,7 @@ class ObserverDock : public QDockWidget {
   void refresh();
 
  protected:
+  void paintEvent(QPaintEvent* event) override;
   void closeEvent(QCloseEvent* event) override;
   void contextMenuEvent(QContextMenuEvent* event) override;
 

@@ -150,10 +150,20 @@ yaml::Value ObserverDocks::actual_places() const {
 }
 
 // Only a drag counts. Qt moves docks for many other reasons, and those must not modify the project.
-bool ObserverDocks::eventFilter(QObject* /*watched*/, QEvent* event) {
+bool ObserverDocks::eventFilter(QObject* watched, QEvent* event) {
+  if (watched == &window_ && event->type() == QEvent::Resize)
+    QTimer::singleShot(0, this, &ObserverDocks::leave_room_for_canvas);
   if (event->type() == QEvent::MouseButtonPress) places_at_press_ = yaml::to_flow_text(actual_places());
   if (event->type() == QEvent::MouseButtonRelease) QTimer::singleShot(50, this, &ObserverDocks::record_places);
   return false;
+}
+
+void ObserverDocks::leave_room_for_canvas() {
+  const int most = window_.height() * 2 / 5;
+  for (const auto& [name, dock] : docks_) {
+    if (!dock->isFloating() && window_.dockWidgetArea(dock) == Qt::BottomDockWidgetArea && dock->height() > most)
+      window_.resizeDocks({dock}, {most}, Qt::Vertical);
+  }
 }
 
 void ObserverDocks::record_places() {

@@ -24,6 +24,7 @@ class ObserverDocks : public QObject {
   yaml::Value actual_places() const;
 
   void place_docks(const yaml::Value& places);
+  void leave_room_for_canvas();
   void record_places();
 
   QMainWindow& window_;

@@ -78,7 +78,7 @@ std::pair<Axis, Axis> axes_of(const std::vector<Curve>& curves, const Properties
   Axis y{INFINITY, -INFINITY, options.boolean("log")};
   for (const Curve& curve : curves) {
     x.low = std::min(x.low, static_cast<double>(curve.samples.front().first_step - 1));
-    x.high = std::max(x.high, static_cast<double>(curve.samples.back().last_step));
+    x.high = std::max({x.high, x.low + 2, static_cast<double>(curve.samples.back().last_step)});
     for (const Sample& sample : curve.samples) {
       for (const double value : {sample.least, sample.most}) {
         if (std::isfinite(value) && (value > 0 || !y.is_log))
@@ -102,6 +102,7 @@ std::pair<Axis, Axis> axes_of(const std::vector<Curve>& curves, const Properties
 // A pixel's column at a time, which bounds the cost.
 void paint_curve(QPainter& painter, const Chart& chart, const Curve& curve, const QColor& colour) {
   QList<QLineF> lines;
+  QList<QLineF> unsmoothed;  // in place of the band, where steps are wider than pixels
   bool is_joined = false;
   for (auto first = curve.samples.begin(); first != curve.samples.end();) {
     const double left = std::round(chart.x(static_cast<double>(first->first_step - 1)));
@@ -119,13 +120,21 @@ void paint_curve(QPainter& painter, const Chart& chart, const Curve& curve, cons
     }
     const QPointF point(chart.x(joined.middle()), chart.y(joined.mean / count));
     const double top = std::min(chart.y(joined.most), point.y());
-    painter.fillRect(QRectF(left, top, width, std::max(chart.y(joined.least), point.y()) - top),
-                     with_alpha(colour, 0.28));
+    if (joined.first_step == joined.last_step && chart.x(1) - chart.x(0) > 1) {
+      const QPointF raw(point.x(), chart.y(joined.most));
+      unsmoothed.append({is_joined && !unsmoothed.isEmpty() ? unsmoothed.back().p2() : raw, raw});
+    } else {
+      painter.fillRect(QRectF(left, top, width, std::max(chart.y(joined.least), point.y()) - top),
+                       with_alpha(colour, 0.28));
+    }
     lines.append({is_joined ? lines.back().p2() : point - QPointF(1, 0), point});
     is_joined = true;
   }
   painter.setRenderHint(QPainter::Antialiasing);
-  painter.setPen(QPen(colour, 1.4));
+  painter.setPen(QPen(with_alpha(colour, 0.4), 1));
+  painter.drawLines(unsmoothed);
+  painter.setPen(
+      QPen(colour, lines.size() == 1 ? 7 : 1.4, Qt::SolidLine, lines.size() == 1 ? Qt::RoundCap : Qt::SquareCap));
   painter.drawLines(lines);
   painter.setRenderHint(QPainter::Antialiasing, false);
 }
@@ -153,8 +162,9 @@ void paint_legend_entry(QPainter& painter, QRectF place, const QColor& colour, c
                         const QString& value) {
   painter.fillRect(QRectF(place.left(), place.center().y() - 1, 9, 3), colour);
   place.setLeft(place.left() + 13);
-  const QString shown = painter.fontMetrics().elidedText(
-      name, Qt::ElideLeft, static_cast<int>(place.width()) - painter.fontMetrics().horizontalAdvance(" " + value));
+  const int room = static_cast<int>(place.width()) - painter.fontMetrics().horizontalAdvance(" " + value);
+  const bool fits = painter.fontMetrics().horizontalAdvance(name) <= room;
+  const QString shown = painter.fontMetrics().elidedText(fits ? name : name.section('/', -1), Qt::ElideLeft, room);
   painter.setPen(theme().faint);
   painter.drawText(place, Qt::AlignVCenter, shown);
   painter.setPen(theme().text);
@@ -213,7 +223,7 @@ ObserverKind plot_observer() {
                        .excludes_most = true},
                       {.name = "last",
                        .type = integer,
-                       .help = "shows only this many of the latest steps",
+                       .help = "shows only this many of the latest steps; by default all",
                        .least = 2,
                        .most = 4096},
                       {.name = "values",
@@ -222,8 +232,8 @@ ObserverKind plot_observer() {
                        .fallback = "4",
                        .least = 1,
                        .most = live::History::most_curves},
-                      {.name = "low", .type = number, .help = "the bottom of the scale"},
-                      {.name = "high", .type = number, .help = "the top of the scale"}},
+                      {.name = "low", .type = number, .help = "the bottom of the scale; by default it fits the values"},
+                      {.name = "high", .type = number, .help = "the top of the scale; by default it fits the values"}},
           .records = true,
           .most_blocks = 8,
           .suits = [](const Block& block, const Model& /*model*/) { return block.type == ElementType::f32; },

@@ -40,9 +40,14 @@ void Dashboard::rebuild() {
   for (const auto& [address, property] : shown_) {
     const std::string node = split_address(editing::node_of(address)).second;
     form_->add(qt(node.empty() ? property->name : node + "." + property->name), document_, address);
+    const std::string remark =
+        property->live ? editing::remark_on(*document_.revision(), editing::node_of(address)) : "";
+    if (!remark.empty()) form_->add_remark(sentence(remark));
   }
   area_->setWidget(page);
-  area_->setFixedHeight(std::min(page->sizeHint().height(), most_height));
+  area_->setFixedHeight(std::min(
+      std::max(page->sizeHint().height(), page->heightForWidth(minimumSizeHint().expandedTo({300, 0}).width())),
+      most_height));
   setHidden(shown_.empty());
 }
 

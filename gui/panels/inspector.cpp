@@ -115,6 +115,8 @@ void Inspector::add_name(QBoxLayout& page) {
 void Inspector::add_properties(QBoxLayout& page) {
   constexpr std::size_t always_shown = 6;
   const editing::Revision& revision = *document_.revision();
+  if (const std::string remark = editing::remark_on(revision, subject_); !remark.empty())
+    page.addWidget(plain_label(sentence(remark), "faint"));
   page.addWidget(plain_label("PROPERTIES", "heading"));
   page.addWidget(form_ = new PropertyForm);
   connect(form_, &PropertyForm::explained, help_, &QLabel::setText);

@@ -100,7 +100,8 @@ void PropertyField::add_line(QBoxLayout& row) {
   setFocusProxy(line_);
   line_->setMaxLength(std::numeric_limits<int>::max());
   line_->setMinimumWidth(40);
-  line_->setPlaceholderText(property_.required ? "needed" : qt(property_.fallback));
+  const bool follows_others = property_.fallback.empty() && qt(property_.help).contains("by default");
+  line_->setPlaceholderText(property_.required ? "needed" : follows_others ? "auto" : qt(property_.fallback));
   connect(line_, &QLineEdit::editingFinished, this, [this] {
     if (!line_->isModified()) return;
     line_->setModified(false);

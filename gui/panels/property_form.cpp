@@ -39,7 +39,7 @@ PropertyForm::PropertyForm() : grid_(new QGridLayout(this)) {
 }
 
 void PropertyForm::add(const QString& label, const Property& property, Binding binding) {
-  constexpr int label_width = 108;
+  constexpr int label_width = 120;
   auto* field = new PropertyField(property, std::move(binding));
   QLabel* name = plain_label("", "faint");
   name->setWordWrap(false);
@@ -86,6 +86,8 @@ bool PropertyForm::add(const QString& label, Document& document, const std::stri
       [&document, address, pin] { pin->setChecked(std::ranges::count(document.section().pinned, address) > 0); })();
   return true;
 }
+
+void PropertyForm::add_remark(const QString& text) { grid_->addWidget(plain_label(text, "faint"), rows_++, 0, 1, 3); }
 
 void PropertyForm::refresh() {
   for (const auto& each : refreshers_) each();

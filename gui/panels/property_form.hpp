@@ -18,6 +18,7 @@ class PropertyForm : public QWidget {
   void add(const QString& label, const Property& property, Binding binding);
   // A property of the document, with a button that pins it. Returns whether there is one at that address.
   bool add(const QString& label, Document& document, const std::string& address);
+  void add_remark(const QString& text);
   void refresh();
 
  Q_SIGNALS:

@@ -39,7 +39,7 @@ SampleTile::SampleTile(const std::filesystem::path& path, const Registry& regist
   setToolTip(as_tip(description_));
   setAttribute(Qt::WA_Hover);
   setCursor(Qt::PointingHandCursor);
-  setFixedSize(296, 148);
+  setFixedSize(296, 154);
   sketch(draft.graph());
 }
 

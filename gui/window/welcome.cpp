@@ -74,7 +74,9 @@ void Welcome::add_samples() {
       // A broken file in the folder is no sample.
     }
   }
-  std::ranges::stable_sort(tiles_, {}, &SampleTile::nodes);
+  // The manual's first network, and then from small to large.
+  std::ranges::stable_sort(
+      tiles_, {}, [](const SampleTile* tile) { return std::pair(tile->objectName() != "xor", tile->nodes()); });
   lay_out_tiles();
 }
 
@@ -90,7 +92,7 @@ void Welcome::showEvent(QShowEvent* /*event*/) {
   if (tiles_.empty()) add_samples();
   clear_layout(*recent_);
   for (const QString& file : recent_files()) {
-    if (recent_->isEmpty()) recent_->addWidget(plain_label("RECENT", "heading"));
+    if (recent_->count() == 0) recent_->addWidget(plain_label("RECENT", "heading"));
     auto* link = new QToolButton;
     link->setText(
         as_menu_text(fontMetrics().elidedText(QFileInfo(file).fileName(), Qt::ElideMiddle, start_width - 16)));

@@ -77,12 +77,14 @@ void Workspace::add_reports(Session& session, RunBar& run_bar) {
   connect(&document_, &Document::changed, this, &Workspace::show_problems);
   connect(&document_, &Document::replaced, this, [this] {
     log_->clear();
+    reports_->setCurrentWidget(problems_);
     show_problems();
   });
-  connect(&session, &Session::told, this, [this](const live::Message& message) {
+  connect(&session, &Session::told, this, [this, &session](const live::Message& message) {
     log_->add(message);
     log_->scrollToBottom();
-    if (!document_.revision()->has_errors()) reports_->setCurrentWidget(log_);
+    const bool is_routine = message.kind == live::Message::Kind::note && session.snapshot()->steps == 0;
+    if (!is_routine && !document_.revision()->has_errors()) reports_->setCurrentWidget(log_);
     if (message.kind != live::Message::Kind::note)
       page_->show_notice(sentence(message.text), message.kind != live::Message::Kind::result);
   });

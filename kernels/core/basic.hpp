@@ -63,6 +63,30 @@ struct Record {
 };
 GANGLION_KERNEL(Record)
 
+// The same in two launches, of which the first is over the block's own rows and columns.
+struct RecordElement {
+  In<> input;
+  One<Long> recorded;
+  Store<> ring;
+  int capacity;
+  int columns;
+  int width;  // of the ring
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const int index = row * columns + column;
+    if (index < width)
+      ring[(*recorded < capacity ? *recorded : *recorded % capacity) * width + index] = input(row, column);
+  }
+};
+GANGLION_KERNEL(RecordElement)
+
+struct CountRecord {
+  InOut<Long> recorded;
+
+  GANGLION_INLINE void operator()(int row, int column) const { ++recorded(row, column); }
+};
+GANGLION_KERNEL(CountRecord)
+
 // Takes the next row from a ring that the host has filled.
 struct Play {
   Table<> ring;

@@ -40,6 +40,13 @@ struct Mailbox {
         : "memory");
   }
 
+  GANGLION_INLINE void send(int rank, float* to, float value) {
+    asm volatile(
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [%0], %1, [%2];" ::"r"(address_in(rank, to)),
+        "f"(value), "r"(address_in(rank, this))
+        : "memory");
+  }
+
   GANGLION_INLINE void wait(int parity) {
     for (Word arrived = 0; arrived == 0;) {
       asm volatile(

@@ -4,12 +4,20 @@
 
 #include "kernels/core/portable.hpp"
 
+#ifdef GANGLION_RESIDENT
+#include "kernels/core/lane_team.cuh"
+#endif
+
 namespace ganglion::kernels {
 
 constexpr int block_threads = 256;
 constexpr int warp_lanes = 32;
 
-#ifdef __CUDACC__
+#ifdef GANGLION_RESIDENT
+
+using Team = LaneTeam;
+
+#elif defined(__CUDACC__)
 
 struct Team {
   template <class Body>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/core/factor.cuh"
+#include "kernels/core/fragments.cuh"
 
 namespace ganglion::kernels {
 
@@ -76,12 +77,9 @@ struct MatrixTile {
     const int top = warp / WarpsAcross % WarpsDown * 16 * Down;
     const int left = warp % WarpsAcross * 8 * Across;
     float sums[Down][Across][4] = {};
-#if __CUDA_ARCH__ >= 800
-    if constexpr (TensorCores) {
+    if constexpr (TensorCores && has_tf32) {
       add_on_tensor_cores(a, b, first_row() + top, first_column() + left, split, sums);
-    } else
-#endif
-    {
+    } else {
       add_exactly(a, b, first_row() + top, first_column() + left, split, sums);
     }
 #pragma unroll
@@ -143,24 +141,11 @@ struct MatrixTile {
           const float4 upper = x[s][f / Across * 2];
           const float4 lower = x[s][f / Across * 2 + 1];
           const float4 right = y[s][f % Across];
-          mma(sums[f / Across][f % Across], upper.x, lower.x, upper.y, lower.y, right.x, right.y);
-          mma(sums[f / Across][f % Across], upper.z, lower.z, upper.w, lower.w, right.z, right.w);
+          add_fragment(sums[f / Across][f % Across], upper.x, lower.x, upper.y, lower.y, right.x, right.y);
+          add_fragment(sums[f / Across][f % Across], upper.z, lower.z, upper.w, lower.w, right.z, right.w);
         }
       }
     }
-  }
-
-  GANGLION_INLINE static Word to_tf32(float value) {
-    Word bits;
-    asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
-    return bits;
-  }
-
-  GANGLION_INLINE static void mma(float (&c)[4], float a0, float a1, float a2, float a3, float b0, float b1) {
-    asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
-        "%3};"
-        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-        : "r"(to_tf32(a0)), "r"(to_tf32(a1)), "r"(to_tf32(a2)), "r"(to_tf32(a3)), "r"(to_tf32(b0)), "r"(to_tf32(b1)));
   }
 };
 

@@ -15,6 +15,7 @@ FIXTURES = ROOT / "tests/fixtures"
 CPU = ("--device", "cpu")
 STEPWISE = ("--device", "cuda", "--executor", "stepwise")
 GRAPH = ("--device", "cuda", "--executor", "graph")
+RESIDENT = ("--device", "cuda", "--executor", "resident")
 
 
 def call(*words, **options):

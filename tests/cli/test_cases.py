@@ -4,7 +4,7 @@ import subprocess
 import sys
 import unittest
 
-from program import CPU, GRAPH, PROGRAM, ROOT, STEPWISE, needs_gpu
+from program import CPU, GRAPH, PROGRAM, RESIDENT, ROOT, STEPWISE, needs_gpu
 
 
 class Cases(unittest.TestCase):
@@ -24,3 +24,7 @@ class Cases(unittest.TestCase):
     @needs_gpu
     def test_graph(self):
         self.check(GRAPH)
+
+    @needs_gpu
+    def test_resident(self):
+        self.check(RESIDENT)

@@ -1,4 +1,7 @@
-from program import CPU, GRAPH, ROOT, ProgramTest, call, needs_gpu
+import math
+import re
+
+from program import CPU, GRAPH, RESIDENT, ROOT, STEPWISE, ProgramTest, call, needs_gpu
 
 PROJECTS = ROOT / "projects"
 
@@ -43,6 +46,32 @@ class Samples(ProgramTest):
         )
         self.assertGreaterEqual(lenet["net/loss.accuracy"], 0.89)
         self.assertLessEqual(vae["net/loss.value"] + vae["net/latent.kl"], 247)
+
+    @needs_gpu
+    def test_executors_agree_over_the_first_steps(self):
+        for project in PROJECTS.glob("*.yaml"):
+            with self.subTest(project.name):
+                self.require_data(project)
+                words = [project, "--steps", 20, "--set", "precision=fp32"]
+                self.succeed("run", *words, *CPU, "--save", "cpu.safetensors")
+                header = (self.folder / "cpu.safetensors").read_bytes()
+                blocks = re.findall(rb'"([^"\\]+\.(?:output|\w*weights))":{', header)
+                words += [f"--print={address.decode()}" for address in blocks]
+                expected = self.result(*words, *CPU)["blocks"]
+                self.assertTrue(expected)
+                fits = call("plan", project, *RESIDENT).returncode == 0
+                for backend in [STEPWISE, GRAPH, *([RESIDENT] if fits else [])]:
+                    for address, block in self.result(*words, *backend)["blocks"].items():
+                        ours, theirs = ([x or 0 for x in each["values"]] for each in (block, expected[address]))
+                        self.assertLessEqual(math.dist(ours, theirs), 1e-3 * math.hypot(*theirs), (backend, address))
+
+    @needs_gpu
+    def test_samples_learn_on_the_chip(self):
+        self.assertEqual(self.result(PROJECTS / "xor.yaml", *RESIDENT, "--evaluate")["evaluation"]["net/loss.accuracy"], 1)
+        for name in ("sine-rtrl", "sine-bptt"):
+            scores = self.result(PROJECTS / f"{name}.yaml", *RESIDENT, "--evaluate")["evaluation"]
+            self.assertLess(scores["net/loss.value"], 0.05)
+        self.assertGreaterEqual(self.values("score.output", PROJECTS / "cartpole-dqn.yaml", *RESIDENT)[0], 400)
 
     def check_fashion(self, backend):
         project = PROJECTS / "fashion-mlp.yaml"

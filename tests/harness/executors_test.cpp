@@ -78,7 +78,7 @@ TEST_P(FusedSource, Compiles) {
   if (why_no_gpu().empty()) GTEST_SKIP() << "the GPU's own tests compile it";
   const Model model = model_of(GetParam().project("tf32"));
   const Plan plan = make_plan(record_step(model, Purpose::run), model.blocks, std::vector(model.blocks.size(), true),
-                              {}, {Precision::tf32, 8});
+                              {}, {Precision::tf32, {8}});
   EXPECT_TRUE(cuda::compile(cuda::write_fused_source(plan, model.blocks).text, 90).starts_with("\177ELF"));
 }
 

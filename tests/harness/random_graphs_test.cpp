@@ -115,6 +115,11 @@ TEST_P(RandomGraph, GpuMatchesCpu) {
       run(project, {.backend = {DeviceKind::cuda, ExecutorKind::graph}, .observe_outputs = GetParam() % 2 == 0},
           {steps}),
       1e-3);
+  expect_close(
+      expected,
+      run(project, {.backend = {DeviceKind::cuda, ExecutorKind::resident}, .observe_outputs = GetParam() % 2 == 1},
+          {3, steps - 3}),
+      1e-3);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraph, testing::Range(0U, 48U));

@@ -1,0 +1,23 @@
+// A warp's product of 16 × 8 by 8 × 8 values on the tensor cores, laid out as PTX defines it for mma.m16n8k8.
+#pragma once
+
+#include "kernels/core/portable.hpp"
+
+namespace ganglion::kernels {
+
+constexpr bool has_tf32 = __CUDA_ARCH__ >= 800;
+
+GANGLION_INLINE Word to_tf32(float value) {
+  Word bits;
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+  return bits;
+}
+
+GANGLION_INLINE void add_fragment(float (&c)[4], float a0, float a1, float a2, float a3, float b0, float b1) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
+      "%3};"
+      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+      : "r"(to_tf32(a0)), "r"(to_tf32(a1)), "r"(to_tf32(a2)), "r"(to_tf32(a3)), "r"(to_tf32(b0)), "r"(to_tf32(b1)));
+}
+
+}  // namespace ganglion::kernels

@@ -1,0 +1,58 @@
+// The team of a row in a resident kernel: up to a warp of neighbouring threads.
+#pragma once
+
+#include "kernels/core/portable.hpp"
+
+namespace ganglion::kernels {
+
+// `lanes` is a constant wherever a team is made, so every loop here unrolls.
+struct LaneTeam {
+  int lanes;
+  int lane;
+  Word mask;
+
+  template <class Body>
+  GANGLION_INLINE void each(int count, Body body) const {
+#pragma unroll 32
+    for (int first = 0; first < count; first += lanes) {
+      if (first + lanes <= count || first + lane < count) body(first + lane);
+    }
+  }
+
+  template <class Body>
+  GANGLION_INLINE void once(Body body) const {
+    if (lane == 0) body();
+  }
+
+  GANGLION_INLINE void wait() const {
+    if (lanes > 1) __syncwarp(mask);
+  }
+
+  template <class Term>
+  GANGLION_INLINE float sum(int count, Term term) const {
+    return reduce(count, 0.0F, term, [](float a, float b) { return a + b; });
+  }
+
+  template <class Term>
+  GANGLION_INLINE float sum(int outer, int inner, Term term) const {
+    return sum(outer * inner, [&](int i) { return term(Word(i) / Word(inner), Word(i) % Word(inner)); });
+  }
+
+  template <class Term>
+  GANGLION_INLINE float max(int count, Term term) const {
+    return reduce(count, lowest_float, term, [](float a, float b) { return fmaxf(a, b); });
+  }
+
+ private:
+  template <class Term, class Join>
+  GANGLION_INLINE float reduce(int count, float value, Term term, Join join) const {
+    each(count, [&](int i) { value = join(value, term(i)); });
+#pragma unroll
+    for (int gap = 16; gap > 0; gap /= 2) {
+      if (gap < lanes) value = join(value, __shfl_xor_sync(mask, value, gap));
+    }
+    return value;
+  }
+};
+
+}  // namespace ganglion::kernels

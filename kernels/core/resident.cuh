@@ -1,0 +1,78 @@
+// What a resident kernel is made of, apart from the kernels' own bodies and its products.
+#pragma once
+
+#include "kernels/core/factor.cuh"
+#include "kernels/core/lane_team.cuh"
+
+namespace ganglion::kernels {
+
+// `Lanes` neighbouring threads take each row, and each of `Ranks` thread blocks a share of the rows.
+template <int Rows, int Columns, int Lanes, int Threads, int Ranks>
+struct Spread {
+  static constexpr int rows = Rows;
+  static constexpr int columns = Columns;
+  static constexpr int lanes = Lanes;
+  static constexpr int ranks = Ranks;
+  static constexpr int share = parts(Rows, Ranks);
+  static constexpr int groups = Threads / Lanes;
+  static constexpr int passes = parts(share, groups);
+  static constexpr int terms = parts(Columns, Lanes);
+  static constexpr int slots = passes * terms;
+
+  GANGLION_INLINE static int thread() { return threadIdx.x % Threads; }
+  GANGLION_INLINE static int lane() { return threadIdx.x % Lanes; }
+  GANGLION_INLINE static int own_row(int pass) { return pass * groups + threadIdx.x % Threads / Lanes; }
+  GANGLION_INLINE static int row(int pass) { return blockIdx.x % Ranks * share + own_row(pass); }
+  GANGLION_INLINE static int column(int term) { return term * Lanes + lane(); }
+
+  // The first halves of these tests are settled at compile time, for all but the last pass and term.
+  GANGLION_INLINE static bool has_row(int pass) {
+    return ((pass + 1) * groups <= share || own_row(pass) < share) && (Rows % Ranks == 0 || row(pass) < Rows);
+  }
+  GANGLION_INLINE static bool has_column(int term) { return (term + 1) * Lanes <= Columns || column(term) < Columns; }
+  GANGLION_INLINE static bool has(int slot) {
+    return slot < slots && has_row(slot / terms) && has_column(slot % terms);
+  }
+
+  GANGLION_INLINE static LaneTeam team() {
+    const Word first = Rows == 1 ? 0 : threadIdx.x % warp_lanes / Lanes * Lanes;
+    return {Lanes, lane(), Lanes >= warp_lanes ? ~0U : ((1U << Lanes % warp_lanes) - 1) << first};
+  }
+
+  template <class T>
+  GANGLION_INLINE static void load(T (&values)[slots], const T* from) {
+#pragma unroll
+    for (int slot = 0; slot < slots; ++slot) {
+      if (has(slot)) values[slot] = from[row(slot / terms) * Columns + column(slot % terms)];
+    }
+  }
+
+  template <class T>
+  GANGLION_INLINE static void store(const T (&values)[slots], T* to) {
+#pragma unroll
+    for (int slot = 0; slot < slots; ++slot) {
+      if (has(slot)) to[row(slot / terms) * Columns + column(slot % terms)] = values[slot];
+    }
+  }
+};
+
+// Barrier 0 is for all threads, and 1 for the workers alone.
+template <int Barrier, int Threads>
+GANGLION_INLINE void meet() {
+  if constexpr (Threads > 1) asm volatile("barrier.sync %0, %1;" ::"n"(Barrier), "n"(Threads) : "memory");
+}
+
+template <class T>
+GANGLION_INLINE T* in_global(void* address) {
+  __builtin_assume(__isGlobal(address));
+  return static_cast<T*>(address);
+}
+
+template <int Count, int Row, int FromPitch, int ToPitch, int Threads, class T>
+GANGLION_INLINE void copy_rows(const T* from, T* to) {
+#pragma unroll(Threads == 1 ? Count : 4)
+  for (int i = threadIdx.x % Threads; i < Count; i += Threads)
+    to[i / Row * ToPitch + i % Row] = from[i / Row * FromPitch + i % Row];
+}
+
+}  // namespace ganglion::kernels

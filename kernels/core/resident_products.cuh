@@ -1,0 +1,160 @@
+// The products of a resident kernel. `put(row, column, total)` takes each result.
+#pragma once
+
+#include "kernels/core/cluster.cuh"
+#include "kernels/core/fragments.cuh"
+#include "kernels/core/resident.cuh"
+
+namespace ganglion::kernels {
+
+template <int Stride, bool Overwrites>
+struct Result {
+  float* data;
+
+  GANGLION_INLINE void operator()(int row, int column, float total) const {
+    float& sum = data[row * Stride + column];
+    sum = Overwrites ? total : sum + total;
+  }
+};
+
+// S has a row for each result, and a column for each of its terms.
+template <class S, class A, class B, class Put>
+GANGLION_INLINE void multiply_result_by_result(A a, B b, Put put) {
+  if (S::passes == 1 && S::thread() / warp_lanes * warp_lanes >= S::rows * S::lanes) return;
+#pragma unroll(S::groups == 1 ? S::passes : 2)
+  for (int pass = 0; pass < S::passes; ++pass) {
+    const int result = S::has_row(pass) ? S::row(pass) : 0;
+    const int row = A::lines == 1 ? 0 : result / B::lines;
+    const int column = result - row * B::lines;
+    __builtin_assume(row < A::lines && column < B::lines);
+    float total = 0;
+#pragma unroll 32
+    for (int term = 0; term < S::terms; ++term)
+      total = fmaf(a.at(row, S::column(term)), b.at(column, S::column(term)), total);
+    total = sum_over_lanes<S::lanes>(total);
+    if (S::lane() == 0 && S::has_row(pass)) put(row, column, total);
+  }
+}
+
+// Sums each of `Count` values over the lanes in about as many shuffles. Lane l gets that of value l / (Lanes / Count).
+template <int Lanes, int Count>
+GANGLION_INLINE float sum_each_over_lanes(const float (&values)[Count]) {
+  if constexpr (Count == 1) {
+    return sum_over_lanes<Lanes>(values[0]);
+  } else {
+    const bool is_upper = (threadIdx.x & Lanes / 2) != 0;
+    float half[Count / 2];
+#pragma unroll
+    for (int i = 0; i < Count / 2; ++i) {
+      const float other = __shfl_xor_sync(~0U, is_upper ? values[i] : values[i + Count / 2], Lanes / 2);
+      half[i] = (is_upper ? values[i + Count / 2] : values[i]) + other;
+    }
+    return sum_each_over_lanes<Lanes / 2>(half);
+  }
+}
+
+// S spreads the matrix, and `weight(pass, term)` reads it. All `copies` threads that end up with a row's total call
+// `take(row of the share, total, copy, copies)`.
+template <class S, bool InSlots, class A, class Weight, class Take>
+GANGLION_INLINE void multiply_rows(A vector, Weight weight, Take take) {
+  constexpr int wanted = S::passes > 8 ? 16 : S::passes > 4 ? 8 : S::passes > 2 ? 4 : S::passes;
+  constexpr int batch = wanted < S::lanes ? wanted : S::lanes;
+  constexpr int copies = S::lanes / batch;
+  if (S::passes == 1 && S::thread() / warp_lanes * warp_lanes >= S::share * S::lanes) return;
+#pragma unroll(InSlots ? S::passes : 1)
+  for (int first = 0; first < S::passes; first += batch) {
+    float sums[batch] = {};
+#pragma unroll(InSlots ? S::terms : 8)
+    for (int term = 0; term < S::terms; ++term) {
+      const float x = vector.at(0, S::column(term));
+#pragma unroll
+      for (int i = 0; i < batch; ++i) {
+        if (first + i < S::passes) sums[i] = fmaf(x, weight(first + i, term), sums[i]);
+      }
+    }
+    const float total = sum_each_over_lanes<S::lanes>(sums);
+    if (const int row = S::own_row(first + S::lane() / copies); row < S::share)
+      take(row, total, S::lane() % copies, copies);
+  }
+}
+
+template <class S, bool InSlots, class A, class Weight, class Put>
+GANGLION_INLINE void multiply_matrix_by_vector(A vector, Weight weight, Put put) {
+  multiply_rows<S, InSlots>(vector, weight, [&](int row, float total, int copy, int /*copies*/) {
+    if (copy == 0) put(0, row, total);
+  });
+}
+
+// Brings every thread block's share of a product to all. Its uses take turns with two mailboxes and two rows, since a
+// thread block can be one use ahead of another, but not two.
+template <class S, class Box = Mailbox>
+struct Exchange {
+  Box mailboxes[2];
+  float totals[2][S::ranks * S::share];
+
+  GANGLION_INLINE void open() {
+    if (threadIdx.x == 0) mailboxes[0].open();
+    if (threadIdx.x == 0) mailboxes[1].open();
+  }
+
+  template <class A, class Weight, class Put>
+  GANGLION_INLINE void multiply(Word use, A vector, Weight weight, Put put) {
+    Box& mailbox = mailboxes[use % 2];
+    float* all = totals[use % 2];
+    if (threadIdx.x == 0) mailbox.expect(sizeof totals[0]);
+    multiply_rows<S, true>(vector, weight, [&](int row, float total, int copy, int copies) {
+      for (int peer = copy; peer < S::ranks; peer += copies)
+        mailbox.send(peer, all + blockIdx.x % S::ranks * S::share + row, total);
+    });
+    mailbox.wait(use / 2 % 2);
+    for (int row = S::thread(); row < S::rows; row += block_threads) put(0, row, all[row]);
+  }
+};
+
+// Each warp takes tiles of Down × Across fragments. With `Paired`, a lane's two terms of a fragment are neighbours,
+// which suits the banks when both factors lie across their depth.
+template <int Down, int Across, bool Paired, bool TensorCores, class A, class B, class Put>
+GANGLION_INLINE void multiply_fragments(A a, B b, Put put) {
+  constexpr int tiles_across = parts(B::lines, 8 * Across);
+  constexpr int tiles = parts(A::lines, 16 * Down) * tiles_across;
+  const int group = threadIdx.x % warp_lanes / 4;
+  const int member = threadIdx.x % 4;
+#pragma unroll 1
+  for (Word tile = threadIdx.x % block_threads / warp_lanes; tile < tiles; tile += block_threads / warp_lanes) {
+    const int top = tile / tiles_across * 16 * Down + group;
+    const int left = tile % tiles_across * 8 * Across;
+    float sums[Down][Across][4] = {};
+    if constexpr (TensorCores && has_tf32) {
+#pragma unroll 8
+      for (int k = 0; k < A::depth; k += 8) {
+        const int first = k + (Paired ? 2 * member : member);
+        const int second = first + (Paired ? 1 : 4);
+#pragma unroll
+        for (int f = 0; f < Down * Across; ++f) {
+          const int row = top + f / Across * 16;
+          const int column = left + f % Across * 8 + group;
+          add_fragment(sums[f / Across][f % Across], a.at(row, first), a.at(row + 8, first), a.at(row, second),
+                       a.at(row + 8, second), b.at(column, first), b.at(column, second));
+        }
+      }
+    } else {
+#pragma unroll 8
+      for (int k = 0; k < A::depth; ++k) {
+#pragma unroll
+        for (int i = 0; i < Down * Across * 4; ++i) {
+          float& sum = sums[i / 4 / Across][i / 4 % Across][i % 4];
+          sum = fmaf(a.at(top + i / 4 / Across * 16 + i % 4 / 2 * 8, k),
+                     b.at(left + i / 4 % Across * 8 + 2 * member + i % 2, k), sum);
+        }
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < Down * Across * 4; ++i) {
+      const int row = top + i / 4 / Across * 16 + i % 4 / 2 * 8;
+      const int column = left + i / 4 % Across * 8 + 2 * member + i % 2;
+      if (row < A::lines && column < B::lines) put(row, column, sums[i / 4 / Across][i / 4 % Across][i % 4]);
+    }
+  }
+}
+
+}  // namespace ganglion::kernels

@@ -1,0 +1,151 @@
+#include "runner/single_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/error.hpp"
+#include "formats/text.hpp"
+#include "runner/interrupt.hpp"
+#include "runner/loading.hpp"
+#include "runner/output_files.hpp"
+
+namespace ganglion::runner {
+namespace {
+
+std::vector<std::string> without_repeats(const std::vector<std::string>& addresses) {
+  std::vector<std::string> unique;
+  for (const std::string& address : addresses) {
+    if (std::ranges::find(unique, address) == unique.end()) unique.push_back(address);
+  }
+  return unique;
+}
+
+Watched choose_watched(const Model& model, const RunOptions& options, bool shows_progress) {
+  const std::vector<std::string> losses = losses_of(model);
+  Watched watched{options.tracked.empty() && options.log ? losses : without_repeats(options.tracked), {}};
+  if (options.log && watched.logged.empty()) refuse("the project has no loss to log; name some blocks with --track");
+  watched.tracked = watched.logged;
+  if (shows_progress) watched.tracked.insert(watched.tracked.end(), losses.begin(), losses.end());
+  watched.tracked = without_repeats(watched.tracked);
+  return watched;
+}
+
+std::int64_t steps_to_run(const Simulation& simulation, const RunOptions& options) {
+  constexpr std::int64_t most_steps = std::int64_t{1} << 53U;
+  if (options.steps) {
+    const std::optional<std::int64_t> steps = parse_integer(*options.steps);
+    if (!steps || *steps < 0 || *steps > most_steps)
+      refuse("--steps needs a whole number from 0 to {}, not '{}'", most_steps, *options.steps);
+    return *steps;
+  }
+  const std::optional<std::int64_t> end = simulation.model().graph.steps;
+  if (!end) refuse("the project has no 'steps'; add it, or give --steps");
+  if (options.resume && simulation.steps_done() >= *end) {
+    fmt::print(stderr, "The run has already reached the project's {}; --steps runs more.\n", counted(*end, "step"));
+  }
+  return std::max<std::int64_t>(0, *end - simulation.steps_done());
+}
+
+Printer printer(std::FILE* stream) {
+  return [stream](std::string_view text) {
+    fmt::print(stream, "{}", text);
+    std::fflush(stream);
+  };
+}
+
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", printable(warning));
+}
+
+// A run that has diverged must not replace an earlier checkpoint.
+void check_weights(Simulation& simulation, const std::optional<std::string>& save) {
+  for (const Block& block : simulation.model().blocks) {
+    if (block.role != Role::weight) continue;
+    const Array values = simulation.read(block.address);
+    if (std::ranges::all_of(values.values<float>(), [](float value) { return std::isfinite(value); })) continue;
+    const std::string cause =
+        fmt::format("'{}' holds values that are not finite; try a lower rate, or check the data", block.address);
+    if (save && std::filesystem::is_regular_file(*save))
+      throw std::runtime_error(fmt::format("{}. {} is left as it was", cause, *save));
+    return warn({cause});
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> losses_of(const Model& model) {
+  std::vector<std::string> losses;
+  for (const NodeId id : model.running_order()) {
+    if (model.nodes[id].objective) losses.push_back(model.blocks[model.nodes[id].objective.id()].address);
+  }
+  return losses;
+}
+
+SingleRun::SingleRun(const ProjectOptions& project, RunOptions options)
+    : options_(std::move(options)), project_(open_project(project)) {
+  if (options_.load && options_.resume) refuse("give --load or --resume, not both");
+  if (!options_.resume) return;
+  resumed_.emplace(*options_.resume);
+  const auto sets_seed = [](const std::string& setting) { return setting.starts_with("seed="); };
+  if (!project.seed && std::ranges::none_of(project.settings, sets_seed))
+    project_.set("seed", std::to_string(resumed_->seed()));
+}
+
+void SingleRun::start(Model model, const BackendRequest& backend, bool shows_progress) {
+  if (options_.evaluate) warn(check_test_data(model));
+  check_output_files(options_, project_, model);
+  watched_ = choose_watched(model, options_, shows_progress);
+  simulation_.emplace(std::move(model), SimulationOptions{.backend = backend,
+                                                          .observe_outputs = options_.save.has_value(),
+                                                          .observed = options_.printed,
+                                                          .tracked = {watched_.tracked.begin(), watched_.tracked.end()},
+                                                          .print = printer(options_.json ? stderr : stdout)});
+  restore();
+  steps_ = steps_to_run(*simulation_, options_);
+}
+
+void SingleRun::restore() {
+  if (resumed_) {
+    warn(resumed_->changed_settings(project_));
+    resumed_->resume(*simulation_);
+    resumed_.reset();
+    return;
+  }
+  if (const std::optional<Checkpoint> weights = project_weights(project_, simulation_->model()))
+    weights->load_into(*simulation_);
+  if (options_.load) Checkpoint(*options_.load).load_into(*simulation_);
+}
+
+void SingleRun::open_log() {
+  if (!options_.log) return;
+  const Model& model = simulation_->model();
+  std::vector<CsvLog::Columns> columns;
+  for (const std::string& address : watched_.logged)
+    columns.push_back({address, model.blocks[model.block_at(address)].size()});
+  log_.emplace(*options_.log, columns, simulation_->steps_done());
+}
+
+void SingleRun::log(const Trace& trace) {
+  if (!log_) return;
+  std::vector<std::span<const float>> parts;
+  for (const Array& block : std::span(trace.blocks).first(watched_.logged.size()))
+    parts.push_back(block.values<float>());
+  log_->write(parts, trace.steps);
+}
+
+void SingleRun::save() {
+  check_weights(*simulation_, options_.save);
+  if (!options_.save) return;
+  save_checkpoint(*simulation_, project_, *options_.save);
+  fmt::print(stderr, "Saved step {} to {}\n", with_commas(simulation_->steps_done()), printable(*options_.save));
+}
+
+Report SingleRun::report(double microseconds_per_step) {
+  Report report{simulation_->steps_done(), simulation_->backend(), microseconds_per_step, {}, {}};
+  for (const std::string& address : without_repeats(options_.printed))
+    report.blocks.emplace_back(address, simulation_->read(address));
+  if (options_.evaluate && !is_interrupted()) report.scores = simulation_->evaluate();
+  return report;
+}
+
+}  // namespace ganglion::runner

@@ -1,0 +1,48 @@
+// One simulation from the command line, from its options to its report. Whoever holds it takes the steps.
+#pragma once
+
+#include "engine/checkpoint.hpp"
+#include "formats/csv_log.hpp"
+#include "runner/commands.hpp"
+#include "runner/report.hpp"
+
+namespace ganglion::runner {
+
+struct Watched {
+  std::vector<std::string> logged;
+  std::vector<std::string> tracked;  // the logged ones come first
+};
+
+std::vector<std::string> losses_of(const Model& model);
+
+class SingleRun {
+ public:
+  SingleRun(const ProjectOptions& project, RunOptions options);
+
+  const Project& project() const { return project_; }
+
+  // Whatever can be refused is refused here, and no file is written yet.
+  void start(Model model, const BackendRequest& backend, bool shows_progress);
+  void open_log();
+
+  Simulation& simulation() { return *simulation_; }
+  std::int64_t steps() const { return steps_; }
+  const std::vector<std::string>& tracked() const { return watched_.tracked; }
+
+  void log(const Trace& trace);
+  void save();
+  Report report(double microseconds_per_step);
+
+ private:
+  void restore();
+
+  RunOptions options_;
+  Project project_;
+  std::optional<Checkpoint> resumed_;
+  Watched watched_;
+  std::optional<Simulation> simulation_;
+  std::int64_t steps_ = 0;
+  std::optional<CsvLog> log_;
+};
+
+}  // namespace ganglion::runner

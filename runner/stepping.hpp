@@ -1,0 +1,20 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+
+namespace ganglion::runner {
+
+using Clock = std::chrono::steady_clock;
+
+// Calls `launch` with as many steps as take about 10 ms, so that Ctrl-C answers at once. That returns how long it
+// spent on other things than the steps. The result is the microseconds that all steps took.
+double advance(std::int64_t steps, const std::function<Clock::duration(std::int64_t count)>& launch);
+
+Clock::duration time_of(const std::function<void()>& action);
+
+// Prints how long the steps took, and returns the microseconds of one.
+double tell_speed(std::int64_t steps, double microseconds);
+
+}  // namespace ganglion::runner

@@ -1,0 +1,139 @@
+#include "engine/population.hpp"
+#include "engine/scheduler.hpp"
+#include "tests/harness/outcome.hpp"
+
+#ifdef GANGLION_HAS_CUDA
+#include "engine/cuda/compiler.hpp"
+#include "engine/cuda/resident_source.hpp"
+#endif
+
+namespace ganglion::test {
+namespace {
+
+constexpr int steps = 5;
+constexpr BackendRequest on_chip{.device = DeviceKind::cuda, .executor = ExecutorKind::resident};
+constexpr resident::Chip hopper{8, 227 * 1024, 132};
+
+Plan resident_plan(const Model& model, bool keeps_all, resident::Chip chip = hopper) {
+  const Program program = record_step(model, Purpose::run);
+  std::vector<bool> kept;
+  for (const Block& block : model.blocks) kept.push_back(keeps_all || block.is_carried());
+  return make_plan(program, model.blocks, kept, {}, {model.graph.precision, chip, resident::threads_for(program)});
+}
+
+bool is_too_large(const std::string& project) {
+  return !resident::find_obstacle(record_step(model_of(project), Purpose::run)).empty();
+}
+
+std::string online(int inputs, int units, const std::string& network = "optimizer: sgd") {
+  return fmt::format(R"(precision: fp32
+nodes:
+  data: {{type: Dataset, random_rows: 7, shape: [{}], random_classes: 5}}
+  net:
+    {{type: Network, {}, nodes: {{
+      hidden: {{type: Dense, units: {}, activation: tanh, inputs: data}},
+      out: {{type: Dense, units: 5, inputs: hidden}},
+      loss: {{type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}}}}}}
+)",
+                     inputs, network, units);
+}
+
+TEST(Resident, ALargeMatrixIsSharedOutOnlyWhereThereAreClusters) {
+  const Model model = model_of(online(531, 93));
+  const BlockId weights = model.block_at("net/hidden.weights");
+  for (const bool keeps_all : {false, true}) {
+    const resident::Residence residence = *resident_plan(model, keeps_all).residence;
+    EXPECT_EQ(residence.ranks, 8);
+    EXPECT_EQ(residence.homes.at(weights).place, resident::Place::slots);
+    EXPECT_TRUE(residence.homes.at(model.block_at("data.features")).is_doubled);
+  }
+  const resident::Residence older = *resident_plan(model, false, {1, 64 * 1024, 40}).residence;
+  EXPECT_EQ(older.ranks, 1);
+  EXPECT_LE(older.shared_bytes, 64 * 1024);
+}
+
+// The kernels of a cluster, with what can be watched in one.
+TEST(Resident, GpuClustersMatchTheCpuWhateverIsObserved) {
+  SKIP_WITHOUT_GPU();
+  for (const std::string& project :
+       {online(531, 93), online(784, 128, "optimizer: adam"), online(1500, 17, "optimizer: sgd, momentum: 0.9")}) {
+    SimulationOptions watching{.backend = on_chip, .observed = {"net/hidden.weights_delta"}, .guard_blocks = true};
+    watching.tracked = {{"net/hidden.weights", 9000}, {"net/loss.value"}};
+    SimulationOptions on_the_cpu = watching;
+    on_the_cpu.backend = on_cpu;
+    const Outcome watched = run(project, watching, {2, steps - 2});
+    expect_close(run(project, on_the_cpu, {steps}), watched, 1e-3);
+    expect_identical(watched, run(project, {.backend = on_chip, .observe_outputs = false}, {steps}));
+
+    const std::unique_ptr<Simulation> simulation = simulate(project, watching);
+    EXPECT_EQ(simulation->plan().residence->ranks, 8);
+    std::vector<float> tracked;
+    simulation->run(steps, [&](const Trace& trace) { tracked = floats(trace.blocks[0]); });
+    const std::vector<float> weights = floats(*simulation, "net/hidden.weights");
+    EXPECT_TRUE(std::ranges::equal(std::span(tracked).last(9000), std::span(weights).first(9000)));
+  }
+}
+
+TEST(Resident, GpuMembersOfAPopulationEqualTheirOwnRuns) {
+  SKIP_WITHOUT_GPU();
+  std::vector<std::string> projects;
+  for (int seed = 0; seed < 3; ++seed) {
+    projects.push_back(fmt::format("seed: {}\n", seed) + online(531, 93));
+    projects.push_back(online(2, 2, fmt::format("rate: 0.{}", seed + 1)));
+    projects.push_back(online(3000, 3, fmt::format("rate: 0.0{}", seed + 1)));
+  }
+  std::vector<std::unique_ptr<Simulation>> members;
+  std::vector<Simulation*> pointers;
+  for (const std::string& project : projects)
+    pointers.push_back(members.emplace_back(simulate(project, {.backend = on_chip})).get());
+  Population(pointers).run(steps);
+  for (std::size_t index = 0; index < projects.size(); ++index)
+    expect_identical(run(projects[index], {.backend = on_chip}, {steps}), {{}, readable_blocks(*members[index])});
+}
+
+class OnTheChip : public testing::TestWithParam<Trial> {};
+
+TEST_P(OnTheChip, GpuMatchesCpu) {
+  SKIP_WITHOUT_GPU();
+  const std::string project = GetParam().project();
+  if (is_too_large(project)) GTEST_SKIP() << "it is too large to be resident";
+  const Outcome at_once = run(project, {.backend = on_chip, .tracked = {{"net/loss.value"}}}, {steps});
+  expect_close(run(project, {.backend = on_cpu}, {steps}), at_once, 1e-3);
+  expect_identical(at_once, run(project, {.backend = on_chip, .observe_outputs = false}, std::vector(steps, 1)));
+}
+
+INSTANTIATE_TEST_SUITE_P(Nodes, OnTheChip, testing::ValuesIn(trials_at({{1, 1}, {1, 133}, {35, 33}})), TrialName());
+
+class OnTensorCores : public testing::TestWithParam<Trial> {};
+
+TEST_P(OnTensorCores, GpuStaysClose) {
+  SKIP_WITHOUT_GPU();
+  const std::string project = GetParam().project("tf32");
+  if (is_too_large(project)) GTEST_SKIP() << "it is too large to be resident";
+  expect_close(run(project, {.backend = on_cpu}, {steps}),
+               run(project, {.backend = on_chip, .observe_outputs = false}, {steps}),
+               GetParam().subject.has_kinks ? 5e-2 : 1e-2);
+}
+
+INSTANTIATE_TEST_SUITE_P(Nodes, OnTensorCores, testing::ValuesIn(trials_at({{35, 44}})), TrialName());
+
+#ifdef GANGLION_HAS_CUDA
+// So that a machine with the toolkit and no GPU still finds broken source.
+TEST(Resident, SourceCompilesForEveryKindOfTeam) {
+  if (const std::string obstacle = cuda::why_no_compiler(); !obstacle.empty()) GTEST_SKIP() << obstacle;
+  std::vector<std::string> projects{online(1, 1), online(531, 93)};
+  const std::vector<Trial> trials = trials_at({{19, 20}});
+  for (std::size_t index = 0; index < trials.size(); index += 12) projects.push_back(trials[index].project("tf32"));
+  for (const auto& [architecture, chip] : {std::pair{90, hopper}, {75, {1, 64 * 1024, 40}}}) {
+    for (const std::string& project : std::span(projects).first(architecture == 90 ? projects.size() : 3)) {
+      const Model model = model_of(project);
+      const std::string source =
+          cuda::write_resident_source(resident_plan(model, true, chip), model.blocks, false).text;
+      EXPECT_TRUE(cuda::compile(source, architecture).starts_with("\177ELF"));
+    }
+  }
+}
+#endif
+
+}  // namespace
+}  // namespace ganglion::test
