@@ -11,9 +11,6 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
   target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
 endif()
 
-find_library(OPENBLAS_LIBRARY openblas REQUIRED)
-find_path(OPENBLAS_HEADERS openblas_config.h PATH_SUFFIXES openblas REQUIRED)
-
 # Only the toolkit's compiler and headers are used. Its libraries are loaded at run time.
 set(GANGLION_HAS_CUDA OFF)
 if(GANGLION_CUDA)

@@ -7,9 +7,9 @@ else()
 endif()
 
 add_room(engine USES ganglion_formats ganglion_kernel_core SUBFOLDERS passes resident cpu ${gpu_folders})
-target_link_libraries(ganglion_engine PRIVATE nlohmann_json::nlohmann_json ${OPENBLAS_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(ganglion_engine PRIVATE nlohmann_json::nlohmann_json  ${CMAKE_DL_LIBS})
 set_source_files_properties(plugins.cpp PROPERTIES COMPILE_DEFINITIONS GANGLION_VERSION="${PROJECT_VERSION}")
-target_include_directories(ganglion_engine SYSTEM PRIVATE ${OPENBLAS_HEADERS})
+
 
 if(GANGLION_HAS_CUDA)
   target_link_libraries(ganglion_engine PRIVATE ganglion_embedded)

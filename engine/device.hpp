@@ -62,10 +62,8 @@ class Device {
 
   // The plan must outlive the executor, and the executor must go before the device.
   virtual std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) = 0;
-  // One executor for resident plans, whose memories may belong to other devices of the same kind.
-  virtual std::unique_ptr<Executor> prepare_together(std::span<const Member> /*members*/) {
-    throw std::logic_error("this device runs no resident plans");
-  }
+  // One executor for several plans, which on a GPU are resident. Their memories may be of other devices of its kind.
+  virtual std::unique_ptr<Executor> prepare_together(std::span<const Member> members) = 0;
   virtual std::unique_ptr<Interpreter> interpreter(Memory& memory, Precision precision) = 0;
 };
 

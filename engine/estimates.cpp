@@ -1,5 +1,7 @@
 #include "engine/estimates.hpp"
 
+#include <algorithm>
+
 namespace ganglion {
 namespace {
 
@@ -10,19 +12,22 @@ double turns_of(const Command& command) { return command.repeat() != nullptr ? c
 
 double in_phases(const std::vector<Phase>& phases) {
   constexpr double of_a_phase = 1.75;
+  constexpr double of_a_command_in_a_row = 0.08;
   constexpr double of_a_branch = 7;
   constexpr double of_a_time_step = 0.8;
   constexpr double work_per_microsecond = 4e6;
   double total = 0;
   for (const Phase& phase : phases) {
-    total += of_a_phase;
+    std::size_t longest_row_job = 0;
     for (const Job& job : phase) {
       const Command& first = job.commands.front();
       if (job.layout == Layout::nested)
         total += turns_of(first) * in_phases(job.inner) + (first.branch() != nullptr ? of_a_branch : 0);
       if (job.layout == Layout::recurrence) total += turns_of(first) * of_a_time_step;
+      if (job.layout == Layout::rows) longest_row_job = std::max(longest_row_job, job.commands.size());
       total += real(work_of(job.commands)) / work_per_microsecond;
     }
+    total += of_a_phase + of_a_command_in_a_row * static_cast<double>(longest_row_job);
   }
   return total;
 }
@@ -67,14 +72,15 @@ double cycles_of(const std::vector<Level>& levels, const Plan& plan) {
 
 double estimate_on_cpu(const Program& program) {
   constexpr double of_a_command = 0.015;
-  constexpr double of_an_element = 2e-4;
-  constexpr double of_a_multiply_add = 4e-5;
+  constexpr double of_an_element = 1.5e-4;
+  constexpr double of_a_multiply_add = 2.5e-5;
   double total = 0;
   for (const Command& command : program) {
     total +=
         command.body() != nullptr
             ? turns_of(command) * estimate_on_cpu(*command.body())
-            : of_a_command + real(command.work()) * (command.launch() != nullptr ? of_an_element : of_a_multiply_add);
+            : of_a_command + real(command.work()) *
+                                 (command.launch() != nullptr || command.rows == 1 ? of_an_element : of_a_multiply_add);
   }
   return total;
 }

@@ -43,7 +43,7 @@ std::string job_title(const Job& job, const Model& model) {
     case Layout::product: return job.commands.size() > 1 ? "a product, then element by element" : "a product";
     case Layout::library:
       return first.host() != nullptr   ? "a round trip to the host"
-             : first.gemm() != nullptr ? "a product by BLAS"
+             : first.gemm() != nullptr ? "a large product"
                                        : "a convolution by cuDNN";
     case Layout::recurrence:
       return fmt::format("{}, in one kernel with the weights on the chip, {} for each row", turns(*first.repeat()),

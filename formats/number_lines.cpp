@@ -40,7 +40,7 @@ bool NumberLines::next_line(std::string& line) {
   std::optional<char> next;
   while ((next = file_.next())) {
     if (std::exchange(after_return_, next == '\r') && next == '\n') continue;
-    if (next == '\r' || next == '\n') break;
+    if (*next == '\r' || *next == '\n') break;
     unfinished_line_ += *next;
   }
   line = std::exchange(unfinished_line_, {});

@@ -2,40 +2,102 @@
 // the weights of its i, f and g. Only the cell's self-loop carries them through time.
 #pragma once
 
-#include "kernels/core/grid.hpp"
 #include "kernels/lstm_cell.hpp"
 
 namespace ganglion::kernels {
 
-// `source` is what the weights multiply: [batch, width], or for peepholes the states of the cell's own block.
-struct AdvanceTraces {
+// Over [batch × 3, cells]: how much of a trace stays, and what its weight's source is added with.
+struct TraceFactors {
   Table<> gates;
   Table<> state_before;
+  Out<> decay;
+  Out<> gain;
+  LstmLayout at;
+
+  GANGLION_INLINE void operator()(int row, int cell) const {
+    const int first = row / 3 * (at.o() + at.blocks());
+    const int block = at.per_block == 1 ? cell : cell / at.per_block;
+    const float i = gates[first + block];
+    const float f = gates[first + at.f() + block];
+    const float g = gates[first + at.g() + cell];
+    const float before = state_before[row / 3 * at.cells + cell];
+    decay(row, cell) = f;
+    gain(row, cell) = row % 3 == 0 ? g * i * (1 - i) : row % 3 == 1 ? before * f * (1 - f) : i * (1 - g * g);
+  }
+};
+GANGLION_KERNEL(TraceFactors)
+
+// Over [batch × 3 × cells, width]. `source` is what the weights multiply: [batch, width], or for peepholes the states
+// of the cell's own block.
+struct AdvanceTraces {
+  static constexpr bool is_light = true;
+  Table<> decay;
+  Table<> gain;
   Table<> source;
   InOut<> traces;
-  LstmLayout at;
+  int cells;
   int width;
   int of_peepholes;
 
-  GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
-  GANGLION_INLINE Grid grid() const { return {at.cells, width}; }
-
-  GANGLION_INLINE auto along(int row) const {
-    const int first = row * (at.o() + at.blocks());
-    return [=, this](int column, int gate, int cell, int k) {
-      const int block = cell / at.per_block;
-      const float i = gates[first + block];
-      const float f = gates[first + at.f() + block];
-      const float g = gates[first + at.g() + cell];
-      const float local = gate == 0   ? g * i * (1 - i)
-                          : gate == 1 ? state_before[row * at.cells + cell] * f * (1 - f)
-                                      : i * (1 - g * g);
-      const int start = of_peepholes != 0 ? row * at.cells + block * width : row * width;
-      traces(row, column) = f * traces(row, column) + local * source[start + k];
-    };
+  GANGLION_INLINE void operator()(int line, int k) const {
+    const int row = line < 3 * cells ? 0 : line / (3 * cells);
+    const int start = of_peepholes != 0 ? row * cells + line % cells / width * width : row * width;
+    traces(line, k) = decay[line] * traces(line, k) + gain[line] * source[start + k];
   }
 };
 GANGLION_KERNEL(AdvanceTraces)
+
+// The same for a width of one, over [batch × 3, cells].
+struct AdvanceNarrowTraces {
+  In<> decay;
+  In<> gain;
+  Table<> source;
+  InOut<> traces;
+  int cells;
+  int of_peepholes;
+
+  GANGLION_INLINE void operator()(int row, int cell) const {
+    const float from = of_peepholes != 0 ? source[row / 3 * cells + cell] : source[row / 3];
+    traces(row, cell) = decay(row, cell) * traces(row, cell) + gain(row, cell) * from;
+  }
+};
+GANGLION_KERNEL(AdvanceNarrowTraces)
+
+// For one sample and one cell to a block, a weight's gradient is one product. Over [4 × cells, width].
+struct OnlineGradient {
+  static constexpr bool is_light = true;
+  Table<> traces;
+  Table<> state_error;
+  Table<> gate_delta;
+  Table<> source;
+  Sum<> weight_delta;
+  int cells;
+  int width;
+
+  GANGLION_INLINE void operator()(int unit, int k) const {
+    const int cell = unit - (unit < cells ? 0 : unit < 2 * cells ? cells : 2 * cells);
+    const float* error = unit < 3 * cells ? &state_error[cell] : &gate_delta[unit];
+    const float* line = unit < 3 * cells ? &traces[unit * width] : &source[0];
+    weight_delta.add(unit, k, *error * line[k]);
+  }
+};
+GANGLION_KERNEL(OnlineGradient)
+
+// The same for biases and peepholes, over [gates, cells]. The last gate has no trace, and `last` has its gradient.
+struct OnlineNarrowGradient {
+  Table<> traces;
+  PerColumn<> state_error;
+  Table<> last;
+  Sum<> weight_delta;
+  int gates;
+  int cells;
+
+  GANGLION_INLINE void operator()(int gate, int cell) const {
+    const int unit = gate * cells + cell;
+    weight_delta.add(gate, cell, gate + 1 < gates ? state_error(0, cell) * traces[unit] : last[unit]);
+  }
+};
+GANGLION_KERNEL(OnlineNarrowGradient)
 
 struct TracedCells {
   int batch;

@@ -11,6 +11,7 @@ GANGLION_INLINE float smooth(float& average, float value, float uptake) {
 }
 
 struct Descend {
+  static constexpr bool is_light = true;
   One<> rate;
   In<> direction;
   InOut<> weight;

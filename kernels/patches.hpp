@@ -2,6 +2,11 @@
 // lines [filters, batch × places]. In this layout every copy moves runs of neighbours.
 #pragma once
 
+#ifndef __CUDACC__
+#include <algorithm>
+#include <array>
+#endif
+
 #include "kernels/core/grid.hpp"
 #include "kernels/core/kernel.hpp"
 
@@ -26,7 +31,8 @@ struct Unfold {
       const int y = window.y.pixel(place_y, tap_y);
       const int x = window.x.pixel(place_x, tap_x);
       const int first = (image * channels + channel) * window.pixels();
-      patches(row, column) = window.y.has(y) && window.x.has(x) ? images[first + y * window.x.length + x] : 0;
+      patches(row, column) =
+          window.stays_inside() || (window.y.has(y) && window.x.has(x)) ? images[first + y * window.x.length + x] : 0;
     };
   }
 };
@@ -52,6 +58,31 @@ struct Fold {
       images.add(image, column, total);
     };
   }
+
+#ifndef __CUDACC__
+  GANGLION_INLINE bool whole_line(int image, int column, int channel, int y) const {
+    constexpr int lanes = 16;
+    if (window.x.stride != 1) return false;
+    for (int first = 0; first < window.x.length; first += lanes) {
+      alignas(64) std::array<float, lanes> totals{};
+      window.y.each_cover(y, [&](int place_y, int i) {
+        for (int j = 0; j < window.x.size; ++j) {
+          const int start = first - window.x.pixel(0, j);
+          const int tap = i * window.x.size + j;
+          const float* line = &patches[((channel * window.taps() + tap) * batch + image) * window.places() +
+                                       place_y * window.x.places] +
+                              start;
+#pragma omp simd
+          for (int lane = 0; lane < lanes; ++lane)
+            totals[lane] += Word(start + lane) < Word(window.x.places) ? line[lane] : 0.0F;
+        }
+      });
+      for (int x = first; x < std::min(first + lanes, window.x.length); ++x)
+        images.add(image, column + x, totals[x - first]);
+    }
+    return true;
+  }
+#endif
 };
 GANGLION_KERNEL(Fold)
 

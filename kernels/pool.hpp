@@ -89,6 +89,28 @@ struct PoolBackward {
       input_delta.add(image, column, total);
     };
   }
+
+#ifndef __CUDACC__
+  GANGLION_INLINE bool whole_line(int image, int column, int channel, int y) const {
+    const int size = window.x.size;
+    const auto tiles = [](Slide slide) {
+      return slide.stride == slide.size && slide.dilation == 1 && slide.padding == 0 &&
+             slide.places * slide.size == slide.length;
+    };
+    if (is_max == 0 || !tiles(window.x) || !tiles(window.y)) return false;
+    const int first = (image * channels + channel) * window.places() + y / window.y.size * window.x.places;
+    const int first_tap = y % window.y.size * size;
+#pragma GCC ivdep
+    for (int place = 0; place < window.x.places; ++place) {
+      const float delta = output_delta[first + place];
+      const float winner = winners[first + place];
+      for (int j = 0; j < size; ++j)
+        input_delta.add(image, column + place * size + j,
+                        0 + (winner == static_cast<float>(first_tap + j) ? delta : 0.0F));
+    }
+    return true;
+  }
+#endif
 };
 GANGLION_KERNEL(PoolBackward)
 

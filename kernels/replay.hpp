@@ -6,6 +6,15 @@
 
 namespace ganglion::kernels {
 
+// Storing goes by this copy, so that counting need not wait for it.
+struct NoteStored {
+  In<Long> stored;
+  Out<Long> before;
+
+  GANGLION_INLINE void operator()(int row, int column) const { before(row, column) = stored(row, column); }
+};
+GANGLION_KERNEL(NoteStored)
+
 // A row that starts an episode has no transition, and the others close ranks.
 struct StoreTransitions {
   In<> observation;

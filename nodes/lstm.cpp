@@ -26,12 +26,14 @@ void add_real_time_learning(NodeBuilder& builder, const tasks::Recurrence& recur
                             "rtrl learns one time step at a time, so it needs vectors and not sequences; use bptt");
   }
   tasks::LstmInRealTime task{recurrence, cell, {}, zeros, projection.weights.value, projection.input.delta};
+  task.decay = builder.add_block("trace_decay", Role::scratch, {recurrence.batch, 3, recurrence.cells});
+  task.gain = builder.add_block("trace_gain", Role::scratch, task.decay.shape());
   const auto trace = [&](const std::string& name, const BlockRef& delta, const BlockRef& source, int width) {
     if (!delta) return;
     task.weights.push_back(
         {delta, source,
          builder.add_block(name + "_traces", Role::state, {recurrence.batch, 3, recurrence.cells, width}),
-         name == "peephole"});
+         name == "peephole", name == "bias"});
   };
   trace("input", projection.weights.delta, projection.input.value, projection.input.value.columns());
   trace("recurrent", recurrence.weights.delta, recurrence.hidden_before, recurrence.cells);

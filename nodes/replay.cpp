@@ -22,6 +22,7 @@ void build(NodeBuilder& builder) {
   const BlockRef ring =
       builder.add_block("transitions", Role::state, {capacity, std::int64_t{2} * size + action_size + 2});
   const BlockRef stored = builder.add_counter("stored");
+  const BlockRef stored_before = builder.add_block("stored_before", Role::scratch, {1}, ElementType::i64);
   const BlockRef start = row_values(builder, 4, copies);
   const kernels::StoreTransitions store{
       .observation = observation,
@@ -29,13 +30,15 @@ void build(NodeBuilder& builder) {
       .reward = row_values(builder, 2, copies),
       .terminal = row_values(builder, 3, copies),
       .start = start,
-      .stored = stored,
+      .stored = stored_before,
       .last_observation = builder.add_block("last_observation", Role::state, observation.shape()),
       .ring = ring,
       .action_width = action_size,
       .capacity = capacity};
   const kernels::CountTransitions count{start, stored, builder.add_block("ready", Role::output, {1, 1}),
                                         properties.integer("warmup")};
+  builder.add_task("store", Stage::forward,
+                   tasks::unless_evaluating(tasks::launch(kernels::NoteStored{stored, stored_before}, 1, 1)));
   builder.add_task("store", Stage::forward, tasks::unless_evaluating(tasks::launch(store, copies, size)));
   builder.add_task("store", Stage::forward, tasks::unless_evaluating(tasks::launch(count, 1, copies)));
 

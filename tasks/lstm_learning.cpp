@@ -14,16 +14,20 @@ void LstmThroughTime::backward(Commands& commands) const {
 void LstmInRealTime::forward(Commands& commands) const {
   recurrence.forward(commands);
   if (commands.mode() != Mode::learning) return;
+  const int rows = 3 * recurrence.batch;
+  const int cells = recurrence.cells;
+  commands.launch(kernels::TraceFactors{cell.gates, cell.state_before, decay, gain, cell.layout}, rows, cells);
   for (const Traced& traced : weights) {
     recurrence.reset_rows(commands, traced.traces);
-    commands.launch(kernels::AdvanceTraces{.gates = cell.gates,
-                                           .state_before = cell.state_before,
-                                           .source = traced.source,
-                                           .traces = traced.traces,
-                                           .at = cell.layout,
-                                           .width = traced.traces.length(-1),
-                                           .of_peepholes = traced.of_peepholes ? 1 : 0},
-                    traced.traces);
+    const int width = traced.traces.length(-1);
+    const int of_peepholes = traced.of_peepholes ? 1 : 0;
+    if (width == 1) {
+      commands.launch(kernels::AdvanceNarrowTraces{decay, gain, traced.source, traced.traces, cells, of_peepholes},
+                      rows, cells);
+    } else {
+      commands.launch(kernels::AdvanceTraces{decay, gain, traced.source, traced.traces, cells, width, of_peepholes},
+                      rows * cells, width);
+    }
   }
 }
 
@@ -35,7 +39,18 @@ void LstmInRealTime::backward(Commands& commands) const {
     commands.gemm({gate_delta}, {input_weights}, {input_delta}, recurrence.batch, input_weights.length(1), Access::add);
   for (const Traced& traced : weights) {
     const kernels::TracedCells cells{recurrence.batch, recurrence.cells, traced.traces.length(-1)};
-    if (traced.of_peepholes) {
+    const bool is_online = recurrence.batch == 1 && cell.layout.per_block == 1;
+    if (is_online && (traced.of_peepholes || traced.of_bias)) {
+      const int gates = traced.of_peepholes ? 3 : 4;
+      commands.launch(kernels::OnlineNarrowGradient{traced.traces, cell.state_error,
+                                                    traced.of_peepholes ? cell.peephole_sums : gate_delta,
+                                                    traced.weight_delta, gates, cells.cells},
+                      gates, cells.cells);
+    } else if (is_online) {
+      commands.launch(kernels::OnlineGradient{traced.traces, cell.state_error, gate_delta, traced.source,
+                                              traced.weight_delta, cells.cells, cells.width},
+                      recurrence.gates, cells.width);
+    } else if (traced.of_peepholes) {
       commands.launch(kernels::TracedPeepholeGradient{.traces = traced.traces,
                                                       .state_error = cell.state_error,
                                                       .peephole_sums = cell.peephole_sums,

@@ -22,6 +22,7 @@ struct LstmInRealTime {
     BlockRef source;  // what the weights multiply
     BlockRef traces;
     bool of_peepholes = false;
+    bool of_bias = false;
   };
 
   Recurrence recurrence;
@@ -30,6 +31,8 @@ struct LstmInRealTime {
   BlockRef no_peepholes;  // zeros, since no gradient passes one
   BlockRef input_weights;
   BlockRef input_delta;  // may be empty
+  BlockRef decay;        // of the traces, [batch, 3, cells]
+  BlockRef gain;
 
   void forward(Commands& commands) const;
   void backward(Commands& commands) const;

@@ -35,6 +35,10 @@ class CpuDevice : public Device {
     return cpu::make_executor(plan, memory);
   }
 
+  std::unique_ptr<Executor> prepare_together(std::span<const Member> members) override {
+    return cpu::make_executor(members);
+  }
+
   std::unique_ptr<Interpreter> interpreter(Memory& memory, Precision /*precision*/) override {
     return cpu::make_interpreter(memory);
   }

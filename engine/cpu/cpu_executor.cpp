@@ -1,102 +1,26 @@
 #include "engine/cpu/cpu_executor.hpp"
 
-#include <cblas.h>
-#include <omp.h>
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
 #include <algorithm>
 #include <chrono>
 #include <deque>
 
+#include "engine/cpu/bound_job.hpp"
+#include "engine/cpu/crew.hpp"
+#include "engine/cpu/denormals.hpp"
 #include "engine/cpu/pieces.hpp"
+#include "engine/estimates.hpp"
 #include "kernels/core/control.hpp"
-
-// Only some builds of OpenBLAS have it.
-extern "C" [[gnu::weak]] int blas_thread_shutdown_();  // NOLINT(readability-identifier-naming)
 
 namespace ganglion::cpu {
 namespace {
 
-// An optimiser's averages decay into denormal numbers, on which a CPU is a hundred times slower.
-class FlushDenormals {
- public:
-#ifdef __x86_64__
-  FlushDenormals() : saved_(_mm_getcsr()) { _mm_setcsr(saved_ | flush_results | flush_operands); }
-  ~FlushDenormals() { _mm_setcsr(saved_); }
-  FlushDenormals(const FlushDenormals&) = delete;
-  FlushDenormals& operator=(const FlushDenormals&) = delete;
-
- private:
-  static constexpr unsigned flush_results = 0x8000;
-  static constexpr unsigned flush_operands = 0x0040;
-  unsigned saved_;
-#endif
-};
-
-// Our own threads share out the products, so that what follows each part finds it in the cache. OpenBLAS's idle ones
-// would spin against them for the first tenth of a second.
-void stop_blas_threads() {
-  if (openblas_get_num_threads() == 1) return;
-  openblas_set_num_threads(1);
-  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
-}
-
-class BoundCommand {
- public:
-  BoundCommand(const Command& command, Memory& memory, const Shifts& shifts) : command_(command) {
-    if (command.launch() != nullptr) {
-      arguments_ = memory.bound_arguments(command, shifts);
-      return;
-    }
-    for (const Operand& operand : command.operands)
-      factors_.push_back(reinterpret_cast<float*>(memory.address(operand, shifts)));
-  }
-
-  void run(Region region) const {
-    region.end_column = std::min(region.end_column, command_.columns);
-    if (const Launch* launch = command_.launch()) return launch->kernel->run_on_cpu(arguments_.data(), region);
-    multiply(*command_.gemm(), region);
-  }
-
- private:
-  void multiply(const Gemm& gemm, Region region) const {
-    const int a_stride = command_.operands[0].stride;
-    const int b_stride = command_.operands[1].stride;
-    const int c_stride = command_.operands[2].stride;
-    const std::ptrdiff_t row = region.first_row;
-    const std::ptrdiff_t column = region.first_column;
-    const float* a = factors_[0] + (gemm.transpose_a ? row : row * a_stride);
-    const float* b = factors_[1] + (gemm.transpose_b ? column * b_stride : column);
-    float* c = factors_[2] + row * c_stride + column;
-    const int rows = region.end_row - region.first_row;
-    const int columns = region.end_column - region.first_column;
-    const float beta = command_.operands[2].reads() ? 1 : 0;
-    if (command_.rows > 1 || gemm.transpose_a) {
-      cblas_sgemm(CblasRowMajor, gemm.transpose_a ? CblasTrans : CblasNoTrans,
-                  gemm.transpose_b ? CblasTrans : CblasNoTrans, rows, columns, gemm.depth, 1, a, a_stride, b, b_stride,
-                  beta, c, c_stride);
-      return;
-    }
-    // Some OpenBLAS releases multiply by a beta of 0, which would keep a NaN for ever.
-    if (beta == 0) std::fill_n(c, columns, 0.0F);
-    if (gemm.transpose_b) {
-      cblas_sgemv(CblasRowMajor, CblasNoTrans, columns, gemm.depth, 1, b, b_stride, a, 1, 1, c, 1);
-    } else {
-      cblas_sgemv(CblasRowMajor, CblasTrans, gemm.depth, columns, 1, b, b_stride, a, 1, 1, c, 1);
-    }
-  }
-
-  const Command& command_;
-  std::vector<std::byte> arguments_;
-  std::vector<float*> factors_;
-};
+// A thread must have at least this to do, or handing over the work and its data takes longer.
+constexpr double least_microseconds = 3;
 
 class CpuExecutor : public Executor {
  public:
-  CpuExecutor(const Plan& plan, Memory& memory, const Shifts& shifts = {}) {
-    stop_blas_threads();
+  CpuExecutor(const Plan& plan, Memory& memory, int most_threads, const Shifts& shifts = {})
+      : most_threads_(most_threads) {
     bind(plan.phases, memory, shifts, phases_);
   }
 
@@ -109,13 +33,13 @@ class CpuExecutor : public Executor {
 
  private:
   struct Piece {
-    const std::vector<BoundCommand>* commands;
+    const BoundJob* job;
     Region region;
   };
 
   struct BoundPhase {
     std::vector<Piece> pieces;
-    bool threaded = false;
+    std::vector<int> ends;          // of each thread's pieces
     const float* signal = nullptr;  // of a branch, which has a body and no pieces
     std::vector<BoundPhase> body;
     int turns = 0;  // of a loop's body
@@ -143,60 +67,79 @@ class CpuExecutor : public Executor {
     }
   }
 
+  int threads_for(double microseconds) const {
+    return static_cast<int>(std::clamp<double>(microseconds / least_microseconds, 1, most_threads_));
+  }
+
   BoundPhase bind_pieces(const Phase& phase, Memory& memory, const Shifts& shifts) {
-    // In multiply-adds of a product, which cost about a sixteenth of an element of any other kernel.
-    constexpr std::int64_t least_threaded_work = 1'000'000;
-    constexpr std::int64_t element_cost = 16;
-    BoundPhase bound;
-    std::int64_t work = 0;
+    std::vector<std::pair<const Job*, double>> jobs;
+    double total = 0;
     for (const Job& job : phase) {
-      if (job.layout == Layout::nested || job.commands.front().host() != nullptr) continue;
-      std::vector<BoundCommand>& commands = jobs_.emplace_back();
-      for (const Command& command : job.commands) {
-        commands.emplace_back(command, memory, shifts);
-        work += command.work() * (command.gemm() != nullptr && command.rows > 1 ? 1 : element_cost);
-      }
-      for (const Region region : divide(job)) bound.pieces.push_back({&commands, region});
+      if (job.layout != Layout::nested && job.commands.front().host() == nullptr)
+        total += jobs.emplace_back(&job, estimate_on_cpu(job.commands)).second;
     }
-    const int useful_threads = std::min(omp_get_max_threads(), static_cast<int>(bound.pieces.size()));
-    bound.threaded = work >= least_threaded_work && useful_threads > 1;
-    if (bound.threaded) threads_ = std::max(threads_, useful_threads);
+    std::ranges::stable_sort(jobs, std::greater{}, [](const auto& job) { return job.second; });
+    std::vector<std::vector<Piece>> lists(threads_for(total));
+    std::vector<double> loads(lists.size());
+    for (const auto& [job, microseconds] : jobs) {
+      const std::vector<Region> regions = divide(*job, threads_for(microseconds));
+      const BoundJob& bound = jobs_.emplace_back(*job, regions.front(), memory, shifts);
+      const std::size_t sharers = std::min<std::size_t>(threads_for(microseconds), regions.size());
+      const std::size_t first = sharers == lists.size() ? 0 : std::ranges::min_element(loads) - loads.begin();
+      for (std::size_t index = 0; index < regions.size(); ++index) {
+        const std::size_t thread = (first + index * sharers / regions.size()) % lists.size();
+        lists[thread].push_back({&bound, regions[index]});
+        loads[thread] += microseconds / static_cast<double>(regions.size());
+      }
+    }
+    BoundPhase bound;
+    for (const std::vector<Piece>& list : lists) {
+      bound.pieces.insert(bound.pieces.end(), list.begin(), list.end());
+      if (!list.empty()) bound.ends.push_back(static_cast<int>(bound.pieces.size()));
+    }
+    threads_ = std::max(threads_, static_cast<int>(bound.ends.size()));
     return bound;
   }
 
-  void run_phases(const std::vector<BoundPhase>& phases) const {
+  static void run_phases(const std::vector<BoundPhase>& phases) {
     for (const BoundPhase& phase : phases) {
-      if (phase.signal != nullptr) {
+      if (phase.ends.size() == 1) {
+        for (const Piece& piece : phase.pieces) piece.job->run(piece.region);
+      } else if (!phase.ends.empty()) {
+        Crew::share(phase.ends, [&](int index) { phase.pieces[index].job->run(phase.pieces[index].region); });
+      } else if (phase.signal != nullptr) {
         if (kernels::is_raised(*phase.signal)) run_phases(phase.body);
-      } else if (phase.turns > 0) {
-        for (int turn = 0; turn < phase.turns; ++turn) run_phases(phase.body);
       } else if (phase.host) {
         phase.host();
-      } else if (phase.threaded) {
-        run_on_threads(phase);
       } else {
-        for (const Piece& piece : phase.pieces) run_piece(piece);
+        for (int turn = 0; turn < phase.turns; ++turn) run_phases(phase.body);
       }
     }
   }
 
-  static void run_piece(const Piece& piece) {
-    for (const BoundCommand& command : *piece.commands) command.run(piece.region);
-  }
-
-  // Every phase asks for the same team, because OpenMP ends and restarts threads when its size changes.
-  void run_on_threads(const BoundPhase& phase) const {
-#pragma omp parallel num_threads(threads_)
-    {
-      [[maybe_unused]] const FlushDenormals flush;
-#pragma omp for schedule(static, 1) nowait
-      for (const Piece& piece : phase.pieces) run_piece(piece);
-    }
-  }
-
-  std::deque<std::vector<BoundCommand>> jobs_;
+  int most_threads_;
+  std::deque<BoundJob> jobs_;
   std::vector<BoundPhase> phases_;
   int threads_ = 1;
+};
+
+// With a member for each thread, no member needs to share out its steps.
+class CpuPopulation : public Executor {
+ public:
+  explicit CpuPopulation(std::span<const Member> members) {
+    const int count = static_cast<int>(members.size());
+    const int threads = count >= most_threads() ? most_threads() : 1;
+    for (const auto& [plan, memory] : members) members_.emplace_back(*plan, *memory, most_threads() / threads);
+    for (int thread = 1; thread <= threads; ++thread) ends_.push_back(count * thread / threads);
+  }
+
+  void run(std::int64_t steps) override {
+    Crew::share(ends_, [&](int member) { members_[member].run(steps); });
+  }
+
+ private:
+  std::deque<CpuExecutor> members_;
+  std::vector<int> ends_;
 };
 
 class CpuInterpreter : public Interpreter {
@@ -206,7 +149,7 @@ class CpuInterpreter : public Interpreter {
   void run(const Plan& plan, const Shifts& shifts) override { time(plan, shifts); }
 
   double time(const Plan& plan, const Shifts& shifts) override {
-    CpuExecutor executor(plan, memory_, shifts);
+    CpuExecutor executor(plan, memory_, most_threads(), shifts);
     const auto start = std::chrono::steady_clock::now();
     executor.run(1);
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -219,7 +162,11 @@ class CpuInterpreter : public Interpreter {
 }  // namespace
 
 std::unique_ptr<Executor> make_executor(const Plan& plan, Memory& memory) {
-  return std::make_unique<CpuExecutor>(plan, memory);
+  return std::make_unique<CpuExecutor>(plan, memory, most_threads());
+}
+
+std::unique_ptr<Executor> make_executor(std::span<const Member> members) {
+  return std::make_unique<CpuPopulation>(members);
 }
 
 std::unique_ptr<Interpreter> make_interpreter(Memory& memory) { return std::make_unique<CpuInterpreter>(memory); }

@@ -5,7 +5,9 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/cpu/vectors.hpp"
 #include "engine/kernel_info.hpp"
+#include "kernels/core/grid.hpp"
 #include "kernels/core/kernel.hpp"
 
 namespace ganglion::cpu {
@@ -18,7 +20,10 @@ GANGLION_INLINE void loop_over_grid(const Kernel& kernel, int row, Region region
   int plane = line / height;
   int y = line % height;
   for (int start = line * width; start < region.end_column; start += width) {
-    const int end = std::min(width, region.end_column - start);
+    int end = std::min(width, region.end_column - start);
+    if constexpr (requires { kernel.whole_line(0, 0, 0, 0); }) {
+      if (start >= region.first_column && end == width && kernel.whole_line(row, start, plane, y)) end = 0;
+    }
 #pragma GCC ivdep
     for (int x = std::max(0, region.first_column - start); x < end; ++x) body(start + x, plane, y, x);
     if (++y < height) continue;
@@ -27,8 +32,22 @@ GANGLION_INLINE void loop_over_grid(const Kernel& kernel, int row, Region region
   }
 }
 
+// A general loop spends longer on a short row's ends than a light kernel does on its values.
+template <class Kernel>
+GANGLION_INLINE void loop_in_whole_vectors(const Kernel& kernel, Region region) {
+  for (int row = region.first_row; row < region.end_row; ++row) {
+    for (int first = region.first_column; first < region.end_column; first += 16) {
+#pragma omp simd
+      for (int lane = 0; lane < 16; ++lane) kernel(row, first + lane);
+    }
+  }
+}
+
 template <class Kernel>
 GANGLION_INLINE void loop(const Kernel& kernel, Region region) {
+  if constexpr (requires { Kernel::is_light; }) {
+    if ((region.end_column - region.first_column) % 16 == 0) return loop_in_whole_vectors(kernel, region);
+  }
   for (int row = region.first_row; row < region.end_row; ++row) {
     if constexpr (kernels::RowKernel<Kernel>) {
       kernel(kernels::Team{}, row, region.end_column);
@@ -52,12 +71,32 @@ GANGLION_INLINE void loop_for_kind(Kernel kernel, Region region) {
   }
 }
 
+// Likewise for the two usual windows, whose tests and divisions then fold away.
+template <class Kernel>
+GANGLION_INLINE void loop_for_window(Kernel kernel, Region region) {
+  const auto settle = [&](int stride, int size) {
+    const auto fits = [&](const kernels::Slide& slide) {
+      return slide.stride == stride && (size == 0 || slide.size == size) && slide.dilation == 1 && slide.padding == 0;
+    };
+    if (!fits(kernel.window.y) || !fits(kernel.window.x)) return false;
+    Kernel plain = kernel;
+    for (kernels::Slide* slide : {&plain.window.y, &plain.window.x})
+      *slide = {slide->length, slide->places, size == 0 ? slide->size : size, stride, 1, 0};
+    if (!plain.window.stays_inside()) return false;
+    loop(plain, region);
+    return true;
+  };
+  if (!settle(1, 0) && !settle(2, 2)) loop(kernel, region);
+}
+
 template <class Kernel>
 GANGLION_INLINE void run(const std::byte* arguments, Region region) {
   Kernel kernel;
   std::memcpy(&kernel, arguments, sizeof kernel);
   if constexpr (requires { kernel.kind; }) {
     loop_for_kind(kernel, region);
+  } else if constexpr (requires { kernel.window.x.dilation; }) {
+    loop_for_window(kernel, region);
   } else {
     loop(kernel, region);
   }
@@ -84,8 +123,8 @@ template <class Kernel>
 template <class Kernel>
 auto best_loops() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) return &run_avx512<Kernel>;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return &run_avx2<Kernel>;
+  if (widest_vectors() == Vectors::avx512) return &run_avx512<Kernel>;
+  if (widest_vectors() == Vectors::avx2) return &run_avx2<Kernel>;
 #endif
   return &run_baseline<Kernel>;
 }

@@ -7,10 +7,12 @@ namespace {
 
 // Columns are cut only between whole vectors, since the vector and scalar forms of a function may round differently.
 constexpr int column_grain = 32;
-constexpr int row_grain = 16;
+constexpr int row_grain = 4;
 constexpr int cached_elements = 4096;
 
-int round_up(int value, int grain) { return (value + grain - 1) / grain * grain; }
+int piece_length(int length, std::int64_t pieces, int grain) {
+  return static_cast<int>(parts(parts(length, pieces), grain)) * grain;
+}
 
 std::vector<Region> grid(int rows, int columns, int piece_rows, int piece_columns) {
   std::vector<Region> regions;
@@ -22,35 +24,42 @@ std::vector<Region> grid(int rows, int columns, int piece_rows, int piece_column
   return regions;
 }
 
-// Each cut makes BLAS pack a factor once more, so cut only while there is work to share.
-std::vector<Region> divide_product(const Command& product) {
-  constexpr std::int64_t least_work = 1'000'000;
-  constexpr int enough_pieces = 16;
-  constexpr int longest_side = 1024;
-  int rows = product.rows;
-  int columns = product.columns;
-  for (int pieces = 1;; pieces *= 2) {
-    const bool shareable = pieces < enough_pieces && product.work() / pieces > least_work;
-    const int longest = std::max(rows, columns);
-    if ((!shareable && longest <= longest_side) || longest <= column_grain) break;
-    if (columns > rows) {
-      columns = round_up((columns + 1) / 2, column_grain);
-    } else {
-      rows = round_up((rows + 1) / 2, row_grain);
-    }
+// Neighbours in the list go to one thread. It should get the same rows of a layer's weights in each product.
+std::vector<Region> divide_product(const Command& product, int threads) {
+  constexpr int longest_side = 256;
+  constexpr int least_rows = 24;  // each cut of the rows packs B once more
+  const Gemm& gemm = *product.gemm();
+  std::int64_t down = parts(product.rows, longest_side);
+  std::int64_t across = parts(product.columns, product.rows == 1 ? cached_elements : longest_side);
+  if (gemm.transpose_a && product.rows >= least_rows * threads) down = parts(down, threads) * threads;
+  while (down * across < 8L * threads && down * across % threads != 0) {
+    const bool can_cut_columns = product.columns >= (across + 1) * column_grain;
+    const bool can_cut_rows = product.rows >= (down + 1) * row_grain;
+    if (!can_cut_columns && !can_cut_rows) break;
+    const bool cuts_rows = !can_cut_columns || (product.rows / down > 2 * (product.columns / across) && can_cut_rows);
+    ++(cuts_rows ? down : across);
   }
-  return grid(product.rows, product.columns, rows, columns);
+  const bool has_whole_panels = product.columns / across >= 4 * column_grain;
+  std::vector<Region> regions =
+      grid(product.rows, product.columns, piece_length(product.rows, down, row_grain),
+           piece_length(product.columns, across, has_whole_panels && down > 1 ? 2 * column_grain : column_grain));
+  if (product.columns > product.rows && !gemm.transpose_a) std::ranges::stable_sort(regions, {}, &Region::first_column);
+  return regions;
 }
 
 }  // namespace
 
-std::vector<Region> divide(const Job& job) {
-  if (job.layout == Layout::product || job.layout == Layout::library) return divide_product(job.commands.front());
+std::vector<Region> divide(const Job& job, int threads) {
+  if (job.layout == Layout::product || job.layout == Layout::library)
+    return divide_product(job.commands.front(), threads);
   int widest = 1;
   for (const Command& command : job.commands) widest = std::max(widest, command.columns);
   const bool has_product = std::ranges::any_of(job.commands, [](const Command& command) { return command.gemm(); });
-  const int rows = has_product ? 2 * row_grain : std::max(1, cached_elements / widest);
-  return grid(job.rows(), widest, rows, job.layout == Layout::rows ? widest : cached_elements);
+  const int most_rows = has_product ? 64 : std::max(1, cached_elements / widest);
+  const int rows =
+      piece_length(job.rows(), parts(parts(job.rows(), most_rows), threads) * threads, has_product ? row_grain : 1);
+  return grid(job.rows(), widest, rows,
+              job.layout == Layout::rows ? widest : piece_length(widest, parts(widest, cached_elements), column_grain));
 }
 
 }  // namespace ganglion::cpu

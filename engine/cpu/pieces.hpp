@@ -6,8 +6,8 @@
 
 namespace ganglion::cpu {
 
-// Divides a job into regions for threads to share. The division depends on shapes alone, so neither the number of
-// threads nor what is fused changes the order of a sum.
-std::vector<Region> divide(const Job& job);
+// Regions that fit the cache, and that this many threads can share evenly. The first is the largest. Where the cuts
+// fall changes no result.
+std::vector<Region> divide(const Job& job, int threads);
 
 }  // namespace ganglion::cpu

@@ -114,7 +114,7 @@ Action Actions::bind(const CommandCall& call, const Frame& frame) {
     return bind_vector_product(command, operands);
   }
   if (!blas_) blas_.emplace(gpu_, precision_);
-  return [this, &command, operands] { blas_->gemm(command, operands); };
+  return blas_->bind(command, operands);
 }
 
 Action Actions::bind_launch(const KernelInfo& kernel, std::vector<std::byte> arguments, int rows, int columns) {

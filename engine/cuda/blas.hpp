@@ -16,11 +16,16 @@ class Blas {
   Blas(const Blas&) = delete;
   Blas& operator=(const Blas&) = delete;
 
-  void gemm(const Command& command, std::array<std::byte*, 3> factors) const;
+  Action bind(const Command& command, std::array<std::byte*, 3> factors);
 
  private:
+  Action bind_in_bf16(const Command& command, std::array<std::byte*, 3> factors);
+
   Gpu& gpu_;
+  Precision precision_;
   std::byte* workspace_ = nullptr;
+  std::byte* packed_ = nullptr;  // the factors of one product in bf16
+  std::size_t packed_bytes_ = 0;
   cublasContext* handle_ = nullptr;
 };
 

@@ -13,6 +13,14 @@ namespace {
 
 std::string barrier(int threads) { return fmt::format("meet<1, {}>();\n", threads); }
 
+// Whole rows where they fit, since a slot's column is then a constant.
+std::int64_t batch_of(int slots, int terms) {
+  constexpr int most = 8;
+  if (terms > most) return parts(slots, parts(slots, most));
+  const int passes = slots / terms;
+  return terms * parts(passes, parts(passes, most / terms));
+}
+
 struct Held {
   std::string name;
   Operand operand;  // its first use
@@ -127,15 +135,18 @@ std::string BundleWriter::elements(const Bundle& bundle, int threads) const {
     body += "(row, column);\n";
   }
 
-  const int batch = std::min(spread.slots(is_sharded ? residence_.ranks : 1), 8);
+  const int slots = spread.slots(is_sharded ? residence_.ranks : 1);
+  const std::int64_t batch = batch_of(slots, spread.terms());
+  const bool is_by_rows = batch % spread.terms() == 0;
   const auto for_each_slot = [&](const std::string& statements) {
-    return statements.empty()
-               ? ""
-               : fmt::format(
-                     "#pragma unroll\nfor (int e = 0; e < {}; ++e) {{\nconst int slot = first + e;\n"
-                     "if (!S::has(slot)) continue;\n"
-                     "const int row = S::row(slot / S::terms), column = S::column(slot % S::terms);\n{}}}\n",
-                     batch, statements);
+    return statements.empty() ? ""
+                              : fmt::format(
+                                    "#pragma unroll\nfor (int e = 0; e < {}; ++e) {{\nconst int slot = first + e;\n"
+                                    "const int pass = {}, term = {};\nif (slot >= S::slots || !S::has_row(pass) || "
+                                    "!S::has_column(term)) continue;\n"
+                                    "const int row = S::row(pass), column = S::column(term);\n{}}}\n",
+                                    batch, is_by_rows ? "first / S::terms + e / S::terms" : "slot / S::terms",
+                                    is_by_rows ? "e % S::terms" : "slot % S::terms", statements);
   };
   std::string declarations;
   std::string loads;
@@ -155,7 +166,7 @@ std::string BundleWriter::elements(const Bundle& bundle, int threads) const {
   return fmt::format(
       "using S = {};\nif (S::has_row(0)) {{\n#pragma unroll{}\n"
       "for (int first = 0; first < S::slots; first += {}) {{\n{}}}\n}}\n",
-      spread_type(spread, is_sharded), must_unroll ? "" : " 2", batch,
+      spread_type(spread, is_sharded), must_unroll ? "" : " 1", batch,
       declarations + for_each_slot(loads) + for_each_slot(body) + for_each_slot(stores) + last_stores);
 }
 
@@ -163,7 +174,7 @@ std::string BundleWriter::rows(const Command& command, int threads) const {
   return fmt::format(
       "using S = {};\n#pragma unroll{}\nfor (int pass = 0; pass < S::passes; ++pass) {{\n"
       "if (S::has_row(pass)) {}(S::team(), {}, {});\n}}\n",
-      spread_type(spread_of(command, threads), false), threads == 1 ? "" : " 2",
+      spread_type(spread_of(command, threads), false), threads == 1 ? "" : " 1",
       kernel_expression(command, [&](const Operand& operand) { return view(operand); }),
       command.rows == 1 ? "0" : "S::row(pass)", command.columns);
 }

@@ -53,8 +53,8 @@ class KernelWriter {
     if (home.is_lasting || home.place == Place::global) table_.push_back(block);
     const std::int64_t size = blocks_[block].size();
     const auto copy = [&](const std::string& from, int from_pitch, const std::string& to, int to_pitch) {
-      return fmt::format("copy_rows<{}, {}, {}, {}, {}>({}, {});\n", size, home.row, from_pitch, to_pitch,
-                         residence_.threads, from, to);
+      if (home.place == Place::thread) return fmt::format("copy_alone<{}>({}, {});\n", size, from, to);
+      return fmt::format("copy_rows({}, {}, {}, {}, {}, {});\n", from, from_pitch, to, to_pitch, size, home.row);
     };
     std::string load = copy(global, home.row, name, home.pitch);
     std::string store = copy(name, home.pitch, global, home.row);

@@ -23,6 +23,38 @@ int lanes_of(const Command& product) {
   return static_cast<int>(std::min({wanted, 32U, std::bit_ceil<unsigned>(product.gemm()->depth)}));
 }
 
+// Whether a thread of the later may touch what another thread of the earlier does. Empty if they are independent.
+std::optional<bool> needs_barrier(const Command& earlier, const Command& later) {
+  std::optional<bool> needs;
+  for (const Operand& first : earlier.operands) {
+    for (const Operand& second : later.operands) {
+      if (first.block != second.block || (!first.writes() && !second.writes())) continue;
+      const bool stays_in_a_thread = earlier.is_by_element() && later.is_by_element() && first.reach == Reach::own &&
+                                     second.reach == Reach::own && first.offset == second.offset &&
+                                     first.timed == second.timed;
+      needs = needs.value_or(false) || !stays_in_a_thread;
+    }
+  }
+  return needs;
+}
+
+// Independent chains then share their barriers, and their waits for memory.
+std::vector<std::vector<const Command*>> by_level(const std::vector<Command>& commands) {
+  std::vector<std::vector<const Command*>> levels;
+  std::vector<std::size_t> level_of;
+  for (const Command& command : commands) {
+    std::size_t level = 0;
+    for (std::size_t earlier = 0; earlier < level_of.size(); ++earlier) {
+      if (const std::optional<bool> barrier = needs_barrier(commands[earlier], command))
+        level = std::max(level, level_of[earlier] + (*barrier ? 1 : 0));
+    }
+    level_of.push_back(level);
+    levels.resize(std::max(levels.size(), level + 1));
+    levels[level].push_back(&command);
+  }
+  return levels;
+}
+
 class RowJobWriter {
  public:
   RowJobWriter(const Job& job, const JobContext& context) : job_(job), context_(context) {}
@@ -31,10 +63,12 @@ class RowJobWriter {
     survey();
     for (const BlockId block : order_) place(block, uses_.at(block));
     std::string body;
-    for (const Command& command : job_.commands) {
+    for (const std::vector<const Command*>& level : by_level(job_.commands)) {
       if (!body.empty() || !staging_.empty()) body += "__syncthreads();\n";
-      body += command.gemm() != nullptr ? product(command)
-                                        : row_call(command, [&](const Operand& operand) { return view(operand); });
+      for (const Command* command : level) {
+        body += command->gemm() != nullptr ? product(*command)
+                                           : row_call(*command, [&](const Operand& operand) { return view(operand); });
+      }
     }
     source_.code =
         "const int row = block;\n" + loads_ + staging_ + body + (stores_.empty() ? "" : "__syncthreads();\n") + stores_;

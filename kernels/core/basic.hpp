@@ -13,6 +13,7 @@ struct Clear {
 GANGLION_KERNEL(Clear)
 
 struct Copy {
+  static constexpr bool is_light = true;
   In<> input;
   Out<> output;
 
@@ -22,6 +23,7 @@ GANGLION_KERNEL(Copy)
 
 // A matrix product of depth one, such as a weight gradient at batch 1.
 struct OuterProduct {
+  static constexpr bool is_light = true;
   Table<> left;
   PerColumn<> right;
   Sum<> result;

@@ -1,7 +1,8 @@
 // Element kernels whose columns are planes of an image. Such a kernel has
 //   Grid grid() const
 //   auto along(int row) const      gives a body (int column, int plane, int y, int x)
-// so that the CPU can walk a row in nested loops and never divide.
+// so that the CPU can walk a row in nested loops and never divide. Where that body does not vectorise, it may add
+//   bool whole_line(int row, int column, int plane, int y) const      the same for every x, or false if it cannot
 #pragma once
 
 #include "kernels/core/portable.hpp"
@@ -58,6 +59,11 @@ struct Window {
   GANGLION_INLINE int places() const { return y.places * x.places; }
   GANGLION_INLINE int taps() const { return y.size * x.size; }
 
+  GANGLION_INLINE bool stays_inside() const {
+    return y.padding == 0 && x.padding == 0 && y.pixel(y.places - 1, y.size - 1) < y.length &&
+           x.pixel(x.places - 1, x.size - 1) < x.length;
+  }
+
   // Calls `body(tap, pixel)` for each tap that is inside the image.
   template <class Body>
   GANGLION_INLINE void each_tap(int place_y, int place_x, Body body) const {
@@ -65,7 +71,7 @@ struct Window {
       for (int j = 0; j < x.size; ++j) {
         const int row = y.pixel(place_y, i);
         const int column = x.pixel(place_x, j);
-        if (y.has(row) && x.has(column)) body(i * x.size + j, row * x.length + column);
+        if (stays_inside() || (y.has(row) && x.has(column))) body(i * x.size + j, row * x.length + column);
       }
     }
   }

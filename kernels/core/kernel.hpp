@@ -2,6 +2,7 @@
 //   void operator()(int row, int column) const             runs for every element
 //   void operator()(Team, int row, int columns) const      runs for every row
 // A field named `kind`, of an enum that ends in `count`, gets a vectorised CPU loop for each of its values.
+// One with a static `is_light`, for a body of a few exact operations, gets a second CPU loop for rows of whole vectors.
 // GANGLION_KERNEL(Name) follows the struct and makes it launchable.
 #pragma once
 

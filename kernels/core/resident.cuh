@@ -68,11 +68,18 @@ GANGLION_INLINE T* in_global(void* address) {
   return static_cast<T*>(address);
 }
 
-template <int Count, int Row, int FromPitch, int ToPitch, int Threads, class T>
-GANGLION_INLINE void copy_rows(const T* from, T* to) {
-#pragma unroll(Threads == 1 ? Count : 4)
-  for (int i = threadIdx.x % Threads; i < Count; i += Threads)
-    to[i / Row * ToPitch + i % Row] = from[i / Row * FromPitch + i % Row];
+// It runs once in a launch, so one copy of its code serves every block.
+template <class T>
+__device__ __noinline__ void copy_rows(const T* from, int from_pitch, T* to, int to_pitch, Word count, Word row) {
+#pragma unroll 4
+  for (Word i = threadIdx.x; i < count; i += block_threads)
+    to[i / row * to_pitch + i % row] = from[i / row * from_pitch + i % row];
+}
+
+template <int Count, class T>
+GANGLION_INLINE void copy_alone(const T* from, T* to) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i) to[i] = from[i];
 }
 
 }  // namespace ganglion::kernels

@@ -21,7 +21,7 @@ struct Result {
 template <class S, class A, class B, class Put>
 GANGLION_INLINE void multiply_result_by_result(A a, B b, Put put) {
   if (S::passes == 1 && S::thread() / warp_lanes * warp_lanes >= S::rows * S::lanes) return;
-#pragma unroll(S::groups == 1 ? S::passes : 2)
+#pragma unroll(S::groups == 1 || S::terms <= 4 ? S::passes : 1)
   for (int pass = 0; pass < S::passes; ++pass) {
     const int result = S::has_row(pass) ? S::row(pass) : 0;
     const int row = A::lines == 1 ? 0 : result / B::lines;
@@ -111,6 +111,12 @@ struct Exchange {
   }
 };
 
+// A line past the edge reads the last, which needs no test in the loop. Its results are dropped.
+template <class Side>
+GANGLION_INLINE int inside(int line) {
+  return line < Side::lines ? line : Side::lines - 1;
+}
+
 // Each warp takes tiles of Down × Across fragments. With `Paired`, a lane's two terms of a fragment are neighbours,
 // which suits the banks when both factors lie across their depth.
 template <int Down, int Across, bool Paired, bool TensorCores, class A, class B, class Put>
@@ -125,26 +131,32 @@ GANGLION_INLINE void multiply_fragments(A a, B b, Put put) {
     const int left = tile % tiles_across * 8 * Across;
     float sums[Down][Across][4] = {};
     if constexpr (TensorCores && has_tf32) {
-#pragma unroll 8
-      for (int k = 0; k < A::depth; k += 8) {
-        const int first = k + (Paired ? 2 * member : member);
+      const auto add_slice = [&](int first) {
         const int second = first + (Paired ? 1 : 4);
 #pragma unroll
         for (int f = 0; f < Down * Across; ++f) {
-          const int row = top + f / Across * 16;
-          const int column = left + f % Across * 8 + group;
-          add_fragment(sums[f / Across][f % Across], a.at(row, first), a.at(row + 8, first), a.at(row, second),
-                       a.at(row + 8, second), b.at(column, first), b.at(column, second));
+          const int upper = inside<A>(top + f / Across * 16);
+          const int lower = inside<A>(top + f / Across * 16 + 8);
+          const int column = inside<B>(left + f % Across * 8 + group);
+          add_fragment(sums[f / Across][f % Across], a.at(upper, first), a.at(lower, first), a.at(upper, second),
+                       a.at(lower, second), b.at(column, first), b.at(column, second));
         }
+      };
+      const int own = Paired ? 2 * member : member;
+#pragma unroll 4
+      for (int slice = 0; slice < A::depth / 8; ++slice) {
+        __builtin_assume(8 * slice + own + (Paired ? 1 : 4) < A::depth);
+        add_slice(8 * slice + own);
       }
+      if (A::depth % 8 != 0) add_slice(A::depth / 8 * 8 + own);
     } else {
-#pragma unroll 8
+#pragma unroll 4
       for (int k = 0; k < A::depth; ++k) {
 #pragma unroll
         for (int i = 0; i < Down * Across * 4; ++i) {
           float& sum = sums[i / 4 / Across][i / 4 % Across][i % 4];
-          sum = fmaf(a.at(top + i / 4 / Across * 16 + i % 4 / 2 * 8, k),
-                     b.at(left + i / 4 % Across * 8 + 2 * member + i % 2, k), sum);
+          sum = fmaf(a.at(inside<A>(top + i / 4 / Across * 16 + i % 4 / 2 * 8), k),
+                     b.at(inside<B>(left + i / 4 % Across * 8 + 2 * member + i % 2), k), sum);
         }
       }
     }

@@ -43,6 +43,17 @@ TEST(Gpu, CudnnMatchesOurConvolutions) {
   }
 }
 
+// bf16 keeps 8 bits of each factor.
+TEST(Gpu, LargeProductsInBf16StayClose) {
+  SKIP_WITHOUT_GPU();
+  const Case large{.nodes = "it: {type: Dense, units: 601, activation: tanh, inputs: stem}", .network = "rate: 0.01"};
+  const Trial trial{large, {515, 523}};
+  const SimulationOptions options{.backend = {.device = DeviceKind::cuda}};
+  const Outcome rounded = run(trial.project("bf16"), options, {5});
+  expect_close(run(trial.project(), options, {5}), rounded, 2e-2);
+  EXPECT_TRUE(rounded.end != run(trial.project("tf32"), options, {5}).end);
+}
+
 TEST(Gpu, TheLargestRecurrenceOnTheChipMatchesTheFallback) {
   SKIP_WITHOUT_GPU();
   const Case large{

@@ -1,0 +1,107 @@
+// A product of factors that both lie along their depth, which then need no packing.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "engine/cpu/products.hpp"
+
+namespace ganglion::cpu {
+
+// NOLINTBEGIN(*-avoid-c-arrays): std::array would drop the vectors' attributes
+template <int Width, int Rows, int Columns>
+class DotProduct {
+ public:
+  // The depth is at least a vector.
+  GANGLION_INLINE static void run(const Product p, Region region) {
+    const int deepest = p.rows <= 128 ? 1024 : 512;
+    const int slice = (even_slice(p.depth, deepest) + Width - 1) / Width * Width;
+    for (int first = 0; first < p.depth; first += slice) {
+      for (int left = region.first_column; left < region.end_column; left += Columns) {
+        for (int top = region.first_row; top < region.end_row; top += Rows) {
+          const int end = std::min(first + slice, p.depth);
+          if (top + Rows <= region.end_row && left + Columns <= region.end_column) {
+            tile(p, top, left, Rows, Columns, first, end);
+          } else {
+            tile(p, top, left, std::min(Rows, region.end_row - top), std::min(Columns, region.end_column - left), first,
+                 end);
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  using Vector = typename Floats<Width>::Vector;
+  static constexpr int count = Rows * Columns;
+
+  // The sums of neighbouring lanes, those of `first` before those of `second`.
+  template <int... Lane>
+  GANGLION_INLINE static void fold(Vector& into, const Vector& first, const Vector& second,
+                                   std::integer_sequence<int, Lane...> /*lanes*/) {
+    into = __builtin_shufflevector(first, second, (2 * Lane)...) +
+           __builtin_shufflevector(first, second, (2 * Lane + 1)...);
+  }
+
+  // Leaves each vector's total in a lane of the first.
+  template <int Step>
+  GANGLION_INLINE static void fold_all(Vector* sums) {
+    constexpr int left = std::max(1, count / Step);
+#pragma GCC unroll 8
+    for (int i = 0; i < left; ++i)
+      fold(sums[i], sums[2 * i], sums[Step <= count ? 2 * i + 1 : 0], std::make_integer_sequence<int, Width>{});
+    if constexpr (Step < Width) fold_all<2 * Step>(sums);
+  }
+
+  GANGLION_INLINE static void tile(const Product& p, int top, int left, int rows, int columns, int first, int end) {
+    // Past the edge it repeats the last row or column.
+    std::array<const float*, Rows> a{};
+    std::array<const float*, Columns> b{};
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i) a[i] = p.a + top * p.a_row + std::min(i, rows - 1) * p.a_row;
+#pragma GCC unroll 8
+    for (int i = 0; i < Columns; ++i) b[i] = p.b + left * p.b_column + std::min(i, columns - 1) * p.b_column;
+
+    Vector sums[count] = {};
+    const auto add = [&](int k, auto trim) {
+      Vector x[Rows];
+#pragma GCC unroll 8
+      for (int i = 0; i < Rows; ++i) {
+        std::memcpy(&x[i], a[i] + k, sizeof(Vector));
+        trim(x[i]);
+      }
+#pragma GCC unroll 8
+      for (int j = 0; j < Columns; ++j) {
+        Vector y;
+        std::memcpy(&y, b[j] + k, sizeof y);
+        trim(y);
+#pragma GCC unroll 8
+        for (int i = 0; i < Rows; ++i) sums[i * Columns + j] += x[i] * y;
+      }
+    };
+    int k = first;
+    for (; k + Width <= end; k += Width) add(k, [](Vector& /*whole*/) {});
+    if (k < end) {
+      // The last vector reaches back over values that are already in the sums.
+      static constexpr std::array<float, 16> numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+      Vector lanes;
+      std::memcpy(&lanes, numbers.data(), sizeof lanes);
+      const auto old = static_cast<float>(Width - (end - k));
+      add(end - Width, [&](Vector& values) { values = lanes >= old ? values : Vector{}; });
+    }
+    fold_all<2>(sums);
+    std::array<float, Width> totals{};
+    std::memcpy(totals.data(), &sums[0], sizeof(Vector));
+    const bool adds = p.adds || first > 0;
+    for (int i = 0; i < rows; ++i) {
+      float* to = p.c + (top + i) * p.c_row + left;
+      for (int j = 0; j < columns && adds; ++j) totals[i * Columns + j] += to[j];
+      for (int j = 0; j < columns; ++j) to[j] = totals[i * Columns + j];
+    }
+  }
+};
+// NOLINTEND(*-avoid-c-arrays)
+
+}  // namespace ganglion::cpu

@@ -1,0 +1,121 @@
+// A product in which each value of A multiplies a few vectors of a row of B.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "engine/cpu/products.hpp"
+
+namespace ganglion::cpu {
+
+template <int Width, int Across>
+class PanelProduct {
+ public:
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    alignas(64) std::array<float, std::size_t{deepest} * wide> copy;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    const int slice = even_slice(p.depth, deepest);
+    for (int first = 0; first < p.depth; first += slice) {
+      for (int left = region.first_column; left < region.end_column; left += wide) {
+        Panel panel{p.b + left * p.b_column + first * p.b_depth, p.b_depth, std::min(slice, p.depth - first),
+                    std::min(wide, region.end_column - left), p.adds || first > 0};
+        // Rows far apart would evict each other from the cache before the next tile reads them.
+        if (p.b_column != 1 || panel.columns % Width != 0 ||
+            (region.end_row - region.first_row > 2 * high && p.b_depth > 8 * wide))
+          pack(p, panel, copy.data());
+        int row = region.first_row;
+        const auto tiles = [&]<int Rows>() {
+          for (; row + Rows <= region.end_row; row += Rows)
+            tile<Rows, Across>(p, panel, p.a + row * p.a_row + first * p.a_depth, p.c + row * p.c_row + left);
+        };
+        tiles.template operator()<high>();
+        tiles.template operator()<4>();
+        tiles.template operator()<2>();
+        tiles.template operator()<1>();
+      }
+    }
+  }
+
+ private:
+  using Vector = typename Floats<Width>::Vector;
+  static constexpr int high = 6;
+  static constexpr int wide = Width * Across;
+  static constexpr int deepest = 256;
+
+  struct Panel {
+    const float* values;
+    std::ptrdiff_t stride;
+    int depth;
+    int columns;
+    bool adds;
+  };
+
+  GANGLION_INLINE static void pack(const Product& p, Panel& panel, float* copy) {
+    const int whole = panel.columns / Width * Width;
+    const std::ptrdiff_t stride = whole < panel.columns ? whole + Width : whole;
+    for (int k = 0; k < panel.depth && whole < panel.columns; ++k)
+      std::memset(copy + k * stride + whole, 0, sizeof(Vector));
+    const int copied = p.b_column == 1 ? whole : 0;
+    for (int k = 0; k < panel.depth && copied > 0; ++k) {
+      for (int i = 0; i < Across; ++i) {
+        if (i * Width < copied)
+          std::memcpy(copy + k * stride + i * Width, panel.values + k * p.b_depth + i * Width, sizeof(Vector));
+      }
+    }
+    // A cache line of each row or column at a time.
+    for (int first = 0; first < panel.depth; first += 16) {
+      const int end = std::min(first + 16, panel.depth);
+      for (int column = copied; column < panel.columns; ++column) {
+        const float* from = panel.values + column * p.b_column;
+#pragma GCC unroll 4
+        for (int k = first; k < end; ++k) copy[k * stride + column] = from[k * p.b_depth];
+      }
+    }
+    panel.values = copy;
+    panel.stride = stride;
+  }
+
+  // NOLINTBEGIN(*-avoid-c-arrays): std::array would drop the vectors' attributes
+  template <int Rows, int Count>
+  GANGLION_INLINE static void tile(const Product& p, const Panel& panel, const float* a, float* c) {
+    if constexpr (Count > 1) {
+      if (panel.columns <= (Count - 1) * Width) return tile<Rows, Count - 1>(p, panel, a, c);
+    }
+    Vector sums[Rows][Count] = {};
+    const float* b = panel.values;
+    const std::ptrdiff_t a_row = p.a_row;
+    for (int k = 0; k < panel.depth; ++k, a += p.a_depth, b += panel.stride) {
+      Vector line[Count];
+#pragma GCC unroll 4
+      for (int i = 0; i < Count; ++i) std::memcpy(&line[i], b + i * Width, sizeof(Vector));
+#pragma GCC unroll 24
+      for (int i = 0; i < Rows * Count; ++i) sums[i / Count][i % Count] += a[i / Count * a_row] * line[i % Count];
+    }
+    const std::ptrdiff_t c_row = p.c_row;
+    const int last_lanes = panel.columns - (Count - 1) * Width;
+    const bool adds = panel.adds;
+#pragma GCC unroll 24
+    for (int i = 0; i < Rows * Count; ++i) {
+      float* to = c + i / Count * c_row + i % Count * Width;
+      Vector sum = sums[i / Count][i % Count];
+      if (i % Count == Count - 1 && last_lanes < Width) {
+        float lanes[Width];
+        std::memcpy(lanes, &sum, sizeof sum);
+#pragma omp simd
+        for (int lane = 0; lane < Width; ++lane) {
+          if (lane < last_lanes) to[lane] = adds ? to[lane] + lanes[lane] : lanes[lane];
+        }
+        continue;
+      }
+      if (adds) {
+        Vector old;
+        std::memcpy(&old, to, sizeof old);
+        sum += old;
+      }
+      std::memcpy(to, &sum, sizeof sum);
+    }
+  }
+  // NOLINTEND(*-avoid-c-arrays)
+};
+
+}  // namespace ganglion::cpu

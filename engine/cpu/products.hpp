@@ -1,0 +1,39 @@
+// Matrix products on one thread. A BLAS packs both factors at every call, which for the small products of a step takes
+// as long as the arithmetic.
+#pragma once
+
+#include <cstddef>
+
+#include "engine/command.hpp"
+#include "engine/cpu/vectors.hpp"
+
+namespace ganglion::cpu {
+
+// C = or += A × B. The order of each sum follows from these sizes, whatever region of C is asked for.
+struct Product {
+  Product(const Command& command, const float* a, const float* b, float* c);
+
+  const float* a;
+  const float* b;
+  float* c;
+  std::ptrdiff_t a_row;  // from one row of A to the next
+  std::ptrdiff_t a_depth;
+  std::ptrdiff_t b_column;
+  std::ptrdiff_t b_depth;
+  std::ptrdiff_t c_row;
+  int rows;
+  int columns;
+  int depth;
+  bool adds;
+};
+
+// The length of as few equal parts of the depth as are at most `longest`.
+inline int even_slice(int depth, int longest) {
+  if (depth <= longest) return depth;
+  const int slices = (depth + longest - 1) / longest;
+  return (depth + slices - 1) / slices;
+}
+
+void multiply(const Product& product, Region region, Vectors vectors);
+
+}  // namespace ganglion::cpu
