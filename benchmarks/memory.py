@@ -46,11 +46,30 @@ def on_gpu(command: list[str]) -> float:
     return used
 
 
+def gpu_peak(command: list[str]) -> float:
+    before = peak = gpu_megabytes()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, gpu_megabytes())
+    return peak - before
+
+
+def compare_with_pytorch(program: Path) -> None:
+    for name in ("lstm-large", "mlp-wide"):
+        ours = on_gpu([str(program), "run", str(ROOT / f"benchmarks/workloads/{name}.yaml"), "--device", "cuda"])
+        theirs = gpu_peak([sys.executable, str(ROOT / "benchmarks/peers.py"), "--only", name, "--modes", "torch-eager"])
+        print(f"{name:12} Ganglion {ours:6.0f} MB   PyTorch {theirs:6.0f} MB", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cpu")
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/ganglion")
+    parser.add_argument("--pytorch", action="store_true", help="compare the large workloads with PyTorch on the GPU")
     args = parser.parse_args()
+    if args.pytorch:
+        compare_with_pytorch(args.program)
+        return
     measure = on_cpu if args.device == "cpu" else on_gpu
     print(f"Megabytes at {', '.join(map(str, FACTORS))} times the size:")
     for name, address, size in SIZES:

@@ -48,11 +48,12 @@ struct Planner {
     return kept;
   }
 
-  std::vector<Phase> arrange(Program program, const BlockSet& wanted, const BlockSet& kept) const {
+  std::vector<Phase> arrange(Program program, const BlockSet& wanted, const BlockSet& kept,
+                             const BlockSet& late = {}) const {
     const std::unordered_map<BlockId, int> uses = count_uses(program);
     std::vector<Phase> phases;
     if (passes.fuse) {
-      phases = fuse(std::move(program));
+      phases = fuse(std::move(program), late);
       mark_unstored(phases, kept);
     } else {
       for (Command& command : program)
@@ -109,11 +110,25 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
     plan.phases = as_phases(plan.residence->levels);
     if (!plan.residence->ahead.empty())
       plan.phases.insert(plan.phases.begin(), as_phases(plan.residence->ahead).front());
+    if (!plan.residence->behind.empty()) plan.phases.push_back(as_phases(plan.residence->behind).front());
     return plan;
   }
-  plan.phases = planner.arrange(std::move(program), wanted, all_kept);
-  if (passes.fuse && passes.overlap && plan.round_trips.empty())
-    plan.overlap = find_overlap(plan.phases, blocks, carried);
+  if (!passes.fuse || !passes.overlap || !plan.round_trips.empty()) {
+    plan.phases = planner.arrange(std::move(program), wanted, all_kept);
+    return plan;
+  }
+  plan.phases = planner.arrange(program, wanted, all_kept);
+  plan.overlap = find_overlap(plan.phases, blocks, carried);
+  if (plan.overlap || plan.phases.size() < 3) return plan;
+
+  // What needs the last phase's results, as an agent that acts does, may fit just as well into the second phase.
+  BlockSet late;
+  for_each_operand(plan.phases.back(), [&](const Operand& operand) {
+    if (operand.writes()) late.insert(operand.block);
+  });
+  std::vector<Phase> phases = planner.arrange(std::move(program), wanted, all_kept, late);
+  if (phases.size() <= plan.phases.size() && !phases[0].empty()) plan.overlap = find_overlap(phases, blocks, carried);
+  if (plan.overlap) plan.phases = std::move(phases);
   return plan;
 }
 

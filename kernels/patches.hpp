@@ -14,6 +14,7 @@ namespace ganglion::kernels {
 
 // The patches of some channels, from `first_channel` on.
 struct Unfold {
+  static constexpr bool is_light = true;
   Table<> images;
   Out<> patches;
   Window window;

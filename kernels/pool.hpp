@@ -31,6 +31,32 @@ struct MaxPool {
       winners(image, column) = static_cast<float>(winner);
     };
   }
+
+#ifndef __CUDACC__
+  GANGLION_INLINE bool whole_line(int image, int column, int channel, int y) const {
+    if (window.y.size != 2 || window.x.size != 2 || !window.stays_inside()) return false;
+    const float* first =
+        &images[(image * channels + channel) * window.pixels() + window.y.pixel(y, 0) * window.x.length];
+    const std::ptrdiff_t below = window.y.dilation * window.x.length;
+#pragma omp simd simdlen(4)
+    for (std::ptrdiff_t x = 0; x < window.x.places; ++x) {
+      const float* corner = first + x * window.x.stride;
+      float top = corner[0];
+      float winner = 0;
+      const auto challenge = [&](float value, float tap) {
+        const bool wins = (value > top) | is_nan(value);
+        top = wins ? value : top;
+        winner = wins ? tap : winner;
+      };
+      challenge(corner[window.x.dilation], 1);
+      challenge(corner[below], 2);
+      challenge(corner[below + window.x.dilation], 3);
+      (&output(image, column))[x] = top;
+      (&winners(image, column))[x] = winner;
+    }
+    return true;
+  }
+#endif
 };
 GANGLION_KERNEL(MaxPool)
 
@@ -97,16 +123,19 @@ struct PoolBackward {
       return slide.stride == slide.size && slide.dilation == 1 && slide.padding == 0 &&
              slide.places * slide.size == slide.length;
     };
-    if (is_max == 0 || !tiles(window.x) || !tiles(window.y)) return false;
+    if (is_max == 0 || size != 2 || input_delta.overwrite == 0 || !tiles(window.x) || !tiles(window.y)) return false;
     const int first = (image * channels + channel) * window.places() + y / window.y.size * window.x.places;
     const int first_tap = y % window.y.size * size;
-#pragma GCC ivdep
-    for (int place = 0; place < window.x.places; ++place) {
-      const float delta = output_delta[first + place];
-      const float winner = winners[first + place];
-      for (int j = 0; j < size; ++j)
-        input_delta.add(image, column + place * size + j,
-                        0 + (winner == static_cast<float>(first_tap + j) ? delta : 0.0F));
+
+    float* pixels = &input_delta(image, column);
+    const float* deltas = &output_delta[first];
+    const float* taps = &winners[first];
+    const auto left = static_cast<float>(first_tap);
+#pragma omp simd simdlen(4)
+    for (std::ptrdiff_t place = 0; place < window.x.places; ++place) {
+      const float delta = 0 + deltas[place];
+      pixels[2 * place] = taps[place] == left ? delta : 0;
+      pixels[2 * place + 1] = taps[place] == left + 1 ? delta : 0;
     }
     return true;
   }

@@ -69,17 +69,19 @@ class PlanPrinter {
                trips.empty() ? "none" : printable(fmt::format("{}", fmt::join(trips, ", "))));
   }
 
+  std::string timing_of(std::size_t phase) const {
+    if (phase == 0 && plan_.overlap)
+      return fmt::format(", which runs beside phase {} of the step before", plan_.overlap->beside + 1);
+    if (!plan_.residence) return "";
+    if (phase == 0 && !plan_.residence->ahead.empty()) return ", which a warp of its own runs during the step before";
+    const bool is_behind = phase + 1 == plan_.phases.size() && !plan_.residence->behind.empty();
+    return is_behind ? ", which a warp of its own runs during the step after" : "";
+  }
+
   void print_phases(const std::vector<Phase>& phases, const std::string& indent) const {
     for (std::size_t index = 0; index < phases.size(); ++index) {
-      const bool is_first = index == 0 && indent.empty();
-      const bool is_fetched = is_first && plan_.residence && !plan_.residence->ahead.empty();
-      if (plan_.fused) {
-        fmt::print("{}Phase {}{}\n", indent.empty() ? "\n" : indent, index + 1,
-                   is_fetched ? ", which a warp of its own runs during the step before"
-                   : is_first && plan_.overlap
-                       ? fmt::format(", which runs beside phase {} of the step before", plan_.overlap->beside + 1)
-                       : "");
-      }
+      if (plan_.fused)
+        fmt::print("{}Phase {}{}\n", indent.empty() ? "\n" : indent, index + 1, indent.empty() ? timing_of(index) : "");
       for (const Job& job : phases[index]) print_job(job, indent + "  ");
     }
   }

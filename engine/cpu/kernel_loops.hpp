@@ -21,6 +21,12 @@ GANGLION_INLINE void loop_over_grid(const Kernel& kernel, int row, Region region
   int y = line % height;
   for (int start = line * width; start < region.end_column; start += width) {
     int end = std::min(width, region.end_column - start);
+    if constexpr (requires { Kernel::is_light; }) {
+      for (; start >= region.first_column && end % 8 == 0 && end > 0; end -= 8) {
+#pragma omp simd simdlen(8)
+        for (int lane = 0; lane < 8; ++lane) body(start + end - 8 + lane, plane, y, end - 8 + lane);
+      }
+    }
     if constexpr (requires { kernel.whole_line(0, 0, 0, 0); }) {
       if (start >= region.first_column && end == width && kernel.whole_line(row, start, plane, y)) end = 0;
     }
@@ -45,7 +51,8 @@ GANGLION_INLINE void loop_in_whole_vectors(const Kernel& kernel, Region region) 
 
 template <class Kernel>
 GANGLION_INLINE void loop(const Kernel& kernel, Region region) {
-  if constexpr (requires { Kernel::is_light; }) {
+  if constexpr (
+      requires { Kernel::is_light; } && !requires { kernel.grid(); }) {
     if ((region.end_column - region.first_column) % 16 == 0) return loop_in_whole_vectors(kernel, region);
   }
   for (int row = region.first_row; row < region.end_row; ++row) {
@@ -74,14 +81,16 @@ GANGLION_INLINE void loop_for_kind(Kernel kernel, Region region) {
 // Likewise for the two usual windows, whose tests and divisions then fold away.
 template <class Kernel>
 GANGLION_INLINE void loop_for_window(Kernel kernel, Region region) {
-  const auto settle = [&](int stride, int size) {
+  const auto settle = [&](int stride, int size) __attribute__((always_inline)) {
     const auto fits = [&](const kernels::Slide& slide) {
       return slide.stride == stride && (size == 0 || slide.size == size) && slide.dilation == 1 && slide.padding == 0;
     };
     if (!fits(kernel.window.y) || !fits(kernel.window.x)) return false;
+    const auto settled = [&](const kernels::Slide& slide) {
+      return kernels::Slide{slide.length, slide.places, size == 0 ? slide.size : size, stride, 1, 0};
+    };
     Kernel plain = kernel;
-    for (kernels::Slide* slide : {&plain.window.y, &plain.window.x})
-      *slide = {slide->length, slide->places, size == 0 ? slide->size : size, stride, 1, 0};
+    plain.window = {settled(kernel.window.y), settled(kernel.window.x)};
     if (!plain.window.stays_inside()) return false;
     loop(plain, region);
     return true;

@@ -17,21 +17,28 @@ class KernelWriter {
   }
 
   ResidentSource write(bool is_crowded) {
-    const int threads = residence_.threads + (residence_.ahead.empty() ? 0 : fetchers);
+    const int threads = residence_.threads + (residence_.has_fetchers() ? fetchers : 0);
     const std::string meet = fmt::format("meet<0, {}>();\n", threads);
-    const std::string loop = "#pragma unroll 1\nfor (Word step = 0; step < steps; ++step) {\n" + doubled_ +
-                             "const bool is_last = step + 1 == steps;\n";
-    const std::string work = bundles_.levels(residence_.levels, residence_.threads);
+    const auto in_step = [&](const char* step, const std::vector<Level>& levels, int team) {
+      return fmt::format("{{\nconst Word step = {};\nconst bool is_last = step + 1 == steps;\n{}{}}}\n", step, doubled_,
+                         bundles_.levels(levels, team));
+    };
+    const std::string work = in_step("round", residence_.levels, residence_.threads);
     const std::string meet_all = residence_.ranks > 1 ? "Mailbox::wait_for_cluster();\n" : meet;
 
     std::string body = fmt::format("table += blockIdx.x / {} * {};\n", residence_.ranks, table_.size());
     body += "extern __shared__ __align__(16) Byte shared[];\n" + declarations_ + bundles_.exchanges();
     body += fmt::format("if (threadIdx.x < {}) {{\n{}}}\n", residence_.threads, loads_) + meet_all;
-    if (!residence_.ahead.empty()) {
-      body += fmt::format("if (threadIdx.x >= {}) {{\n{}{}{}}}\n{}return;\n}}\n", workers, loop,
-                          bundles_.levels(residence_.ahead, fetchers), meet, meet_all);
+    if (residence_.has_fetchers()) {
+      body += fmt::format(
+          "if (threadIdx.x >= {}) {{\n#pragma unroll 1\nfor (Word round = 0; round <= steps; ++round) {{\n"
+          "if (round < steps) {}{}if (round > 0) {}}}\n{}return;\n}}\n",
+          workers, in_step("round", residence_.ahead, fetchers), meet,
+          in_step("round - 1", residence_.behind, fetchers), meet_all);
     }
-    body += loop + meet + work + "}\n" + meet_all + "const Word step = steps - 1;\n" + doubled_ + shard_stores_;
+    body +=
+        "#pragma unroll 1\nfor (Word round = 0; round < steps; ++round) {\n" + meet + work + "}\n" + meet + meet_all;
+    body += "const Word step = steps - 1;\n" + doubled_ + shard_stores_;
     body += fmt::format("if (blockIdx.x % {} != 0) return;\n{}", residence_.ranks, stores_);
 
     constexpr int most_slots_in_a_crowd = 48;

@@ -40,7 +40,7 @@ struct Draft {
 
 class Fuser {
  public:
-  explicit Fuser(const Program& program) : program_(program) {}
+  Fuser(const Program& program, const BlockSet& late) : program_(program), late_(late) {}
 
   const std::vector<Draft>& run() {
     for (int index = 0; index < std::ssize(program_); ++index) {
@@ -112,7 +112,12 @@ class Fuser {
   void place(int index, const std::vector<Dependency>& waits) {
     std::set<int> jobs;
     for (const Dependency& dependency : waits) jobs.insert(dependency.job);
-    const int phase = jobs.empty() ? -1 : drafts_[*jobs.begin()].phase;
+    int phase = jobs.empty() ? -1 : drafts_[*jobs.begin()].phase;
+    if (phase <= 0 && std::ranges::any_of(program_[index].operands,
+                                          [&](const Operand& operand) { return late_.contains(operand.block); })) {
+      phase = 0;
+      jobs.clear();
+    }
     const std::optional<Layout> layout = jobs.empty() ? std::nullopt : joint_layout(program_[index], waits, jobs);
     if (!layout) {
       job_of_.push_back(static_cast<int>(drafts_.size()));
@@ -144,6 +149,7 @@ class Fuser {
   }
 
   const Program& program_;
+  const BlockSet& late_;
   std::unordered_map<BlockId, History> history_;
   std::vector<int> job_of_;
   std::vector<Draft> drafts_;
@@ -164,8 +170,8 @@ Layout layout_of(const Command& command) {
   return plain_vector || small ? Layout::product : Layout::library;
 }
 
-std::vector<Phase> fuse(Program program) {
-  const std::vector<Draft> drafts = Fuser(program).run();
+std::vector<Phase> fuse(Program program, const BlockSet& late) {
+  const std::vector<Draft> drafts = Fuser(program, late).run();
   std::vector<Phase> phases;
   for (const Draft& draft : drafts) {
     if (draft.commands.empty()) continue;

@@ -18,7 +18,8 @@ void drop_unread(Program& program, BlockSet live);
 // For a product this depends on its shape alone. So does the order of its sums, whatever is fused around it.
 Layout layout_of(const Command& command);
 
-std::vector<Phase> fuse(Program program);
+// No command that touches a `late` block joins the first phase.
+std::vector<Phase> fuse(Program program, const BlockSet& late = {});
 
 std::optional<Cluster> find_cluster(const Command& command, int largest);
 

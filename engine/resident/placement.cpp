@@ -1,5 +1,6 @@
 // Which blocks stay in registers, and which of those a cluster shares out. No choice here changes a result.
 #include <algorithm>
+#include <set>
 
 #include "engine/resident/steps.hpp"
 
@@ -20,18 +21,19 @@ class Placer {
  public:
   Placer(Residence& residence, const std::vector<Block>& blocks, const BlockSet& carried, const BlockSet& wanted)
       : residence_(residence), homes_(residence.homes), blocks_(blocks), carried_(carried) {
-    for_each_bundle(residence.ahead, [&](const Bundle& bundle) { survey(bundle, true); });
-    const std::map<BlockId, Home> of_fetchers = homes_;
-    for_each_bundle(residence.levels, [&](const Bundle& bundle) {
-      survey(bundle, false);
-      for (const Command& command : bundle.commands) {
-        for (const Operand& operand : command.operands) {
-          const auto early = of_fetchers.find(operand.block);
-          if (early != of_fetchers.end() && early->second.is_written) homes_[operand.block].is_doubled = true;
+    std::map<BlockId, std::set<const std::vector<Level>*>> users;
+    for (const std::vector<Level>* part : {&residence.ahead, &residence.levels, &residence.behind}) {
+      for_each_bundle(*part, [&](const Bundle& bundle) {
+        survey(bundle, part != &residence.levels);
+        for (const Command& command : bundle.commands) {
+          for (const Operand& operand : command.operands) users[operand.block].insert(part);
         }
-      }
-    });
-    for (auto& [block, home] : homes_) home.is_lasting = carried.contains(block) || wanted.contains(block);
+      });
+    }
+    for (auto& [block, home] : homes_) {
+      home.is_lasting = carried.contains(block) || wanted.contains(block);
+      home.is_doubled = home.is_written && users[block].size() > 1;
+    }
   }
 
   void place_in_one_thread() {
@@ -81,7 +83,7 @@ class Placer {
   }
 
  private:
-  void survey(const Bundle& bundle, bool is_early) {
+  void survey(const Bundle& bundle, bool is_of_fetchers) {
     const Command& first = bundle.first();
     if (const Repeat* repeat = first.repeat()) {
       for (const auto& [block, shift] : repeat->shifts) surveys_[block].is_by_slot = false;
@@ -97,7 +99,7 @@ class Placer {
         Home& home = homes_.try_emplace(operand.block, Home{.spread = spread}).first->second;
         home.is_written = home.is_written || operand.writes();
         Survey& survey = surveys_[operand.block];
-        survey.is_by_slot = survey.is_by_slot && !is_early && is_by_slot(command, operand, residence_.threads) &&
+        survey.is_by_slot = survey.is_by_slot && !is_of_fetchers && is_by_slot(command, operand, residence_.threads) &&
                             operand.covers_block && home.spread == spread;
         if (survey.bundles.empty() || survey.bundles.back() != &bundle) survey.bundles.push_back(&bundle);
       }

@@ -122,7 +122,10 @@ Residence make_residence(Program program, const std::vector<Block>& blocks, cons
   const BlockSet carried = carried_blocks(program);
   const auto settle = [&](Program steps, bool with_fetchers) {
     Residence residence{.threads = threads};
-    if (with_fetchers) residence.ahead = schedule(take_early_commands(steps, carried), fetchers, nullptr);
+    if (with_fetchers) {
+      residence.ahead = schedule(take_early_commands(steps, carried), fetchers, nullptr);
+      residence.behind = schedule(take_late_commands(steps, carried), fetchers, nullptr);
+    }
     residence.levels = schedule(std::move(steps), threads, &carried);
     place_blocks(residence, blocks, carried, wanted, chip);
     return residence;

@@ -39,7 +39,7 @@ struct Home {
   bool is_written = false;
   bool is_lasting = false;  // it is loaded at the start of a launch and, if written, stored at the end
   bool is_sharded = false;  // each thread block of the cluster has some of its rows
-  bool is_doubled = false;  // the fetchers fill one copy while the workers read the other
+  bool is_doubled = false;  // steps take turns with two copies, since the fetchers are at another step
   Spread spread{};          // of its slots
   int offset = 0;           // in bytes of shared memory
   int row = 1;              // `pitch` values of shared memory hold each `row` values
@@ -60,11 +60,13 @@ struct Residence {
   int threads = workers;
   int ranks = 1;  // thread blocks in the cluster
   std::vector<Level> levels;
-  std::vector<Level> ahead;  // what the fetchers do during the step before
+  std::vector<Level> ahead;   // what the fetchers do during the step before
+  std::vector<Level> behind;  // and during the step after
   std::map<BlockId, Home> homes;
   int shared_bytes = 0;
   int slots = 0;  // of a thread
 
+  bool has_fetchers() const { return !ahead.empty() || !behind.empty(); }
   bool is_sharded(const Bundle& bundle) const;
 };
 

@@ -10,20 +10,6 @@
 namespace ganglion::resident {
 namespace {
 
-std::vector<bool> find_needed(const Program& program, BlockSet live) {
-  std::vector<bool> needed(program.size());
-  for (std::size_t index = program.size(); index-- > 0;) {
-    const std::vector<Operand>& operands = program[index].operands;
-    const auto is_wanted = [&](const Operand& operand) { return operand.writes() && live.contains(operand.block); };
-    // A branch may not be taken in the last step.
-    needed[index] = program[index].body() != nullptr || std::ranges::any_of(operands, is_wanted);
-    for (const Operand& operand : operands) {
-      if (needed[index] && operand.reads()) live.insert(operand.block);
-    }
-  }
-  return needed;
-}
-
 class Scheduler {
  public:
   Scheduler(Program program, int threads, const BlockSet* needed)
@@ -105,6 +91,20 @@ class Scheduler {
 };
 
 }  // namespace
+
+std::vector<bool> find_needed(const Program& program, BlockSet live) {
+  std::vector<bool> needed(program.size());
+  for (std::size_t index = program.size(); index-- > 0;) {
+    const std::vector<Operand>& operands = program[index].operands;
+    const auto is_wanted = [&](const Operand& operand) { return operand.writes() && live.contains(operand.block); };
+    // A branch may not be taken in the last step.
+    needed[index] = program[index].body() != nullptr || std::ranges::any_of(operands, is_wanted);
+    for (const Operand& operand : operands) {
+      if (needed[index] && operand.reads()) live.insert(operand.block);
+    }
+  }
+  return needed;
+}
 
 std::vector<Level> schedule(Program program, int threads, const BlockSet* needed) {
   return Scheduler(std::move(program), threads, needed).run();

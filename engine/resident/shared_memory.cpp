@@ -73,7 +73,8 @@ void share_out_memory(Residence& residence, const std::vector<Block>& blocks, in
   for (int level = 0; level < std::ssize(residence.levels); ++level) {
     for (const Bundle& bundle : residence.levels[level]) note_uses(bundle, level, level, needs);
   }
-  for_each_bundle(residence.ahead, [&](const Bundle& bundle) { note_uses(bundle, 0, for_ever, needs); });
+  for (const std::vector<Level>* part : {&residence.ahead, &residence.behind})
+    for_each_bundle(*part, [&](const Bundle& bundle) { note_uses(bundle, 0, for_ever, needs); });
 
   std::vector<BlockId> order;
   for (auto& [block, home] : residence.homes) {

@@ -11,6 +11,12 @@ BlockSet carried_blocks(const Program& program);
 // Takes out the commands that depend on nothing that the rest computes, such as fetching a batch.
 Program take_early_commands(Program& program, const BlockSet& carried);
 
+// Takes out the commands that only serve to record values.
+Program take_late_commands(Program& program, const BlockSet& carried);
+
+// For each command, whether the blocks depend on it.
+std::vector<bool> find_needed(const Program& program, BlockSet live);
+
 // Commands that the `needed` blocks do not depend on run only in a launch's last step. Null means all are needed.
 std::vector<Level> schedule(Program program, int threads, const BlockSet* needed);
 

@@ -52,6 +52,15 @@ TEST(Resident, ALargeMatrixIsSharedOutOnlyWhereThereAreClusters) {
   EXPECT_LE(older.shared_bytes, 64 * 1024);
 }
 
+TEST(Resident, TheWorkersSpendNothingOnALossThatIsOnlyRecorded) {
+  const std::string project = online(20, 30);
+  const auto watched = simulate(project, {.backend = on_cpu, .tracked = {{"net/loss.value"}}});
+  const Plan plan =
+      make_plan(watched->program(), watched->model().blocks, {}, {}, {Precision::fp32, hopper, resident::workers});
+  EXPECT_EQ(plan.residence->behind.at(0).back().first().task, Tracker::task);
+  EXPECT_EQ(plan.residence->levels.size(), resident_plan(model_of(project), false).residence->levels.size());
+}
+
 // The kernels of a cluster, with what can be watched in one.
 TEST(Resident, GpuClustersMatchTheCpuWhateverIsObserved) {
   SKIP_WITHOUT_GPU();
@@ -71,6 +80,25 @@ TEST(Resident, GpuClustersMatchTheCpuWhateverIsObserved) {
     simulation->run(steps, [&](const Trace& trace) { tracked = floats(trace.blocks[0]); });
     const std::vector<float> weights = floats(*simulation, "net/hidden.weights");
     EXPECT_TRUE(std::ranges::equal(std::span(tracked).last(9000), std::span(weights).first(9000)));
+  }
+}
+
+TEST(Resident, GpuRecordsEveryStep) {
+  SKIP_WITHOUT_GPU();
+  for (const std::string& project : {online(1, 1), online(20, 30), online(531, 93)}) {
+    const auto traced = [&](BackendRequest backend) {
+      std::vector<float> values;
+      const auto simulation =
+          simulate(project, {.backend = backend,
+                             .tracked = {{"net/loss.value"}, {"net/out.output"}, {"data.targets"}, {"net/out.bias"}}});
+      for (const int launch : {1, 6}) {
+        simulation->run(launch, [&](const Trace& trace) {
+          for (const Array& block : trace.blocks) std::ranges::copy(floats(block), std::back_inserter(values));
+        });
+      }
+      return values;
+    };
+    expect_near(traced(on_chip), traced(on_cpu));
   }
 }
 
