@@ -17,6 +17,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 SECONDS_OF_A_RUN = 0.4
 RUNS = 3
+MODES = "torch-eager,torch-graph,torch-compile,jax-scan"
 MEMBERS = {"population": 256, "population-odd": 171}
 # What makes NAME-odd of the workload NAME.
 ODD = {
@@ -64,10 +65,9 @@ def command_for(program: Path, name: str, device: str) -> list[str]:
 def time_ganglion(program: Path, name: str, device: str, from_outside: bool) -> Timing:
     command = command_for(program, name, device)
     first, _, backend = run_ganglion(command, 2 if device == "cpu" else 100)
-    # A few steps are mostly warming up, so a second try sets the length.
-    for seconds_wanted in (SECONDS_OF_A_RUN / 10, SECONDS_OF_A_RUN):
-        steps = max(2, int(seconds_wanted * 1e6 / first["microseconds_per_step"]))
-        first = run_ganglion(command, steps)[0]
+    # The first few steps are mostly warming up, so a longer try sets the length.
+    first = run_ganglion(command, max(2, int(SECONDS_OF_A_RUN * 1e5 / first["microseconds_per_step"])))[0]
+    steps = max(2, int(SECONDS_OF_A_RUN * 1e6 / first["microseconds_per_step"]))
     runs = [run_ganglion(command, steps) for _ in range(RUNS)]
     reported = statistics.median(result["microseconds_per_step"] for result, _, _ in runs)
     if not from_outside:
@@ -77,14 +77,23 @@ def time_ganglion(program: Path, name: str, device: str, from_outside: bool) -> 
     return Timing(reported, extra_seconds * 1e6 / more, backend, first["executor"])
 
 
-def time_peers(names: list[str], device: str, modes: str | None) -> dict[str, dict[str, float]]:
+def time_peer(names: list[str], device: str, modes: list[str]) -> dict[str, dict[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "peers.json"
         command = [sys.executable, str(HERE / "peers.py"), "--device", device, "--only", ",".join(names)]
-        command += ["--json", str(output), *(["--modes", modes] if modes else [])]
-        subprocess.run(command, stdout=sys.stderr, check=False)
+        subprocess.run([*command, "--json", str(output), "--modes", ",".join(modes)], stdout=sys.stderr, check=False)
         times: dict[str, dict[str, float]] = json.loads(output.read_text()) if output.exists() else {}
         return times
+
+
+def time_peers(names: list[str], device: str, modes: list[str]) -> dict[str, dict[str, float]]:
+    """Each framework has a process of its own, since JAX frees memory while PyTorch records a graph, and both fail."""
+    times: dict[str, dict[str, float]] = {name: {} for name in names}
+    for framework in ("jax", "torch"):
+        if own := [mode for mode in modes if mode.startswith(framework)]:
+            for name, row in time_peer(names, device, own).items():
+                times[name] |= row
+    return times
 
 
 def main() -> int:
@@ -92,7 +101,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--only", default=",".join(known), help="workloads, with commas between them")
-    parser.add_argument("--modes", help="the peers' modes, as in peers.py; all by default")
+    parser.add_argument("--modes", default=MODES, help="the peers' modes, as in peers.py; all by default")
     parser.add_argument("--no-peers", action="store_true", help="time Ganglion alone")
     parser.add_argument("--outside", action="store_true", help="also time Ganglion from outside its process")
     parser.add_argument("--program", type=Path, default=HERE.parent / "build/bin/ganglion")
@@ -104,7 +113,7 @@ def main() -> int:
         parser.error(f"{args.program} is not built; run scripts/demo first")
 
     ours = {name: time_ganglion(args.program, name, args.device, args.outside) for name in names}
-    peers = {} if args.no_peers else time_peers(names, args.device, args.modes)
+    peers = {} if args.no_peers else time_peers(names, args.device, args.modes.split(","))
     print(f"{ours[names[0]].backend}. Microseconds a step:")
     for name, timing in ours.items():
         line = f"{name:16} {timing.executor:8} {timing.reported:10.2f}"

@@ -1,6 +1,7 @@
 #include "engine/tracker.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/commands.hpp"
 #include "formats/error.hpp"
@@ -10,7 +11,7 @@ namespace ganglion {
 
 Tracker::Tracker(const std::vector<Tracked>& blocks, Model& model) {
   constexpr std::int64_t most_values = std::int64_t{1} << 22U;
-  constexpr std::int64_t most_steps = std::int64_t{1} << 15U;
+  constexpr std::int64_t most_steps = std::int64_t{1} << 16U;
   std::vector<std::pair<BlockId, std::int64_t>> widths;
   std::int64_t width = 0;
   for (const auto& [address, most_of_block] : blocks) {
@@ -18,7 +19,8 @@ Tracker::Tracker(const std::vector<Tracked>& blocks, Model& model) {
     if (model.blocks[id].type != ElementType::f32) refuse("'{}' holds whole numbers, which cannot be tracked", address);
     width += widths.emplace_back(id, std::min(model.blocks[id].size(), most_of_block)).second;
   }
-  capacity_ = static_cast<int>(std::clamp<std::int64_t>(most_values / std::max<std::int64_t>(width, 1), 1, most_steps));
+  capacity_ = static_cast<int>(std::bit_floor<std::uint64_t>(
+      std::clamp<std::int64_t>(most_values / std::max<std::int64_t>(width, 1), 1, most_steps)));
 
   for (const auto& [block, values] : widths) {
     const std::string name = fmt::format("track {}", rings_.size() + 1);

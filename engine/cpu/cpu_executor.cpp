@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <deque>
 
 #include "engine/cpu/bound_job.hpp"
@@ -68,7 +69,9 @@ class CpuExecutor : public Executor {
   }
 
   int threads_for(double microseconds) const {
-    return static_cast<int>(std::clamp<double>(microseconds / least_microseconds, 1, most_threads_));
+    // Each further thread adds about a microsecond of traffic between the caches.
+    const double useful = std::min(microseconds / least_microseconds, std::sqrt(microseconds));
+    return static_cast<int>(std::clamp<double>(useful, 1, most_threads_));
   }
 
   BoundPhase bind_pieces(const Phase& phase, Memory& memory, const Shifts& shifts) {

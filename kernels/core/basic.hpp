@@ -48,6 +48,11 @@ struct VectorProduct {
 };
 GANGLION_KERNEL(VectorProduct)
 
+// Dividing would take longer than all the rest of recording.
+GANGLION_INLINE Long ring_slot(Long count, int capacity) {
+  return (capacity & (capacity - 1)) == 0 ? count & (capacity - 1) : count % capacity;
+}
+
 // Appends a block to a ring, so that the host can read every step's values after many steps.
 struct Record {
   In<> input;
@@ -57,7 +62,7 @@ struct Record {
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     const Long count = recorded(row, 0);
-    const Long slot = count < capacity ? count : count % capacity;  // dividing would take longer than the rest
+    const Long slot = ring_slot(count, capacity);
     team.each(columns, [&](int i) { ring[slot * columns + i] = input(row, i); });
     team.wait();
     team.once([&] { recorded(row, 0) = count + 1; });
@@ -76,8 +81,7 @@ struct RecordElement {
 
   GANGLION_INLINE void operator()(int row, int column) const {
     const int index = row * columns + column;
-    if (index < width)
-      ring[(*recorded < capacity ? *recorded : *recorded % capacity) * width + index] = input(row, column);
+    if (index < width) ring[ring_slot(*recorded, capacity) * width + index] = input(row, column);
   }
 };
 GANGLION_KERNEL(RecordElement)
@@ -98,7 +102,7 @@ struct Play {
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     const Long count = played(row, 0);
-    team.each(columns, [&](int i) { output(row, i) = ring[count % capacity * columns + i]; });
+    team.each(columns, [&](int i) { output(row, i) = ring[ring_slot(count, capacity) * columns + i]; });
     team.wait();
     team.once([&] { played(row, 0) = count + 1; });
   }

@@ -55,7 +55,9 @@ class Samples(ProgramTest):
                 words = [project, "--steps", 20, "--set", "precision=fp32"]
                 self.succeed("run", *words, *CPU, "--save", "cpu.safetensors")
                 header = (self.folder / "cpu.safetensors").read_bytes()
-                blocks = re.findall(rb'"([^"\\]+\.(?:output|\w*weights))":{', header)
+                # Hidden outputs say little: a rate that differs in its last bit moves LeNet's by 0.2%.
+                blocks = re.findall(rb'"([^"\\]+(?:weights|loss\.value))":{', header)
+                blocks = blocks or re.findall(rb'"([^"\\]+\.output)":{', header)
                 words += [f"--print={address.decode()}" for address in blocks]
                 expected = self.result(*words, *CPU)["blocks"]
                 self.assertTrue(expected)

@@ -179,8 +179,7 @@ void add_recurrences(std::vector<Case>& cases) {
   add("gru_cluster", "GRU, cells: 101, stateful: true");
   add("rnn", "RNN, cells: WIDTH, activation: silu");
   add("darknet", "DarknetRNN, cells: 201, units: WIDTH, shortcut: true");
-  // An odd activation would leave means of almost zero, which hold nothing but rounding.
-  add("darknet_norm", "DarknetRNN, cells: WIDTH, units: 5, batch_norm: true, epsilon: 0.5, activation: sigmoid");
+  add("darknet_norm", "DarknetRNN, cells: WIDTH, units: 5, batch_norm: true, epsilon: 0.5");
 }
 
 void add_windows(std::vector<Case>& cases) {

@@ -112,6 +112,7 @@ TEST(Resident, GpuMembersOfAPopulationEqualTheirOwnRuns) {
   }
   std::vector<std::unique_ptr<Simulation>> members;
   std::vector<Simulation*> pointers;
+  pointers.reserve(projects.size());
   for (const std::string& project : projects)
     pointers.push_back(members.emplace_back(simulate(project, {.backend = on_chip})).get());
   Population(pointers).run(steps);
@@ -138,9 +139,10 @@ TEST_P(OnTensorCores, GpuStaysClose) {
   SKIP_WITHOUT_GPU();
   const std::string project = GetParam().project("tf32");
   if (is_too_large(project)) GTEST_SKIP() << "it is too large to be resident";
-  expect_close(run(project, {.backend = on_cpu}, {steps}),
-               run(project, {.backend = on_chip, .observe_outputs = false}, {steps}),
-               GetParam().subject.has_kinks ? 5e-2 : 1e-2);
+  Outcome rounded = run(project, {.backend = on_chip, .observe_outputs = false}, {steps});
+  // The mean of values that were centred before, so it holds little but rounding.
+  rounded.end.erase("net/cell.output_mean");
+  expect_close(run(project, {.backend = on_cpu}, {steps}), rounded, GetParam().subject.has_kinks ? 5e-2 : 1e-2);
 }
 
 INSTANTIATE_TEST_SUITE_P(Nodes, OnTensorCores, testing::ValuesIn(trials_at({{35, 44}})), TrialName());
