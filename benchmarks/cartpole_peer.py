@@ -25,7 +25,7 @@ def values(layers: Layers, x: Array) -> Array:
 
 
 def move(state: Array, action: Array) -> tuple[Array, Array]:
-    place, speed, angle, spin = state.T
+    _, speed, angle, spin = state.T
     sine, cosine = jnp.sin(angle), jnp.cos(angle)
     push = (jnp.where(action > 0.5, 10.0, -10.0) + 0.05 * spin**2 * sine) / 1.1
     turning = (9.8 * sine - cosine * push) / (0.5 * (4 / 3 - 0.1 * cosine**2 / 1.1))
@@ -50,7 +50,8 @@ def live(s: State, noise: Array) -> State:
 
 def learn(s: State, lots: Array) -> State:
     rows = s["ring"][(lots * jnp.minimum(s["stored"], CAPACITY)).astype(jnp.int32)]
-    before, after, action, reward, terminal = rows[:, :4], rows[:, 4:8], *rows[:, 8:].T
+    before, after = rows[:, :4], rows[:, 4:8]
+    action, reward, terminal = rows[:, 8:].T
     judge = jax.tree.map(lambda own, leader: own + 0.01 * (leader - own), s["judge"], s["net"])
     picked, worth = values(s["net"], after), values(judge, after)
     target = reward + 0.99 * (1 - terminal) * jnp.where(picked[:, 1] > picked[:, 0], worth[:, 1], worth[:, 0])

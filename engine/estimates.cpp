@@ -10,6 +10,14 @@ using namespace resident;
 double real(std::int64_t count) { return static_cast<double>(count); }
 double turns_of(const Command& command) { return command.repeat() != nullptr ? command.repeat()->count : 1; }
 
+// Its elements, or half of the values in its rows if that is more, as for a cell with its gates.
+std::int64_t values_touched(const Command& command) {
+  std::int64_t width = 0;
+  for (const Operand& operand : command.operands)
+    width += command.is_by_element() ? command.columns : std::max(operand.width, command.columns);
+  return std::max(command.work(), command.rows * width / 2);
+}
+
 double in_phases(const std::vector<Phase>& phases) {
   constexpr double of_a_phase = 1.75;
   constexpr double of_a_command_in_a_row = 0.08;
@@ -79,8 +87,9 @@ double estimate_on_cpu(const Program& program) {
     total +=
         command.body() != nullptr
             ? turns_of(command) * estimate_on_cpu(*command.body())
-            : of_a_command + real(command.work()) *
-                                 (command.launch() != nullptr || command.rows == 1 ? of_an_element : of_a_multiply_add);
+            : of_a_command + (command.launch() != nullptr
+                                  ? real(values_touched(command)) * of_an_element
+                                  : real(command.work()) * (command.rows == 1 ? of_an_element : of_a_multiply_add));
   }
   return total;
 }

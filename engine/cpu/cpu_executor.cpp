@@ -47,9 +47,10 @@ class CpuExecutor : public Executor {
     std::function<void()> host;
   };
 
-  void bind(const std::vector<Phase>& phases, Memory& memory, const Shifts& shifts, std::vector<BoundPhase>& bound) {
+  void bind(const std::vector<Phase>& phases, Memory& memory, const Shifts& shifts, std::vector<BoundPhase>& bound,
+            int least_threads = 1) {
     for (const Phase& phase : phases) {
-      bound.push_back(bind_pieces(phase, memory, shifts));
+      bound.push_back(bind_pieces(phase, memory, shifts, least_threads));
       for (const Job& job : phase) {
         const Command& first = job.commands.front();
         if (first.host() != nullptr) {
@@ -59,7 +60,7 @@ class CpuExecutor : public Executor {
           bind(job.inner, memory, shifts, bound.back().body);
         } else if (const Repeat* repeat = first.repeat()) {
           for (int turn = 0; turn < repeat->count; ++turn)
-            bind(job.inner, memory, repeat->shifts_at(turn, shifts), bound);
+            bind(job.inner, memory, repeat->shifts_at(turn, shifts), bound, threads_for_rows(job.inner));
         } else if (const Branch* branch = first.branch()) {
           bound.push_back({.signal = reinterpret_cast<const float*>(memory.address(branch->signal))});
           bind(job.inner, memory, shifts, bound.back().body);
@@ -74,7 +75,17 @@ class CpuExecutor : public Executor {
     return static_cast<int>(std::clamp<double>(useful, 1, most_threads_));
   }
 
-  BoundPhase bind_pieces(const Phase& phase, Memory& memory, const Shifts& shifts) {
+  // A time step's small jobs follow its product's threads, or their data would cross between cores at every turn.
+  int threads_for_rows(const std::vector<Phase>& body) const {
+    int threads = 1;
+    for (const Phase& phase : body) {
+      for (const Job& job : phase)
+        threads = std::max(threads, std::min(threads_for(estimate_on_cpu(job.commands)), job.rows() / 8));
+    }
+    return threads;
+  }
+
+  BoundPhase bind_pieces(const Phase& phase, Memory& memory, const Shifts& shifts, int least_threads) {
     std::vector<std::pair<const Job*, double>> jobs;
     double total = 0;
     for (const Job& job : phase) {
@@ -82,12 +93,13 @@ class CpuExecutor : public Executor {
         total += jobs.emplace_back(&job, estimate_on_cpu(job.commands)).second;
     }
     std::ranges::stable_sort(jobs, std::greater{}, [](const auto& job) { return job.second; });
-    std::vector<std::vector<Piece>> lists(threads_for(total));
+    std::vector<std::vector<Piece>> lists(std::max(least_threads, threads_for(total)));
     std::vector<double> loads(lists.size());
     for (const auto& [job, microseconds] : jobs) {
-      const std::vector<Region> regions = divide(*job, threads_for(microseconds));
+      const int threads = std::max(least_threads, threads_for(microseconds));
+      const std::vector<Region> regions = divide(*job, threads, least_threads > 1);
       const BoundJob& bound = jobs_.emplace_back(*job, regions.front(), memory, shifts);
-      const std::size_t sharers = std::min<std::size_t>(threads_for(microseconds), regions.size());
+      const std::size_t sharers = std::min<std::size_t>(threads, regions.size());
       const std::size_t first = sharers == lists.size() ? 0 : std::ranges::min_element(loads) - loads.begin();
       for (std::size_t index = 0; index < regions.size(); ++index) {
         const std::size_t thread = (first + index * sharers / regions.size()) % lists.size();

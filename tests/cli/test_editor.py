@@ -5,7 +5,9 @@ from pathlib import Path
 
 from program import FIXTURES, PROGRAM, XOR, ProgramTest, call
 
-HEADLESS = {key: value for key, value in os.environ.items() if key not in {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}}
+HEADLESS = {
+    key: value for key, value in os.environ.items() if key not in {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}
+}
 
 
 @unittest.skipUnless(Path(PROGRAM).with_name("ganglion-editor").exists(), "the editor was not built")
@@ -18,7 +20,11 @@ class Screenshots(ProgramTest):
         return picture, done.stderr
 
     def test_it_runs_the_steps_without_a_display(self):
-        project = self.write("log.yaml", "format: 1\nnodes:\n  n: {type: Expression, formula: step}\n  log: {type: Logger, file: n.csv, inputs: n}\n")
+        project = self.write(
+            "log.yaml",
+            "format: 1\nnodes:\n  n: {type: Expression, formula: step}\n"
+            "  log: {type: Logger, file: n.csv, inputs: n}\n",
+        )
         self.shoot(project, "--steps", 37)
         self.assertEqual(len((self.folder / "n.csv").read_text().splitlines()), 1 + 37)
 
@@ -26,7 +32,9 @@ class Screenshots(ProgramTest):
         dark, _ = self.shoot(XOR)
         self.assertNotEqual(dark, self.shoot(XOR, "--theme", "light")[0])
         sharp, _ = self.shoot(XOR, QT_SCALE_FACTOR="2")
-        self.assertEqual(struct.unpack(">II", sharp[16:24]), tuple(2 * side for side in struct.unpack(">II", dark[16:24])))
+        self.assertEqual(
+            struct.unpack(">II", sharp[16:24]), tuple(2 * side for side in struct.unpack(">II", dark[16:24]))
+        )
 
     def test_released_projects_open(self):
         for project in FIXTURES.glob("*.yaml"):

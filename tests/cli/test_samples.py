@@ -1,4 +1,5 @@
 import math
+import os
 import re
 
 from program import CPU, GRAPH, RESIDENT, ROOT, STEPWISE, ProgramTest, call, needs_gpu
@@ -69,7 +70,9 @@ class Samples(ProgramTest):
 
     @needs_gpu
     def test_samples_learn_on_the_chip(self):
-        self.assertEqual(self.result(PROJECTS / "xor.yaml", *RESIDENT, "--evaluate")["evaluation"]["net/loss.accuracy"], 1)
+        self.assertEqual(
+            self.result(PROJECTS / "xor.yaml", *RESIDENT, "--evaluate")["evaluation"]["net/loss.accuracy"], 1
+        )
         for name in ("sine-rtrl", "sine-bptt"):
             scores = self.result(PROJECTS / f"{name}.yaml", *RESIDENT, "--evaluate")["evaluation"]
             self.assertLess(scores["net/loss.value"], 0.05)
@@ -86,3 +89,10 @@ class Samples(ProgramTest):
     @needs_gpu
     def test_fashion_on_the_gpu(self):
         self.check_fashion(GRAPH)
+
+    def test_the_number_of_threads_changes_no_result(self):
+        for name, address in (("lenet", "net/conv1.weights"), ("lstm", "net/cell.bias"), ("vae", "net/code.bias")):
+            words = "run", ROOT / f"benchmarks/workloads/{name}.yaml", *CPU, "--steps", 3, "--print", address
+            one, *others = (call(*words, env={**os.environ, "OMP_NUM_THREADS": count}).stdout for count in "1237")
+            self.assertIn(address, one)
+            self.assertEqual(others, [one] * 3, name)
