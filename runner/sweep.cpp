@@ -82,7 +82,8 @@ class Sweep {
     }
     // The first repeat comes just before, and has the seed that the options give.
     if (const std::int64_t repeat = variants_[index].repeat; repeat > 0)
-      project.seed = std::to_string(seeds_[index - repeat] + repeat);
+      project.seed =
+          std::to_string(static_cast<std::int64_t>(static_cast<std::uint64_t>(seeds_[index - repeat]) + repeat));
     return project;
   }
 
