@@ -80,7 +80,9 @@ void choose_executor(const BackendRequest& request, const Program& program, cons
   } else if (backend.device_kind == DeviceKind::cuda) {
     const double on_gpu = choose_on_gpu(request, program, model, backend);
     if (!request.device && estimate_on_cpu(program) < on_gpu)
-      backend = {.device = open_cpu(), .reason = "a step has too little parallel work to gain from the GPU"};
+      backend = {.device = open_cpu(),
+                 .passes = request.passes,
+                 .reason = "a step has too little parallel work to gain from the GPU"};
   }
   if (backend.device_kind == DeviceKind::cuda && backend.executor == ExecutorKind::cpu)
     refuse("the cpu executor runs only on the device 'cpu'");
@@ -93,15 +95,16 @@ void choose_executor(const BackendRequest& request, const Program& program, cons
 }  // namespace
 
 Target Backend::target(Precision precision) const {
-  return {precision, device->chip(), resident_threads, device_kind == DeviceKind::cuda};
+  resident::Chip chip = device->chip();
+  if (!passes.use_clusters) chip.largest_cluster = std::min(chip.largest_cluster, 1);
+  return {precision, chip, resident_threads, device_kind == DeviceKind::cuda};
 }
 
 Backend choose_backend(const BackendRequest& request, const Program& program, const Model& model) {
-  Backend backend;
+  Backend backend{.passes = request.passes};
   open_device(request, program, backend);
   choose_executor(request, program, model, backend);
 
-  backend.passes = request.passes;
   if (backend.executor == ExecutorKind::stepwise) backend.passes.fuse = false;
   if (backend.executor != ExecutorKind::graph) backend.passes.overlap = false;
   if (const std::string obstacle = backend.passes.fuse ? backend.device->why_no_fusion() : ""; !obstacle.empty()) {

@@ -75,6 +75,7 @@ struct Passes {
   bool use_cudnn = true;     // large convolutions are left to cuDNN
   bool share_memory = true;  // blocks that are never needed together take turns in a buffer
   bool upload_data = true;   // data that fits is copied to the GPU
+  bool use_clusters = true;  // thread blocks work together, where the GPU can
 };
 
 struct Target {

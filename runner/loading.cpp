@@ -65,7 +65,8 @@ BackendRequest read_backend(const BackendOptions& options) {
                                             {"keep_on_chip", &Passes::keep_on_chip},
                                             {"use_cudnn", &Passes::use_cudnn},
                                             {"share_memory", &Passes::share_memory},
-                                            {"upload_data", &Passes::upload_data}}) = false;
+                                            {"upload_data", &Passes::upload_data},
+                                            {"use_clusters", &Passes::use_clusters}}) = false;
   }
   return request;
 }

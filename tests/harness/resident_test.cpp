@@ -83,6 +83,26 @@ TEST(Resident, GpuClustersMatchTheCpuWhateverIsObserved) {
   }
 }
 
+TEST(Resident, GpuWithoutClustersMatchesTheCpu) {
+  SKIP_WITHOUT_GPU();
+  std::vector<std::string> projects{online(531, 93), online(784, 128, "optimizer: adam")};
+  for (const Trial& trial : trials_at({{3, 33}})) {
+    if (trial.subject.name.ends_with("cluster")) projects.push_back(trial.project());
+  }
+  for (const std::string& project : projects) {
+    for (const ExecutorKind executor : {ExecutorKind::graph, ExecutorKind::resident}) {
+      const SimulationOptions options{.backend = {DeviceKind::cuda, executor, {.use_clusters = false}}};
+      expect_close(run(project, {.backend = on_cpu}, {steps}), run(project, options, {steps}), 1e-3);
+      const auto simulation = simulate(project, options);
+      const Plan& plan = simulation->plan();
+      EXPECT_EQ(plan.residence ? plan.residence->ranks : 1, 1);
+      for (const Phase& phase : plan.phases) {
+        for (const Job& job : phase) EXPECT_EQ(job.cluster ? job.cluster->blocks : 1, 1);
+      }
+    }
+  }
+}
+
 TEST(Resident, GpuRecordsEveryStep) {
   SKIP_WITHOUT_GPU();
   for (const std::string& project : {online(1, 1), online(20, 30), online(531, 93)}) {
