@@ -38,23 +38,26 @@ class DotProduct {
 
  private:
   using Vector = typename Floats<Width>::Vector;
-  static constexpr int count = Rows * Columns;
+  static constexpr int count = (Rows * Columns + Width - 1) / Width * Width;
 
-  // The sums of neighbouring lanes, those of `first` before those of `second`.
-  template <int... Lane>
-  GANGLION_INLINE static void fold(Vector& into, const Vector& first, const Vector& second,
-                                   std::integer_sequence<int, Lane...> /*lanes*/) {
-    into = __builtin_shufflevector(first, second, (2 * Lane)...) +
-           __builtin_shufflevector(first, second, (2 * Lane + 1)...);
+  // Shuffles within groups of four lanes are cheap, so the groups are summed first, and then with each other.
+  static constexpr int left_term(int lane, bool within_groups) {
+    return within_groups ? lane / 4 * 4 + lane % 2 * 2 + lane % 4 / 2 * Width : lane / 4 * 8 + lane % 4;
   }
 
-  // Leaves each vector's total in a lane of the first.
+  template <bool WithinGroups, int... Lane>
+  GANGLION_INLINE static void fold(Vector& into, const Vector& first, const Vector& second,
+                                   std::integer_sequence<int, Lane...> /*lanes*/) {
+    into = __builtin_shufflevector(first, second, left_term(Lane, WithinGroups)...) +
+           __builtin_shufflevector(first, second, (left_term(Lane, WithinGroups) + (WithinGroups ? 1 : 4))...);
+  }
+
+  // Leaves each vector's total in a lane of the first ones.
   template <int Step>
   GANGLION_INLINE static void fold_all(Vector* sums) {
-    constexpr int left = std::max(1, count / Step);
 #pragma GCC unroll 8
-    for (int i = 0; i < left; ++i)
-      fold(sums[i], sums[2 * i], sums[Step <= count ? 2 * i + 1 : 0], std::make_integer_sequence<int, Width>{});
+    for (int i = 0; i < count / Step; ++i)
+      fold<Step <= 4>(sums[i], sums[2 * i], sums[2 * i + 1], std::make_integer_sequence<int, Width>{});
     if constexpr (Step < Width) fold_all<2 * Step>(sums);
   }
 
@@ -99,8 +102,8 @@ class DotProduct {
       add(end - Width, [&](Vector& values) { values = lanes >= old ? values : Vector{}; });
     }
     fold_all<2>(sums);
-    std::array<float, Width> totals{};
-    Floats<Width>::store(totals.data(), sums[0]);
+    std::array<float, count> totals{};
+    for (int i = 0; i < count / Width; ++i) Floats<Width>::store(&totals[i * Width], sums[i]);
     const bool adds = p.adds || first > 0;
     for (int i = 0; i < rows; ++i) {
       float* to = p.c + (top + i) * p.c_row + left;

@@ -9,24 +9,39 @@
 namespace ganglion::cpu {
 
 // NOLINTBEGIN(*-avoid-c-arrays): std::array would drop the vectors' attributes
-template <int Width, int... Lane>
-GANGLION_INLINE void transpose_square(const float* from, std::ptrdiff_t from_stride, float* to,
-                                      std::ptrdiff_t to_stride, std::integer_sequence<int, Lane...> /*lanes*/) {
-  using Vector = typename Floats<Width>::Vector;
-  constexpr int half = Width / 2;
-  Vector lines[Width];
-  (Floats<Width>::load(lines[Lane], from + Lane * from_stride), ...);
-  // Interleaving the halves log2(Width) times transposes.
-#pragma GCC unroll 4
-  for (int round = 1; round < Width; round *= 2) {
-    Vector next[Width];
-#pragma GCC unroll 8
-    for (int i = 0; i < half; ++i) {
-      next[2 * i] = __builtin_shufflevector(lines[i], lines[i + half], (Lane / 2 + Lane % 2 * Width)...);
-      next[2 * i + 1] = __builtin_shufflevector(lines[i], lines[i + half], (half + Lane / 2 + Lane % 2 * Width)...);
+// Transposes squares of `Side` units, which are lanes within each group of four, or whole groups. The lines of a square
+// are `Unit` apart, and interleaving its halves log2(Side) times does it.
+template <int Width, int Unit, int Side, int... Lane>
+GANGLION_INLINE void transpose_units(typename Floats<Width>::Vector* lines,
+                                     std::integer_sequence<int, Lane...> /*lanes*/) {
+  constexpr int half = Side / 2;
+  constexpr auto source = [](int lane) {
+    const int place = lane / Unit % Side;
+    return lane + (place / 2 - place) * Unit + place % 2 * Width;
+  };
+#pragma GCC unroll 2
+  for (int round = 1; round < Side; round *= 2) {
+    typename Floats<Width>::Vector next[Width];
+#pragma GCC unroll 16
+    for (int line = 0; line < Width; ++line) {
+      const int place = line / Unit % Side;
+      const int upper = line + (place / 2 - place) * Unit;
+      next[line] = place % 2 == 0 ? __builtin_shufflevector(lines[upper], lines[upper + half * Unit], source(Lane)...)
+                                  : __builtin_shufflevector(lines[upper], lines[upper + half * Unit],
+                                                            (source(Lane) + half * Unit)...);
     }
     ((lines[Lane] = next[Lane]), ...);
   }
+}
+
+// In two stages, since shuffles within groups of four lanes are the cheap ones.
+template <int Width, int... Lane>
+GANGLION_INLINE void transpose_square(const float* from, std::ptrdiff_t from_stride, float* to,
+                                      std::ptrdiff_t to_stride, std::integer_sequence<int, Lane...> lanes) {
+  typename Floats<Width>::Vector lines[Width];
+  (Floats<Width>::load(lines[Lane], from + Lane * from_stride), ...);
+  transpose_units<Width, 1, 4>(lines, lanes);
+  if constexpr (Width > 4) transpose_units<Width, 4, Width / 4>(lines, lanes);
   (Floats<Width>::store(to + Lane * to_stride, lines[Lane]), ...);
 }
 // NOLINTEND(*-avoid-c-arrays)

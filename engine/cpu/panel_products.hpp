@@ -12,8 +12,9 @@ template <int Width, int Across>
 class PanelProduct {
  public:
   GANGLION_INLINE static void run(const Product& p, Region region) {
-    alignas(64) std::array<float, std::size_t{deepest} * wide> copy;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    const int slice = even_slice(p.depth, deepest);
+    alignas(64) std::array<float, std::size_t{deepest_slice} * wide>
+        copy;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    const int slice = even_slice(p.depth, deepest_slice);
     for (int first = 0; first < p.depth; first += slice) {
       for (int left = region.first_column; left < region.end_column; left += wide) {
         Panel panel{p.b + left * p.b_column + first * p.b_depth, p.b_depth, std::min(slice, p.depth - first),
@@ -50,7 +51,6 @@ class PanelProduct {
   using Vector = typename Floats<Width>::Vector;
   static constexpr int high = 6;
   static constexpr int wide = Width * Across;
-  static constexpr int deepest = 256;
 
   struct Panel {
     const float* values;

@@ -35,8 +35,11 @@ std::vector<Region> divide_product(const Command& product, int threads, const st
   constexpr int longest_side = 256;
   constexpr int least_rows = 24;  // each cut of the rows packs B once more
   const bool is_for_weights = product.gemm()->transpose_a && blocks[product.operands[0].block].role != Role::weight;
-  std::int64_t down = parts(product.rows, longest_side);
-  std::int64_t across = parts(product.columns, product.rows == 1 ? cached_elements : longest_side);
+  // An update streams through the weights and their averages, which long rows let the processor fetch ahead.
+  const int widest = product.rows == 1 ? cached_elements : is_for_weights ? 4 * longest_side : longest_side;
+  std::int64_t across = parts(product.columns, widest);
+  const bool is_wide = product.columns / across > 2 * longest_side;
+  std::int64_t down = parts(product.rows, is_wide ? longest_side / 2 : longest_side);
   if (is_for_weights && product.rows >= least_rows * threads) down = parts(down, threads) * threads;
   while (down * across < 8L * threads && down * across % threads != 0) {
     const bool can_cut_columns = product.columns >= (across + 1) * column_grain;

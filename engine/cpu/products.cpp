@@ -2,6 +2,8 @@
 
 #include "engine/cpu/dot_products.hpp"
 #include "engine/cpu/panel_products.hpp"
+#include "engine/cpu/sparse_products.hpp"
+#include "engine/cpu/sparsity.hpp"
 
 namespace ganglion::cpu {
 namespace {
@@ -54,9 +56,23 @@ struct ByPanels {
   }
 };
 
+template <bool Turns>
+struct ByNonZeros {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    SparseProduct<Width, Turns>::run(p, region);
+  }
+};
+
 struct ByDots {
   template <int Width, int Across>
   GANGLION_INLINE static void run(const Product& p, Region region) {
+    // Eight sums leave no slack for a late load, and twelve are what AVX2 has room for.
+    if constexpr (Width == 8) {
+      const int edge = region.first_column + (region.end_column - region.first_column) / 6 * 6;
+      DotProduct<Width, 2, 6>::run(p, {region.first_row, region.end_row, region.first_column, edge});
+      region.first_column = edge;
+    }
     DotProduct<Width, Width / 4, 4>::run(p, region);
   }
 };
@@ -78,6 +94,14 @@ struct Packing {
     }
   }
 };
+
+void multiply_by_panels(const Product& product, Region region, Vectors vectors) {
+  switch (find_sparse_factor(product, region, vectors)) {
+    case SparseFactor::a: return run<ByNonZeros<false>>(product, region, vectors);
+    case SparseFactor::b: return run<ByNonZeros<true>>(turned(product), turned(region), vectors);
+    default: return run<ByPanels>(product, region, vectors);
+  }
+}
 
 }  // namespace
 
@@ -106,12 +130,11 @@ void multiply(const Product& product, Region region, Vectors vectors) {
   if (product.is_packed) return run<ByPanels>(product, region, vectors);
   if (std::int64_t{product.rows} * product.columns * product.depth <= most_plain_work)
     return multiply_plainly(product, region);
-  const int width = vectors == Vectors::avx512 ? 16 : vectors == Vectors::avx2 ? 8 : 4;
   // Summing a vector's lanes costs each result about what turning this many values of B costs.
   constexpr int turned_for_a_sum = 4;
-  if (product.a_depth != 1 || product.b_depth != 1 || product.depth < width ||
+  if (product.a_depth != 1 || product.b_depth != 1 || product.depth < lanes_of(vectors) ||
       product.depth <= turned_for_a_sum * std::min(product.rows, 256))
-    return run<ByPanels>(product, region, vectors);
+    return multiply_by_panels(product, region, vectors);
   product.rows < 3 ? run<ByDotsOfOneRow>(product, region, vectors) : run<ByDots>(product, region, vectors);
 }
 

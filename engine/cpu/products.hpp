@@ -34,6 +34,7 @@ struct Product {
 };
 
 constexpr int packed_columns = 64;
+constexpr int deepest_slice = 256;  // of the depth, whose sums are formed apart
 
 // The length of as few equal parts of the depth as are at most `longest`.
 inline int even_slice(int depth, int longest) {
@@ -41,6 +42,8 @@ inline int even_slice(int depth, int longest) {
   const int slices = (depth + longest - 1) / longest;
   return (depth + slices - 1) / slices;
 }
+
+inline int lanes_of(Vectors vectors) { return vectors == Vectors::avx512 ? 16 : vectors == Vectors::avx2 ? 8 : 4; }
 
 // Lays B out as panels of `packed_columns`, each with all of the depth.
 void pack_factor(const Product& product, float* copy, Vectors vectors);

@@ -3,35 +3,43 @@
 #include <cmath>
 #include <random>
 
+#include "engine/cpu/sparsity.hpp"
 #include "tests/support/support.hpp"
 
 namespace ganglion::test {
 namespace {
 
+bool are_same(const std::vector<float>& first, const std::vector<float>& second) {
+  return std::ranges::equal(first, second, [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); });
+}
+
 // Whole numbers make every sum exact, and NaN around the factors shows a read past their edges.
-void check_product(std::mt19937& random, cpu::Vectors vectors) {
+void check_product(std::mt19937& random, cpu::Vectors vectors, bool is_sparse) {
   const auto below = [&](int count) { return static_cast<int>(random() % count); };
   const auto length = [&](int most) { return 1 + below(below(2) == 0 ? 20 : most); };
-  const Gemm gemm{length(below(4) == 0 ? 2200 : 300), below(3) == 0, below(2) == 0};
-  Command command{"", length(40), length(150), {}, gemm};
+  const Gemm gemm{length(below(4) == 0 && !is_sparse ? 2200 : 300), below(3) == 0, below(2) == 0};
+  Command command{"", is_sparse ? 32 + below(280) : length(40), is_sparse ? 32 + below(280) : length(150), {}, gemm};
   std::vector<std::vector<float>> blocks;
   const auto add_matrix = [&](int rows, int columns, bool is_transposed, Access access) {
     if (is_transposed) std::swap(rows, columns);
     const int stride = columns + below(2) * below(600);
     command.operands.push_back({.access = access, .stride = stride});
     std::vector<float>& values = blocks.emplace_back((rows - 1) * stride + columns, NAN);
+    const int zeros_in_ten = is_sparse ? below(11) : 0;
     for (int i = 0; i < rows * columns && access != Access::write; ++i)
-      values[i / columns * stride + i % columns] = static_cast<float>(below(9) - 4);
+      values[i / columns * stride + i % columns] = below(10) < zeros_in_ten ? 0 : static_cast<float>(below(9) - 4);
   };
   add_matrix(command.rows, gemm.depth, gemm.transpose_a, Access::read);
   add_matrix(gemm.depth, command.columns, gemm.transpose_b, Access::read);
   add_matrix(command.rows, command.columns, false, below(2) == 0 ? Access::add : Access::write);
 
   cpu::Product p(command, blocks[0].data(), blocks[1].data(), blocks[2].data());
-  const Region region{below(p.rows), p.rows, below(2) * below(p.columns), p.columns};
+  Region region{below(is_sparse ? 20 : p.rows), p.rows, below(2) * below(p.columns), p.columns};
+  region.end_row -= below(2) * below(region.end_row - region.first_row) / 2;
+  region.end_column -= below(2) * below(region.end_column - region.first_column) / 2;
   std::vector<float> expected = blocks[2];
-  for (int row = region.first_row; row < p.rows; ++row) {
-    for (int column = region.first_column; column < p.columns; ++column) {
+  for (int row = region.first_row; row < region.end_row; ++row) {
+    for (int column = region.first_column; column < region.end_column; ++column) {
       float& total = expected[row * p.c_row + column];
       if (!p.adds) total = 0;
       for (int k = 0; k < p.depth; ++k)
@@ -41,15 +49,48 @@ void check_product(std::mt19937& random, cpu::Vectors vectors) {
   cpu::PackedFactors packed;
   if (below(4) == 0 && region.first_column % cpu::packed_columns == 0) packed.serve(p).refresh();
   multiply(p, region, vectors);
-  EXPECT_TRUE(std::ranges::equal(blocks[2], expected,
-                                 [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); }))
+  EXPECT_TRUE(are_same(blocks[2], expected))
       << p.rows << " x " << p.columns << " x " << p.depth << " with vectors " << static_cast<int>(vectors);
 }
 
 TEST(Products, AreExactAtEverySizeWithEveryKindOfVector) {
   std::mt19937 random(1);
   for (const cpu::Vectors vectors : {cpu::Vectors::baseline, cpu::Vectors::avx2, cpu::Vectors::avx512}) {
-    for (int trial = 0; trial < 600 && vectors <= cpu::widest_vectors(); ++trial) check_product(random, vectors);
+    for (int trial = 0; trial < 600 && vectors <= cpu::widest_vectors(); ++trial)
+      check_product(random, vectors, trial % 6 == 0);
+  }
+}
+
+// A single row is too little to gain from zeros, so there they are multiplied.
+TEST(Products, SkippingZerosChangesNoBit) {
+  constexpr int side = 131;
+  constexpr int depth = 300;
+  std::mt19937 random(2);
+  std::normal_distribution<float> normal;
+  for (const cpu::Vectors vectors : {cpu::Vectors::baseline, cpu::Vectors::avx2, cpu::Vectors::avx512}) {
+    for (int variant = 0; variant < 4 && vectors <= cpu::widest_vectors(); ++variant) {
+      std::array<std::vector<float>, 2> factors;
+      for (int i = 0; i < 2 * side * depth; ++i) {
+        const float value = normal(random);
+        factors.at(i % 2).push_back(i % 2 == variant % 2 && value < 0.5F ? 0 : value);
+      }
+      factors.at(1 - variant % 2)[777] = INFINITY;
+      const bool transpose_a = variant >= 2;
+      const Command command{
+          "",
+          side,
+          side,
+          {{.stride = transpose_a ? side : depth}, {.stride = side}, {.access = Access::add, .stride = side}},
+          Gemm{depth, transpose_a, false}};
+      std::vector<float> whole(std::size_t{side} * side, 0.1F);
+      std::vector<float> by_rows = whole;
+      multiply(cpu::Product(command, factors[0].data(), factors[1].data(), whole.data()), {0, side, 0, side}, vectors);
+      const cpu::Product product(command, factors[0].data(), factors[1].data(), by_rows.data());
+      for (int row = 0; row < side; ++row) multiply(product, {row, row + 1, 0, side}, vectors);
+      EXPECT_EQ(find_sparse_factor(product, {0, side, 0, side}, vectors),
+                variant % 2 == 0 ? cpu::SparseFactor::a : cpu::SparseFactor::b);
+      EXPECT_TRUE(are_same(whole, by_rows)) << variant << " with vectors " << static_cast<int>(vectors);
+    }
   }
 }
 
