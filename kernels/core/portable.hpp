@@ -15,7 +15,6 @@ extern "C" {
 __attribute__((simd("notinbranch"))) float expf(float) noexcept;
 __attribute__((simd("notinbranch"))) float expm1f(float) noexcept;
 __attribute__((simd("notinbranch"))) float logf(float) noexcept;
-__attribute__((simd("notinbranch"))) float log1pf(float) noexcept;
 __attribute__((simd("notinbranch"))) float tanhf(float) noexcept;
 __attribute__((simd("notinbranch"))) float erff(float) noexcept;
 __attribute__((simd("notinbranch"))) float cosf(float) noexcept;
@@ -50,6 +49,15 @@ GANGLION_INLINE bool is_index(float x, int count) { return x >= 0 && x < static_
 
 GANGLION_INLINE float sign(float x) { return (x > 0 ? 1.0F : 0.0F) - (x < 0 ? 1.0F : 0.0F); }
 GANGLION_INLINE float sigmoid(float x) { return 1 / (1 + expf(-x)); }
-GANGLION_INLINE float softplus(float x) { return at_least(x, 0) + log1pf(expf(-fabsf(x))); }
+
+GANGLION_INLINE float softplus(float x) {
+  const float small = expf(-fabsf(x));
+#ifdef __CUDACC__
+  return at_least(x, 0) + log1pf(small);
+#else
+  // The vector log1pf is several times slower than logf. The last term gives back what adding 1 rounds off.
+  return at_least(x, 0) + (logf(1 + small) + (small - ((1 + small) - 1)));
+#endif
+}
 
 }  // namespace ganglion::kernels

@@ -24,6 +24,14 @@ TEST(Sums, OfMillionsOfValuesKeepTheirDigits) {
   EXPECT_NEAR(mean.at(0), 0.1, 1e-6);
 }
 
+TEST(Softplus, KeepsItsDigitsFarBelowZero) {
+  const std::vector<double> inputs{-80, -30, -17, -16, -12, -5, -0.5, 0, 3, 90};
+  const std::vector<float> outputs = trace_of("it: {type: Activation, activation: softplus, inputs: x}",
+                                              "[[-80, -30, -17, -16, -12, -5, -0.5, 0, 3, 90]]", 1);
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    EXPECT_NEAR(outputs.at(i) / std::log1p(std::exp(inputs[i])), 1, 1e-6) << inputs[i];
+}
+
 TEST(Expression, FollowsPythonsRules) {
   const std::vector<std::pair<std::string, float>> table{{"1 + 2 * x", 7},
                                                          {"-x^2", -9},
