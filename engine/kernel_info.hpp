@@ -30,9 +30,15 @@ struct Region {
   int end_column;
 };
 
-// What a library can do in a kernel's place as it finishes a product. The operands are the bias and the sums, or the
-// sums and the result.
-enum class Epilogue { none, bias, rectifier };
+// What can be done in a kernel's place as a product is finished. The operands are the bias and the sums; the sums and
+// the result; or the rate, the gradient and the weights.
+enum class Epilogue { none, bias, rectifier, descent };
+
+struct Descent {
+  const float* rate;
+  float* weights;
+  std::ptrdiff_t stride;
+};
 
 struct KernelInfo {
   std::string_view name;
@@ -40,6 +46,8 @@ struct KernelInfo {
   std::vector<Field> fields;
   void (*run_on_cpu)(const std::byte* arguments, Region region);
   Epilogue (*epilogue)(const std::byte* arguments);
+  // Null unless the kernel has `lines_from`. A Descent follows its arguments, and takes its result.
+  void (*descend_on_cpu)(const std::byte* arguments, Region region);
 };
 
 }  // namespace ganglion

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "engine/cpu/descent_loops.hpp"
 #include "engine/cpu/kernel_loops.hpp"
 #include "engine/kernel_info.hpp"
 
@@ -75,8 +76,15 @@ Epilogue epilogue_of([[maybe_unused]] const std::byte* arguments) {
     std::memcpy(&kernel, arguments, sizeof kernel);
     if (kernel.rectifies()) return Epilogue::rectifier;
   }
-  return requires { Kernel::adds_bias; }
-  ? Epilogue::bias : Epilogue::none;
+  if constexpr (requires { Kernel::adds_bias; }) return Epilogue::bias;
+  if constexpr (requires { Kernel::descends; }) return Epilogue::descent;
+  return Epilogue::none;
+}
+
+template <class Kernel>
+decltype(KernelInfo::descend_on_cpu) descent_of() {
+  if constexpr (requires(Kernel kernel) { kernel.lines_from(0); }) return cpu::best_loops<cpu::DescentLoops<Kernel>>();
+  return nullptr;
 }
 
 }  // namespace reflection
@@ -88,8 +96,9 @@ const KernelInfo& kernel_info() {
     std::vector<Field> fields;
     reflection::visit_fields(sample,
                              [&](const auto&... field) { (reflection::describe(&sample, field, fields), ...); });
-    return KernelInfo{kernels::KernelName<Kernel>::text, kernels::RowKernel<Kernel>, fields, cpu::best_loops<Kernel>(),
-                      &reflection::epilogue_of<Kernel>};
+    return KernelInfo{
+        kernels::KernelName<Kernel>::text, kernels::RowKernel<Kernel>,       fields,
+        cpu::best_loops<Kernel>(),         &reflection::epilogue_of<Kernel>, reflection::descent_of<Kernel>()};
   }();
   return info;
 }

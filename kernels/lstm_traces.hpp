@@ -4,7 +4,7 @@
 
 #ifndef __CUDACC__
 #include <algorithm>
-#include <cstddef>
+#include <array>
 #endif
 
 #include "kernels/lstm_cell.hpp"
@@ -53,6 +53,27 @@ struct AdvanceTraces {
   }
 
   GANGLION_INLINE void operator()(int line, int k) const { along(line)(k); }
+
+#ifndef __CUDACC__
+  // Sample by sample, with its source in registers.
+  template <int Width>
+  GANGLION_INLINE bool whole_rows(int line, int end) const {
+    if (width != Width || of_peepholes != 0) return false;
+    for (int row = line / (3 * cells); line < end; ++row) {
+      std::array<float, Width> from{};
+#pragma omp simd
+      for (int k = 0; k < Width; ++k) from[k] = source[row * Width + k];
+      float* to = &traces(line, 0);
+      for (const int last = std::min(end, (row + 1) * 3 * cells); line < last; ++line, to += traces.stride) {
+        const float kept = decay[line];
+        const float added = gain[line];
+#pragma omp simd
+        for (int k = 0; k < Width; ++k) to[k] = kept * to[k] + added * from[k];
+      }
+    }
+    return true;
+  }
+#endif
 };
 GANGLION_KERNEL(AdvanceTraces)
 
@@ -92,20 +113,23 @@ struct OnlineGradient {
 
   GANGLION_INLINE void operator()(int unit, int k) const { along(unit)(k); }
 
+  GANGLION_INLINE ScaledLines lines_from(int unit) const {
+    if (unit >= 3 * cells) return {4 * cells, &gate_delta[0], &source[0], 0};
+    const int first = unit < cells ? 0 : unit < 2 * cells ? cells : 2 * cells;
+    return {first + cells, &state_error[0] - first, &traces[0], width};
+  }
+
 #ifndef __CUDACC__
   // Gate by gate, since choosing for each short row costs more than its values.
   template <int Width>
-  GANGLION_INLINE bool whole_rows(int first, int end) const {
+  GANGLION_INLINE bool whole_rows(int unit, int end) const {
     if (width != Width || weight_delta.overwrite == 0) return false;
-    for (int gate = 0; gate < 4; ++gate) {
-      const float* errors = gate < 3 ? &state_error[0] - gate * cells : &gate_delta[0];
-      const float* lines = gate < 3 ? &traces[0] : &source[0];
-      const std::ptrdiff_t step = gate < 3 ? 1 : 0;
-      for (int unit = std::max(first, gate * cells); unit < std::min(end, (gate + 1) * cells); ++unit) {
-        const float factor = errors[unit];
+    while (unit < end) {
+      for (const ScaledLines gate = lines_from(unit); unit < std::min(end, gate.end_row); ++unit) {
+        const float factor = gate.factors[unit];
         float* to = &weight_delta(unit, 0);
 #pragma omp simd
-        for (int k = 0; k < Width; ++k) to[k] = factor * lines[unit * step * Width + k];
+        for (int k = 0; k < Width; ++k) to[k] = factor * gate.lines[unit * gate.step + k];
       }
     }
     return true;

@@ -12,6 +12,7 @@ GANGLION_INLINE float smooth(float& average, float value, float uptake) {
 
 struct Descend {
   static constexpr bool is_light = true;
+  static constexpr bool descends = true;
   One<> rate;
   In<> direction;
   InOut<> weight;

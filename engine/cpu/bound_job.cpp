@@ -56,8 +56,24 @@ void announce_coming(Product& product, const Job& job, Workspace& workspace, con
 
 }  // namespace
 
+bool can_descend_at_once(const Job& job) {
+  if (job.layout != Layout::elements || job.commands.size() != 2) return false;
+  const Launch& gradient = *job.commands[0].launch();
+  const Launch& update = *job.commands[1].launch();
+  if (gradient.kernel->descend_on_cpu == nullptr ||
+      update.kernel->epilogue(update.arguments.data()) != Epilogue::descent)
+    return false;
+  const Operand& result = job.commands[0].operands.back();
+  return result.replaces_block() && job.unstored.contains(result.block) &&
+         job.commands[1].operands[1].block == result.block;
+}
+
 BoundJob::BoundJob(const Job& job, Region largest, Workspace& workspace, const Shifts& shifts)
     : pitch_(static_cast<int>(parts(largest.end_column - largest.first_column, 16)) * 16) {
+  if (can_descend_at_once(job)) {
+    steps_.push_back(bind_descent(job, workspace, shifts));
+    return;
+  }
   std::map<BlockId, std::ptrdiff_t> offsets;
   const std::ptrdiff_t size = std::ptrdiff_t{largest.end_row - largest.first_row} * pitch_;
   if (job.layout != Layout::rows && (size >= least_passing_floats || size < std::int64_t{job.rows()} * job.columns())) {
@@ -88,6 +104,18 @@ BoundJob::BoundJob(const Job& job, Region largest, Workspace& workspace, const S
       if (offsets.contains(operand.block)) std::memcpy(&step.arguments[operand.position], &view, sizeof view);
     }
   }
+}
+
+BoundJob::Step BoundJob::bind_descent(const Job& job, Workspace& workspace, const Shifts& shifts) {
+  Command gradient = job.commands[0];
+  gradient.operands.pop_back();  // its result then needs no memory
+  const std::vector<Operand>& update = job.commands[1].operands;
+  const Descent descent{reinterpret_cast<const float*>(workspace.address(update[0], shifts)),
+                        reinterpret_cast<float*>(workspace.address(update[2], shifts)), update[2].stride};
+  Step step{gradient.launch()->kernel->descend_on_cpu, gradient.columns, workspace.bound_arguments(gradient, shifts)};
+  step.arguments.resize(step.arguments.size() + sizeof descent);
+  std::memcpy(&step.arguments[step.arguments.size() - sizeof descent], &descent, sizeof descent);
+  return step;
 }
 
 void BoundJob::use_packed(PackedFactors& factors, std::set<PackedFactors::Copy*>& copies) {

@@ -8,6 +8,9 @@
 
 namespace ganglion::cpu {
 
+// Whether the job is a gradient that nothing else wants, and the Descend that applies it.
+bool can_descend_at_once(const Job& job);
+
 class BoundJob {
  public:
   // `largest` is the largest region that it will be given.
@@ -32,6 +35,7 @@ class BoundJob {
     std::vector<Passing> passing;
   };
 
+  static Step bind_descent(const Job& job, Workspace& workspace, const Shifts& shifts);
   void run_with_passing_blocks(const Step& step, Region region) const;
 
   std::vector<Step> steps_;

@@ -129,7 +129,7 @@ GANGLION_INLINE void loop_for_blocks(Kernel kernel, Region region) {
 }
 
 template <class Kernel>
-GANGLION_INLINE void run(const std::byte* arguments, Region region) {
+GANGLION_INLINE void run_kernel(const std::byte* arguments, Region region) {
   Kernel kernel;
   std::memcpy(&kernel, arguments, sizeof kernel);
   if constexpr (requires { kernel.kind; }) {
@@ -140,6 +140,16 @@ GANGLION_INLINE void run(const std::byte* arguments, Region region) {
     loop_for_blocks(kernel, region);
   } else {
     loop(kernel, region);
+  }
+}
+
+// `Loops` is a kernel, or has a `run` of its own.
+template <class Loops>
+GANGLION_INLINE void run(const std::byte* arguments, Region region) {
+  if constexpr (requires { Loops::run(arguments, region); }) {
+    Loops::run(arguments, region);
+  } else {
+    run_kernel<Loops>(arguments, region);
   }
 }
 

@@ -149,14 +149,19 @@ class Fuser {
     return std::nullopt;
   }
 
+  bool forms_gradient(const Draft& draft) const {
+    const Command& command = program_[draft.commands[0]];
+    if (draft.layout == Layout::product) return command.gemm()->transpose_a;
+    return draft.layout == Layout::elements && command.launch()->kernel->descend_on_cpu != nullptr;
+  }
+
   // An update must wait for the readers of its weights. On the CPU the product of its gradient then waits with it,
   // since a gradient that stays in the cache is worth more than work for the earlier phase.
   bool joins_delayed_product(int index, const std::vector<Dependency>& waits) {
     if (large_ != LargeProducts::fuse_like_small_ones || !program_[index].is_by_element()) return false;
     const auto product = std::ranges::find_if(waits, [&](const Dependency& wait) {
       const Draft& draft = drafts_[wait.job];
-      return draft.layout == Layout::product && draft.commands.size() == 1 && !draft.is_awaited &&
-             program_[draft.commands[0]].gemm()->transpose_a;
+      return draft.commands.size() == 1 && !draft.is_awaited && forms_gradient(draft);
     });
     if (product == waits.end()) return false;
     Draft& draft = drafts_[product->job];

@@ -29,6 +29,7 @@ struct OuterProduct {
   Sum<> result;
 
   GANGLION_INLINE void operator()(int row, int column) const { result.add(row, column, left[row] * right(0, column)); }
+  GANGLION_INLINE ScaledLines lines_from(int /*row*/) const { return {0x7fffffff, &left[0], &right(0, 0), 0}; }
 };
 GANGLION_KERNEL(OuterProduct)
 

@@ -17,6 +17,15 @@ concept RowKernel = requires(const Kernel kernel, Team team) {
   kernel(team, 0, 0);
 };
 
+// What `lines_from(row)` returns, in a kernel whose last block gets factors[row] * lines[row * step + column] up to
+// `end_row`. The CPU can then apply such a gradient without storing it.
+struct ScaledLines {
+  int end_row;
+  const float* factors;
+  const float* lines;
+  Long step;
+};
+
 #if defined(__CUDACC_RTC__) && !defined(GANGLION_ENTRY_POINTS)
 
 #define GANGLION_KERNEL(Name)

@@ -1,3 +1,4 @@
+#include "engine/cpu/bound_job.hpp"
 #include "tests/harness/outcome.hpp"
 
 #ifdef GANGLION_HAS_CUDA
@@ -42,6 +43,37 @@ TEST_P(AtEverySize, GpuMatchesCpu) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Nodes, AtEverySize, testing::ValuesIn(trials_at_every_size()), TrialName());
+
+// Unobserved, these gradients are applied as they are formed.
+TEST(Harness, ObservingAnOnlineGradientChangesNoWeight) {
+  for (const int width : {16, 32, 37}) {
+    const std::string project = fmt::format(R"(nodes:
+  data: {{type: Dataset, random_rows: 7, shape: [{0}], random_targets: [3]}}
+  net:
+    {{type: Network, optimizer: sgd, rate: 0.03, nodes: {{
+      cell: {{type: LSTM, cells: {0}, learning: rtrl, inputs: data}},
+      wide: {{type: Dense, units: 300, activation: tanh, inputs: cell}},
+      out: {{type: Dense, units: 3, inputs: wide}},
+      loss: {{type: Loss, inputs: [out, data.targets]}}}}}}
+)",
+                                            width);
+    const Outcome applied = run(project, {.backend = on_cpu, .observe_outputs = false}, {steps});
+    const SimulationOptions watching{.backend = on_cpu,
+                                     .observed = {"net/cell.input_weights_delta", "net/cell.recurrent_weights_delta",
+                                                  "net/wide.weights_delta", "net/out.weights_delta"}};
+    expect_identical(run(project, watching, {steps}), applied);
+    expect_close(reference(project), applied, tolerance);
+    const auto descents = [&](const SimulationOptions& options) {
+      const auto simulation = simulate(project, options);
+      std::ptrdiff_t count = 0;
+      for (const Phase& phase : simulation->plan().phases)
+        count += std::ranges::count_if(phase, cpu::can_descend_at_once);
+      return count;
+    };
+    EXPECT_EQ(descents(watching), 0);
+    EXPECT_EQ(descents({.backend = on_cpu, .observe_outputs = false}), 4);
+  }
+}
 
 class AtOneSize : public testing::TestWithParam<Trial> {};
 
