@@ -130,6 +130,11 @@ void paint_tiles(QPainter& painter, const Frame& frame, const Sight& sight, bool
   const QRectF footer = frame.is_preview ? QRectF() : take_footer(room);
   const std::vector<QRectF> places = tile_places(tiling, room, values.shape.size() <= 2 && tiling.all == 1);
 
+  // Zero is nearly the dark panel's colour, so tiles would run together.
+  if (theme().is_dark && tiling.count > 1) {
+    for (const QRectF& place : places)
+      painter.fillRect(place.adjusted(-1, -1, 1, 1), mix(theme().panel, theme().faint, 0.4));
+  }
   QString pointed;
   for (std::int64_t tile = 0; tile < tiling.count; ++tile) {
     const QRectF& place = places[tile];

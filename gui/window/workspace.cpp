@@ -1,5 +1,6 @@
 #include "gui/window/workspace.hpp"
 
+#include <QScrollBar>
 #include <QShowEvent>
 
 #include "gui/observers/observer_docks.hpp"
@@ -74,6 +75,10 @@ void Workspace::add_reports(Session& session, RunBar& run_bar) {
   log_->setObjectName("log");
   reports_->addTab(problems_, "Problems");
   reports_->addTab(log_, "Log");
+  // Lines are wrapped anew when the list is shown or resized, which would push the newest out of sight.
+  connect(
+      log_->verticalScrollBar(), &QScrollBar::rangeChanged, log_->verticalScrollBar(),
+      [bar = log_->verticalScrollBar()](int /*least*/, int most) { bar->setValue(most); }, Qt::QueuedConnection);
   connect(&document_, &Document::changed, this, &Workspace::show_problems);
   connect(&document_, &Document::replaced, this, [this] {
     log_->clear();
