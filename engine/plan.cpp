@@ -135,6 +135,7 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
   for (const Command& command : program) {
     for (std::string& task : command.host_tasks()) plan.round_trips.push_back(std::move(task));
   }
+  plan.may_be_captured = passes.capture && plan.round_trips.empty();  // a CUDA graph cannot stop for the host
   if (target.resident_threads > 0) {
     planner.simplify_bodies(program, wanted);
     plan.residence = resident::make_residence(std::move(program), blocks, wanted, target.resident_threads, target.chip);

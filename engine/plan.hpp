@@ -63,6 +63,7 @@ struct Plan {
   std::optional<resident::Residence> residence;  // the phases are then its levels, to be shown
   std::vector<std::string> round_trips;          // the tasks that wait for the host
   bool fused = false;
+  bool may_be_captured = true;
   Precision precision = Precision::fp32;
 };
 
@@ -76,6 +77,7 @@ struct Passes {
   bool share_memory = true;  // blocks that are never needed together take turns in a buffer
   bool upload_data = true;   // data that fits is copied to the GPU
   bool use_clusters = true;  // thread blocks work together, where the GPU can
+  bool capture = true;       // steps are replayed as CUDA graphs
 };
 
 struct Target {

@@ -66,7 +66,8 @@ BackendRequest read_backend(const BackendOptions& options) {
                                             {"use_cudnn", &Passes::use_cudnn},
                                             {"share_memory", &Passes::share_memory},
                                             {"upload_data", &Passes::upload_data},
-                                            {"use_clusters", &Passes::use_clusters}}) = false;
+                                            {"use_clusters", &Passes::use_clusters},
+                                            {"capture", &Passes::capture}}) = false;
   }
   return request;
 }

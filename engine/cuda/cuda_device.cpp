@@ -63,9 +63,8 @@ class CudaDevice : public Device {
 
   std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) override {
     if (plan.residence) return prepare_together(std::array{Member{&plan, &memory}});
-    // A graph cannot stop for the host.
-    return kind == ExecutorKind::graph && plan.round_trips.empty() ? make_graph_executor(gpu_, plan, memory)
-                                                                   : make_stepwise_executor(gpu_, plan, memory);
+    return kind == ExecutorKind::graph && plan.may_be_captured ? make_graph_executor(gpu_, plan, memory)
+                                                               : make_stepwise_executor(gpu_, plan, memory);
   }
 
   std::unique_ptr<Executor> prepare_together(std::span<const Member> members) override {

@@ -32,7 +32,10 @@ struct Team : Reductions<Team> {
 
   template <class Body>
   GANGLION_INLINE void once(Body body) const {
-    if (threadIdx.x == 0) body();
+    if (threadIdx.x != 0) return;
+    // Without it, ptxas lets every thread load what the body overwrites, and racecheck reports that.
+    __syncwarp(1);
+    body();
   }
 
   GANGLION_INLINE void wait() const { __syncthreads(); }

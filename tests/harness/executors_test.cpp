@@ -101,6 +101,19 @@ TEST_P(AtOneSize, GpuTensorCoresStayClose) {
 
 INSTANTIATE_TEST_SUITE_P(Nodes, AtOneSize, testing::ValuesIn(trials_at({{67, 260}})), TrialName());
 
+// For compute-sanitizer, which is unreliable on a CUDA graph with conditional nodes.
+class Uncaptured : public testing::TestWithParam<Trial> {};
+
+TEST_P(Uncaptured, GpuMatchesCpu) {
+  SKIP_WITHOUT_GPU();
+  const std::string project = GetParam().project();
+  expect_close(reference(project),
+               run(project, {.backend = {DeviceKind::cuda, ExecutorKind::graph, {.capture = false}}}, {steps}),
+               tolerance);
+}
+
+INSTANTIATE_TEST_SUITE_P(Nodes, Uncaptured, testing::ValuesIn(trials_at({{3, 33}})), TrialName());
+
 #ifdef GANGLION_HAS_CUDA
 // So that a machine with the toolkit and no GPU still finds broken source.
 class FusedSource : public testing::TestWithParam<Trial> {};
