@@ -44,6 +44,7 @@ ODD = {
 class Timing:
     reported: float  # microseconds a step, by the program's own clock
     outside: float  # the same from the wall time of a long process less that of a short one
+    start: float  # seconds of a whole run of one step, with its kernels in the cache
     backend: str
     executor: str
 
@@ -75,10 +76,11 @@ def time_ganglion(program: Path, name: str, device: str, from_outside: bool) -> 
     runs = [run_ganglion(command, steps) for _ in range(RUNS)]
     reported = statistics.median(result["microseconds_per_step"] for result, _, _ in runs)
     if not from_outside:
-        return Timing(reported, float("nan"), backend, first["executor"])
+        return Timing(reported, float("nan"), float("nan"), backend, first["executor"])
     more = int(10 * SECONDS_OF_A_RUN * 1e6 / reported) + 1
     extra_seconds = run_ganglion(command, steps + more)[1] - statistics.median(seconds for _, seconds, _ in runs)
-    return Timing(reported, extra_seconds * 1e6 / more, backend, first["executor"])
+    start = statistics.median(run_ganglion(command, 1)[1] for _ in range(RUNS))
+    return Timing(reported, extra_seconds * 1e6 / more, start, backend, first["executor"])
 
 
 def time_peer(names: list[str], device: str, modes: list[str]) -> dict[str, dict[str, float]]:
@@ -108,7 +110,7 @@ def main() -> int:
     parser.add_argument("--only", default=",".join(known), help="workloads, with commas between them")
     parser.add_argument("--modes", default=MODES, help="the peers' modes, as in peers.py; all by default")
     parser.add_argument("--no-peers", action="store_true", help="time Ganglion alone")
-    parser.add_argument("--outside", action="store_true", help="also time Ganglion from outside its process")
+    parser.add_argument("--outside", action="store_true", help="also time Ganglion and its start from outside")
     parser.add_argument("--rounds", type=int, default=1, help="on a busy machine, take each side's best of several")
     parser.add_argument("--program", type=Path, default=HERE.parent / "build/bin/ganglion")
     args = parser.parse_args()
@@ -123,6 +125,7 @@ def main() -> int:
     for _ in range(args.rounds):
         for name in names:
             timing = time_ganglion(args.program, name, args.device, args.outside)
+            print(f"{name:14} ganglion {timing.reported:.2f} us", file=sys.stderr, flush=True)
             ours[name] = min(timing, ours.get(name, timing), key=lambda each: each.reported)
         twins = {name: name.removesuffix("-rates") for name in names}
         times = time_peers(sorted(set(twins.values())), args.device, [] if args.no_peers else args.modes.split(","))
@@ -132,7 +135,7 @@ def main() -> int:
     for name, timing in ours.items():
         line = f"{name:16} {timing.executor:8} {timing.reported:10.2f}"
         if args.outside:
-            line += f"   from outside {timing.outside:10.2f}"
+            line += f"   from outside {timing.outside:10.2f}   one step in {timing.start:5.2f} s"
         if peers.get(name):
             mode, fastest = min(peers[name].items(), key=lambda item: item[1])
             line += f"   {mode:13} {fastest:10.2f}   ratio {fastest / timing.reported:6.2f}"
