@@ -1,9 +1,12 @@
 #include "formats/array.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <memory>
 
 #include <fmt/format.h>
 
@@ -59,7 +62,16 @@ std::size_t element_size(ElementType type) {
 }
 
 Array Array::zeros(ElementType type, const Shape& shape) {
-  return {type, shape, std::vector<std::byte>(element_count(shape) * element_size(type))};
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  const std::size_t size = element_count(shape) * element_size(type);
+  Array array{type, shape, {}};
+  array.bytes.reserve(size);
+  // Faulting in small pages takes several times as long as filling them.
+  void* start = array.bytes.data();
+  if (std::size_t room = size; size >= 4 * huge_page && std::align(huge_page, huge_page, start, room) != nullptr)
+    madvise(start, room / huge_page * huge_page, MADV_HUGEPAGE);
+  array.bytes.resize(size);
+  return array;
 }
 
 Array Array::of_floats(const Shape& shape, std::span<const float> values) {

@@ -3,18 +3,33 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/cpu/crew.hpp"
 #include "kernels/philox.hpp"
 
 namespace ganglion::nodes {
 
+Array fill_in_pieces(const Shape& shape, const std::function<void(std::span<float>, std::int64_t first)>& fill) {
+  constexpr std::int64_t piece_size = 1 << 20;
+  Array array = Array::zeros(ElementType::f32, shape);
+  const std::int64_t size = element_count(shape);
+  const auto pieces = static_cast<int>((size + piece_size - 1) / piece_size);
+  const int threads = std::clamp(pieces, 1, cpu::most_threads());
+  std::vector<int> ends;
+  for (int thread = 1; thread <= threads; ++thread) ends.push_back(pieces * thread / threads);
+  cpu::Crew::share(ends, [&](int piece) {
+    const std::int64_t first = piece * piece_size;
+    fill(array.values<float>().subspan(first, std::min(piece_size, size - first)), first);
+  });
+  return array;
+}
+
 Array random_samples(std::int64_t key, const Shape& shape, int classes) {
-  Array samples = Array::zeros(ElementType::f32, shape);
-  std::int64_t element = 0;
-  for (float& value : samples.values<float>()) {
-    const kernels::Word bits = kernels::random_bits(key, 0, element++).x;
-    value = classes > 0 ? static_cast<float>(kernels::random_below(bits, classes)) : kernels::unit_uniform(bits);
-  }
-  return samples;
+  return fill_in_pieces(shape, [=](std::span<float> values, std::int64_t element) {
+    for (float& value : values) {
+      const kernels::Word bits = kernels::random_bits(key, 0, element++).x;
+      value = classes > 0 ? static_cast<float>(kernels::random_below(bits, classes)) : kernels::unit_uniform(bits);
+    }
+  });
 }
 
 Array repeated(const Array& values, const Shape& shape) {

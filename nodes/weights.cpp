@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/philox.hpp"
+#include "nodes/values.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -85,13 +86,12 @@ void draw_weights(NodeBuilder& builder, const BlockRef& weights, const std::stri
   const bool normal = spread.normal;
   const auto scale = static_cast<float>(std::sqrt((normal ? 1 : 3) * spread.variance));
   builder.edit(weights).initial = [shape = weights.shape(), key = builder.random_key(name), normal, scale] {
-    auto array = std::make_shared<Array>(Array::zeros(ElementType::f32, shape));
-    std::int64_t element = 0;
-    for (float& value : array->values<float>()) {
-      const kernels::RandomBits bits = kernels::random_bits(key, 0, element++);
-      value = scale * (normal ? kernels::unit_normal(bits) : 2 * kernels::unit_uniform(bits.x) - 1);
-    }
-    return array;
+    return std::make_shared<Array>(fill_in_pieces(shape, [=](std::span<float> values, std::int64_t element) {
+      for (float& value : values) {
+        const kernels::RandomBits bits = kernels::random_bits(key, 0, element++);
+        value = scale * (normal ? kernels::unit_normal(bits) : 2 * kernels::unit_uniform(bits.x) - 1);
+      }
+    }));
   };
 }
 

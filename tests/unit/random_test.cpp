@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "kernels/philox.hpp"
+#include "nodes/values.hpp"
 #include "tests/support/support.hpp"
 
 #ifdef GANGLION_HAS_CUDA
@@ -70,6 +71,15 @@ TEST(Random, FollowsSeedAddressAndStep) {
   EXPECT_NE(draw(1, "a", 1), draw(2, "a", 1));
   EXPECT_NE(draw(1, "a", 1), draw(1, "b", 1));
   EXPECT_NE(draw(1, "a", 1), draw(1, "a", 2));
+}
+
+TEST(Random, ALargeArrayHasEachNumberInItsPlace) {
+  const std::vector<float> values = floats(nodes::random_samples(5, {3, 1'000'001}, 0));
+  std::int64_t wrong = 0;
+  for (std::int64_t i = 0; i < std::ssize(values); ++i)
+    wrong += values[i] != kernels::unit_uniform(kernels::random_bits(5, 0, i).x) ? 1 : 0;
+  EXPECT_EQ(values.size(), 3'000'003);
+  EXPECT_EQ(wrong, 0);
 }
 
 }  // namespace
