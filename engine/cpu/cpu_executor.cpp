@@ -19,6 +19,10 @@ namespace {
 // A thread must have at least this to do, or handing over the work and its data takes longer.
 constexpr double least_microseconds = 3;
 
+double microseconds_of(const Job& job) {
+  return estimate_on_cpu(job.commands) / (can_descend_at_once(job) ? 2 : 1);  // one pass in place of two
+}
+
 class CpuExecutor : public Executor {
  public:
   CpuExecutor(const Plan& plan, Memory& memory, int most_threads, const Shifts& shifts = {})
@@ -94,7 +98,7 @@ class CpuExecutor : public Executor {
     double total = 0;
     for (const Job& job : phase) {
       if (job.layout != Layout::nested && job.commands.front().host() == nullptr)
-        total += jobs.emplace_back(&job, estimate_on_cpu(job.commands)).second;
+        total += jobs.emplace_back(&job, microseconds_of(job)).second;
     }
     std::ranges::stable_sort(jobs, std::greater{}, [](const auto& job) { return job.second; });
     std::vector<std::vector<Piece>> lists(threads_for(total));
