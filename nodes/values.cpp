@@ -14,9 +14,7 @@ Array fill_in_pieces(const Shape& shape, const std::function<void(std::span<floa
   const std::int64_t size = element_count(shape);
   const auto pieces = static_cast<int>((size + piece_size - 1) / piece_size);
   const int threads = std::clamp(pieces, 1, cpu::most_threads());
-  std::vector<int> ends;
-  for (int thread = 1; thread <= threads; ++thread) ends.push_back(pieces * thread / threads);
-  cpu::Crew::share(ends, [&](int piece) {
+  cpu::Crew::share(cpu::even_shares(pieces, threads), [&](int piece) {
     const std::int64_t first = piece * piece_size;
     fill(array.values<float>().subspan(first, std::min(piece_size, size - first)), first);
   });

@@ -159,7 +159,7 @@ class CpuPopulation : public Executor {
     const int count = static_cast<int>(members.size());
     const int threads = count >= most_threads() ? most_threads() : 1;
     for (const auto& [plan, memory] : members) members_.emplace_back(*plan, *memory, most_threads() / threads);
-    for (int thread = 1; thread <= threads; ++thread) ends_.push_back(count * thread / threads);
+    ends_ = even_shares(count, threads);
   }
 
   void run(std::int64_t steps) override {

@@ -39,6 +39,12 @@ int most_threads() {
   return count;
 }
 
+std::vector<int> even_shares(int count, int threads) {
+  std::vector<int> ends;
+  for (int thread = 1; thread <= threads; ++thread) ends.push_back(count * thread / threads);
+  return ends;
+}
+
 Crew::~Crew() {
   is_closing_ = true;
   ++alarms_;

@@ -15,6 +15,9 @@ namespace ganglion::cpu {
 // As many as OpenMP would use, so that OMP_NUM_THREADS sets it.
 int most_threads();
 
+// The `ends` that give each thread about as many of `count` pieces.
+std::vector<int> even_shares(int count, int threads);
+
 class Crew {
  public:
   using Work = std::function<void(int piece)>;

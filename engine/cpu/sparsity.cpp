@@ -6,13 +6,15 @@
 namespace ganglion::cpu {
 namespace {
 
+constexpr int least_rows = 32;
 constexpr int samples = 32;
 constexpr int least_zeros = 12;     // among the samples, for the skipping to pay
 constexpr int cost_of_turning = 1;  // in the same unit
 
 // A smaller region does not win back the packing, and a narrower one waits for its own sums.
 bool is_large_enough(const Product& p, std::int64_t rows, int columns, Vectors vectors) {
-  return rows >= 32 && p.depth >= 32 && columns >= std::max(64, 6 * lanes_of(vectors)) && rows * columns >= 4096;
+  return rows >= least_rows && p.depth >= 32 && columns >= std::max(64, 6 * lanes_of(vectors)) &&
+         rows * columns >= 4096;
 }
 
 int useful_zeros_of_a(const Product& p, Region region, Vectors vectors) {
@@ -41,7 +43,7 @@ Product turned(Product product) {
 Region turned(Region region) { return {region.first_column, region.end_column, region.first_row, region.end_row}; }
 
 SparseFactor find_sparse_factor(const Product& product, Region region, Vectors vectors) {
-  if (region.end_row - region.first_row < 32) return SparseFactor::neither;  // at no cost to the tiny ones
+  if (region.end_row - region.first_row < least_rows) return SparseFactor::neither;  // at no cost to the tiny ones
   const int in_a = useful_zeros_of_a(product, region, vectors);
   const int in_b = useful_zeros_of_a(turned(product), turned(region), vectors) - cost_of_turning;
   if (std::max(in_a, in_b) < least_zeros) return SparseFactor::neither;
