@@ -9,6 +9,21 @@
 #include "formats/text.hpp"
 
 namespace ganglion {
+namespace {
+
+// In parts, since fresh memory for all of a large block costs more than reading it.
+bool is_finite(Memory& memory, BlockId id) {
+  constexpr std::int64_t longest_part = 1 << 20;
+  const std::int64_t size = memory.blocks()[id].size();
+  Array part = Array::zeros(ElementType::f32, {std::min(size, longest_part)});
+  for (std::int64_t first = 0; first < size; first += longest_part) {
+    memory.read_part(id, first, part.values<float>().first(std::min(longest_part, size - first)));
+    if (!ganglion::is_finite(part)) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 std::vector<std::string> losses_to_track(const Model& model) {
   std::vector<std::string> losses;
@@ -51,16 +66,23 @@ DivergenceGuard::DivergenceGuard(Subject subject) : subject_(std::move(subject))
 
 DivergenceGuard::State DivergenceGuard::capture(std::int64_t steps) const {
   State state{steps, {}};
-  for (const BlockId id : carried_) state.values.emplace(id, subject_.memory.read(id));
+  for (const BlockId id : carried_) {
+    if (subject_.memory.is_allocated(id)) state.values.emplace(id, subject_.memory.read(id));
+  }
   return state;
 }
 
 void DivergenceGuard::restore(const State& state) const {
-  for (const auto& [id, values] : state.values) subject_.memory.write(id, values);
+  for (const BlockId id : carried_) {
+    const auto kept = state.values.find(id);
+    kept != state.values.end() ? subject_.memory.write(id, kept->second) : subject_.memory.reset(id);
+  }
 }
 
 std::optional<BlockId> DivergenceGuard::find_bad_weight() const {
-  const auto bad = std::ranges::find_if(weights_, [&](BlockId id) { return !is_finite(subject_.memory.read(id)); });
+  Memory& memory = subject_.memory;
+  const auto bad =
+      std::ranges::find_if(weights_, [&](BlockId id) { return memory.is_allocated(id) && !is_finite(memory, id); });
   return bad == weights_.end() ? std::nullopt : std::optional(*bad);
 }
 
@@ -68,16 +90,24 @@ void DivergenceGuard::arm(std::int64_t steps_done) {
   if (std::exchange(is_armed_, true)) return;
   good_.reset();
   const bool had_stopped = std::exchange(has_stopped_, true);
-  check_weights(steps_done);
+  renew_copy(steps_done);
   has_stopped_ = has_stopped_ && had_stopped;
 }
 
-void DivergenceGuard::check_weights(std::int64_t steps_done) {
+bool DivergenceGuard::check_weights(std::int64_t steps_done) {
+  const std::optional<BlockId> bad = find_bad_weight();
+  if (bad && !has_stopped_) stop(*bad, steps_done, steps_done);
+  return !bad;
+}
+
+void DivergenceGuard::renew_copy(std::int64_t steps_done) {
   constexpr int cost_ratio = 400;
-  const Clock::time_point start = Clock::now();
-  if (const std::optional<BlockId> bad = find_bad_weight()) {
-    if (!has_stopped_) stop(*bad, steps_done, steps_done);
-  } else if (can_copy_) {
+  Clock::time_point start = Clock::now();
+  // Blocks that have no memory yet cost nothing now, and about a nanosecond a byte the next time.
+  for (const BlockId id : carried_) {
+    if (!subject_.memory.is_allocated(id)) start -= std::chrono::nanoseconds(subject_.model.blocks[id].bytes());
+  }
+  if (check_weights(steps_done) && can_copy_) {
     good_.reset();
     good_ = capture(steps_done);
   }
@@ -97,7 +127,7 @@ void DivergenceGuard::check(const Trace& trace, const std::vector<BlockId>& trac
   }
   if (Clock::now() < next_check_ && !(reads_the_host_ && can_copy_)) return;
   if (has_stopped_) has_stopped_ = has_bad_loss || find_bad_weight();
-  check_weights(steps_done);
+  renew_copy(steps_done);
 }
 
 // Strides grow while the weights stay finite and shrink once they do not, so the time is about that of the steps.

@@ -38,16 +38,19 @@ class DivergenceGuard {
 
   // After steps. It looks at the tracked losses, and at the weights as often as costs next to nothing.
   void check(const Trace& trace, const std::vector<BlockId>& tracked);
-  void check_weights(std::int64_t steps_done);
+
+  // False if they are still not finite after an earlier stop.
+  bool check_weights(std::int64_t steps_done);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   struct State {
     std::int64_t steps = 0;
-    std::map<BlockId, Array> values;
+    std::map<BlockId, Array> values;  // without the blocks that were still as they start
   };
 
+  void renew_copy(std::int64_t steps_done);
   State capture(std::int64_t steps) const;
   void restore(const State& state) const;
   std::optional<BlockId> find_bad_weight() const;

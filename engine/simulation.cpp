@@ -101,9 +101,9 @@ void Simulation::plan_for(Program program, const std::vector<std::string>& obser
 }
 
 void Simulation::prepare() {
+  trace_nan_from_here();  // first, since a block that has no memory yet needs no copy
   if (!executor_) executor_ = backend_.device->prepare(plan_, *memory_, backend_.executor);
   if (!rings_) rings_.emplace(model_, *memory_, print_);
-  trace_nan_from_here();
 }
 
 void Simulation::run(std::int64_t steps, const OnTrace& on_trace) {

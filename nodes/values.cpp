@@ -9,7 +9,7 @@
 namespace ganglion::nodes {
 
 Array fill_in_pieces(const Shape& shape, const std::function<void(std::span<float>, std::int64_t first)>& fill) {
-  constexpr std::int64_t piece_size = 1 << 20;
+  constexpr std::int64_t piece_size = 1 << 15;
   Array array = Array::zeros(ElementType::f32, shape);
   const std::int64_t size = element_count(shape);
   const auto pieces = static_cast<int>((size + piece_size - 1) / piece_size);

@@ -130,6 +130,10 @@ class Divergence(ProgramTest):
             self.assertEqual((done.returncode, done.stdout), (1, ""), done.stderr)
             self.assertRegex(done.stderr, "step 1,000 gave .* go bad was 'feed.output', with an infinity")
         self.assertEqual(steps_of(self.folder / "a"), 900)
+        # These are traced from the starting values, of which there is no copy.
+        for step in (1, 3):
+            done = call("run", "p.yaml", "--steps", 9, *backend, f"--set=feed.formula=log({step} - x)", cwd=self.folder)
+            self.assertRegex(done.stderr, f"step {step} gave .* go bad was 'feed.output', with an infinity")
 
     def test_the_first_bad_block_is_named(self):
         self.check_first_bad_block(*CPU)

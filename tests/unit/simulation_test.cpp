@@ -148,5 +148,19 @@ TEST(Plan, FusesAClassifierIntoThreeDependentPhases) {
   EXPECT_EQ(simulation->plan().phases.size(), 1 + 3);  // the first only fetches the batch
 }
 
+TEST(Simulation, ANanAtTheEndOfALargeWeightIsFound) {
+  const auto simulation = simulate(R"(nodes:
+  data: {type: Dataset, random_rows: 2, shape: [1100], random_targets: [1001]}
+  net: {type: Network, nodes: {out: {type: Dense, units: 1001, inputs: data}, loss: {type: Loss, inputs: [out, data.targets]}}}
+)",
+                                   {.backend = on_cpu, .stops_at_nan = true});
+  simulation->run(1);
+  simulation->check_weights();
+  Array weights = simulation->read("net/out.weights");
+  weights.values<float>().back() = NAN;
+  simulation->write("net/out.weights", weights);
+  EXPECT_THROW(simulation->check_weights(), Diverged);
+}
+
 }  // namespace
 }  // namespace ganglion::test
