@@ -12,7 +12,7 @@ if(NOT GANGLION_HAS_CUDA)
 endif()
 
 file(GLOB headers CONFIGURE_DEPENDS *.hpp core/*.hpp)
-list(FILTER headers EXCLUDE REGEX "/embedded.hpp$")
+list(FILTER headers EXCLUDE REGEX "/(embedded|short_row).hpp$")
 file(GLOB fusion_headers CONFIGURE_DEPENDS core/*.cuh)
 
 list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)

@@ -4,7 +4,8 @@
 
 #ifndef __CUDACC__
 #include <algorithm>
-#include <array>
+
+#include "kernels/core/short_row.hpp"
 #endif
 
 #include "kernels/lstm_cell.hpp"
@@ -55,23 +56,18 @@ struct AdvanceTraces {
   GANGLION_INLINE void operator()(int line, int k) const { along(line)(k); }
 
 #ifndef __CUDACC__
-  // Sample by sample, with its source in registers.
-  template <int Width>
+  // Sample by sample, since finding the source of each short row costs more than its values.
   GANGLION_INLINE bool whole_rows(int line, int end) const {
-    if (width != Width || of_peepholes != 0) return false;
-    for (int row = line / (3 * cells); line < end; ++row) {
-      std::array<float, Width> from{};
-#pragma omp simd
-      for (int k = 0; k < Width; ++k) from[k] = source[row * Width + k];
-      float* to = &traces(line, 0);
-      for (const int last = std::min(end, (row + 1) * 3 * cells); line < last; ++line, to += traces.stride) {
-        const float kept = decay[line];
-        const float added = gain[line];
-#pragma omp simd
-        for (int k = 0; k < Width; ++k) to[k] = kept * to[k] + added * from[k];
-      }
-    }
-    return true;
+    return of_peepholes == 0 && as_short_row(width, [&](auto shape) {
+             for (int row = line / (3 * cells); line < end; ++row) {
+               const float* from = &source[row * width];
+               float* to = &traces(line, 0);
+               for (const int last = std::min(end, (row + 1) * 3 * cells); line < last; ++line, to += traces.stride)
+                 shape.assign(to, [=, kept = decay[line], added = gain[line]](Long k) {
+                   return kept * to[k] + added * from[k];
+                 });
+             }
+           });
   }
 #endif
 };
@@ -121,18 +117,16 @@ struct OnlineGradient {
 
 #ifndef __CUDACC__
   // Gate by gate, since choosing for each short row costs more than its values.
-  template <int Width>
   GANGLION_INLINE bool whole_rows(int unit, int end) const {
-    if (width != Width || weight_delta.overwrite == 0) return false;
-    while (unit < end) {
-      for (const ScaledLines gate = lines_from(unit); unit < std::min(end, gate.end_row); ++unit) {
-        const float factor = gate.factors[unit];
-        float* to = &weight_delta(unit, 0);
-#pragma omp simd
-        for (int k = 0; k < Width; ++k) to[k] = factor * gate.lines[unit * gate.step + k];
-      }
-    }
-    return true;
+    return weight_delta.overwrite != 0 && as_short_row(width, [&](auto shape) {
+             while (unit < end) {
+               for (const ScaledLines gate = lines_from(unit); unit < std::min(end, gate.end_row); ++unit) {
+                 const float* line = gate.lines + unit * gate.step;
+                 shape.assign(&weight_delta(unit, 0),
+                              [line, factor = gate.factors[unit]](Long k) { return factor * line[k]; });
+               }
+             }
+           });
   }
 #endif
 };

@@ -7,6 +7,7 @@
 
 #include "engine/kernel_info.hpp"
 #include "kernels/core/kernel.hpp"
+#include "kernels/core/short_row.hpp"
 
 namespace ganglion::cpu {
 
@@ -18,14 +19,23 @@ struct DescentLoops {
     std::memcpy(&kernel, arguments, sizeof kernel);
     std::memcpy(&descent, arguments + sizeof kernel, sizeof descent);
     const int width = region.end_column - region.first_column;
-    if (width == 16) return loop<16>(kernel, descent, region);
-    if (width == 32) return loop<32>(kernel, descent, region);
-    loop<0>(kernel, descent, region);
+    const auto by_rows = [&](auto shape) { loop(kernel, descent, region, shape); };
+    if (!kernels::as_short_row(width, by_rows)) by_rows(AnyRow{width});
   }
 
-  template <int Width>
-  GANGLION_INLINE static void loop(const Kernel& kernel, Descent descent, Region region) {
-    const int width = Width > 0 ? Width : region.end_column - region.first_column;
+ private:
+  struct AnyRow {
+    int width;
+
+    template <class Value>
+    GANGLION_INLINE void assign(float* to, Value value) const {
+#pragma omp simd
+      for (int k = 0; k < width; ++k) to[k] = value(k);
+    }
+  };
+
+  template <class Row>
+  GANGLION_INLINE static void loop(const Kernel& kernel, Descent descent, Region region, Row shape) {
     const float rate = *descent.rate;
     for (std::ptrdiff_t row = region.first_row; row < region.end_row;) {
       const kernels::ScaledLines run = kernel.lines_from(static_cast<int>(row));
@@ -33,8 +43,7 @@ struct DescentLoops {
         const float factor = run.factors[row];
         const float* line = run.lines + row * run.step + region.first_column;
         float* weights = descent.weights + row * descent.stride + region.first_column;
-#pragma omp simd
-        for (int k = 0; k < width; ++k) weights[k] -= rate * (factor * line[k]);
+        shape.assign(weights, [&](std::ptrdiff_t k) { return weights[k] - rate * (factor * line[k]); });
       }
     }
   }

@@ -49,9 +49,6 @@ GANGLION_INLINE void loop_over_grid(const Kernel& kernel, int row, Region region
 // A general loop spends longer on a short row's ends than a light kernel does on its values.
 template <int Width, class Kernel>
 GANGLION_INLINE void loop_in_whole_vectors(const Kernel& kernel, Region region) {
-  if constexpr (requires { kernel.template whole_rows<Width>(0, 0); }) {
-    if (region.first_column == 0 && kernel.template whole_rows<Width>(region.first_row, region.end_row)) return;
-  }
   const int end = Width > 0 ? region.first_column + Width : region.end_column;
   for (int row = region.first_row; row < region.end_row; ++row) {
     const auto body = [&] {
@@ -70,6 +67,9 @@ GANGLION_INLINE void loop_in_whole_vectors(const Kernel& kernel, Region region) 
 
 template <class Kernel>
 GANGLION_INLINE void loop(const Kernel& kernel, Region region) {
+  if constexpr (requires { kernel.whole_rows(0, 0); }) {
+    if (region.first_column == 0 && kernel.whole_rows(region.first_row, region.end_row)) return;
+  }
   if constexpr (
       requires { Kernel::is_light; } && !requires { kernel.grid(); }) {
     const int width = region.end_column - region.first_column;

@@ -28,13 +28,13 @@ template <class Way>
 
 #ifdef __x86_64__
 template <class Way>
-[[gnu::flatten, gnu::target("avx2,fma")]] void run_avx2(const Product& p, Region region) {
+[[gnu::flatten, gnu::target("avx2,fma,bmi")]] void run_avx2(const Product& p, Region region) {
   Way::template run<8, 2>(p, region);
 }
 
 template <class Way>
-[[gnu::flatten, gnu::target("avx512f,avx512dq,avx512bw,avx512vl,fma")]] void run_avx512(const Product& p,
-                                                                                        Region region) {
+[[gnu::flatten, gnu::target("avx512f,avx512dq,avx512bw,avx512vl,fma,bmi")]] void run_avx512(const Product& p,
+                                                                                            Region region) {
   Way::template run<16, 4>(p, region);
 }
 #endif

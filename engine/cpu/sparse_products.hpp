@@ -137,9 +137,11 @@ class SparseProduct {
           Floats<Width>::load(sums[i], layer.sums_so_far + row * layer.stride + i * Width);
       }
       const float* a = layer.a + row * p.a_row;
+      const float* panel = panel_;
+      asm("" : "+r"(a), "+r"(panel));  // or the compiler reloads their parts for each term
       for (Mask mask = layer.masks[row] | kept; mask != 0; mask &= mask - 1) {
         const std::ptrdiff_t k = std::countr_zero(mask);
-        const float* b = panel_ + k * wide;
+        const float* b = panel + k * wide;
         asm("" : "+r"(b));  // an index in the address would split each instruction in two
 #pragma GCC unroll 16
         for (int i = 0; i < Count; ++i) {

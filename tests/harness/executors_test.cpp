@@ -46,7 +46,7 @@ INSTANTIATE_TEST_SUITE_P(Nodes, AtEverySize, testing::ValuesIn(trials_at_every_s
 
 // Unobserved, these gradients are applied as they are formed.
 TEST(Harness, ObservingAnOnlineGradientChangesNoWeight) {
-  for (const int width : {16, 32, 37}) {
+  for (const int width : {5, 16, 21, 32, 37, 103, 111}) {
     const std::string project = fmt::format(R"(nodes:
   data: {{type: Dataset, random_rows: 7, shape: [{0}], random_targets: [3]}}
   net:

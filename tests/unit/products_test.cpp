@@ -4,6 +4,7 @@
 #include <random>
 
 #include "engine/cpu/sparsity.hpp"
+#include "kernels/core/short_row.hpp"
 #include "tests/support/support.hpp"
 
 namespace ganglion::test {
@@ -91,6 +92,18 @@ TEST(Products, SkippingZerosChangesNoBit) {
                 variant % 2 == 0 ? cpu::SparseFactor::a : cpu::SparseFactor::b);
       EXPECT_TRUE(are_same(whole, by_rows)) << variant << " with vectors " << static_cast<int>(vectors);
     }
+  }
+}
+
+TEST(ShortRows, ChangeEachValueOnceAndNoOther) {
+  for (int width = 1; width < 120; ++width) {
+    std::vector<float> values(width + 2, 1);
+    float* row = &values[1];
+    const bool is_short = kernels::as_short_row(width, [&](auto shape) {
+      shape.assign(row, [&](std::int64_t k) { return 2 * row[k] + static_cast<float>(k); });
+    });
+    EXPECT_EQ(is_short, width >= 8 && width < 104);
+    for (int k = -1; k <= width; ++k) EXPECT_EQ(row[k], is_short && k >= 0 && k < width ? 2 + k : 1) << width;
   }
 }
 
