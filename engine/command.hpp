@@ -115,6 +115,9 @@ struct Command {
 
   bool is_by_element() const { return launch() != nullptr && !launch()->kernel->by_row; }
   bool is_clear() const;
+  int pooled_planes() const {
+    return launch() != nullptr ? launch()->kernel->pooled_planes(launch()->arguments.data()) : 0;
+  }
 
   // Multiply-adds, or elements.
   std::int64_t work() const;

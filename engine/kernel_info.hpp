@@ -46,6 +46,8 @@ struct KernelInfo {
   std::vector<Field> fields;
   void (*run_on_cpu)(const std::byte* arguments, Region region);
   Epilogue (*epilogue)(const std::byte* arguments);
+  // Of a pooling kernel the planes in a row, each of which needs only that plane of the first block. Else 0.
+  int (*pooled_planes)(const std::byte* arguments);
   // Null unless the kernel has `lines_from`. A Descent follows its arguments, and takes its result.
   void (*descend_on_cpu)(const std::byte* arguments, Region region);
 };

@@ -82,6 +82,16 @@ Epilogue epilogue_of([[maybe_unused]] const std::byte* arguments) {
 }
 
 template <class Kernel>
+int pooled_planes_of([[maybe_unused]] const std::byte* arguments) {
+  if constexpr (requires { Kernel::pools; }) {
+    Kernel kernel;
+    std::memcpy(&kernel, arguments, sizeof kernel);
+    return kernel.channels;
+  }
+  return 0;
+}
+
+template <class Kernel>
 decltype(KernelInfo::descend_on_cpu) descent_of() {
   if constexpr (requires(Kernel kernel) { kernel.lines_from(0); }) return cpu::best_loops<cpu::DescentLoops<Kernel>>();
   return nullptr;
@@ -98,7 +108,8 @@ const KernelInfo& kernel_info() {
                              [&](const auto&... field) { (reflection::describe(&sample, field, fields), ...); });
     return KernelInfo{
         kernels::KernelName<Kernel>::text, kernels::RowKernel<Kernel>,       fields,
-        cpu::best_loops<Kernel>(),         &reflection::epilogue_of<Kernel>, reflection::descent_of<Kernel>()};
+        cpu::best_loops<Kernel>(),         &reflection::epilogue_of<Kernel>, &reflection::pooled_planes_of<Kernel>,
+        reflection::descent_of<Kernel>()};
   }();
   return info;
 }

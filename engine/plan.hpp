@@ -1,5 +1,5 @@
 // A program arranged for an executor. Phases run one after another, the jobs of a phase are independent, and the
-// commands of a job depend on each other only within an element or a row.
+// commands of a job depend on each other only within an element, a row or a plane.
 #pragma once
 
 #include <optional>
@@ -14,6 +14,7 @@ namespace ganglion {
 enum class Layout {
   elements,    // a worker takes each element through every command
   rows,        // a team takes each row through every command, thin products included
+  planes,      // element commands on some planes of images, and then the pooling of those planes
   product,     // a product, then element commands on each value as it is finished
   library,     // a large product with its Epilogues or a convolution, left to a library, or a visit to the host
   nested,      // a Repeat or Branch, whose body has phases of its own

@@ -40,6 +40,7 @@ std::string job_title(const Job& job, const Model& model) {
   switch (job.layout) {
     case Layout::elements: return "element by element";
     case Layout::rows: return "row by row";
+    case Layout::planes: return "plane by plane";
     case Layout::product: return job.commands.size() > 1 ? "a product, then element by element" : "a product";
     case Layout::library:
       return first.host() != nullptr   ? "a round trip to the host"

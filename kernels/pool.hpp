@@ -8,6 +8,7 @@ namespace ganglion::kernels {
 
 // The first of equals wins, and a NaN always does.
 struct MaxPool {
+  static constexpr bool pools = true;
   Table<> images;
   Out<> output;
   Out<> winners;  // the tap
@@ -70,6 +71,7 @@ GANGLION_INLINE float taps_inside(const Window& window, int y, int x) {
 }
 
 struct AveragePool {
+  static constexpr bool pools = true;
   Table<> images;
   Out<> output;
   Window window;

@@ -72,6 +72,10 @@ void Actions::bind(const Calls& calls, const Frame& frame, List& actions) {
         bind(call.body, {frame.odd, repeat->shifts_at(turn, frame.shifts)}, actions);
       continue;
     }
+    if (std::holds_alternative<SideBySide>(call.what)) {
+      actions.push_back(bind_side_by_side(call.body, frame));
+      continue;
+    }
     if (++launches_ > most_launches) {
       refuse("a step takes more than {} launches on the GPU; shorten its windows, loops or sequences, or use the CPU",
              most_launches);
@@ -86,6 +90,27 @@ void Actions::bind(const Calls& calls, const Frame& frame, List& actions) {
       actions.push_back(bind(std::get<CommandCall>(call.what), frame));
     }
   }
+}
+
+Action Actions::bind_side_by_side(const Calls& calls, const Frame& frame) {
+  List strands;
+  std::array<Calls, std::tuple_size_v<decltype(blas_)>> products;
+  std::size_t next = 0;
+  for (const Call& call : calls) {
+    if (std::holds_alternative<CommandCall>(call.what)) {
+      products.at(next++ % products.size()).push_back(call);
+    } else {
+      strands.push_back(bind_all({call}, frame));
+    }
+  }
+  for (std::size_t strand = 0; strand < std::min(next, products.size()); ++strand)
+    strands.insert(strands.begin() + strand, bind_all(products.at(strand), {frame.odd, frame.shifts, strand}));
+  return [this, strands = std::move(strands)] { branches_.enqueue_side_by_side(strands); };
+}
+
+Blas& Actions::blas(const Frame& frame) {
+  std::optional<Blas>& own = blas_.at(frame.strand);
+  return own ? *own : own.emplace(gpu_, precision_);
 }
 
 Action Actions::bind(const KernelCall& call, const Frame& frame) {
@@ -119,8 +144,8 @@ Action Actions::bind(const CommandCall& call, const Frame& frame) {
   if (command.rows == 1 && !command.gemm()->transpose_a && layout_of(command) != Layout::library) {
     return bind_vector_product(command, operands);
   }
-  if (!blas_) blas_.emplace(gpu_, precision_);
-  return call.job->commands.size() > 1 ? bind_with_epilogues(call, frame, operands) : blas_->bind(command, operands);
+  return call.job->commands.size() > 1 ? bind_with_epilogues(call, frame, operands)
+                                       : blas(frame).bind(command, operands);
 }
 
 Action Actions::bind_with_epilogues(const CommandCall& call, const Frame& frame, std::array<std::byte*, 3> factors) {
@@ -129,7 +154,7 @@ Action Actions::bind_with_epilogues(const CommandCall& call, const Frame& frame,
     return address({commands[command].operands[operand].block, call.next_step}, frame);
   };
   const auto finish = [&](std::byte* result, bool rectifies) {
-    return blas_->lt().bind(commands[0], {factors[0], factors[1]}, start(1, 0), result, rectifies);
+    return blas(frame).lt().bind(commands[0], {factors[0], factors[1]}, start(1, 0), result, rectifies);
   };
   if (commands.size() == 2) return finish(factors[2], false);
   Action rectified = finish(start(2, 1), true);

@@ -43,15 +43,18 @@ class Actions {
   struct Frame {
     bool odd;
     Shifts shifts;
+    std::size_t strand = 0;  // which of `blas_` it uses
   };
 
   void bind(const Calls& calls, const Frame& frame, List& actions);
   Action bind_all(const Calls& calls, const Frame& frame);
+  Action bind_side_by_side(const Calls& calls, const Frame& frame);
   Action bind(const KernelCall& call, const Frame& frame);
   Action bind(const CommandCall& call, const Frame& frame);
   Action bind_with_epilogues(const CommandCall& call, const Frame& frame, std::array<std::byte*, 3> factors);
   Action bind_launch(const KernelInfo& kernel, std::vector<std::byte> arguments, int rows, int columns);
   Action bind_vector_product(const Command& command, std::array<std::byte*, 3> factors);
+  Blas& blas(const Frame& frame);
   std::byte* address(Slot slot, const Frame& frame);
 
   Gpu& gpu_;
@@ -60,7 +63,7 @@ class Actions {
   Precision precision_;
   std::set<BlockId> doubled_;
   CUmodule fused_ = nullptr;
-  std::optional<Blas> blas_;
+  std::array<std::optional<Blas>, 2> blas_;  // products that run side by side cannot share a workspace
   std::optional<Dnn> dnn_;
   Branches branches_;
   std::size_t launches_ = 0;

@@ -22,6 +22,26 @@ struct CapturePoint {
   }
 };
 
+// What the next node in a capture will wait for.
+struct Ends {
+  std::vector<CUgraphNode> nodes;
+  std::vector<CUgraphEdgeData> edges;
+
+  void add_those_of(CUstream stream) {
+    const CapturePoint point(stream);
+    for (std::size_t index = 0; index < point.count; ++index) {
+      nodes.push_back(point.last_nodes[index]);
+      edges.push_back(point.edges != nullptr ? point.edges[index] : CUgraphEdgeData{});
+    }
+  }
+
+  void give_to(CUstream stream) {
+    check(driver().cuStreamUpdateCaptureDependencies_v2(stream, nodes.data(), edges.data(), nodes.size(),
+                                                        CU_STREAM_SET_CAPTURE_DEPENDENCIES),
+          recording);
+  }
+};
+
 }  // namespace
 
 void Branches::enqueue(const std::byte* signal, const Action& body) {
@@ -31,6 +51,23 @@ void Branches::enqueue(const std::byte* signal, const Action& body) {
         "reading a signal");
   gpu_.wait();
   if (kernels::is_raised(value)) body();
+}
+
+// On the one stream, since the libraries are bound to it.
+void Branches::enqueue_side_by_side(std::span<const Action> strands) {
+  if (!capturing_) {
+    for (const Action& strand : strands) strand();
+    return;
+  }
+  Ends before;
+  Ends after;
+  before.add_those_of(gpu_.stream());
+  for (const Action& strand : strands) {
+    before.give_to(gpu_.stream());
+    strand();
+    after.add_those_of(gpu_.stream());
+  }
+  after.give_to(gpu_.stream());
 }
 
 void Branches::add_conditional_node(const std::byte* signal, const Action& body) {
@@ -48,9 +85,7 @@ void Branches::add_conditional_node(const std::byte* signal, const Action& body)
   const CapturePoint point(gpu_.stream());
   CUgraphNode added = nullptr;
   check(driver().cuGraphAddNode_v2(&added, point.graph, point.last_nodes, point.edges, point.count, &node), recording);
-  check(driver().cuStreamUpdateCaptureDependencies_v2(gpu_.stream(), &added, nullptr, 1,
-                                                      CU_STREAM_SET_CAPTURE_DEPENDENCIES),
-        recording);
+  Ends{{added}, {CUgraphEdgeData{}}}.give_to(gpu_.stream());
   unfilled_.push_back({node.conditional.phGraph_out[0], &body});
 }
 

@@ -1,4 +1,5 @@
-// Work that depends on a signal on the device. In a graph it is a conditional node, and otherwise the host asks.
+// Work that is not one chain. What depends on a signal on the device is a conditional node in a graph, and otherwise
+// the host asks. Independent work forks in a graph, and otherwise runs in turn.
 #pragma once
 
 #include <deque>
@@ -13,6 +14,8 @@ class Branches {
 
   // `body` must outlive a capture.
   void enqueue(const std::byte* signal, const Action& body);
+
+  void enqueue_side_by_side(std::span<const Action> strands);
 
   // What `action` puts on the stream, as a graph that the caller destroys.
   CUgraph capture(const Action& action);

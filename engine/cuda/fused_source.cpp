@@ -19,6 +19,15 @@ struct StepJob {
   bool next_step;
 };
 
+// A larger product fills the GPU by itself.
+bool may_run_beside_others(const Call& call) {
+  constexpr std::int64_t most_work = std::int64_t{1} << 31U;
+  const auto* library = std::get_if<CommandCall>(&call.what);
+  if (library == nullptr) return std::holds_alternative<KernelCall>(call.what);
+  const Command& command = library->job->commands.front();
+  return command.gemm() != nullptr && command.work() <= most_work;
+}
+
 class KernelWriter {
  public:
   KernelWriter(const Plan& plan, const std::vector<Block>& blocks) : plan_(plan), blocks_(blocks) {}
@@ -104,6 +113,16 @@ class SourceWriter {
   }
 
   void append(const std::vector<StepJob>& jobs, Calls& calls) {
+    Calls own = calls_of(jobs);
+    if (own.size() > 1 && std::ranges::all_of(own, may_run_beside_others)) {
+      calls.push_back({SideBySide{}, std::move(own)});
+    } else {
+      std::ranges::move(own, std::back_inserter(calls));
+    }
+  }
+
+  Calls calls_of(const std::vector<StepJob>& jobs) {
+    Calls calls;
     for (auto next = jobs.begin(); next != jobs.end();) {
       KernelWriter kernel(plan_, blocks_);
       for (; next != jobs.end() && !kernel.is_full(); ++next) {
@@ -115,6 +134,7 @@ class SourceWriter {
       }
       if (!kernel.is_empty()) calls.push_back(define(kernel));
     }
+    return calls;
   }
 
   std::optional<Call> call_of_its_own(StepJob step_job) {

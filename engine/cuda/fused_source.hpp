@@ -30,11 +30,14 @@ struct CommandCall {
   bool next_step;
 };
 
+// The calls of its body are independent, and each leaves much of the GPU idle.
+struct SideBySide {};
+
 struct Call;
 using Calls = std::vector<Call>;
 
 struct Call {
-  std::variant<KernelCall, CommandCall, Repeat, Branch> what;
+  std::variant<KernelCall, CommandCall, Repeat, Branch, SideBySide> what;
   Calls body;
 };
 

@@ -61,16 +61,14 @@ Tile matrix_tile(const Command& product, Precision precision) {
 
 class TileJobWriter {
  public:
-  TileJobWriter(const Job& job, const JobContext& context) : job_(job), context_(context) {}
+  // A `staged` block passes through shared memory, from a SpanTile that writes it to one that reads it anywhere.
+  TileJobWriter(const Job& job, const JobContext& context, std::optional<BlockId> staged = {})
+      : job_(job), context_(context), staged_(staged) {}
 
-  JobSource write() {
-    const Command& first = job_.commands.front();
-    const Tile tile = first.gemm() == nullptr ? element_tile(job_)
-                      : first.rows == 1       ? vector_tile(first)
-                                              : matrix_tile(first, context_.precision);
+  JobSource write(const Tile& tile, std::span<const Command> commands) {
     std::string product;
     std::string body;
-    for (const Command& command : job_.commands) {
+    for (const Command& command : commands) {
       if (command.gemm() != nullptr) {
         product = fmt::format("tile.multiply({{{}}}, {{{}}}, shared);\n", context_.start(command.operands[0]),
                               context_.start(command.operands[1]));
@@ -93,6 +91,7 @@ class TileJobWriter {
         declarations += fmt::format("{} {}_loaded[tile.count];\n", type, held.name);
         loads += fmt::format("  {}_loaded[e] = {};\n", held.name, element(held.operand));
       }
+      if (held.operand.block == staged_) stores += fmt::format("  shared[tile.place(e)] = {};\n", held.name);
       if (held.written && !job_.unstored.contains(held.operand.block)) {
         stores += fmt::format("  {} = {};\n", element(held.operand), held.name);
         source_.stored.insert(held.operand.block);
@@ -136,18 +135,49 @@ class TileJobWriter {
 
   std::string view(const Operand& operand) {
     if (operand.reach != Reach::anywhere) return fmt::format("&{}, 0, 0", hold(operand));
+    if (operand.block == staged_) return "staged, 0, 1";
     if (operand.writes()) source_.stored.insert(operand.block);
     return context_.start(operand) + ", 0, 1";
   }
 
   const Job& job_;
   const JobContext& context_;
+  std::optional<BlockId> staged_;
   std::vector<Register> registers_;
   JobSource source_;
 };
 
+JobSource plane_job_source(const Job& job, const JobContext& context) {
+  const Command& pool = job.commands.back();
+  const int planes = pool.pooled_planes();
+  const std::int64_t all_planes = std::int64_t{job.rows()} * planes;
+  const int pixels = job.columns() / planes;
+  const std::int64_t enough_elements = all_planes * pixels >= 1 << 17 ? 4 * block_threads : block_threads;
+  const int together =
+      static_cast<int>(std::max<std::int64_t>(1, enough_elements / std::max(pixels, pool.columns / planes)));
+  const auto stage = [&](std::span<const Command> commands) {
+    const int columns = commands.front().columns;
+    const Tile tile{fmt::format("SpanTile<{}, {}, {}>", job.rows(), columns, together * (columns / planes)),
+                    parts(all_planes, together), together * pixels};
+    return TileJobWriter(job, context, pool.operands[0].block).write(tile, commands);
+  };
+  JobSource source = stage(std::span(job.commands).first(job.commands.size() - 1));
+  JobSource pooling = stage({&pool, 1});
+  source.code = fmt::format("{{\n{}}}\n__syncthreads();\nconst float* staged = shared - block * {};\n{}", source.code,
+                            together * pixels, pooling.code);
+  source.stored.merge(pooling.stored);
+  return source;
+}
+
 }  // namespace
 
-JobSource tile_job_source(const Job& job, const JobContext& context) { return TileJobWriter(job, context).write(); }
+JobSource tile_job_source(const Job& job, const JobContext& context) {
+  if (job.layout == Layout::planes) return plane_job_source(job, context);
+  const Command& first = job.commands.front();
+  const Tile tile = first.gemm() == nullptr ? element_tile(job)
+                    : first.rows == 1       ? vector_tile(first)
+                                            : matrix_tile(first, context.precision);
+  return TileJobWriter(job, context).write(tile, job.commands);
+}
 
 }  // namespace ganglion::cuda

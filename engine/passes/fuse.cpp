@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t longest_job = 48;
 constexpr int widest_shared_row = 4096;  // beyond this one team is slower than another phase
+constexpr int largest_pooled_plane = 4096;
 
 // A thin product's second factor fits in the registers of each row's team.
 constexpr std::int64_t largest_thin_factor = 8192;
@@ -124,11 +125,31 @@ class Fuser {
     }
   }
 
+  // Whether it pools images that the job makes. The CPU has no phase to save.
+  bool pools_result(const Command& command, const Draft& draft) const {
+    const Command& first = program_[draft.commands.front()];
+    const int planes = command.pooled_planes();
+    if (large_ == LargeProducts::fuse_like_small_ones || draft.layout != Layout::elements || planes == 0 ||
+        first.rows != command.rows || first.columns / planes > largest_pooled_plane)
+      return false;
+    bool makes_images = false;
+    for (const int earlier : draft.commands) {
+      for (const Operand& operand : program_[earlier].operands) {
+        const auto own = std::ranges::find(command.operands, operand.block, &Operand::block);
+        if (own == command.operands.end()) continue;
+        if (own != command.operands.begin() || own->offset != 0 || !operand.covers_block) return false;
+        makes_images = makes_images || operand.writes();
+      }
+    }
+    return makes_images;
+  }
+
   std::optional<Layout> joint_layout(const Command& command, const std::vector<Dependency>& waits,
                                      const std::set<int>& jobs) const {
     if (jobs.size() == 1 && std::ranges::all_of(waits, &Dependency::within_element) &&
         is_next_epilogue(command, drafts_[*jobs.begin()]))
       return Layout::library;
+    if (jobs.size() == 1 && pools_result(command, drafts_[*jobs.begin()])) return Layout::planes;
     std::multiset<Layout> layouts{own_layout(command)};
     std::size_t length = 1;
     bool narrow = !command.is_by_element() || command.columns <= widest_shared_row;
@@ -139,7 +160,8 @@ class Fuser {
       narrow = narrow && (draft.layout == Layout::rows || program_[draft.commands[0]].columns <= widest_shared_row);
     }
     const std::size_t products = layouts.count(Layout::product);
-    if (length > longest_job || layouts.contains(Layout::library) || layouts.contains(Layout::nested))
+    if (length > longest_job || layouts.contains(Layout::library) || layouts.contains(Layout::nested) ||
+        layouts.contains(Layout::planes))
       return std::nullopt;
     if (command.is_by_element() && !layouts.contains(Layout::rows) && products <= 1 &&
         std::ranges::all_of(waits, &Dependency::within_element)) {

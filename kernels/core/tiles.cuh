@@ -18,6 +18,19 @@ struct ElementTile {
   GANGLION_INLINE int column(int e) const { return index(e) % Columns; }
 };
 
+// The same for `Span` neighbouring elements in each thread block.
+template <int Rows, int Columns, int Span>
+struct SpanTile {
+  static constexpr int count = (Span + block_threads - 1) / block_threads;
+  Word block;
+
+  GANGLION_INLINE Word place(int e) const { return e * block_threads + threadIdx.x; }
+  GANGLION_INLINE Word index(int e) const { return block * Span + place(e); }
+  GANGLION_INLINE bool has(int e) const { return place(e) < Span && index(e) < Word(Rows) * Columns; }
+  GANGLION_INLINE int row(int e) const { return index(e) / Columns; }
+  GANGLION_INLINE int column(int e) const { return index(e) % Columns; }
+};
+
 // A product of one row. `Lanes` threads share each result.
 template <class A, class B, int Lanes>
 struct VectorTile {

@@ -115,6 +115,10 @@ void add_images(std::vector<Case>& cases) {
   add("transposed_depthwise",
       "it: {type: TransposedConvolution, filters: WIDTH, groups: WIDTH, size: [1, 2], inputs: planes}");
   add("max_pooling", "it: {type: Pooling, size: 3, stride: 2, padding: [1, 0, 0, 1], inputs: planes}", true);
+  add("convolution_pooled",
+      "maps: {type: Convolution, filters: 7, size: 2, padding: 1, inputs: planes},"
+      "it: {type: Pooling, size: 3, stride: 2, padding: [1, 0, 0, 1], inputs: maps}",
+      true);
   add("average_pooling",
       "mean: {type: Pooling, kind: average, size: 2, padding: 1, inputs: planes},"
       "it: {type: Pooling, kind: average, global: true, inputs: mean}");

@@ -6,6 +6,10 @@
 #include "engine/workspace.hpp"
 #include "tests/harness/outcome.hpp"
 
+#ifdef GANGLION_HAS_CUDA
+#include "engine/cuda/fused_source.hpp"
+#endif
+
 namespace ganglion::test {
 namespace {
 
@@ -55,10 +59,12 @@ const Case& large_rectified_layers() {
   return large;
 }
 
+Plan plan_for_a_gpu(const Model& model) {
+  return make_plan(record_step(model, Purpose::run), model.blocks, std::vector(model.blocks.size(), true), {}, {});
+}
+
 TEST(Plan, LargeProductsTakeTheirBiasAndRectifier) {
-  const Model model = model_of(Trial{large_rectified_layers(), {515, 523}}.project());
-  const Plan plan =
-      make_plan(record_step(model, Purpose::run), model.blocks, std::vector(model.blocks.size(), true), {}, {});
+  const Plan plan = plan_for_a_gpu(model_of(Trial{large_rectified_layers(), {515, 523}}.project()));
   std::vector<std::size_t> lengths;
   for (const Phase& phase : plan.phases) {
     for (const Job& job : phase) {
@@ -87,6 +93,56 @@ TEST(Gpu, TheLibrarysRectifierPassesOnNan) {
     simulation->write("net/b.weights", weights);
     simulation->run(1);
     EXPECT_TRUE(std::isnan(floats(simulation->read("net/b.output"))[0])) << precision;
+  }
+}
+
+// Both poolings follow their convolutions, and the second layer's two gradients are large products.
+std::string pooled_convolutions(const char* precision = "fp32") {
+  const Case large{.nodes =
+                       "a: {type: Convolution, filters: 21, size: 3, activation: tanh, inputs: data},"
+                       "small: {type: Pooling, kind: average, size: 2, inputs: a},"
+                       "b: {type: Convolution, filters: 53, size: 5, activation: tanh, inputs: small},"
+                       "it: {type: Pooling, kind: average, size: 3, stride: 2, padding: 1, inputs: b}",
+                   .network = "rate: 0.01",
+                   .data = "shape: [2, 29, 25], random_targets: [3]",
+                   .has_stem = false};
+  return Trial{large, {67, 0}}.project(precision);
+}
+
+TEST(Plan, APoolingJoinsItsConvolutionsBiasAndActivation) {
+  std::vector<std::string_view> joined;
+  const Plan plan = plan_for_a_gpu(model_of(pooled_convolutions()));
+  for (const Phase& phase : plan.phases) {
+    for (const Job& job : phase) {
+      if (job.layout == Layout::planes) joined.push_back(job.commands.at(2).launch()->kernel->name);
+    }
+  }
+  EXPECT_EQ(joined, (std::vector<std::string_view>{"Activate", "Activate"}));
+}
+
+#ifdef GANGLION_HAS_CUDA
+TEST(Plan, IndependentLargeProductsRunSideBySide) {
+  const Model model = model_of(pooled_convolutions());
+  const Plan plan = plan_for_a_gpu(model);
+  const auto is_library = [](const cuda::Call& call) { return std::holds_alternative<cuda::CommandCall>(call.what); };
+  std::ptrdiff_t most = 0;
+  for (const cuda::Call& call : cuda::write_fused_source(plan, model.blocks).closing) {
+    if (std::holds_alternative<cuda::SideBySide>(call.what))
+      most = std::max(most, std::ranges::count_if(call.body, is_library));
+  }
+  EXPECT_EQ(most, 2);
+}
+#endif
+
+TEST(Gpu, PooledConvolutionsMatchTheCpuAndARunInTurn) {
+  SKIP_WITHOUT_GPU();
+  const BackendRequest on_gpu{.device = DeviceKind::cuda};
+  expect_close(run(pooled_convolutions(), {.backend = on_cpu}, {5}),
+               run(pooled_convolutions(), {.backend = on_gpu}, {5}), 1e-3);
+  for (const char* precision : {"fp32", "tf32"}) {
+    const std::string project = pooled_convolutions(precision);
+    expect_identical(run(project, {.backend = {.device = DeviceKind::cuda, .passes = {.capture = false}}}, {69}),
+                     run(project, {.backend = on_gpu, .observe_outputs = false}, {69}));
   }
 }
 
