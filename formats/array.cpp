@@ -39,6 +39,19 @@ Array converted(const Array& array, float (*convert)(T) = plain_cast<T>) {
   return result;
 }
 
+// Faulting in small pages one by one takes several times as long as filling them.
+void ask_for_pages(void* start, std::size_t size) {
+  const auto advise = [&](std::size_t unit, int advice) {
+    if (size >= 4 * unit && std::align(unit, unit, start, size) != nullptr) madvise(start, size / unit * unit, advice);
+  };
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (size >= 4 * huge_page) return advise(huge_page, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+  constexpr std::size_t largest_small_page = std::size_t{64} << 10U;
+  advise(largest_small_page, MADV_POPULATE_WRITE);
+#endif
+}
+
 }  // namespace
 
 std::int64_t element_count(const Shape& shape) {
@@ -62,14 +75,10 @@ std::size_t element_size(ElementType type) {
 }
 
 Array Array::zeros(ElementType type, const Shape& shape) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
   const std::size_t size = element_count(shape) * element_size(type);
   Array array{type, shape, {}};
   array.bytes.reserve(size);
-  // Faulting in small pages takes several times as long as filling them.
-  void* start = array.bytes.data();
-  if (std::size_t room = size; size >= 4 * huge_page && std::align(huge_page, huge_page, start, room) != nullptr)
-    madvise(start, room / huge_page * huge_page, MADV_HUGEPAGE);
+  ask_for_pages(array.bytes.data(), size);
   array.bytes.resize(size);
   return array;
 }
