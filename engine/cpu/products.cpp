@@ -56,6 +56,26 @@ struct ByPanels {
   }
 };
 
+struct ByPanelsOfBoth {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    for (int top = region.first_row; top < region.end_row; top += most_packed_rows) {
+      PanelProduct<Width, Across, 6, true>::run(
+          p, {top, std::min(top + most_packed_rows, region.end_row), region.first_column, region.end_column});
+    }
+  }
+};
+
+// Eight sums, since fewer would wait for each other. B needs no packing, and the region is whole panels.
+struct ByPanelsOfOneRow {
+  static constexpr int across = 8;
+
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    PanelProduct<Width, across, 1>::run(p, region);
+  }
+};
+
 template <bool Turns>
 struct ByNonZeros {
   template <int Width, int Across>
@@ -95,11 +115,25 @@ struct Packing {
   }
 };
 
+void multiply_densely(const Product& p, Region region, Vectors vectors) {
+  constexpr int crowded_stride = 256;  // values this far apart fall in a few sets of the cache
+  const int columns = region.end_column - region.first_column;
+  if (p.rows > 1 && p.a_row == 1 && p.a_depth % crowded_stride == 0 && columns >= 12 * lanes_of(vectors))
+    return run<ByPanelsOfBoth>(p, region, vectors);
+  if (const int wide = ByPanelsOfOneRow::across * lanes_of(vectors);
+      p.rows == 1 && p.b_column == 1 && columns >= wide) {
+    const int edge = region.first_column + columns / wide * wide;
+    run<ByPanelsOfOneRow>(p, {region.first_row, region.end_row, region.first_column, edge}, vectors);
+    region.first_column = edge;
+  }
+  run<ByPanels>(p, region, vectors);
+}
+
 void multiply_by_panels(const Product& product, Region region, Vectors vectors) {
   switch (find_sparse_factor(product, region, vectors)) {
     case SparseFactor::a: return run<ByNonZeros<false>>(product, region, vectors);
     case SparseFactor::b: return run<ByNonZeros<true>>(turned(product), turned(region), vectors);
-    default: return run<ByPanels>(product, region, vectors);
+    default: return multiply_densely(product, region, vectors);
   }
 }
 

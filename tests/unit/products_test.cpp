@@ -14,16 +14,23 @@ bool are_same(const std::vector<float>& first, const std::vector<float>& second)
   return std::ranges::equal(first, second, [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); });
 }
 
+// `crowded` has a transposed A whose rows lie a multiple of 256 values apart.
+enum class Kind { small, sparse, crowded, one_row };
+
 // Whole numbers make every sum exact, and NaN around the factors shows a read past their edges.
-void check_product(std::mt19937& random, cpu::Vectors vectors, bool is_sparse) {
+void check_product(std::mt19937& random, cpu::Vectors vectors, Kind kind) {
+  const bool is_sparse = kind == Kind::sparse;
+  const bool is_large = is_sparse || kind == Kind::crowded;
   const auto below = [&](int count) { return static_cast<int>(random() % count); };
   const auto length = [&](int most) { return 1 + below(below(2) == 0 ? 20 : most); };
-  const Gemm gemm{length(below(4) == 0 && !is_sparse ? 2200 : 300), below(3) == 0, below(2) == 0};
-  Command command{"", is_sparse ? 32 + below(280) : length(40), is_sparse ? 32 + below(280) : length(150), {}, gemm};
+  const Gemm gemm{length(below(4) == 0 && !is_large ? 2200 : 300), below(3) == 0 || kind == Kind::crowded,
+                  below(2) == 0};
+  const int result_rows = kind == Kind::one_row ? 1 : is_large ? 32 + below(280) : length(40);
+  Command command{"", result_rows, kind == Kind::small ? length(150) : 32 + below(280), {}, gemm};
   std::vector<std::vector<float>> blocks;
   const auto add_matrix = [&](int rows, int columns, bool is_transposed, Access access) {
     if (is_transposed) std::swap(rows, columns);
-    const int stride = columns + below(2) * below(600);
+    const int stride = kind == Kind::crowded ? 512 : columns + below(2) * below(600);
     command.operands.push_back({.access = access, .stride = stride});
     std::vector<float>& values = blocks.emplace_back((rows - 1) * stride + columns, NAN);
     const int zeros_in_ten = is_sparse ? below(11) : 0;
@@ -35,7 +42,7 @@ void check_product(std::mt19937& random, cpu::Vectors vectors, bool is_sparse) {
   add_matrix(command.rows, command.columns, false, below(2) == 0 ? Access::add : Access::write);
 
   cpu::Product p(command, blocks[0].data(), blocks[1].data(), blocks[2].data());
-  Region region{below(is_sparse ? 20 : p.rows), p.rows, below(2) * below(p.columns), p.columns};
+  Region region{below(is_large ? 20 : p.rows), p.rows, below(2) * below(p.columns), p.columns};
   region.end_row -= below(2) * below(region.end_row - region.first_row) / 2;
   region.end_column -= below(2) * below(region.end_column - region.first_column) / 2;
   std::vector<float> expected = blocks[2];
@@ -57,8 +64,11 @@ void check_product(std::mt19937& random, cpu::Vectors vectors, bool is_sparse) {
 TEST(Products, AreExactAtEverySizeWithEveryKindOfVector) {
   std::mt19937 random(1);
   for (const cpu::Vectors vectors : {cpu::Vectors::baseline, cpu::Vectors::avx2, cpu::Vectors::avx512}) {
-    for (int trial = 0; trial < 600 && vectors <= cpu::widest_vectors(); ++trial)
-      check_product(random, vectors, trial % 6 == 0);
+    if (vectors > cpu::widest_vectors()) break;
+    for (const auto& [kind, trials] :
+         {std::pair{Kind::small, 500}, {Kind::sparse, 100}, {Kind::crowded, 60}, {Kind::one_row, 100}}) {
+      for (int trial = 0; trial < trials; ++trial) check_product(random, vectors, kind);
+    }
   }
 }
 
