@@ -102,17 +102,18 @@ bool DivergenceGuard::check_weights(std::int64_t steps_done) {
 
 void DivergenceGuard::renew_copy(std::int64_t steps_done) {
   constexpr int cost_ratio = 400;
-  Clock::time_point start = Clock::now();
+  const Clock::time_point start = Clock::now();
   // Blocks that have no memory yet cost nothing now, and about a nanosecond a byte the next time.
-  for (const BlockId id : carried_) {
-    if (!subject_.memory.is_allocated(id)) start -= std::chrono::nanoseconds(subject_.model.blocks[id].bytes());
+  std::chrono::nanoseconds put_off{};
+  for (const BlockId id : can_copy_ ? carried_ : weights_) {
+    if (!subject_.memory.is_allocated(id)) put_off += std::chrono::nanoseconds(subject_.model.blocks[id].bytes());
   }
   if (check_weights(steps_done) && can_copy_) {
     good_.reset();
     good_ = capture(steps_done);
   }
   pause_ = std::min<Clock::duration>(2 * pause_, std::chrono::milliseconds(250));
-  next_check_ = Clock::now() + std::max(pause_, (Clock::now() - start) * cost_ratio * subject_.members);
+  next_check_ = Clock::now() + std::max(pause_, (Clock::now() - start + put_off) * cost_ratio * subject_.members);
 }
 
 void DivergenceGuard::check(const Trace& trace, const std::vector<BlockId>& tracked) {

@@ -39,7 +39,7 @@ class DivergenceGuard {
   // After steps. It looks at the tracked losses, and at the weights as often as costs next to nothing.
   void check(const Trace& trace, const std::vector<BlockId>& tracked);
 
-  // False if they are still not finite after an earlier stop.
+  // Throws Diverged unless they are finite. If it has stopped for that already, it returns false.
   bool check_weights(std::int64_t steps_done);
 
  private:

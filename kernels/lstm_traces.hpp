@@ -57,8 +57,8 @@ struct AdvanceTraces {
 
 #ifndef __CUDACC__
   // Sample by sample, since finding the source of each short row costs more than its values.
-  GANGLION_INLINE bool whole_rows(int line, int end) const {
-    return of_peepholes == 0 && as_short_row(width, [&](auto shape) {
+  GANGLION_INLINE bool whole_rows(int line, int end, int columns) const {
+    return columns == width && of_peepholes == 0 && as_short_row(width, [&](auto shape) {
              for (int row = line / (3 * cells); line < end; ++row) {
                const float* from = &source[row * width];
                float* to = &traces(line, 0);
@@ -117,8 +117,8 @@ struct OnlineGradient {
 
 #ifndef __CUDACC__
   // Gate by gate, since choosing for each short row costs more than its values.
-  GANGLION_INLINE bool whole_rows(int unit, int end) const {
-    return weight_delta.overwrite != 0 && as_short_row(width, [&](auto shape) {
+  GANGLION_INLINE bool whole_rows(int unit, int end, int columns) const {
+    return columns == width && weight_delta.overwrite != 0 && as_short_row(width, [&](auto shape) {
              while (unit < end) {
                for (const ScaledLines gate = lines_from(unit); unit < std::min(end, gate.end_row); ++unit) {
                  const float* line = gate.lines + unit * gate.step;

@@ -67,8 +67,8 @@ GANGLION_INLINE void loop_in_whole_vectors(const Kernel& kernel, Region region) 
 
 template <class Kernel>
 GANGLION_INLINE void loop(const Kernel& kernel, Region region) {
-  if constexpr (requires { kernel.whole_rows(0, 0); }) {
-    if (region.first_column == 0 && kernel.whole_rows(region.first_row, region.end_row)) return;
+  if constexpr (requires { kernel.whole_rows(0, 0, 0); }) {
+    if (region.first_column == 0 && kernel.whole_rows(region.first_row, region.end_row, region.end_column)) return;
   }
   if constexpr (
       requires { Kernel::is_light; } && !requires { kernel.grid(); }) {

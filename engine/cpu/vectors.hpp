@@ -8,6 +8,7 @@ enum class Vectors { baseline, avx2, avx512 };
 
 inline Vectors widest_vectors() {
 #ifdef __x86_64__
+  if (!__builtin_cpu_supports("bmi")) return Vectors::baseline;
   if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) return Vectors::avx512;
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return Vectors::avx2;
 #endif

@@ -103,13 +103,13 @@ Action Actions::bind_side_by_side(const Calls& calls, const Frame& frame) {
       strands.push_back(bind_all({call}, frame));
     }
   }
-  for (std::size_t strand = 0; strand < std::min(next, products.size()); ++strand)
-    strands.insert(strands.begin() + strand, bind_all(products.at(strand), {frame.odd, frame.shifts, strand}));
+  for (std::size_t index = std::min(next, products.size()); index-- > 0;)
+    strands.insert(strands.begin(), bind_all(products.at(index), {frame.odd, frame.shifts, index}));
   return [this, strands = std::move(strands)] { branches_.enqueue_side_by_side(strands); };
 }
 
 Blas& Actions::blas(const Frame& frame) {
-  std::optional<Blas>& own = blas_.at(frame.strand);
+  std::optional<Blas>& own = blas_.at(frame.blas_index);
   return own ? *own : own.emplace(gpu_, precision_);
 }
 

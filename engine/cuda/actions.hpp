@@ -43,7 +43,7 @@ class Actions {
   struct Frame {
     bool odd;
     Shifts shifts;
-    std::size_t strand = 0;  // which of `blas_` it uses
+    std::size_t blas_index = 0;
   };
 
   void bind(const Calls& calls, const Frame& frame, List& actions);

@@ -114,7 +114,7 @@ class SourceWriter {
 
   void append(const std::vector<StepJob>& jobs, Calls& calls) {
     Calls own = calls_of(jobs);
-    if (own.size() > 1 && std::ranges::all_of(own, may_run_beside_others)) {
+    if (own.size() > 1 && plan_.may_be_captured && std::ranges::all_of(own, may_run_beside_others)) {
       calls.push_back({SideBySide{}, std::move(own)});
     } else {
       std::ranges::move(own, std::back_inserter(calls));

@@ -163,6 +163,7 @@ JobSource plane_job_source(const Job& job, const JobContext& context) {
   };
   JobSource source = stage(std::span(job.commands).first(job.commands.size() - 1));
   JobSource pooling = stage({&pool, 1});
+  // `staged` is where the whole block would start, for this thread block's planes to fall on `shared`.
   source.code = fmt::format("{{\n{}}}\n__syncthreads();\nconst float* staged = shared - block * {};\n{}", source.code,
                             together * pixels, pooling.code);
   source.stored.merge(pooling.stored);

@@ -99,10 +99,12 @@ class Fuser {
     return all;
   }
 
+  bool is_for_cpu() const { return large_ == LargeProducts::fuse_like_small_ones; }
+
   Layout own_layout(const Command& command) const {
     const Layout layout = layout_of(command);
     const bool is_large_product = layout == Layout::library && command.gemm() != nullptr;
-    return is_large_product && large_ == LargeProducts::fuse_like_small_ones ? Layout::product : layout;
+    return is_large_product && is_for_cpu() ? Layout::product : layout;
   }
 
   // A bias may follow the product, and then a rectifier.
@@ -125,19 +127,19 @@ class Fuser {
     }
   }
 
-  // Whether it pools images that the job makes. The CPU has no phase to save.
+  // Whether it pools images that the job makes. Only a GPU runs such a job, or gains by it.
   bool pools_result(const Command& command, const Draft& draft) const {
     const Command& first = program_[draft.commands.front()];
     const int planes = command.pooled_planes();
-    if (large_ == LargeProducts::fuse_like_small_ones || draft.layout != Layout::elements || planes == 0 ||
-        first.rows != command.rows || first.columns / planes > largest_pooled_plane)
+    if (is_for_cpu() || draft.layout != Layout::elements || planes == 0 || first.rows != command.rows ||
+        first.columns / planes > largest_pooled_plane)
       return false;
     bool makes_images = false;
     for (const int earlier : draft.commands) {
       for (const Operand& operand : program_[earlier].operands) {
-        const auto own = std::ranges::find(command.operands, operand.block, &Operand::block);
-        if (own == command.operands.end()) continue;
-        if (own != command.operands.begin() || own->offset != 0 || !operand.covers_block) return false;
+        const auto shared = std::ranges::find(command.operands, operand.block, &Operand::block);
+        if (shared == command.operands.end()) continue;
+        if (shared != command.operands.begin() || shared->offset != 0 || !operand.covers_block) return false;
         makes_images = makes_images || operand.writes();
       }
     }
@@ -149,7 +151,6 @@ class Fuser {
     if (jobs.size() == 1 && std::ranges::all_of(waits, &Dependency::within_element) &&
         is_next_epilogue(command, drafts_[*jobs.begin()]))
       return Layout::library;
-    if (jobs.size() == 1 && pools_result(command, drafts_[*jobs.begin()])) return Layout::planes;
     std::multiset<Layout> layouts{own_layout(command)};
     std::size_t length = 1;
     bool narrow = !command.is_by_element() || command.columns <= widest_shared_row;
@@ -168,6 +169,7 @@ class Fuser {
       return products == 1 ? Layout::product : Layout::elements;
     }
     if (products == 0 && narrow && std::ranges::all_of(waits, &Dependency::within_row)) return Layout::rows;
+    if (jobs.size() == 1 && pools_result(command, drafts_[*jobs.begin()])) return Layout::planes;
     return std::nullopt;
   }
 
@@ -180,7 +182,7 @@ class Fuser {
   // An update must wait for the readers of its weights. On the CPU the product of its gradient then waits with it,
   // since a gradient that stays in the cache is worth more than work for the earlier phase.
   bool joins_delayed_product(int index, const std::vector<Dependency>& waits) {
-    if (large_ != LargeProducts::fuse_like_small_ones || !program_[index].is_by_element()) return false;
+    if (!is_for_cpu() || !program_[index].is_by_element()) return false;
     const auto product = std::ranges::find_if(waits, [&](const Dependency& wait) {
       const Draft& draft = drafts_[wait.job];
       return draft.commands.size() == 1 && !draft.is_awaited && forms_gradient(draft);

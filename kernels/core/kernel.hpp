@@ -4,7 +4,7 @@
 // A field named `kind`, of an enum that ends in `count`, gets a vectorised CPU loop for each of its values.
 // One with a static `is_light`, for a body of a few exact operations, gets a second CPU loop for rows of whole vectors.
 // That loop calls `along(row)`, if there is one, for a body that has loaded what the row's elements share.
-// A `whole_rows(first, end)` that returns true has done those rows in the CPU's loops' place.
+// A `whole_rows(first, end, columns)` that returns true has done those rows in the CPU's loops' place.
 // One with a static `pools` has `channels` planes in a row, and each needs only that plane of its first block.
 // GANGLION_KERNEL(Name) follows the struct and makes it launchable.
 #pragma once

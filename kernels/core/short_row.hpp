@@ -8,7 +8,7 @@
 namespace ganglion::kernels {
 
 constexpr int short_row_lanes = 8;
-constexpr int most_whole_values = 96;
+constexpr int longest_short_row = 103;
 
 // `Whole` values in whole vectors, and for any others one more that ends where the row does.
 template <int Whole>
@@ -43,7 +43,7 @@ GANGLION_INLINE bool as_short_row(int width, Body body) {
     body(ShortRow<Whole>{width});
     return true;
   }
-  if constexpr (Whole < most_whole_values) return as_short_row<Whole + short_row_lanes>(width, body);
+  if constexpr (Whole + short_row_lanes <= longest_short_row) return as_short_row<Whole + short_row_lanes>(width, body);
   return false;
 }
 

@@ -59,6 +59,13 @@ const Case& large_rectified_layers() {
   return large;
 }
 
+const Case& gated_layers() {
+  static const Case gated{.nodes = large_rectified_layers().nodes,
+                          .network = "rate: 0.01, inputs: {learn: gate}",
+                          .sources = "gate: {type: Dataset, values: [1, 0, 1], shuffle: false}"};
+  return gated;
+}
+
 Plan plan_for_a_gpu(const Model& model) {
   return make_plan(record_step(model, Purpose::run), model.blocks, std::vector(model.blocks.size(), true), {}, {});
 }
@@ -146,6 +153,13 @@ TEST(Gpu, PooledConvolutionsMatchTheCpuAndARunInTurn) {
   }
 }
 
+TEST(Gpu, ProductsRunSideBySideInABranchAndInBf16) {
+  SKIP_WITHOUT_GPU();
+  const std::string project = Trial{gated_layers(), {515, 523}}.project("bf16");
+  expect_identical(run(project, {.backend = {.device = DeviceKind::cuda, .passes = {.capture = false}}}, {7}),
+                   run(project, {.backend = {.device = DeviceKind::cuda}, .observe_outputs = false}, {7}));
+}
+
 TEST(Workspace, BlocksShareBuffersAndNoResultChanges) {
   const std::string project = Trial{large_rectified_layers(), {67, 523}}.project();
   const SimulationOptions options{.backend = on_cpu, .observe_outputs = false};
@@ -159,10 +173,7 @@ TEST(Workspace, BlocksShareBuffersAndNoResultChanges) {
 }
 
 TEST(Workspace, ALearningBranchKeepsOnlyWhatOthersRead) {
-  Case gated = large_rectified_layers();
-  gated.network += ", inputs: {learn: gate}";
-  gated.sources = "gate: {type: Dataset, values: [1, 0, 1], shuffle: false}";
-  const std::string project = Trial{gated, {67, 523}}.project();
+  const std::string project = Trial{gated_layers(), {67, 523}}.project();
   const SimulationOptions options{.backend = on_cpu, .observe_outputs = false};
   const auto simulation = simulate(project, options);
   EXPECT_TRUE(simulation->plan().lifetimes.contains(simulation->model().block_at("net/a.sum_delta")));
