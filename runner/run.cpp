@@ -16,7 +16,7 @@ namespace {
 double train(SingleRun& run) {
   Simulation& simulation = run.simulation();
   Progress progress(simulation.model(), run.tracked(), simulation.steps_done(), simulation.steps_done() + run.steps());
-  return advance(run.steps(), [&](std::int64_t count) {
+  return advance(run.steps(), std::chrono::milliseconds(7), [&](std::int64_t count) {
     Clock::duration reporting{};
     for (std::int64_t steps = 0; count > 0 && !is_interrupted(); count -= steps) {
       steps = run.steps_until_save(count);

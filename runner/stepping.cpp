@@ -17,14 +17,15 @@ Clock::duration time_of(const std::function<void()>& action) {
   return Clock::now() - start;
 }
 
-double advance(std::int64_t steps, const std::function<Clock::duration(std::int64_t count)>& launch) {
+double advance(std::int64_t steps, std::chrono::milliseconds long_enough,
+               const std::function<Clock::duration(std::int64_t count)>& launch) {
   Clock::duration total{};
   for (std::int64_t length = 1; steps > 0 && !is_interrupted();) {
     const std::int64_t count = std::min(length, steps);
     const Clock::duration spent = time_of([&] { total -= launch(count); });
     total += spent;
     steps -= count;
-    if (spent < std::chrono::milliseconds(7) && count == length) length *= 2;
+    if (spent < long_enough && count == length) length *= 2;
   }
   return std::chrono::duration<double, std::micro>(total).count();
 }

@@ -8,9 +8,10 @@ namespace ganglion::runner {
 
 using Clock = std::chrono::steady_clock;
 
-// Calls `launch` with as many steps as take about 10 ms, so that Ctrl-C answers at once. That returns how long it
-// spent on other things than the steps. The result is the microseconds that all steps took.
-double advance(std::int64_t steps, const std::function<Clock::duration(std::int64_t count)>& launch);
+// Calls `launch` with more and more steps until they take `long_enough`, which is how long Ctrl-C may wait. That
+// returns how long it spent on other things than the steps. The result is the microseconds that all steps took.
+double advance(std::int64_t steps, std::chrono::milliseconds long_enough,
+               const std::function<Clock::duration(std::int64_t count)>& launch);
 
 Clock::duration time_of(const std::function<void()>& action);
 

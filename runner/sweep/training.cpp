@@ -43,7 +43,9 @@ class Trainer {
     if (running.empty()) return 0;
     Population population(simulations);
     const auto is_over = [&] { return is_interrupted() || std::ranges::none_of(running, &SweepMember::is_running); };
-    return advance(end - done_, [&](std::int64_t count) {
+    // On the CPU members take turns in the cache, and each turn starts cold.
+    constexpr std::chrono::milliseconds long_enough(50);
+    return advance(end - done_, long_enough, [&](std::int64_t count) {
       Clock::duration aside{};
       for (std::int64_t steps = 0; count > 0 && !is_over(); count -= steps) {
         steps = count;
