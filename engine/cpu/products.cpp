@@ -56,6 +56,14 @@ struct ByPanels {
   }
 };
 
+// For AVX-512, where a deep panel of four vectors would not stay in the first cache.
+struct ByNarrowPanels {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    PanelProduct<Width, Across / 2, 12>::run(p, region);
+  }
+};
+
 struct ByPanelsOfBoth {
   template <int Width, int Across>
   GANGLION_INLINE static void run(const Product& p, Region region) {
@@ -126,6 +134,9 @@ void multiply_densely(const Product& p, Region region, Vectors vectors) {
     run<ByPanelsOfOneRow>(p, {region.first_row, region.end_row, region.first_column, edge}, vectors);
     region.first_column = edge;
   }
+#ifdef __x86_64__
+  if (vectors == Vectors::avx512 && p.depth > deepest_slice / 2) return run_avx512<ByNarrowPanels>(p, region);
+#endif
   run<ByPanels>(p, region, vectors);
 }
 

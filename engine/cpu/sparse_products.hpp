@@ -33,8 +33,8 @@ class SparseProduct {
   using Mask = std::uint64_t;
 
   // Each multiplication loads a vector of B, so a layer of it must stay in the first cache.
-  static constexpr int most_vectors = Width == 16 ? 8 : 13;
-  static constexpr int thick = Width == 16 ? 48 : 64;
+  static constexpr int most_vectors = 13;
+  static constexpr int thick = Width == 16 ? 32 : 64;
   static constexpr int wide = most_vectors * Width;
   static constexpr int most_rows = 256;
   static constexpr int most_layers = (deepest_slice + thick - 1) / thick;
