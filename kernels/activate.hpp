@@ -28,7 +28,7 @@ GANGLION_INLINE float normal_cdf(float x) { return 0.5F * (1 + erff(x * 0.707106
 GANGLION_INLINE float curve_value(Curve kind, float slope, float x) {
   switch (kind) {
     case Curve::sigmoid: return sigmoid(x);
-    case Curve::tanh: return tanhf(x);
+    case Curve::tanh: return hyperbolic_tangent(x);
     case Curve::relu: return at_least(x, 0);
     case Curve::leaky_relu: return x > 0 ? x : slope * x;
     case Curve::elu: return at_least(x, 0) + expm1f(at_most(x, 0));
@@ -36,7 +36,7 @@ GANGLION_INLINE float curve_value(Curve kind, float slope, float x) {
     case Curve::silu: return x * sigmoid(x);
     case Curve::softplus: return softplus(x);
     case Curve::gaussian: return expf(-x * x);
-    case Curve::lecun_tanh: return lecun_height * tanhf(lecun_steepness * x);
+    case Curve::lecun_tanh: return lecun_height * hyperbolic_tangent(lecun_steepness * x);
     case Curve::rational_sigmoid: return x / (1 + sqrtf(1 + x * x));
     default: return x;
   }

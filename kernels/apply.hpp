@@ -62,7 +62,7 @@ GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
     case Function::log: return logf(a);
     case Function::sin: return sinf(a);
     case Function::cos: return cosf(a);
-    case Function::tanh: return tanhf(a);
+    case Function::tanh: return hyperbolic_tangent(a);
     case Function::sigmoid: return sigmoid(a);
     case Function::atan2: return atan2f(a, b);
     case Function::sign: return sign(a);

@@ -34,7 +34,7 @@ struct ClassicGruCell {
   GANGLION_INLINE void operator()(Team team, int row, int cells) const {
     team.each(cells, [&](int j) {
       const float sum = input(row, j) + product(row, j);
-      const float n = by_sigmoid != 0 ? sigmoid(sum) : tanhf(sum);
+      const float n = by_sigmoid != 0 ? sigmoid(sum) : hyperbolic_tangent(sum);
       candidate(row, j) = n;
       hidden(row, j) = n + gates(row, cells + j) * (hidden(row, j) - n);
     });

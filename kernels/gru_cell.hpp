@@ -16,7 +16,7 @@ struct GruCell {
       const float r = sigmoid(input(row, j) + product(row, j));
       const float z = sigmoid(input(row, cells + j) + product(row, cells + j));
       const float recurrent = product(row, 2 * cells + j);
-      const float n = tanhf(input(row, 2 * cells + j) + r * recurrent);
+      const float n = hyperbolic_tangent(input(row, 2 * cells + j) + r * recurrent);
       hidden(row, j) = n + z * (hidden(row, j) - n);
       gates(row, j) = r;
       gates(row, cells + j) = z;

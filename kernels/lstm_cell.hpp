@@ -49,7 +49,7 @@ struct LstmCell {
       gates(row, block) = i = sigmoid(i);
       gates(row, f_at + block) = f = sigmoid(f);
       for (int j = first; j < end; ++j) {
-        const float g = tanhf(sum(g_at + j));
+        const float g = hyperbolic_tangent(sum(g_at + j));
         const float before = state(row, j);
         const float after = f * before + i * g;
         gates(row, g_at + j) = g;
@@ -58,7 +58,7 @@ struct LstmCell {
         o += peepholes(0, 2 * cells + j) * after;
       }
       gates(row, o_at + block) = o = sigmoid(o);
-      for (int j = first; j < end; ++j) hidden(row, j) = o * tanhf(state(row, j));
+      for (int j = first; j < end; ++j) hidden(row, j) = o * hyperbolic_tangent(state(row, j));
     });
   }
 };
@@ -88,7 +88,7 @@ struct LstmCellBackward {
       float o_delta = 0;
       for (int j = first; j < end; ++j) {
         const float delta = output_delta(row, j) + hidden_delta(row, j);
-        const float squashed = tanhf(after(j));
+        const float squashed = hyperbolic_tangent(after(j));
         o_delta += delta * squashed * o * (1 - o);
         state_error(row, j) = state_delta(row, j) + delta * o * (1 - squashed * squashed);
       }

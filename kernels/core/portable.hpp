@@ -4,6 +4,7 @@
 #ifdef __CUDACC__
 #define GANGLION_INLINE __device__ __forceinline__
 #else
+#include <bit>
 #include <cmath>
 #define GANGLION_INLINE inline __attribute__((always_inline))
 #endif
@@ -48,7 +49,44 @@ GANGLION_INLINE float at_most(float x, float ceiling) { return x > ceiling ? cei
 GANGLION_INLINE bool is_index(float x, int count) { return x >= 0 && x < static_cast<float>(count) && floorf(x) == x; }
 
 GANGLION_INLINE float sign(float x) { return (x > 0 ? 1.0F : 0.0F) - (x < 0 ? 1.0F : 0.0F); }
+
+#ifdef __CUDACC__
+
 GANGLION_INLINE float sigmoid(float x) { return 1 / (1 + expf(-x)); }
+GANGLION_INLINE float hyperbolic_tangent(float x) { return tanhf(x); }
+
+#else
+
+// e^x = power × (1 + rest), for x from -87 to 89. Inline, since a call of the library's vector functions spills every
+// register, and its tanh looks up tables.
+struct Exponential {
+  float power;
+  float rest;
+
+  GANGLION_INLINE explicit Exponential(float x) {
+    constexpr float rounder = 0x1.8p23F + 127;  // leaves a float's exponent in the sum's low bits
+    const float sum = x * 1.44269504F + rounder;
+    const float twos = sum - rounder;
+    const float r = (x - twos * 0.693359375F) + twos * 2.12194440e-4F;  // ln 2 in an exact part and the remainder
+    const float square = r * r;
+    power = std::bit_cast<float>(std::bit_cast<Word>(sum) << 23U);
+    rest = r + square * ((1.0F / 2 + r * (1.0F / 6)) +
+                         square * ((1.0F / 24 + r * (1.0F / 120)) + square * (1.0F / 720 + r * (1.0F / 5040))));
+  }
+};
+
+GANGLION_INLINE float sigmoid(float x) {
+  const Exponential e(at_most(at_least(-x, -87), 89));
+  return 1 / (1 + e.power * (1 + e.rest));
+}
+
+GANGLION_INLINE float hyperbolic_tangent(float x) {
+  const Exponential e(2 * at_most(fabsf(x), 10));
+  const float less_one = e.power * e.rest + (e.power - 1);
+  return copysignf(less_one / (less_one + 2), x);
+}
+
+#endif
 
 GANGLION_INLINE float softplus(float x) {
   const float small = expf(-fabsf(x));
