@@ -8,7 +8,7 @@ namespace ganglion::runner {
 
 using Clock = std::chrono::steady_clock;
 
-// Calls `launch` with more and more steps until they take `long_enough`, which is how long Ctrl-C may wait. That
+// Calls `launch` with more and more steps until they take `long_enough`, and Ctrl-C may wait twice that. `launch`
 // returns how long it spent on other things than the steps. The result is the microseconds that all steps took.
 double advance(std::int64_t steps, std::chrono::milliseconds long_enough,
                const std::function<Clock::duration(std::int64_t count)>& launch);
