@@ -1,6 +1,6 @@
 #include "api/shared.hpp"
-#include "engine/commands.hpp"
-#include "engine/node_builder.hpp"
+#include "engine/ir/commands.hpp"
+#include "engine/model/node_builder.hpp"
 
 namespace ganglion::api {
 namespace {

@@ -3,10 +3,10 @@
 #include <sstream>
 
 #include "api/shared.hpp"
+#include "base/text.hpp"
 #include "editing/relocate.hpp"
-#include "engine/plugins.hpp"
+#include "engine/model/plugins.hpp"
 #include "exchange/import.hpp"
-#include "formats/text.hpp"
 #include "nodes/registry.hpp"
 
 namespace ganglion::api {

@@ -1,9 +1,9 @@
 // What the public classes hide.
 #pragma once
 
-#include "engine/model.hpp"
-#include "engine/project.hpp"
-#include "formats/error.hpp"
+#include "base/error.hpp"
+#include "engine/model/model.hpp"
+#include "engine/project/project.hpp"
 #include "formats/output_file.hpp"
 #include "ganglion/ganglion.hpp"
 

@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "api/shared.hpp"
+#include "base/text.hpp"
 #include "engine/runtime/run_controller.hpp"
 #include "exchange/export.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::api {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 #include "live/live_run.hpp"
 
 namespace ganglion::benchmarks {

@@ -19,7 +19,7 @@ install(DIRECTORY docs DESTINATION share/doc/ganglion COMPONENT program)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/ganglion COMPONENT program)
 
 install(DIRECTORY ganglion DESTINATION include COMPONENT development)
-install(DIRECTORY engine formats DESTINATION include/ganglion/internal COMPONENT development
+install(DIRECTORY base engine formats DESTINATION include/ganglion/internal COMPONENT development
         FILES_MATCHING PATTERN "*.hpp" REGEX "/(cuda|no_[a-z]*|codecs|onnx|table)$" EXCLUDE)
 install(DIRECTORY kernels/core DESTINATION include/ganglion/internal/kernels COMPONENT development)
 

@@ -1,1 +1,1 @@
-add_room(editing USES ganglion_engine)
+add_folder_library(editing USES ganglion_engine)

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "editing/node_edits.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::editing {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "editing/revision.hpp"
-#include "engine/includes.hpp"
+#include "engine/project/includes.hpp"
 
 namespace ganglion::editing {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "editing/moves.hpp"
-#include "engine/graph.hpp"
+#include "engine/project/graph.hpp"
 
 namespace ganglion::editing {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 
 namespace ganglion::editing {
 namespace {

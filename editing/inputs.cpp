@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/wires.hpp"
+#include "engine/project/wires.hpp"
 
 namespace ganglion::editing {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/text.hpp"
 #include "editing/editor_section.hpp"
 #include "editing/revision.hpp"
 #include "editing/wiring.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::editing {
 namespace {

@@ -1,7 +1,7 @@
 #include "editing/relocate.hpp"
 
+#include "base/files.hpp"
 #include "editing/revision.hpp"
-#include "formats/files.hpp"
 
 namespace ganglion::editing {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <new>
 
-#include "engine/checkpoint.hpp"
-#include "engine/includes.hpp"
+#include "engine/project/includes.hpp"
+#include "engine/runtime/checkpoints/checkpoint.hpp"
 
 namespace ganglion::editing {
 namespace {

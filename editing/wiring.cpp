@@ -4,8 +4,8 @@
 
 #include "editing/inputs.hpp"
 #include "editing/node_edits.hpp"
-#include "engine/model.hpp"
-#include "engine/wires.hpp"
+#include "engine/model/model.hpp"
+#include "engine/project/wires.hpp"
 
 namespace ganglion::editing {
 namespace {

@@ -1,15 +1,17 @@
 if(GANGLION_HAS_CUDA AND CUDA_DNN_HEADERS)
-  set(gpu_folders cuda cuda/dnn)
+  set(without no_cuda cuda/libraries/no_dnn)
 elseif(GANGLION_HAS_CUDA)
-  set(gpu_folders cuda cuda/no_dnn)
+  set(without no_cuda cuda/libraries/dnn)
 else()
-  set(gpu_folders no_cuda)
+  set(without cuda cuda/codegen cuda/libraries cuda/libraries/dnn cuda/libraries/no_dnn)
 endif()
 
-add_room(engine USES ganglion_formats ganglion_kernel_core SUBFOLDERS passes resident runtime cpu ${gpu_folders})
-target_link_libraries(ganglion_engine PRIVATE nlohmann_json::nlohmann_json  ${CMAKE_DL_LIBS})
-set_source_files_properties(plugins.cpp PROPERTIES COMPILE_DEFINITIONS GANGLION_VERSION="${PROJECT_VERSION}")
+add_folder_library(engine USES ganglion_formats ganglion_kernel_core WITHOUT ${without} HOT cpu cpu/gemm)
+target_link_libraries(ganglion_engine PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_compile_definitions(ganglion_engine PRIVATE GANGLION_VERSION="${PROJECT_VERSION}")
 
+file(GLOB core_kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/core/*.hpp)
+add_cpu_kernels(ganglion_engine core ${core_kernels})
 
 if(GANGLION_HAS_CUDA)
   target_link_libraries(ganglion_engine PRIVATE ganglion_embedded)

@@ -1,1 +1,1 @@
-add_room(exchange USES ganglion_nodes SUBFOLDERS from_darknet from_onnx to_onnx)
+add_folder_library(exchange USES ganglion_nodes)

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 
 namespace ganglion::exchange {
 namespace {
@@ -59,12 +59,12 @@ void refuse_changed_standardized_targets(const Model& model, const Node& loss, B
 
 Answer answer_at(const Model& model, BlockId block) {
   Answer answer{.block = block};
-  const std::optional<Verdict>& verdict = model.nodes[owner_of(model, block)].verdict;
-  if (!verdict || verdict->prediction.id() != block) return answer;
-  answer.verdict = verdict;
-  if (verdict->picks_a_class || verdict->target.size() != verdict->prediction.size()) return answer;
-  trace_targets(model, verdict->target.id(), answer);
-  if (answer.dataset.empty()) refuse_changed_standardized_targets(model, node_of(model, block), verdict->target.id());
+  const std::optional<PredictionAndTarget>& predicts = model.nodes[owner_of(model, block)].predicts;
+  if (!predicts || predicts->prediction.id() != block) return answer;
+  answer.predicts = predicts;
+  if (predicts->picks_a_class || predicts->target.size() != predicts->prediction.size()) return answer;
+  trace_targets(model, predicts->target.id(), answer);
+  if (answer.dataset.empty()) refuse_changed_standardized_targets(model, node_of(model, block), predicts->target.id());
   answer.is_standardized = standardizes_targets(model, answer.dataset);
   return answer;
 }
@@ -72,7 +72,7 @@ Answer answer_at(const Model& model, BlockId block) {
 std::vector<BlockId> predictions_of(const Model& model) {
   std::vector<BlockId> predictions;
   for (const NodeId id : model.running_order()) {
-    if (model.nodes[id].verdict) predictions.push_back(model.nodes[id].verdict->prediction.id());
+    if (model.nodes[id].predicts) predictions.push_back(model.nodes[id].predicts->prediction.id());
   }
   return predictions;
 }

@@ -1,14 +1,14 @@
 // A block as a prediction or an export gives it. A loss's prediction comes in the units of its targets.
 #pragma once
 
-#include "engine/simulation.hpp"
+#include "engine/runtime/simulation.hpp"
 #include "exchange/dependencies.hpp"
 
 namespace ganglion::exchange {
 
 struct Answer {
   BlockId block;
-  std::optional<Verdict> verdict;  // of the loss that predicts it
+  std::optional<PredictionAndTarget> predicts;  // of the loss that predicts it
 
   // The Dataset whose targets it foretells, if any, and the place of each of its values in a sample of those.
   std::string dataset;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/error.hpp"
-#include "formats/limits.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

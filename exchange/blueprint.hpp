@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/array.hpp"
-#include "formats/yaml.hpp"
+#include "formats/arrays/array.hpp"
+#include "formats/yaml/yaml.hpp"
 
 namespace ganglion::exchange {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/scheduler.hpp"
-#include "formats/text.hpp"
+#include "base/text.hpp"
+#include "engine/ir/scheduler.hpp"
 
 namespace ganglion::exchange {
 namespace {

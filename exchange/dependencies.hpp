@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/runtime/provenance.hpp"
+#include "engine/runtime/checkpoints/provenance.hpp"
 
 namespace ganglion::exchange {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "exchange/rows.hpp"
 #include "exchange/state_names.hpp"
 #include "exchange/to_onnx/selection.hpp"
-#include "formats/data_recipe.hpp"
-#include "formats/text.hpp"
+#include "formats/samples/data_recipe.hpp"
 
 namespace ganglion::exchange {
 namespace {

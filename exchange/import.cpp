@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "engine/model.hpp"
-#include "engine/project.hpp"
+#include "base/files.hpp"
+#include "base/readers.hpp"
+#include "base/text.hpp"
+#include "engine/model/model.hpp"
+#include "engine/project/project.hpp"
 #include "exchange/importers.hpp"
 #include "exchange/learning.hpp"
-#include "formats/array_file.hpp"
-#include "formats/files.hpp"
+#include "formats/arrays/array_file.hpp"
+#include "formats/arrays/safetensors.hpp"
 #include "formats/output_file.hpp"
-#include "formats/readers.hpp"
-#include "formats/safetensors.hpp"
-#include "formats/text.hpp"
 #include "nodes/registry.hpp"
 
 namespace ganglion::exchange {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/array.hpp"
+#include "formats/arrays/array.hpp"
 
 namespace ganglion::exchange {
 

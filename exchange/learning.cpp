@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "formats/error.hpp"
-#include "formats/hash.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/test_pass.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "engine/runtime/test_pass.hpp"
 #include "exchange/prediction_model.hpp"
-#include "formats/data_recipe.hpp"
-#include "formats/error.hpp"
-#include "formats/limits.hpp"
-#include "formats/text.hpp"
+#include "formats/samples/data_recipe.hpp"
 
 namespace ganglion::exchange {
 namespace {
@@ -101,9 +101,9 @@ void name_columns(const Model& model, const Answer& answer, Prediction& predicti
   const BlockRef block = model.ref(answer.block);
   const int width = block.size() / block.length(0);
   std::vector<std::string>& columns = prediction.columns;
-  if (answer.verdict && answer.verdict->picks_a_class && width == block.columns()) {
+  if (answer.predicts && answer.predicts->picks_a_class && width == block.columns()) {
     std::vector<std::string>& classes = prediction.classes;
-    if (const auto& named = model.blocks[answer.verdict->target.id()].classes) classes = *named;
+    if (const auto& named = model.blocks[answer.predicts->target.id()].classes) classes = *named;
     while (std::ssize(classes) < std::max(width, 2)) classes.push_back(std::to_string(classes.size()));
     for (int index = 0; index < width; ++index)
       columns.push_back(fmt::format("p({})", classes[width == 1 ? 1 : index]));
@@ -112,7 +112,7 @@ void name_columns(const Model& model, const Answer& answer, Prediction& predicti
   columns = target_names(model, answer);
   if (std::ssize(columns) == width) return;
   columns.clear();
-  const std::string name = answer.verdict ? "prediction" : model.blocks[answer.block].address;
+  const std::string name = answer.predicts ? "prediction" : model.blocks[answer.block].address;
   for (int index = 0; index < width; ++index) columns.push_back(width == 1 ? name : fmt::format("{}[{}]", name, index));
 }
 

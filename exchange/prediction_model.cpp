@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "exchange/rows.hpp"
-#include "formats/error.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -1,21 +1,21 @@
 include(Onnx)
-set(folders table)
-set(libraries nlohmann_json::nlohmann_json utf8proc::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB)
+set(libraries nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 if(PNG_FOUND AND JPEG_FOUND)
-  list(APPEND folders codecs)
+  set(without images/no_codecs)
   list(APPEND libraries PNG::PNG JPEG::JPEG)
 else()
   message(STATUS "Building without images: found no libpng and libjpeg")
-  list(APPEND folders no_codecs)
+  set(without images/codecs)
 endif()
 
 if(TARGET onnx_schema)
-  list(APPEND folders onnx)
+  list(APPEND without models/no_onnx)
   list(APPEND libraries onnx_schema)
 else()
-  list(APPEND folders no_onnx)
+  list(APPEND without models/onnx)
 endif()
 
-add_room(formats USES fmt::fmt SUBFOLDERS ${folders})
+add_folder_library(formats USES ganglion_base WITHOUT ${without}
+                   HOT arrays/array.cpp arrays/npy.cpp images samples/row_hashes.cpp samples/samples.cpp table)
 target_link_libraries(ganglion_formats PRIVATE ${libraries})

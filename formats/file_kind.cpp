@@ -5,9 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/error.hpp"
-#include "formats/text.hpp"
-#include "formats/unicode.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/unicode.hpp"
 
 namespace ganglion {
 namespace {

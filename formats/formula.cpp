@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 
 namespace ganglion {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "base/unicode.hpp"
 #include "formats/file_kind.hpp"
-#include "formats/limits.hpp"
-#include "formats/text.hpp"
-#include "formats/unicode.hpp"
 
 namespace ganglion {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "formats/patient_file.hpp"
-#include "formats/readers.hpp"
+#include "base/interruptible_reader.hpp"
+#include "base/readers.hpp"
 
 namespace ganglion {
 
@@ -25,7 +25,7 @@ class LineReader {
   std::optional<char> next_byte();
   std::string take_line();
 
-  std::optional<PatientFile> pipe_;
+  std::optional<InterruptibleReader> pipe_;
   std::optional<FileReader> file_;
   std::string buffer_;  // from the file
   std::size_t taken_ = 0;

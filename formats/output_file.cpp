@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/error.hpp"
-#include "formats/file_lock.hpp"
-#include "formats/files.hpp"
-#include "formats/hash.hpp"
-#include "formats/readers.hpp"
-#include "formats/safetensors.hpp"
-#include "formats/text.hpp"
-#include "formats/yaml.hpp"
+#include "base/error.hpp"
+#include "base/file_lock.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/readers.hpp"
+#include "base/text.hpp"
+#include "formats/arrays/safetensors.hpp"
+#include "formats/yaml/yaml.hpp"
 
 namespace ganglion {
 namespace {

@@ -1,10 +1,11 @@
 // All that a plug-in includes. docs/write-a-node.md lists what it may use; the rest of these headers is internal.
 #pragma once
 
-#include "engine/commands.hpp"
-#include "engine/node_builder.hpp"
-#include "engine/node_rings.hpp"
-#include "engine/plugins.hpp"
+#include "engine/ir/commands.hpp"
+#include "engine/ir/kernel_reflection.hpp"
+#include "engine/model/node_builder.hpp"
+#include "engine/model/node_rings.hpp"
+#include "engine/model/plugins.hpp"
 
 // Starts the function that describes the plug-in.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared

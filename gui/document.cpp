@@ -2,10 +2,10 @@
 
 #include <QDir>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "editing/relocate.hpp"
-#include "formats/files.hpp"
 #include "formats/output_file.hpp"
-#include "formats/text.hpp"
 #include "gui/words.hpp"
 
 namespace ganglion::gui {

@@ -1,6 +1,6 @@
 #include "gui/training_guard.hpp"
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 #include "gui/dialogs.hpp"
 #include "gui/words.hpp"
 

@@ -11,7 +11,7 @@ if(NOT GANGLION_HAS_CUDA)
   return()
 endif()
 
-file(GLOB headers CONFIGURE_DEPENDS *.hpp core/*.hpp)
+file(GLOB headers CONFIGURE_DEPENDS */*.hpp)
 list(FILTER headers EXCLUDE REGEX "/(embedded|short_row).hpp$")
 file(GLOB fusion_headers CONFIGURE_DEPENDS core/*.cuh)
 

@@ -1,2 +1,2 @@
 find_package(Threads REQUIRED)
-add_room(live USES ganglion_editing Threads::Threads)
+add_folder_library(live USES ganglion_editing Threads::Threads)

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "editing/moves.hpp"
-#include "engine/simulation.hpp"
+#include "engine/runtime/simulation.hpp"
 
 namespace ganglion::live {
 

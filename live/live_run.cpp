@@ -5,8 +5,8 @@
 #include <new>
 #include <utility>
 
-#include "formats/patient_file.hpp"
-#include "formats/text.hpp"
+#include "base/interruptible_reader.hpp"
+#include "base/text.hpp"
 
 namespace ganglion::live {
 

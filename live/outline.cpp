@@ -1,7 +1,7 @@
 #include "live/outline.hpp"
 
-#include "engine/plan_text.hpp"
-#include "formats/text.hpp"
+#include "base/text.hpp"
+#include "engine/compiler/plan_text.hpp"
 #include "live/task_walk.hpp"
 
 namespace ganglion::live {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/simulation.hpp"
+#include "engine/runtime/simulation.hpp"
 
 namespace ganglion::live {
 

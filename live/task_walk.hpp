@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "engine/simulation.hpp"
+#include "engine/runtime/simulation.hpp"
 
 namespace ganglion::live {
 

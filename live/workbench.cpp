@@ -6,8 +6,8 @@
 #include <thread>
 #include <utility>
 
-#include "formats/error.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace ganglion::live {
 namespace {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "engine/ranks.hpp"
+#include "engine/model/ranks.hpp"
 
 namespace ganglion {
 namespace {

@@ -1,1 +1,2 @@
-add_room(nodes USES ganglion_tasks SUBFOLDERS data)
+add_folder_library(nodes USES ganglion_tasks
+                   HOT data/dataset/preprocessing.cpp data/dataset/sources.cpp data/dataset/statistics.cpp values.cpp)

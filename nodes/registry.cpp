@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "nodes/loss_warnings.hpp"
+#include "nodes/losses/loss_warnings.hpp"
 
 namespace ganglion {
 namespace nodes {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/node_type.hpp"
+#include "engine/model/node_type.hpp"
 
 namespace ganglion {
 

@@ -1,7 +1,7 @@
 // Which graphs give the same result when ranks share out their batch.
 #pragma once
 
-#include "engine/model.hpp"
+#include "engine/model/model.hpp"
 
 namespace ganglion {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/cpu/crew.hpp"
-#include "kernels/philox.hpp"
+#include "engine/cpu/thread_pool.hpp"
+#include "kernels/data/philox.hpp"
 
 namespace ganglion::nodes {
 
@@ -14,7 +14,7 @@ Array fill_in_pieces(const Shape& shape, const std::function<void(std::span<floa
   const std::int64_t size = element_count(shape);
   const auto pieces = static_cast<int>((size + piece_size - 1) / piece_size);
   const int threads = std::clamp(pieces, 1, cpu::most_threads());
-  cpu::Crew::share(cpu::even_shares(pieces, threads), [&](int piece) {
+  cpu::ThreadPool::share(cpu::even_shares(pieces, threads), [&](int piece) {
     const std::int64_t first = piece * piece_size;
     fill(array.values<float>().subspan(first, std::min(piece_size, size - first)), first);
   });

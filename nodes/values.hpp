@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "engine/block.hpp"
+#include "engine/model/block.hpp"
 
 namespace ganglion::nodes {
 

@@ -1,8 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp sweep/*.cpp)
-add_executable(ganglion ${sources})
+add_executable(ganglion)
+add_sources(ganglion)
 target_link_libraries(ganglion PRIVATE ganglion_exchange ganglion_editing CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(ganglion PRIVATE GANGLION_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(job.cpp PROPERTIES COMPILE_DEFINITIONS GANGLION_MPI_LIBRARY="${GANGLION_MPI_LIBRARY}")
+target_compile_definitions(ganglion PRIVATE GANGLION_VERSION="${PROJECT_VERSION}"
+                           GANGLION_MPI_LIBRARY="${GANGLION_MPI_LIBRARY}")
 if(TARGET ganglion_mpi)
   add_dependencies(ganglion ganglion_mpi)
 endif()

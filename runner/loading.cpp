@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/error.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "nodes/registry.hpp"
-#include "runner/messages.hpp"
+#include "runner/output/messages.hpp"
 
 namespace ganglion::runner {
 namespace {

@@ -1,9 +1,9 @@
 // From the command line's words to a model and a backend.
 #pragma once
 
-#include "engine/backend.hpp"
-#include "engine/checkpoint.hpp"
-#include "runner/commands.hpp"
+#include "engine/runtime/checkpoints/checkpoint.hpp"
+#include "engine/runtime/devices/backend.hpp"
+#include "runner/commands/commands.hpp"
 
 namespace ganglion::runner {
 

@@ -3,15 +3,15 @@
 #include <cstdio>
 #include <new>
 
-#include "engine/plugins.hpp"
-#include "formats/error.hpp"
-#include "formats/text.hpp"
-#include "runner/commands.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "engine/model/plugins.hpp"
+#include "runner/commands/commands.hpp"
+#include "runner/commands/options.hpp"
+#include "runner/distributed/job.hpp"
 #include "runner/interrupt.hpp"
-#include "runner/job.hpp"
 #include "runner/loading.hpp"
-#include "runner/messages.hpp"
-#include "runner/options.hpp"
+#include "runner/output/messages.hpp"
 
 namespace ganglion::runner {
 namespace {

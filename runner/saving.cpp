@@ -4,15 +4,15 @@
 #include <map>
 #include <utility>
 
-#include "formats/error.hpp"
-#include "formats/text.hpp"
-#include "runner/messages.hpp"
-#include "runner/progress.hpp"
-#include "runner/table.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "runner/output/messages.hpp"
+#include "runner/output/progress.hpp"
+#include "runner/output/table.hpp"
 
 namespace ganglion::runner {
 
-void Precaution::save(const std::function<void()>& write) {
+void Autosave::save(const std::function<void()>& write) {
   const Clock::duration cost = time_of(write);
   pause_ = std::min<Clock::duration>(pause_ * 3 / 2, std::chrono::minutes(1));
   next_ = Clock::now() + std::max(pause_, 50 * cost);

@@ -1,14 +1,14 @@
 // When a run saves on its way.
 #pragma once
 
-#include "runner/commands.hpp"
+#include "runner/commands/commands.hpp"
 #include "runner/stepping.hpp"
 
 namespace ganglion::runner {
 
 // Saves that nobody asked for, where a process may die without warning. They start after half a second, and then come
 // ever more rarely, up to a minute apart, and never take more than a fiftieth of the time.
-class Precaution {
+class Autosave {
  public:
   bool is_due() const { return Clock::now() >= next_; }
   void save(const std::function<void()>& write);

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "formats/csv_log.hpp"
-#include "formats/error.hpp"
-#include "formats/event_log.hpp"
-#include "formats/files.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "formats/logs/csv_log.hpp"
+#include "formats/logs/event_log.hpp"
 #include "runner/interrupt.hpp"
 #include "runner/loading.hpp"
-#include "runner/messages.hpp"
+#include "runner/output/messages.hpp"
 
 namespace ganglion::runner {
 namespace {

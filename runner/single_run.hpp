@@ -2,9 +2,9 @@
 #pragma once
 
 #include "engine/runtime/run_controller.hpp"
-#include "formats/step_log.hpp"
-#include "runner/commands.hpp"
-#include "runner/report.hpp"
+#include "formats/logs/step_log.hpp"
+#include "runner/commands/commands.hpp"
+#include "runner/output/report.hpp"
 #include "runner/saving.hpp"
 
 namespace ganglion::runner {

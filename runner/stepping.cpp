@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 #include "runner/interrupt.hpp"
-#include "runner/messages.hpp"
-#include "runner/table.hpp"
+#include "runner/output/messages.hpp"
+#include "runner/output/table.hpp"
 
 namespace ganglion::runner {
 

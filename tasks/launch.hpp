@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/commands.hpp"
-#include "kernels/advance.hpp"
+#include "engine/ir/commands.hpp"
+#include "kernels/data/advance.hpp"
 
 namespace ganglion::tasks {
 

@@ -69,7 +69,7 @@ bool can_descend_at_once(const Job& job) {
 }
 
 BoundJob::BoundJob(const Job& job, Region largest, Workspace& workspace, const Shifts& shifts)
-    : pitch_(static_cast<int>(parts(largest.end_column - largest.first_column, 16)) * 16) {
+    : pitch_(static_cast<int>(ceil_div(largest.end_column - largest.first_column, 16)) * 16) {
   if (can_descend_at_once(job)) {
     steps_.push_back(bind_descent(job, workspace, shifts));
     return;
@@ -118,7 +118,7 @@ BoundJob::Step BoundJob::bind_descent(const Job& job, Workspace& workspace, cons
   return step;
 }
 
-void BoundJob::use_packed(PackedFactors& factors, std::set<PackedFactors::Copy*>& copies) {
+void BoundJob::use_packed(PackedOperands& factors, std::set<PackedOperands::Copy*>& copies) {
   for (Step& step : steps_) {
     if (step.product) copies.insert(&factors.serve(*step.product));
   }

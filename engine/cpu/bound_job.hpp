@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "engine/cpu/packed_factors.hpp"
-#include "engine/workspace.hpp"
+#include "engine/cpu/gemm/packed_operands.hpp"
+#include "engine/runtime/devices/workspace.hpp"
 
 namespace ganglion::cpu {
 
@@ -17,7 +17,7 @@ class BoundJob {
   BoundJob(const Job& job, Region largest, Workspace& workspace, const Shifts& shifts);
 
   // Adds those that it will read to `copies`.
-  void use_packed(PackedFactors& factors, std::set<PackedFactors::Copy*>& copies);
+  void use_packed(PackedOperands& factors, std::set<PackedOperands::Copy*>& copies);
   void run(Region region) const;
 
  private:

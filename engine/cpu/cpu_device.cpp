@@ -3,9 +3,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/limits.hpp"
 #include "engine/cpu/cpu_executor.hpp"
-#include "engine/device.hpp"
-#include "formats/limits.hpp"
+#include "engine/runtime/devices/device.hpp"
 
 namespace ganglion {
 namespace {

@@ -5,12 +5,12 @@
 #include <cmath>
 #include <deque>
 
+#include "engine/compiler/cost_model.hpp"
 #include "engine/cpu/bound_job.hpp"
-#include "engine/cpu/crew.hpp"
 #include "engine/cpu/denormals.hpp"
 #include "engine/cpu/pieces.hpp"
+#include "engine/cpu/thread_pool.hpp"
 #include "engine/cpu/time_loop.hpp"
-#include "engine/estimates.hpp"
 #include "kernels/core/control.hpp"
 
 namespace ganglion::cpu {
@@ -128,11 +128,11 @@ class CpuExecutor : public Executor {
     for (const BoundPhase& phase : phases) {
       if (phase.time_loop != nullptr) {
         phase.time_loop->pack_weights();
-        Crew::share(phase.ends, [&](int piece) { phase.time_loop->run(piece); });
+        ThreadPool::share(phase.ends, [&](int piece) { phase.time_loop->run(piece); });
       } else if (phase.ends.size() == 1) {
         for (const Piece& piece : phase.pieces) piece.job->run(piece.region);
       } else if (!phase.ends.empty()) {
-        Crew::share(phase.ends, [&](int index) { phase.pieces[index].job->run(phase.pieces[index].region); });
+        ThreadPool::share(phase.ends, [&](int index) { phase.pieces[index].job->run(phase.pieces[index].region); });
       } else if (phase.signal != nullptr) {
         if (kernels::is_raised(*phase.signal)) run_phases(phase.body);
       } else if (phase.host) {
@@ -146,7 +146,7 @@ class CpuExecutor : public Executor {
   int most_threads_;
   Workspace workspace_;
   std::deque<BoundJob> jobs_;
-  PackedFactors packed_;
+  PackedOperands packed_;
   std::deque<TimeLoop> time_loops_;
   std::vector<BoundPhase> phases_;
   int threads_ = 1;
@@ -163,7 +163,7 @@ class CpuPopulation : public Executor {
   }
 
   void run(std::int64_t steps) override {
-    Crew::share(ends_, [&](int member) { members_[member].run(steps); });
+    ThreadPool::share(ends_, [&](int member) { members_[member].run(steps); });
   }
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/memory.hpp"
+#include "engine/runtime/devices/memory.hpp"
 
 namespace ganglion::cpu {
 

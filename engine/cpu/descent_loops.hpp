@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/kernel_info.hpp"
+#include "engine/ir/kernel_info.hpp"
 #include "kernels/core/kernel.hpp"
 #include "kernels/core/short_row.hpp"
 

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <utility>
 
-#include "engine/cpu/vectors.hpp"
-#include "engine/kernel_info.hpp"
+#include "engine/cpu/gemm/vectors.hpp"
+#include "engine/ir/kernel_info.hpp"
 #include "kernels/core/grid.hpp"
 #include "kernels/core/kernel.hpp"
 

@@ -37,10 +37,10 @@ std::vector<Region> divide_product(const Command& product, int threads, const st
   const bool is_for_weights = product.gemm()->transpose_a && blocks[product.operands[0].block].role != Role::weight;
   // An update streams through the weights and their averages, which long rows let the processor fetch ahead.
   const int widest = product.rows == 1 ? cached_elements : is_for_weights ? 4 * longest_side : longest_side;
-  std::int64_t across = parts(product.columns, widest);
+  std::int64_t across = ceil_div(product.columns, widest);
   const bool is_wide = product.columns / across > 2 * longest_side;
-  std::int64_t down = parts(product.rows, is_wide ? longest_side / 2 : longest_side);
-  if (is_for_weights && product.rows >= least_rows * threads) down = parts(down, threads) * threads;
+  std::int64_t down = ceil_div(product.rows, is_wide ? longest_side / 2 : longest_side);
+  if (is_for_weights && product.rows >= least_rows * threads) down = ceil_div(down, threads) * threads;
   while (down * across < 8L * threads && down * across % threads != 0) {
     const bool can_cut_columns = product.columns >= (across + 1) * column_grain;
     const bool can_cut_rows = product.rows >= (down + 1) * row_grain;
@@ -65,8 +65,9 @@ std::vector<Region> divide(const Job& job, int threads, const std::vector<Block>
   for (const Command& command : job.commands) widest = std::max(widest, command.columns);
   const bool has_product = std::ranges::any_of(job.commands, [](const Command& command) { return command.gemm(); });
   const int most_rows = has_product ? 64 : std::max(1, cached_elements / widest);
-  return grid(edges(job.rows(), parts(parts(job.rows(), most_rows), threads) * threads, has_product ? row_grain : 1),
-              edges(widest, job.layout == Layout::rows ? 1 : parts(widest, cached_elements), column_grain));
+  return grid(
+      edges(job.rows(), ceil_div(ceil_div(job.rows(), most_rows), threads) * threads, has_product ? row_grain : 1),
+      edges(widest, job.layout == Layout::rows ? 1 : ceil_div(widest, cached_elements), column_grain));
 }
 
 Region largest_of(const std::vector<Region>& regions) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/plan.hpp"
+#include "engine/compiler/plan.hpp"
 
 namespace ganglion::cpu {
 

@@ -17,9 +17,9 @@ bool TimeLoop::suits(const Job& job) {
   return rows >= least_rows && rows * job.commands.front().repeat()->count >= least_rows_to_repay_packing;
 }
 
-TimeLoop::TimeLoop(const Job& job, int threads, Workspace& workspace, PackedFactors& factors, const Shifts& shifts)
+TimeLoop::TimeLoop(const Job& job, int threads, Workspace& workspace, PackedOperands& factors, const Shifts& shifts)
     : rows_(job.inner.front().front().rows()),
-      piece_rows_(std::max(least_rows, static_cast<int>(parts(rows_, threads)))) {
+      piece_rows_(std::max(least_rows, static_cast<int>(ceil_div(rows_, threads)))) {
   const Repeat& repeat = *job.commands.front().repeat();
   for (int turn = 0; turn < repeat.count; ++turn) {
     for (const Phase& phase : job.inner) {
@@ -32,7 +32,7 @@ TimeLoop::TimeLoop(const Job& job, int threads, Workspace& workspace, PackedFact
 }
 
 void TimeLoop::pack_weights() {
-  for (PackedFactors::Copy* copy : weights_) copy->refresh();
+  for (PackedOperands::Copy* copy : weights_) copy->refresh();
 }
 
 void TimeLoop::run(int piece) const {

@@ -13,9 +13,9 @@ class TimeLoop {
   // By shapes alone, since it decides the order of sums.
   static bool suits(const Job& job);
 
-  TimeLoop(const Job& job, int threads, Workspace& workspace, PackedFactors& factors, const Shifts& shifts);
+  TimeLoop(const Job& job, int threads, Workspace& workspace, PackedOperands& factors, const Shifts& shifts);
 
-  int pieces() const { return static_cast<int>(parts(rows_, piece_rows_)); }
+  int pieces() const { return static_cast<int>(ceil_div(rows_, piece_rows_)); }
 
   // Before the pieces, at every step.
   void pack_weights();
@@ -24,7 +24,7 @@ class TimeLoop {
  private:
   int rows_;
   int piece_rows_;
-  std::set<PackedFactors::Copy*> weights_;
+  std::set<PackedOperands::Copy*> weights_;
   std::deque<BoundJob> jobs_;  // of every turn
 };
 

@@ -1,8 +1,7 @@
 #include "engine/cuda/actions.hpp"
 
+#include "base/error.hpp"
 #include "engine/cuda/compiler.hpp"
-#include "engine/kernel_reflection.hpp"
-#include "formats/error.hpp"
 #include "kernels/core/basic.hpp"
 
 namespace ganglion::cuda {
@@ -168,7 +167,7 @@ Action Actions::bind_with_epilogues(const CommandCall& call, const Frame& frame,
 
 Action Actions::bind_launch(const KernelInfo& kernel, std::vector<std::byte> arguments, int rows, int columns) {
   CUfunction function = gpu_.precompiled(std::string(kernel.name));
-  const std::int64_t blocks = kernel.by_row ? rows : parts(std::int64_t{rows} * columns, kernels::block_threads);
+  const std::int64_t blocks = kernel.by_row ? rows : ceil_div(std::int64_t{rows} * columns, kernels::block_threads);
   return [this, function, blocks, arguments = std::move(arguments), rows, columns]() mutable {
     std::array<void*, 3> parameters{arguments.data(), &rows, &columns};
     gpu_.launch(function, blocks, parameters.data());

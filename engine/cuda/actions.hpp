@@ -6,11 +6,11 @@
 #include <optional>
 #include <vector>
 
-#include "engine/cuda/blas.hpp"
 #include "engine/cuda/branches.hpp"
-#include "engine/cuda/dnn.hpp"
-#include "engine/cuda/fused_source.hpp"
-#include "engine/workspace.hpp"
+#include "engine/cuda/codegen/fused_source.hpp"
+#include "engine/cuda/libraries/blas.hpp"
+#include "engine/cuda/libraries/dnn.hpp"
+#include "engine/runtime/devices/workspace.hpp"
 
 namespace ganglion::cuda {
 

@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include "engine/cuda/library.hpp"
-#include "engine/data_paths.hpp"
-#include "formats/error.hpp"
-#include "formats/files.hpp"
-#include "formats/hash.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "engine/cuda/libraries/library.hpp"
+#include "engine/project/data_paths.hpp"
 #include "kernels/core/embedded.hpp"
 
 namespace ganglion::cuda {

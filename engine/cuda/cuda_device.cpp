@@ -2,12 +2,12 @@
 #include <bit>
 
 #include "engine/cuda/compiler.hpp"
-#include "engine/cuda/dnn.hpp"
 #include "engine/cuda/executors.hpp"
 #include "engine/cuda/host_tables.hpp"
 #include "engine/cuda/interpreter.hpp"
-#include "engine/cuda/nccl.hpp"
-#include "engine/device.hpp"
+#include "engine/cuda/libraries/dnn.hpp"
+#include "engine/cuda/libraries/nccl.hpp"
+#include "engine/runtime/devices/device.hpp"
 
 namespace ganglion {
 namespace cuda {

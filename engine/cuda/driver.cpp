@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 
 namespace ganglion::cuda {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "engine/cuda/library.hpp"
+#include "engine/cuda/libraries/library.hpp"
 
 namespace ganglion::cuda {
 

@@ -5,10 +5,10 @@
 #include <bit>
 #include <memory>
 
+#include "base/error.hpp"
 #include "engine/cuda/compiler.hpp"
-#include "engine/device.hpp"
-#include "engine/plugins.hpp"
-#include "formats/error.hpp"
+#include "engine/model/plugins.hpp"
+#include "engine/runtime/devices/device.hpp"
 #include "kernels/core/embedded.hpp"
 
 namespace ganglion::cuda {

@@ -1,11 +1,11 @@
-#include "engine/gpu_libraries.hpp"
+#include "engine/runtime/devices/gpu_libraries.hpp"
 
 #include <algorithm>
 
-#include "engine/cuda/blas.hpp"
+#include "engine/compiler/passes/passes.hpp"
 #include "engine/cuda/compiler.hpp"
-#include "engine/passes/passes.hpp"
-#include "engine/plugins.hpp"
+#include "engine/cuda/libraries/blas.hpp"
+#include "engine/model/plugins.hpp"
 
 namespace ganglion {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "formats/limits.hpp"
+#include "base/limits.hpp"
 
 namespace ganglion::cuda {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/cuda/gpu.hpp"
-#include "formats/array.hpp"
+#include "formats/arrays/array.hpp"
 
 namespace ganglion::cuda {
 

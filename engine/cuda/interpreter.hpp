@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/cuda/gpu.hpp"
-#include "engine/memory.hpp"
+#include "engine/runtime/devices/memory.hpp"
 
 namespace ganglion::cuda {
 

@@ -3,10 +3,10 @@
 #include <bit>
 #include <map>
 
+#include "engine/cuda/codegen/resident_source.hpp"
 #include "engine/cuda/compiler.hpp"
 #include "engine/cuda/executors.hpp"
-#include "engine/cuda/resident_source.hpp"
-#include "engine/memory.hpp"
+#include "engine/runtime/devices/memory.hpp"
 
 namespace ganglion::cuda {
 namespace {

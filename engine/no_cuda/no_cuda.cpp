@@ -1,7 +1,7 @@
 // Stands in for cuda/ in a build without the toolkit.
-#include "engine/device.hpp"
-#include "engine/gpu_libraries.hpp"
-#include "formats/error.hpp"
+#include "base/error.hpp"
+#include "engine/runtime/devices/device.hpp"
+#include "engine/runtime/devices/gpu_libraries.hpp"
 
 namespace ganglion {
 

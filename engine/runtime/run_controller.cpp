@@ -6,12 +6,12 @@
 #include <array>
 #include <utility>
 
-#include "engine/runtime/lasting_outputs.hpp"
-#include "engine/runtime/shareable_project.hpp"
-#include "engine/written_files.hpp"
-#include "formats/error.hpp"
-#include "formats/files.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "engine/model/written_files.hpp"
+#include "engine/runtime/checkpoints/lasting_outputs.hpp"
+#include "engine/runtime/checkpoints/shareable_project.hpp"
 
 namespace ganglion {
 namespace {

@@ -5,10 +5,10 @@
 #include <functional>
 #include <memory>
 
-#include "engine/checkpoint.hpp"
+#include "engine/project/settings.hpp"
+#include "engine/runtime/checkpoints/checkpoint.hpp"
+#include "engine/runtime/checkpoints/provenance.hpp"
 #include "engine/runtime/pace.hpp"
-#include "engine/runtime/provenance.hpp"
-#include "engine/settings.hpp"
 
 namespace ganglion {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/error.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 #include "exchange/from_darknet/layers.hpp"
 #include "exchange/importers.hpp"
-#include "formats/error.hpp"
-#include "formats/files.hpp"
-#include "formats/limits.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -1,9 +1,9 @@
 // Darknet builds each recurrent layer from connected ones, and stores those one after another.
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "exchange/from_darknet/layers.hpp"
-#include "formats/error.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "engine/node_builder.hpp"
+#include "engine/model/node_builder.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "exchange/blueprint.hpp"
-#include "formats/darknet.hpp"
+#include "formats/models/darknet.hpp"
 
 namespace ganglion::exchange {
 

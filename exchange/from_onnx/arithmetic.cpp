@@ -4,9 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include "base/text.hpp"
 #include "exchange/from_onnx/element_types.hpp"
 #include "exchange/from_onnx/operation.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

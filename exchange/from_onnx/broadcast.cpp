@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/error.hpp"
 #include "exchange/from_onnx/value.hpp"
-#include "formats/error.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "formats/array.hpp"
+#include "formats/arrays/array.hpp"
 
 namespace ganglion::exchange {
 

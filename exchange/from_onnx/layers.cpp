@@ -40,8 +40,8 @@ Value dense(Blueprint& blueprint, const Value& input, const Value& weights) {
 }
 
 // Of two stacks of matrices, such as the heads of attention. A formula broadcasts over one pair at a time.
-Value stacked_product(Blueprint& blueprint, const Value& left, const Value& turned) {
-  std::vector<Value> factors{with_axes(left, {-2}), with_axes(turned, {-3})};
+Value stacked_product(Blueprint& blueprint, const Value& left, const Value& right_transposed) {
+  std::vector<Value> factors{with_axes(left, {-2}), with_axes(right_transposed, {-3})};
   const Shape shape = broadcast_shape(factors);
   const int rank = static_cast<int>(shape.size());
   for (Value& factor : factors) factor = with_axes(factor, axes_from(0, rank - factor.rank()));
@@ -72,13 +72,13 @@ Value product(Blueprint& blueprint, const Value& left, const Value& right) {
   if (left.kind != onnx::Kind::real) refuse("it computes with whole numbers, and Ganglion with floats");
   if (right.rank() == 1) return without_axes(product(blueprint, left, with_axes(right, {1})), {-1});
   if (left.rank() == 1) return without_axes(product(blueprint, with_axes(left, {0}), right), {-2});
-  const Value turned = swapped(blueprint, right, -1, -2);
-  if (!left.constant && right.constant && right.rank() == 2) return dense(blueprint, left, turned);
+  const Value right_transposed = swapped(blueprint, right, -1, -2);
+  if (!left.constant && right.constant && right.rank() == 2) return dense(blueprint, left, right_transposed);
   if (!right.constant && left.constant && left.rank() == 2)
-    return swapped(blueprint, dense(blueprint, turned, left), -1, -2);
-  if (left.shape.at(left.axis_at(-1)) != turned.shape.back())
+    return swapped(blueprint, dense(blueprint, right_transposed, left), -1, -2);
+  if (left.shape.at(left.axis_at(-1)) != right_transposed.shape.back())
     refuse("{} cannot be multiplied by {}", shape_text(left.shape), shape_text(right.shape));
-  return stacked_product(blueprint, left, turned);
+  return stacked_product(blueprint, left, right_transposed);
 }
 
 Value scaled(Blueprint& blueprint, Value value, double factor) {

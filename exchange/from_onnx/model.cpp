@@ -1,10 +1,10 @@
 // ONNX does not say which axis is the batch, so each likely one is tried.
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "exchange/from_onnx/state.hpp"
 #include "exchange/from_onnx/translation.hpp"
 #include "exchange/importers.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 
+#include "base/error.hpp"
 #include "exchange/from_onnx/value.hpp"
-#include "formats/error.hpp"
 
 namespace ganglion::exchange {
 

@@ -1,9 +1,9 @@
 // LSTM, GRU and RNN, as a layer for each direction.
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "exchange/from_onnx/operation.hpp"
 #include "exchange/from_onnx/state.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

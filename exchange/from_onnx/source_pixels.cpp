@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "exchange/from_onnx/operation.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

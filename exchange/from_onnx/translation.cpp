@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include <fmt/ranges.h>
-#include "engine/node_builder.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "engine/model/node_builder.hpp"
 #include "exchange/from_onnx/state.hpp"
-#include "formats/limits.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion::exchange {
 namespace {

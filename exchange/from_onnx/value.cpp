@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 
 namespace ganglion::exchange {
 namespace {

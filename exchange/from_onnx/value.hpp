@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exchange/blueprint.hpp"
-#include "formats/onnx.hpp"
+#include "formats/models/onnx.hpp"
 
 namespace ganglion::exchange {
 

@@ -1,7 +1,7 @@
 // What a Dataset does to a row between its file and its block, as far as that is arithmetic.
+#include "base/text.hpp"
 #include "exchange/to_onnx/writer.hpp"
-#include "formats/data_recipe.hpp"
-#include "formats/text.hpp"
+#include "formats/samples/data_recipe.hpp"
 
 namespace ganglion::exchange {
 namespace {

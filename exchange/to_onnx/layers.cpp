@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "exchange/to_onnx/writer.hpp"
-#include "formats/error.hpp"
-#include "kernels/resample.hpp"
+#include "kernels/layers/resample.hpp"
 
 namespace ganglion::exchange {
 namespace {

@@ -1,8 +1,8 @@
 // The nodes that give earlier inputs. What they hold is state, with the batch first and the oldest values first.
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "exchange/to_onnx/writer.hpp"
-#include "formats/error.hpp"
 
 namespace ganglion::exchange {
 namespace {

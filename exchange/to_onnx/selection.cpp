@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 
 namespace ganglion::exchange {
 namespace {

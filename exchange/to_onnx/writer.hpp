@@ -4,8 +4,8 @@
 #include <functional>
 #include <set>
 
-#include "engine/simulation.hpp"
-#include "formats/onnx.hpp"
+#include "engine/runtime/simulation.hpp"
+#include "formats/models/onnx.hpp"
 
 namespace ganglion::exchange {
 

@@ -6,9 +6,9 @@
 #include <array>
 #include <map>
 
+#include "base/text.hpp"
+#include "base/unicode.hpp"
 #include "formats/table/cells.hpp"
-#include "formats/text.hpp"
-#include "formats/unicode.hpp"
 
 namespace ganglion {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <string>
 
+#include "base/text.hpp"
 #include "formats/table/dates.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion {
 namespace {

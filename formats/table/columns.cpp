@@ -4,8 +4,8 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "formats/error.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace ganglion {
 

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <string>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 
 namespace ganglion {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/error.hpp"
-#include "formats/limits.hpp"
-#include "formats/row_hashes.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "formats/samples/row_hashes.hpp"
 #include "formats/table/feature_choice.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion {
 namespace {

@@ -1,8 +1,8 @@
 // From a table's cells to features and targets.
 #pragma once
 
-#include "formats/data_recipe.hpp"
-#include "formats/samples.hpp"
+#include "formats/samples/data_recipe.hpp"
+#include "formats/samples/samples.hpp"
 #include "formats/table/columns.hpp"
 
 namespace ganglion {

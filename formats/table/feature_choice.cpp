@@ -7,8 +7,8 @@
 #include <set>
 #include <unordered_set>
 
-#include "formats/error.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace ganglion {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 
 namespace ganglion {
 namespace {

@@ -4,11 +4,11 @@
 #include <span>
 #include <unordered_set>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "formats/file_kind.hpp"
 #include "formats/table/row_names.hpp"
 #include "formats/table/split.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion {
 namespace {

@@ -1,8 +1,8 @@
 #include "formats/table/records.hpp"
 
-#include "formats/error.hpp"
-#include "formats/limits.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 
 namespace ganglion {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 
 namespace ganglion {
 

@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 #include "formats/file_kind.hpp"
-#include "formats/limits.hpp"
 #include "formats/table/layout.hpp"
 #include "formats/table/records.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "formats/table/feature_choice.hpp"
 #include "formats/table/split.hpp"
-#include "formats/text.hpp"
 
 namespace ganglion {
 namespace {

@@ -4,8 +4,8 @@
 #include <QGuiApplication>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "editing/clipboard.hpp"
-#include "formats/error.hpp"
 #include "gui/canvas/picker.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"

@@ -5,7 +5,7 @@
 #include <array>
 #include <span>
 
-#include "engine/property.hpp"
+#include "engine/project/property.hpp"
 
 namespace ganglion::gui {
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 #include "gui/observers/axes.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"

@@ -1,7 +1,7 @@
 // A block as tiles of pixels: filters, feature maps, pictures, or one matrix.
 #include <cmath>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 #include "gui/observers/axes.hpp"
 #include "gui/observers/colours.hpp"
 #include "gui/theme.hpp"
@@ -20,8 +20,8 @@ struct Tiling {
   std::int64_t stride = 1;  // a huge tile is sampled
 
   std::int64_t size() const { return channels * height * width; }
-  int rows() const { return static_cast<int>(parts(height, stride)); }
-  int columns() const { return static_cast<int>(parts(width, stride)); }
+  int rows() const { return static_cast<int>(ceil_div(height, stride)); }
+  int columns() const { return static_cast<int>(ceil_div(width, stride)); }
   std::int64_t index(std::int64_t tile, int channel, int row, int column) const {
     return (first + tile) * size() + (channel * height + row * stride) * width + column * stride;
   }

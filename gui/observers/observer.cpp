@@ -1,7 +1,7 @@
 #include "gui/observers/observer.hpp"
 
+#include "base/text.hpp"
 #include "editing/editor_section.hpp"
-#include "formats/text.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
 

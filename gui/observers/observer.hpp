@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <optional>
 
-#include "engine/model.hpp"
+#include "engine/model/model.hpp"
 #include "live/snapshot.hpp"
 
 namespace ganglion::gui {

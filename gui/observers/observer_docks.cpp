@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 #include "gui/observers/observer_edits.hpp"
 #include "gui/widgets.hpp"
 

@@ -1,8 +1,8 @@
 // Values against time. A line follows the mean, and a band around it reaches every extreme.
 #include <cmath>
 
-#include "formats/csv.hpp"
-#include "formats/text.hpp"
+#include "base/text.hpp"
+#include "formats/logs/csv.hpp"
 #include "gui/observers/axes.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"

@@ -1,8 +1,8 @@
 // A row for each value and a column for each step.
 #include <fmt/format.h>
 
-#include "formats/csv.hpp"
-#include "formats/text.hpp"
+#include "base/text.hpp"
+#include "formats/logs/csv.hpp"
 #include "gui/observers/axes.hpp"
 #include "gui/observers/colours.hpp"
 #include "gui/words.hpp"

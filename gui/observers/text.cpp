@@ -4,8 +4,8 @@
 #include <QScrollBar>
 #include <algorithm>
 
-#include "formats/csv.hpp"
-#include "formats/text.hpp"
+#include "base/text.hpp"
+#include "formats/logs/csv.hpp"
 #include "gui/observers/observer_widget.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"

@@ -2,8 +2,8 @@
 
 #include <QToolButton>
 
+#include "base/text.hpp"
 #include "editing/node_edits.hpp"
-#include "formats/text.hpp"
 #include "gui/panels/node_parts.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"

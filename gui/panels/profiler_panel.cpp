@@ -4,7 +4,7 @@
 #include <QHeaderView>
 #include <QToolButton>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
 #include "live/task_walk.hpp"

@@ -12,10 +12,10 @@
 #include <QToolButton>
 #include <cmath>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "editing/node_edits.hpp"
 #include "editing/relocate.hpp"
-#include "formats/error.hpp"
-#include "formats/text.hpp"
 #include "gui/dialogs.hpp"
 #include "gui/document.hpp"
 #include "gui/theme.hpp"

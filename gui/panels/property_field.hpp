@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/property.hpp"
+#include "engine/project/property.hpp"
 
 class QBoxLayout;
 class QCheckBox;

@@ -4,10 +4,10 @@
 #include <QEventLoop>
 #include <cstdio>
 
-#include "engine/plugins.hpp"
-#include "formats/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "engine/model/plugins.hpp"
 #include "formats/output_file.hpp"
-#include "formats/text.hpp"
 #include "gui/dialogs.hpp"
 #include "gui/theme.hpp"
 #include "gui/window/main_window.hpp"

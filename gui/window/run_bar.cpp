@@ -1,7 +1,7 @@
 #include "gui/window/run_bar.hpp"
 
+#include "base/text.hpp"
 #include "editing/editor_section.hpp"
-#include "formats/text.hpp"
 #include "gui/dialogs.hpp"
 #include "gui/theme.hpp"
 #include "gui/training_guard.hpp"

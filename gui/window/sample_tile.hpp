@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "engine/graph.hpp"
+#include "engine/project/graph.hpp"
 
 namespace ganglion::gui {
 

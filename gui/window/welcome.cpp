@@ -4,7 +4,7 @@
 #include <QLabel>
 #include <QPushButton>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"

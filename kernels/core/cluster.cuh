@@ -2,7 +2,7 @@
 // finds a share of the results and sends it to all, itself included, so that each can go on with the whole row.
 #pragma once
 
-#include "kernels/core/factor.cuh"
+#include "kernels/core/matrix_operand.cuh"
 
 namespace ganglion::kernels {
 
@@ -63,8 +63,8 @@ struct Mailbox {
 template <class B, int Blocks, int Share, int Lanes>
 struct ClusterProduct {
   static constexpr int columns_of_a_round = 4 * block_threads / Lanes;
-  static constexpr int rounds = parts(Share, columns_of_a_round);
-  static constexpr int quads = parts(B::depth, 4 * Lanes);
+  static constexpr int rounds = ceil_div(Share, columns_of_a_round);
+  static constexpr int quads = ceil_div(B::depth, 4 * Lanes);
 
   // Steps take turns with two mailboxes and two result rows. A block can be one step ahead of another, but not two.
   Mailbox* mailboxes;

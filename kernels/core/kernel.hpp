@@ -53,11 +53,13 @@ GANGLION_INLINE void run_on_grid(const Kernel& kernel, int rows, int columns) {
 template <class Kernel>
 struct KernelName;
 
-#define GANGLION_KERNEL(Name)                  \
+#define GANGLION_KERNEL_NAME(Name)             \
   template <>                                  \
   struct KernelName<Name> {                    \
     static constexpr const char* text = #Name; \
   };
+
+#define GANGLION_KERNEL(Name) GANGLION_KERNEL_NAME(Name)
 
 #endif
 

@@ -1,8 +1,8 @@
 // What a resident kernel is made of, apart from the kernels' own bodies and its products.
 #pragma once
 
-#include "kernels/core/factor.cuh"
 #include "kernels/core/lane_team.cuh"
+#include "kernels/core/matrix_operand.cuh"
 
 namespace ganglion::kernels {
 
@@ -13,10 +13,10 @@ struct Spread {
   static constexpr int columns = Columns;
   static constexpr int lanes = Lanes;
   static constexpr int ranks = Ranks;
-  static constexpr int share = parts(Rows, Ranks);
+  static constexpr int share = ceil_div(Rows, Ranks);
   static constexpr int groups = Threads / Lanes;
-  static constexpr int passes = parts(share, groups);
-  static constexpr int terms = parts(Columns, Lanes);
+  static constexpr int passes = ceil_div(share, groups);
+  static constexpr int terms = ceil_div(Columns, Lanes);
   static constexpr int slots = passes * terms;
 
   GANGLION_INLINE static int thread() { return threadIdx.x % Threads; }

@@ -121,8 +121,8 @@ GANGLION_INLINE int inside(int line) {
 // which suits the banks when both factors lie across their depth.
 template <int Down, int Across, bool Paired, bool TensorCores, class A, class B, class Put>
 GANGLION_INLINE void multiply_fragments(A a, B b, Put put) {
-  constexpr int tiles_across = parts(B::lines, 8 * Across);
-  constexpr int tiles = parts(A::lines, 16 * Down) * tiles_across;
+  constexpr int tiles_across = ceil_div(B::lines, 8 * Across);
+  constexpr int tiles = ceil_div(A::lines, 16 * Down) * tiles_across;
   const int group = threadIdx.x % warp_lanes / 4;
   const int member = threadIdx.x % 4;
 #pragma unroll 1

@@ -2,14 +2,14 @@
 // calls at its start, so that it waits for memory once and not once for each command.
 #pragma once
 
-#include "kernels/core/factor.cuh"
+#include "kernels/core/matrix_operand.cuh"
 
 namespace ganglion::kernels {
 
 // A row on its way to shared memory.
 template <int Length>
 struct StagedRow {
-  static constexpr int count = parts(Length, block_threads);
+  static constexpr int count = ceil_div(Length, block_threads);
   float values[count];
 
   GANGLION_INLINE void load(const float* row) {
@@ -30,8 +30,8 @@ struct StagedRow {
 // A row times a small matrix that is held in registers. `Lanes` threads share each result.
 template <class B, int Lanes>
 struct ThinProduct {
-  static constexpr int passes = parts(B::lines, block_threads / Lanes);
-  static constexpr int terms = parts(B::depth, Lanes);
+  static constexpr int passes = ceil_div(B::lines, block_threads / Lanes);
+  static constexpr int terms = ceil_div(B::depth, Lanes);
   float factors[passes][terms];
 
   GANGLION_INLINE void load(B b) {

@@ -2,8 +2,8 @@
 // starts with a product, `multiply` makes `result` ready for each.
 #pragma once
 
-#include "kernels/core/factor.cuh"
 #include "kernels/core/fragments.cuh"
+#include "kernels/core/matrix_operand.cuh"
 
 namespace ganglion::kernels {
 
@@ -46,7 +46,7 @@ struct VectorTile {
   GANGLION_INLINE void multiply(A a, B b, float*) {
     total = 0;
 #pragma unroll 8
-    for (int i = 0; i < parts(A::depth, 4 * Lanes); ++i) {
+    for (int i = 0; i < ceil_div(A::depth, 4 * Lanes); ++i) {
       const int k = (i * Lanes + threadIdx.x % Lanes) * 4;
       const float4 x = a.four(0, k);
       const float4 y = b.four(column(0), k);
@@ -62,13 +62,13 @@ template <class A, class B, int WarpsDown, int WarpsAcross, int Down, int Across
 struct MatrixTile {
   static constexpr int rows = 16 * Down * WarpsDown;
   static constexpr int columns = 8 * Across * WarpsAcross;
-  static constexpr int count = parts(rows * columns, block_threads);
+  static constexpr int count = ceil_div(rows * columns, block_threads);
   static constexpr int splits = block_threads / warp_lanes / (WarpsDown * WarpsAcross);
   static constexpr int pitch = columns + 8;  // spreads a fragment over the banks of shared memory
   Word block;
 
-  GANGLION_INLINE int first_row() const { return block / parts(B::lines, columns) * rows; }
-  GANGLION_INLINE int first_column() const { return block % parts(B::lines, columns) * columns; }
+  GANGLION_INLINE int first_row() const { return block / ceil_div(B::lines, columns) * rows; }
+  GANGLION_INLINE int first_column() const { return block % ceil_div(B::lines, columns) * columns; }
   GANGLION_INLINE Word place(int e) const { return e * block_threads + threadIdx.x; }
   GANGLION_INLINE int row(int e) const { return first_row() + place(e) / columns; }
   GANGLION_INLINE int column(int e) const { return first_column() + place(e) % columns; }
@@ -107,7 +107,7 @@ struct MatrixTile {
   }
 
  private:
-  static constexpr int slices = parts(A::depth, 16 * splits);  // of 16 values, for each warp
+  static constexpr int slices = ceil_div(A::depth, 16 * splits);  // of 16 values, for each warp
 
   // A lane's place in a fragment, as PTX defines it for mma.m16n8k8.
   GANGLION_INLINE static int group() { return threadIdx.x % warp_lanes / 4; }
@@ -133,8 +133,8 @@ struct MatrixTile {
   // A lane loads four neighbours in depth from both factors. That permutes the terms of each sum, and nothing else.
   GANGLION_INLINE static void add_on_tensor_cores(A a, B b, int top, int left, int split,
                                                   float (&sums)[Down][Across][4]) {
-    constexpr int batches = parts(slices, 24 / (2 * Down + Across));
-    constexpr int batch = parts(slices, batches);  // loads in flight together
+    constexpr int batches = ceil_div(slices, 24 / (2 * Down + Across));
+    constexpr int batch = ceil_div(slices, batches);  // loads in flight together
 #pragma unroll 1
     for (int first = 0; first < slices; first += batch) {
       float4 x[batch][2 * Down];

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "nodes/data/data.hpp"
+#include "nodes/data/dataset/data.hpp"
 
 namespace ganglion::nodes {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/property.hpp"
+#include "engine/project/property.hpp"
 #include "formats/table/table.hpp"
 
 namespace ganglion::nodes {

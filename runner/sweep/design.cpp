@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <random>
 
-#include "formats/error.hpp"
-#include "formats/event_log.hpp"
-#include "formats/hash.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "formats/logs/event_log.hpp"
 #include "runner/loading.hpp"
 
 namespace ganglion::runner {

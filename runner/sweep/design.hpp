@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "engine/graph.hpp"
-#include "runner/commands.hpp"
+#include "engine/project/graph.hpp"
+#include "runner/commands/commands.hpp"
 
 namespace ganglion::runner {
 

@@ -4,11 +4,11 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include "base/files.hpp"
+#include "base/readers.hpp"
 #include "editing/relocate.hpp"
-#include "engine/data_paths.hpp"
-#include "engine/settings.hpp"
-#include "formats/files.hpp"
-#include "formats/readers.hpp"
+#include "engine/project/data_paths.hpp"
+#include "engine/project/settings.hpp"
 #include "runner/loading.hpp"
 
 namespace ganglion::runner {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <map>
 
-#include "engine/project.hpp"
+#include "engine/project/project.hpp"
 #include "runner/sweep/outcome.hpp"
 
 namespace ganglion::runner {

@@ -1,9 +1,9 @@
 #include "runner/sweep/identity.hpp"
 
-#include "engine/data_paths.hpp"
-#include "formats/hash.hpp"
-#include "formats/readers.hpp"
-#include "formats/text.hpp"
+#include "base/hash.hpp"
+#include "base/readers.hpp"
+#include "base/text.hpp"
+#include "engine/project/data_paths.hpp"
 #include "runner/loading.hpp"
 
 namespace ganglion::runner {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/settings.hpp"
+#include "engine/project/settings.hpp"
 #include "runner/sweep/member.hpp"
 
 namespace ganglion::runner {

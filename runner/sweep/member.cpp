@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 #include "runner/interrupt.hpp"
 #include "runner/loading.hpp"
-#include "runner/messages.hpp"
+#include "runner/output/messages.hpp"
 
 namespace ganglion::runner {
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 
 namespace ganglion::runner {
 namespace {

@@ -7,10 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "formats/chart.hpp"
-#include "formats/csv.hpp"
-#include "formats/text.hpp"
-#include "runner/report.hpp"
+#include "base/text.hpp"
+#include "formats/logs/chart.hpp"
+#include "formats/logs/csv.hpp"
+#include "runner/output/report.hpp"
 
 namespace ganglion::runner {
 namespace {

@@ -1,9 +1,9 @@
 // What a sweep shows of its members' outcomes.
 #pragma once
 
+#include "runner/output/table.hpp"
 #include "runner/sweep/design.hpp"
 #include "runner/sweep/outcome.hpp"
-#include "runner/table.hpp"
 
 namespace ganglion::runner {
 

@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "engine/settings.hpp"
-#include "engine/written_files.hpp"
-#include "formats/files.hpp"
-#include "formats/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "engine/model/written_files.hpp"
+#include "engine/project/settings.hpp"
+#include "runner/distributed/job.hpp"
 #include "runner/interrupt.hpp"
-#include "runner/job.hpp"
 #include "runner/loading.hpp"
-#include "runner/messages.hpp"
+#include "runner/output/messages.hpp"
 #include "runner/sweep/identity.hpp"
 #include "runner/sweep/results.hpp"
 #include "runner/sweep/training.hpp"
@@ -71,7 +71,7 @@ class Sweep {
   void start(BackendRequest backend) {
     const std::size_t count = terms_.design.members();
     backend.members = static_cast<int>(
-        std::max<std::int64_t>(1, parts(static_cast<std::int64_t>(count) - place_.rank, place_.count)));
+        std::max<std::int64_t>(1, ceil_div(static_cast<std::int64_t>(count) - place_.rank, place_.count)));
     for (std::size_t index = place_.rank; index < count; index += place_.count)
       members_.emplace_back(terms_, index).start(backend, [&](const Model& model) { refuse_shared_files(model); });
   }

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "engine/population.hpp"
-#include "formats/text.hpp"
+#include "base/text.hpp"
+#include "engine/runtime/population.hpp"
 #include "runner/interrupt.hpp"
-#include "runner/messages.hpp"
-#include "runner/progress.hpp"
+#include "runner/output/messages.hpp"
+#include "runner/output/progress.hpp"
+#include "runner/output/table.hpp"
 #include "runner/stepping.hpp"
-#include "runner/table.hpp"
 
 namespace ganglion::runner {
 namespace {
@@ -75,7 +75,7 @@ class Trainer {
       }
     };
     if (terms_.options.save_every) save_all(true);
-    if (!terms_.options.save_every && terms_.folder && precaution_.is_due()) precaution_.save([&] { save_all(false); });
+    if (!terms_.options.save_every && terms_.folder && autosave_.is_due()) autosave_.save([&] { save_all(false); });
     tell_progress();
   }
 
@@ -108,7 +108,7 @@ class Trainer {
   std::int64_t done_ = 0;
   Clock::duration stepping_{};
   UnsavedNotice notice_{"", 0};
-  Precaution precaution_;
+  Autosave autosave_;
   bool is_terminal_ = has_terminal();
   bool has_told_ = false;
   double told_share_ = 0;

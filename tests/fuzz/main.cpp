@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "formats/error.hpp"
+#include "base/error.hpp"
 #include "tests/fuzz/targets.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)

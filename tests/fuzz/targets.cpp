@@ -6,17 +6,17 @@
 #include <array>
 #include <cmath>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "exchange/importers.hpp"
-#include "formats/array_file.hpp"
-#include "formats/cifar.hpp"
-#include "formats/error.hpp"
+#include "formats/arrays/array_file.hpp"
+#include "formats/arrays/safetensors.hpp"
 #include "formats/formula.hpp"
-#include "formats/image.hpp"
-#include "formats/safetensors.hpp"
+#include "formats/images/cifar.hpp"
+#include "formats/images/image.hpp"
 #include "formats/table/encoding.hpp"
 #include "formats/table/table_stream.hpp"
-#include "formats/text.hpp"
-#include "formats/yaml.hpp"
+#include "formats/yaml/yaml.hpp"
 
 namespace ganglion::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/files.hpp"
+#include "base/files.hpp"
 
 #include <QDir>
 #include <QStandardPaths>

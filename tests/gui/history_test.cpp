@@ -1,9 +1,9 @@
 // Random edits of every kind, in the whole window.
 #include <random>
 
+#include "base/files.hpp"
 #include "editing/clipboard.hpp"
 #include "editing/node_edits.hpp"
-#include "formats/files.hpp"
 #include "gui/observers/observer_edits.hpp"
 #include "nodes/registry.hpp"
 #include "tests/gui/user.hpp"

@@ -1,6 +1,6 @@
 #include <QLocale>
 
-#include "formats/files.hpp"
+#include "base/files.hpp"
 #include "tests/gui/user.hpp"
 #include "tests/support/german_locale.hpp"
 

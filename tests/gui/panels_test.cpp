@@ -3,7 +3,7 @@
 #include <QLineEdit>
 #include <QTreeWidget>
 
-#include "formats/files.hpp"
+#include "base/files.hpp"
 #include "gui/observers/observer_edits.hpp"
 #include "gui/theme.hpp"
 #include "gui/window/sample_tile.hpp"

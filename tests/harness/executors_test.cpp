@@ -2,9 +2,9 @@
 #include "tests/harness/outcome.hpp"
 
 #ifdef GANGLION_HAS_CUDA
+#include "engine/cuda/codegen/fused_source.hpp"
 #include "engine/cuda/compiler.hpp"
-#include "engine/cuda/fused_source.hpp"
-#include "engine/scheduler.hpp"
+#include "engine/ir/scheduler.hpp"
 #endif
 
 namespace ganglion::test {

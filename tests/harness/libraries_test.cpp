@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/scheduler.hpp"
-#include "engine/workspace.hpp"
+#include "engine/ir/scheduler.hpp"
+#include "engine/runtime/devices/workspace.hpp"
 #include "tests/harness/outcome.hpp"
 
 #ifdef GANGLION_HAS_CUDA
-#include "engine/cuda/fused_source.hpp"
+#include "engine/cuda/codegen/fused_source.hpp"
 #endif
 
 namespace ganglion::test {

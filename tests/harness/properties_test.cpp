@@ -4,9 +4,9 @@
 #include <regex>
 #include <set>
 
-#include "formats/error.hpp"
-#include "formats/files.hpp"
-#include "formats/text.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "nodes/registry.hpp"
 #include "tests/harness/outcome.hpp"
 

@@ -1,10 +1,10 @@
-#include "engine/population.hpp"
-#include "engine/scheduler.hpp"
+#include "engine/ir/scheduler.hpp"
+#include "engine/runtime/population.hpp"
 #include "tests/harness/outcome.hpp"
 
 #ifdef GANGLION_HAS_CUDA
+#include "engine/cuda/codegen/resident_source.hpp"
 #include "engine/cuda/compiler.hpp"
-#include "engine/cuda/resident_source.hpp"
 #endif
 
 namespace ganglion::test {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <fstream>
 
+#include "base/files.hpp"
 #include "editing/node_edits.hpp"
-#include "formats/files.hpp"
 #include "nodes/registry.hpp"
 #include "tests/support/support.hpp"
 

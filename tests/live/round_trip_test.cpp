@@ -4,10 +4,10 @@
 
 #include <random>
 
+#include "base/files.hpp"
 #include "editing/node_edits.hpp"
 #include "engine/runtime/run_controller.hpp"
-#include "formats/csv_log.hpp"
-#include "formats/files.hpp"
+#include "formats/logs/csv_log.hpp"
 #include "live/live_run.hpp"
 #include "nodes/registry.hpp"
 #include "tests/support/german_locale.hpp"

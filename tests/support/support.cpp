@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "formats/error.hpp"
-#include "formats/files.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "nodes/registry.hpp"
 
 namespace ganglion::test {

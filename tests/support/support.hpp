@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/simulation.hpp"
+#include "engine/runtime/simulation.hpp"
 
 namespace ganglion::test {
 

@@ -1,4 +1,4 @@
-#include "formats/cgroups.hpp"
+#include "base/cgroups.hpp"
 
 #include <fstream>
 

@@ -1,8 +1,8 @@
-#include "formats/files.hpp"
+#include "base/files.hpp"
 
-#include "formats/array_file.hpp"
-#include "formats/csv.hpp"
-#include "formats/safetensors.hpp"
+#include "formats/arrays/array_file.hpp"
+#include "formats/arrays/safetensors.hpp"
+#include "formats/logs/csv.hpp"
 #include "tests/support/support.hpp"
 
 namespace ganglion::test {

@@ -1,4 +1,4 @@
-#include "formats/files.hpp"
+#include "base/files.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/support.hpp"
 

@@ -1,5 +1,5 @@
-#include "engine/commands.hpp"
-#include "engine/node_builder.hpp"
+#include "engine/ir/commands.hpp"
+#include "engine/model/node_builder.hpp"
 #include "nodes/registry.hpp"
 #include "tests/support/support.hpp"
 

@@ -1,9 +1,9 @@
-#include "formats/limits.hpp"
+#include "base/limits.hpp"
 
 #include <fmt/core.h>
 
-#include "formats/array_file.hpp"
-#include "formats/safetensors.hpp"
+#include "formats/arrays/array_file.hpp"
+#include "formats/arrays/safetensors.hpp"
 #include "tests/support/support.hpp"
 
 namespace ganglion::test {

@@ -1,9 +1,9 @@
-#include "engine/cpu/packed_factors.hpp"
+#include "engine/cpu/gemm/packed_operands.hpp"
 
 #include <cmath>
 #include <random>
 
-#include "engine/cpu/sparsity.hpp"
+#include "engine/cpu/gemm/sparsity.hpp"
 #include "kernels/core/short_row.hpp"
 #include "tests/support/support.hpp"
 
@@ -54,7 +54,7 @@ void check_product(std::mt19937& random, cpu::Vectors vectors, Kind kind) {
         total += p.a[row * p.a_row + k * p.a_depth] * p.b[column * p.b_column + k * p.b_depth];
     }
   }
-  cpu::PackedFactors packed;
+  cpu::PackedOperands packed;
   if (below(4) == 0 && region.first_column % cpu::packed_columns == 0) packed.serve(p).refresh();
   multiply(p, region, vectors);
   EXPECT_TRUE(are_same(blocks[2], expected))
@@ -99,7 +99,7 @@ TEST(Products, SkippingZerosChangesNoBit) {
       const cpu::Product product(command, factors[0].data(), factors[1].data(), by_rows.data());
       for (int row = 0; row < side; ++row) multiply(product, {row, row + 1, 0, side}, vectors);
       EXPECT_EQ(find_sparse_factor(product, {0, side, 0, side}, vectors),
-                variant % 2 == 0 ? cpu::SparseFactor::a : cpu::SparseFactor::b);
+                variant % 2 == 0 ? cpu::SparseOperand::a : cpu::SparseOperand::b);
       EXPECT_TRUE(are_same(whole, by_rows)) << variant << " with vectors " << static_cast<int>(vectors);
     }
   }

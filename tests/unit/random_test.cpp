@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/philox.hpp"
+#include "kernels/data/philox.hpp"
 #include "nodes/values.hpp"
 #include "tests/support/support.hpp"
 

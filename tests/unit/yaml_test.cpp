@@ -1,8 +1,8 @@
-#include "formats/yaml.hpp"
+#include "formats/yaml/yaml.hpp"
 
 #include <random>
 
-#include "formats/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/support.hpp"
 
 namespace ganglion::test {

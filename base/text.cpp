@@ -1,0 +1,124 @@
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <span>
+
+#include <fmt/format.h>
+
+namespace ganglion {
+namespace {
+
+template <class Number>
+std::optional<Number> parse_all(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+// Swapping two neighbours counts as one edit.
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> last(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(last.begin(), last.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({last[j] + 1, row[j - 1] + 1, last[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) row[j] = std::min(row[j], older[j - 2] + 1);
+    }
+    older.swap(last);
+    last.swap(row);
+  }
+  return last.back();
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text) {
+  const std::string lower = folded(text);
+  if (lower == ".nan") return std::numeric_limits<double>::quiet_NaN();
+  if (lower == ".inf" || lower == "+.inf") return std::numeric_limits<double>::infinity();
+  if (lower == "-.inf") return -std::numeric_limits<double>::infinity();
+  return parse_all<double>(text);
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  if (const auto exact = parse_all<std::int64_t>(text)) return exact;
+  // To many, 10.000 is ten thousand.
+  if (text.ends_with(".000") && text.size() <= 7 && !text.starts_with('0')) return std::nullopt;
+  const auto number = parse_all<double>(text);
+  if (!number || std::abs(*number) > 0x1p53 || std::floor(*number) != *number) return std::nullopt;
+  return static_cast<std::int64_t>(*number);
+}
+
+std::optional<bool> parse_boolean(std::string_view text) {
+  const std::string lower = folded(text);
+  if (lower == "true" || lower == "yes" || lower == "on") return true;
+  if (lower == "false" || lower == "no" || lower == "off") return false;
+  return std::nullopt;
+}
+
+bool comes_before(const std::string& a, const std::string& b) {
+  const int order = strverscmp(folded(a).c_str(), folded(b).c_str());
+  return order != 0 ? order < 0 : a < b;
+}
+
+std::string quoted_start(std::string_view text) {
+  std::size_t end = std::min<std::size_t>(text.size(), 60);
+  while (end > 0 && end < text.size() && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80) --end;
+  return fmt::format("'{}{}'", text.substr(0, end), end < text.size() ? "..." : "");
+}
+
+std::string list_text(const std::vector<std::string>& names) {
+  const std::size_t shown = std::min<std::size_t>(names.size(), 24);
+  return fmt::format("[{}{}]", fmt::join(std::span(names).first(shown), ", "), shown < names.size() ? ", ..." : "");
+}
+
+std::string bytes_text(std::size_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  return size < 1e9 ? fmt::format("{:.0f} MB", std::ceil(size / 1e6)) : fmt::format("{:.1f} GB", size / 1e9);
+}
+
+std::string suggest(std::string_view typed, const std::vector<std::string>& candidates) {
+  constexpr std::size_t longest_name = 200;
+  constexpr std::size_t longest_list = 24;
+  const std::string wanted = folded(typed.substr(0, longest_name));
+  const std::size_t limit = std::max<std::size_t>(1, (wanted.size() + 1) / 3);
+  const std::string* best = nullptr;
+  std::size_t best_distance = limit + 2;
+  for (const std::string& candidate : candidates) {
+    const std::string name = folded(std::string_view(candidate).substr(0, longest_name));
+    const bool contained = std::min(name.size(), wanted.size()) >= 4 &&
+                           (name.find(wanted) != std::string::npos || wanted.find(name) != std::string::npos);
+    std::size_t distance = edit_distance(wanted, name);
+    if (distance > limit) distance = contained ? limit + 1 : limit + 2;
+    if (distance < best_distance) {
+      best = &candidate;
+      best_distance = distance;
+    }
+  }
+  if (best != nullptr) return fmt::format(" Did you mean '{}'?", *best);
+  if (candidates.empty() || candidates.size() > longest_list) return "";
+  return fmt::format(" Choose from: {}.", fmt::join(candidates, ", "));
+}
+
+std::string with_commas(std::int64_t number) {
+  std::string digits = std::to_string(number);
+  const std::size_t first = number < 0 ? 1 : 0;
+  for (std::size_t end = digits.size(); end > first + 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+std::string counted(std::int64_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+}  // namespace ganglion

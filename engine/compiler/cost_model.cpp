@@ -1,0 +1,103 @@
+#include "engine/compiler/cost_model.hpp"
+
+#include <algorithm>
+
+namespace ganglion {
+namespace {
+
+using namespace resident;
+
+double real(std::int64_t count) { return static_cast<double>(count); }
+double turns_of(const Command& command) { return command.repeat() != nullptr ? command.repeat()->count : 1; }
+
+// Its elements, or half of the values in its rows if that is more, as for a cell with its gates.
+std::int64_t values_touched(const Command& command) {
+  std::int64_t width = 0;
+  for (const Operand& operand : command.operands)
+    width += command.is_by_element() ? command.columns : std::max(operand.width, command.columns);
+  return std::max(command.work(), command.rows * width / 2);
+}
+
+double in_phases(const std::vector<Phase>& phases) {
+  constexpr double of_a_phase = 1.75;
+  constexpr double of_a_command_in_a_row = 0.08;
+  constexpr double of_a_branch = 7;
+  constexpr double of_a_time_step = 0.8;
+  constexpr double work_per_microsecond = 4e6;
+  double total = 0;
+  for (const Phase& phase : phases) {
+    std::size_t longest_row_job = 0;
+    for (const Job& job : phase) {
+      const Command& first = job.commands.front();
+      if (job.layout == Layout::nested)
+        total += turns_of(first) * in_phases(job.inner) + (first.branch() != nullptr ? of_a_branch : 0);
+      if (job.layout == Layout::recurrence) total += turns_of(first) * of_a_time_step;
+      if (job.layout == Layout::rows) longest_row_job = std::max(longest_row_job, job.commands.size());
+      total += real(work_of(job.commands)) / work_per_microsecond;
+    }
+    total += of_a_phase + of_a_command_in_a_row * static_cast<double>(longest_row_job);
+  }
+  return total;
+}
+
+double cycles_of(const Command& command, const Plan& plan, bool is_sharded) {
+  const Residence& residence = *plan.residence;
+  const Spread spread = spread_of(command, residence.threads);
+  const double slots = spread.slots(is_sharded ? residence.ranks : 1);
+  double per_slot = 4;
+  for (const Operand& operand : command.operands) {
+    const Home& home = residence.homes.at(operand.block);
+    per_slot += home.place == Place::shared ? 5 : home.place == Place::global ? 25 : 0;
+  }
+  if (residence.threads == 1) return 10 + slots * per_slot;
+  switch (method_of(command, residence.threads)) {
+    case Method::elements: return 30 + slots * per_slot;
+    case Method::rows: return 170.0 * spread.passes() + slots * per_slot;
+    case Method::fragments:
+      return 200 + real(command.work()) * per_slot / (plan.precision == Precision::fp32 ? 500 : 2500);
+    default: return (is_sharded ? 500 : 150) + slots * per_slot / 2;
+  }
+}
+
+double cycles_of(const std::vector<Level>& levels, const Plan& plan) {
+  constexpr double of_a_barrier = 40;
+  double total = 0;
+  for (const Level& level : levels) {
+    total += of_a_barrier;
+    for (const Bundle& bundle : level) {
+      if (bundle.first().body() != nullptr) {
+        total += turns_of(bundle.first()) * cycles_of(bundle.inner, plan);
+      } else if (!bundle.only_in_last_step) {
+        for (const Command& command : bundle.commands)
+          total += cycles_of(command, plan, plan.residence->is_sharded(bundle));
+      }
+    }
+  }
+  return total;
+}
+
+}  // namespace
+
+double estimate_on_cpu(const Program& program) {
+  constexpr double of_a_command = 0.015;
+  constexpr double of_an_element = 1.5e-4;
+  constexpr double of_a_multiply_add = 2.5e-5;
+  double total = 0;
+  for (const Command& command : program) {
+    total +=
+        command.body() != nullptr
+            ? turns_of(command) * estimate_on_cpu(*command.body())
+            : of_a_command + (command.launch() != nullptr
+                                  ? real(values_touched(command)) * of_an_element
+                                  : real(command.work()) * (command.rows == 1 ? of_an_element : of_a_multiply_add));
+  }
+  return total;
+}
+
+double estimate_on_gpu(const Plan& plan) {
+  constexpr double cycles_per_microsecond = 1750;
+  if (plan.residence) return cycles_of(plan.residence->levels, plan) / cycles_per_microsecond;
+  return in_phases({plan.phases.begin() + (plan.overlap ? 1 : 0), plan.phases.end()});
+}
+
+}  // namespace ganglion

@@ -1,0 +1,280 @@
+// The number of dependent phases is what a small step costs. So each command joins the jobs that it waits for longest
+// if it needs only its own element or row of their results, and otherwise starts a job in the next phase.
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "engine/compiler/passes/passes.hpp"
+
+namespace ganglion {
+namespace {
+
+constexpr std::size_t longest_job = 48;
+constexpr int widest_shared_row = 4096;  // beyond this one team is slower than another phase
+constexpr int largest_pooled_plane = 4096;
+
+// A thin product's second factor fits in the registers of each row's team.
+constexpr std::int64_t largest_thin_factor = 8192;
+constexpr int longest_thin_side = 1024;
+constexpr std::int64_t most_thin_work = std::int64_t{1} << 22U;
+
+// Beyond these, the library's kernels win back the phases that they cost.
+constexpr std::int64_t most_own_work = std::int64_t{1} << 26U;
+constexpr int deepest_own_product = 4096;
+
+struct Use {
+  int command;
+  const Operand* operand;
+};
+
+struct Dependency {
+  int job;
+  bool within_element;
+  bool within_row;
+};
+
+struct Draft {
+  Layout layout;
+  int phase;
+  std::vector<int> commands;
+  bool is_awaited = false;
+};
+
+class Fuser {
+ public:
+  Fuser(const Program& program, LargeProducts large, const BlockSet& late)
+      : program_(program), large_(large), late_(late) {}
+
+  const std::vector<Draft>& run() {
+    for (int index = 0; index < std::ssize(program_); ++index) {
+      std::vector<Dependency> waits = dependencies(index);
+      // Visits to the host keep their order. Ranks fuse different shapes, and must still meet in the same sums.
+      if (!program_[index].host_tasks().empty()) {
+        if (last_visit_) waits.push_back({job_of_[*last_visit_], false, false});
+        last_visit_ = index;
+      }
+      if (!joins_delayed_product(index, waits)) place(index, latest(waits));
+      for (const Dependency& wait : waits) {
+        if (job_of_[index] != wait.job) drafts_[wait.job].is_awaited = true;
+      }
+      remember(index);
+    }
+    return drafts_;
+  }
+
+ private:
+  struct History {
+    std::vector<Use> writer;  // the last one
+    std::vector<Use> readers;
+  };
+
+  std::vector<Dependency> dependencies(int index) {
+    std::vector<Dependency> found;
+    for (const Operand& operand : program_[index].operands) {
+      const History& history = history_[operand.block];
+      for (const Use& use : history.writer) found.push_back(relate(use, {index, &operand}));
+      if (!operand.writes()) continue;
+      for (const Use& use : history.readers) found.push_back(relate(use, {index, &operand}));
+    }
+    return found;
+  }
+
+  Dependency relate(Use earlier, Use later) const {
+    const Command& first = program_[earlier.command];
+    const Command& second = program_[later.command];
+    const bool own = earlier.operand->reach == Reach::own && later.operand->reach == Reach::own;
+    const bool by_element = first.is_by_element() || (first.gemm() != nullptr && earlier.operand->writes());
+    const bool same_rows = first.rows == second.rows;
+    return {job_of_[earlier.command],
+            own && same_rows && by_element && first.columns == second.columns &&
+                earlier.operand->offset == later.operand->offset,
+            same_rows && (own || first.rows == 1)};
+  }
+
+  // Those in the last phase. The others are met by then anyway.
+  std::vector<Dependency> latest(std::vector<Dependency> all) const {
+    int phase = 0;
+    for (const Dependency& dependency : all) phase = std::max(phase, drafts_[dependency.job].phase);
+    std::erase_if(all, [&](const Dependency& dependency) { return drafts_[dependency.job].phase < phase; });
+    return all;
+  }
+
+  bool is_for_cpu() const { return large_ == LargeProducts::fuse_like_small_ones; }
+
+  Layout own_layout(const Command& command) const {
+    const Layout layout = layout_of(command);
+    const bool is_large_product = layout == Layout::library && command.gemm() != nullptr;
+    return is_large_product && is_for_cpu() ? Layout::product : layout;
+  }
+
+  // A bias may follow the product, and then a rectifier.
+  bool is_next_epilogue(const Command& command, const Draft& draft) const {
+    const Command& product = program_[draft.commands.front()];
+    if (large_ != LargeProducts::take_epilogues || draft.layout != Layout::library || product.gemm() == nullptr ||
+        !product.operands[2].replaces_block() || command.launch() == nullptr || command.rows != product.rows ||
+        command.columns != product.columns)
+      return false;
+    const auto is_whole = [&](int index) { return command.operands[index].covers_block; };
+    const auto is_result = [&](int index) { return command.operands[index].block == product.operands[2].block; };
+    switch (command.launch()->kernel->epilogue(command.launch()->arguments.data())) {
+      case Epilogue::bias:
+        return draft.commands.size() == 1 && is_result(1) && command.operands[0].offset == 0;
+        // Sums that another node can see would often be wanted, and then cost a second product.
+      case Epilogue::rectifier:
+        return command.task == product.task && draft.commands.size() == 2 && is_result(0) && is_whole(1) &&
+               !is_result(1);
+      default: return false;
+    }
+  }
+
+  // Whether it pools images that the job makes. Only a GPU runs such a job, or gains by it.
+  bool pools_result(const Command& command, const Draft& draft) const {
+    const Command& first = program_[draft.commands.front()];
+    const int planes = command.pooled_planes();
+    if (is_for_cpu() || draft.layout != Layout::elements || planes == 0 || first.rows != command.rows ||
+        first.columns / planes > largest_pooled_plane)
+      return false;
+    bool makes_images = false;
+    for (const int earlier : draft.commands) {
+      for (const Operand& operand : program_[earlier].operands) {
+        const auto shared = std::ranges::find(command.operands, operand.block, &Operand::block);
+        if (shared == command.operands.end()) continue;
+        if (shared != command.operands.begin() || shared->offset != 0 || !operand.covers_block) return false;
+        makes_images = makes_images || operand.writes();
+      }
+    }
+    return makes_images;
+  }
+
+  std::optional<Layout> joint_layout(const Command& command, const std::vector<Dependency>& waits,
+                                     const std::set<int>& jobs) const {
+    if (jobs.size() == 1 && std::ranges::all_of(waits, &Dependency::within_element) &&
+        is_next_epilogue(command, drafts_[*jobs.begin()]))
+      return Layout::library;
+    std::multiset<Layout> layouts{own_layout(command)};
+    std::size_t length = 1;
+    bool narrow = !command.is_by_element() || command.columns <= widest_shared_row;
+    for (const int job : jobs) {
+      const Draft& draft = drafts_[job];
+      layouts.insert(draft.layout);
+      length += draft.commands.size();
+      narrow = narrow && (draft.layout == Layout::rows || program_[draft.commands[0]].columns <= widest_shared_row);
+    }
+    const std::size_t products = layouts.count(Layout::product);
+    if (length > longest_job || layouts.contains(Layout::library) || layouts.contains(Layout::nested) ||
+        layouts.contains(Layout::planes))
+      return std::nullopt;
+    if (command.is_by_element() && !layouts.contains(Layout::rows) && products <= 1 &&
+        std::ranges::all_of(waits, &Dependency::within_element)) {
+      return products == 1 ? Layout::product : Layout::elements;
+    }
+    if (products == 0 && narrow && std::ranges::all_of(waits, &Dependency::within_row)) return Layout::rows;
+    if (jobs.size() == 1 && pools_result(command, drafts_[*jobs.begin()])) return Layout::planes;
+    return std::nullopt;
+  }
+
+  bool forms_gradient(const Draft& draft) const {
+    const Command& command = program_[draft.commands[0]];
+    if (draft.layout == Layout::product) return command.gemm()->transpose_a;
+    return draft.layout == Layout::elements && command.launch()->kernel->descend_on_cpu != nullptr;
+  }
+
+  // An update must wait for the readers of its weights. On the CPU the product of its gradient then waits with it,
+  // since a gradient that stays in the cache is worth more than work for the earlier phase.
+  bool joins_delayed_product(int index, const std::vector<Dependency>& waits) {
+    if (!is_for_cpu() || !program_[index].is_by_element()) return false;
+    const auto product = std::ranges::find_if(waits, [&](const Dependency& wait) {
+      const Draft& draft = drafts_[wait.job];
+      return draft.commands.size() == 1 && !draft.is_awaited && forms_gradient(draft);
+    });
+    if (product == waits.end()) return false;
+    Draft& draft = drafts_[product->job];
+    int phase = 0;
+    for (const Dependency& wait : waits) {
+      if (wait.job == product->job && !wait.within_element) return false;
+      if (wait.job != product->job) phase = std::max(phase, drafts_[wait.job].phase + 1);
+    }
+    if (phase <= draft.phase) return false;
+    draft.phase = phase;
+    draft.commands.push_back(index);
+    job_of_.push_back(product->job);
+    return true;
+  }
+
+  void place(int index, const std::vector<Dependency>& waits) {
+    std::set<int> jobs;
+    for (const Dependency& dependency : waits) jobs.insert(dependency.job);
+    int phase = jobs.empty() ? -1 : drafts_[*jobs.begin()].phase;
+    if (phase <= 0 && std::ranges::any_of(program_[index].operands,
+                                          [&](const Operand& operand) { return late_.contains(operand.block); })) {
+      phase = 0;
+      jobs.clear();
+    }
+    const std::optional<Layout> layout = jobs.empty() ? std::nullopt : joint_layout(program_[index], waits, jobs);
+    if (!layout) {
+      job_of_.push_back(static_cast<int>(drafts_.size()));
+      drafts_.push_back({own_layout(program_[index]), phase + 1, {index}});
+      return;
+    }
+    // A product stays first in its job.
+    const auto product = std::ranges::find(jobs, Layout::product, [&](int job) { return drafts_[job].layout; });
+    const int host = product != jobs.end() ? *product : *jobs.begin();
+    jobs.erase(host);
+    for (const int job : jobs) {
+      for (const int command : std::exchange(drafts_[job].commands, {})) {
+        drafts_[host].commands.push_back(command);
+        job_of_[command] = host;
+      }
+    }
+    drafts_[host].layout = *layout;
+    drafts_[host].commands.push_back(index);
+    job_of_.push_back(host);
+  }
+
+  void remember(int index) {
+    for (const Operand& operand : program_[index].operands) {
+      if (operand.writes()) history_[operand.block] = {{{index, &operand}}, {}};
+    }
+    for (const Operand& operand : program_[index].operands) {
+      if (!operand.writes()) history_[operand.block].readers.push_back({index, &operand});
+    }
+  }
+
+  const Program& program_;
+  LargeProducts large_;
+  const BlockSet& late_;
+  std::unordered_map<BlockId, History> history_;
+  std::vector<int> job_of_;
+  std::optional<int> last_visit_;
+  std::vector<Draft> drafts_;
+};
+
+}  // namespace
+
+Layout layout_of(const Command& command) {
+  if (command.body() != nullptr) return Layout::nested;
+  if (command.convolve() != nullptr || command.host() != nullptr) return Layout::library;
+  const Gemm* gemm = command.gemm();
+  if (gemm == nullptr) return command.is_by_element() ? Layout::elements : Layout::rows;
+  const bool thin = !gemm->transpose_a && std::int64_t{command.columns} * gemm->depth <= largest_thin_factor &&
+                    std::max(command.columns, gemm->depth) <= longest_thin_side && command.work() <= most_thin_work;
+  if (thin) return Layout::rows;
+  const bool plain_vector = command.rows == 1 && gemm->transpose_b;
+  const bool small = command.work() <= most_own_work && gemm->depth <= deepest_own_product;
+  return plain_vector || small ? Layout::product : Layout::library;
+}
+
+std::vector<Phase> fuse(Program program, LargeProducts large, const BlockSet& late) {
+  const std::vector<Draft> drafts = Fuser(program, large, late).run();
+  std::vector<Phase> phases;
+  for (const Draft& draft : drafts) {
+    if (draft.commands.empty()) continue;
+    if (draft.phase >= std::ssize(phases)) phases.resize(draft.phase + 1);
+    Job& job = phases[draft.phase].emplace_back();
+    job.layout = draft.layout;
+    for (const int command : draft.commands) job.commands.push_back(std::move(program[command]));
+  }
+  return phases;
+}
+
+}  // namespace ganglion

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "engine/compiler/plan.hpp"
+
+namespace ganglion {
+
+using BlockSet = std::unordered_set<BlockId>;
+
+void store_first(Program& program);
+
+// The blocks whose values from the last step matter to this one.
+BlockSet read_before_written(const Program& program);
+
+// The same without those that a branch makes anew for its own use.
+BlockSet exposed_reads(std::span<const Command> program);
+
+void drop_unread(Program& program, BlockSet live);
+
+// For a product this depends on its shape alone. So does the order of its sums, whatever is fused around it.
+Layout layout_of(const Command& command);
+
+// Which large products other commands may join.
+enum class LargeProducts { stay_alone, take_epilogues, fuse_like_small_ones };
+
+// No command that touches a `late` block joins the first phase.
+std::vector<Phase> fuse(Program program, LargeProducts large, const BlockSet& late);
+
+std::optional<Cluster> find_cluster(const Command& command, int largest);
+
+bool keeps_rows_apart(const Command& command);
+
+Lifetimes find_lifetimes(const Plan& plan, const std::vector<Block>& blocks, const BlockSet& kept);
+
+void mark_unstored(std::vector<Phase>& phases, BlockSet wanted_later);
+
+std::optional<Overlap> find_overlap(const std::vector<Phase>& phases, const std::vector<Block>& blocks,
+                                    const BlockSet& carried);
+
+}  // namespace ganglion

@@ -1,0 +1,158 @@
+#include "engine/compiler/plan.hpp"
+
+#include <unordered_map>
+
+#include "engine/compiler/passes/passes.hpp"
+
+namespace ganglion {
+namespace {
+
+// For each block, the commands that need what others have left in it.
+using Readers = std::unordered_map<BlockId, int>;
+
+Readers count_readers(const Program& program) {
+  Readers readers;
+  for (const Command& command : program) {
+    for (const BlockId block : exposed_reads({&command, 1})) ++readers[block];
+  }
+  return readers;
+}
+
+BlockSet wanted_outside(const Command& nested, const BlockSet& wanted, const Readers& readers) {
+  const BlockSet own = exposed_reads({&nested, 1});
+  BlockSet outside;
+  for (const Operand& operand : nested.operands) {
+    const auto found = readers.find(operand.block);
+    const bool has_other_readers = found != readers.end() && found->second > (own.contains(operand.block) ? 1 : 0);
+    if (wanted.contains(operand.block) || has_other_readers) outside.insert(operand.block);
+  }
+  return outside;
+}
+
+std::vector<Phase> as_phases(const std::vector<resident::Level>& levels) {
+  std::vector<Phase> phases;
+  for (const resident::Level& level : levels) {
+    Phase& phase = phases.emplace_back();
+    for (const resident::Bundle& bundle : level) {
+      const Layout layout = bundle.first().gemm() != nullptr ? Layout::product : layout_of(bundle.first());
+      phase.push_back({.layout = layout, .commands = bundle.commands, .inner = as_phases(bundle.inner)});
+    }
+  }
+  return phases;
+}
+
+struct Planner {
+  Passes passes;
+  int largest_cluster;
+  LargeProducts large_products;
+
+  // Returns the blocks that must be there after the program: those wanted, and those that its next run reads.
+  BlockSet simplify(Program& program, const BlockSet& wanted) const {
+    if (passes.store_first) store_first(program);
+    BlockSet kept = read_before_written(program);
+    kept.insert(wanted.begin(), wanted.end());
+    if (passes.drop_unread) drop_unread(program, kept);
+    return kept;
+  }
+
+  std::vector<Phase> arrange(Program program, const BlockSet& wanted, const BlockSet& kept,
+                             const BlockSet& late = {}) const {
+    const Readers readers = count_readers(program);
+    std::vector<Phase> phases;
+    if (passes.fuse) {
+      phases = fuse(std::move(program), large_products, late);
+      mark_unstored(phases, kept);
+    } else {
+      for (Command& command : program)
+        phases.push_back({Job{.layout = layout_of(command), .commands = {std::move(command)}}});
+    }
+    for (Phase& phase : phases) {
+      for (Job& job : phase) {
+        if (job.layout == Layout::nested) arrange_body(job, wanted_outside(job.commands.front(), wanted, readers));
+      }
+    }
+    return phases;
+  }
+
+  void arrange_overlapped(Plan& plan, Program program, const std::vector<Block>& blocks, const BlockSet& wanted,
+                          const BlockSet& kept) const {
+    const BlockSet carried = read_before_written(program);
+    plan.phases = arrange(program, wanted, kept);
+    plan.overlap = find_overlap(plan.phases, blocks, carried);
+    if (plan.overlap || plan.phases.size() < 3) return;
+
+    // What needs the last phase's results, as an agent that acts does, may fit just as well into the second phase.
+    BlockSet late;
+    for_each_operand(plan.phases.back(), [&](const Operand& operand) {
+      if (operand.writes()) late.insert(operand.block);
+    });
+    std::vector<Phase> phases = arrange(std::move(program), wanted, kept, late);
+    if (phases.size() <= plan.phases.size() && !phases[0].empty()) plan.overlap = find_overlap(phases, blocks, carried);
+    if (plan.overlap) plan.phases = std::move(phases);
+  }
+
+  void simplify_bodies(Program& program, const BlockSet& wanted) const {
+    const Readers readers = count_readers(program);
+    for (Command& command : program) {
+      if (command.body() == nullptr) continue;
+      const BlockSet outside = wanted_outside(command, wanted, readers);
+      simplify_bodies(*command.body(), simplify(*command.body(), outside));
+    }
+  }
+
+  void arrange_body(Job& job, const BlockSet& wanted) const {
+    Command& command = job.commands.front();
+    // Decided before anything is dropped, so that what is observed cannot change the order of a sum.
+    if (passes.fuse && passes.keep_on_chip) {
+      job.cluster = find_cluster(command, largest_cluster);
+      job.keeps_rows_apart = keeps_rows_apart(command);
+    }
+    const BlockSet kept = simplify(*command.body(), wanted);
+    if (job.cluster) {
+      job.layout = Layout::recurrence;
+    } else {
+      job.inner = arrange(std::move(*command.body()), wanted, kept);
+    }
+  }
+};
+
+}  // namespace
+
+Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vector<bool>& kept, Passes passes,
+               Target target) {
+  BlockSet wanted;
+  for (BlockId block = 0; block < std::ssize(kept); ++block) {
+    if (kept[block]) wanted.insert(block);
+  }
+  const Planner planner{passes, target.chip.largest_cluster,
+                        !target.has_blas                      ? LargeProducts::fuse_like_small_ones
+                        : target.precision == Precision::bf16 ? LargeProducts::stay_alone
+                                                              : LargeProducts::take_epilogues};
+  const BlockSet all_kept = planner.simplify(program, wanted);
+  BlockSet lasting = exposed_reads(program);
+  lasting.insert(wanted.begin(), wanted.end());
+  Plan plan{.fused = passes.fuse, .precision = target.precision};
+  for (const Command& command : program) {
+    for (std::string& task : command.host_tasks()) plan.round_trips.push_back(std::move(task));
+  }
+  plan.may_be_captured = passes.capture && plan.round_trips.empty();  // a CUDA graph cannot stop for the host
+  if (target.resident_threads > 0) {
+    planner.simplify_bodies(program, wanted);
+    plan.residence = resident::make_residence(std::move(program), blocks, wanted, target.resident_threads, target.chip);
+    plan.phases = as_phases(plan.residence->levels);
+    if (!plan.residence->ahead.empty())
+      plan.phases.insert(plan.phases.begin(), as_phases(plan.residence->ahead).front());
+    if (!plan.residence->behind.empty()) plan.phases.push_back(as_phases(plan.residence->behind).front());
+    return plan;
+  }
+  if (!passes.fuse || !passes.overlap || !plan.round_trips.empty()) {
+    plan.phases = planner.arrange(std::move(program), wanted, all_kept);
+  } else {
+    planner.arrange_overlapped(plan, std::move(program), blocks, wanted, all_kept);
+  }
+  if (passes.fuse && passes.share_memory && plan.round_trips.empty())
+    plan.lifetimes = find_lifetimes(plan, blocks, lasting);
+  return plan;
+}
+
+}  // namespace ganglion

@@ -1,0 +1,111 @@
+// A program arranged for an executor. Phases run one after another, the jobs of a phase are independent, and the
+// commands of a job depend on each other only within an element, a row or a plane.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "engine/compiler/resident/residence.hpp"
+#include "engine/ir/command.hpp"
+
+namespace ganglion {
+
+enum class Layout {
+  elements,    // a worker takes each element through every command
+  rows,        // a team takes each row through every command, thin products included
+  planes,      // element commands on some planes of images, and then the pooling of those planes
+  product,     // a product, then element commands on each value as it is finished
+  library,     // a large product with its Epilogues or a convolution, left to a library, or a visit to the host
+  nested,      // a Repeat or Branch, whose body has phases of its own
+  recurrence,  // a Repeat in one kernel, with its matrix on the chip
+};
+
+// Thread blocks that each find `share` results of a row's product, with `lanes` threads for every four.
+struct Cluster {
+  int blocks;
+  int share;
+  int lanes;
+};
+
+struct Job;
+using Phase = std::vector<Job>;
+
+struct Job {
+  Layout layout = Layout::elements;
+  std::vector<Command> commands;
+  std::set<BlockId> unstored;      // written, and wanted by nothing outside the job
+  std::vector<Phase> inner;        // of a nested job
+  std::optional<Cluster> cluster;  // of a recurrence
+  bool keeps_rows_apart = false;   // a time loop in which no row needs another, and the weights fit a cache
+
+  int rows() const { return commands.front().rows; }
+  int columns() const { return commands.front().columns; }
+};
+
+// The first phase of the next step may run beside phase `beside`, if `doubled` alternate between two buffers.
+struct Overlap {
+  std::size_t beside;
+  std::set<BlockId> doubled;
+};
+
+// The phases in which a block is used, if nothing wants it outside them.
+struct Lifetime {
+  std::size_t first;
+  std::size_t last;
+};
+
+using Lifetimes = std::map<BlockId, Lifetime>;
+
+struct Plan {
+  std::vector<Phase> phases;
+  std::optional<Overlap> overlap;
+  Lifetimes lifetimes;
+  std::optional<resident::Residence> residence;  // the phases are then its levels, to be shown
+  std::vector<std::string> round_trips;          // the tasks that wait for the host
+  bool fused = false;
+  bool may_be_captured = true;
+  Precision precision = Precision::fp32;
+};
+
+struct Passes {
+  bool store_first = true;   // the first addition to a cleared block becomes a store
+  bool drop_unread = true;   // commands whose results nobody reads are left out
+  bool fuse = true;          // commands join into jobs, and jobs into phases
+  bool overlap = true;       // the next step's inputs are prepared during this one
+  bool keep_on_chip = true;  // a recurrence that fits becomes one kernel
+  bool use_cudnn = true;     // large convolutions are left to cuDNN
+  bool share_memory = true;  // blocks that are never needed together take turns in a buffer
+  bool upload_data = true;   // data that fits is copied to the GPU
+  bool use_clusters = true;  // thread blocks work together, where the GPU can
+  bool capture = true;       // steps are replayed as CUDA graphs
+};
+
+struct Target {
+  Precision precision = Precision::fp32;
+  resident::Chip chip;
+  int resident_threads = 0;  // 0 unless the plan is to be resident
+  bool has_blas = true;      // else the device multiplies at any size by itself, and fuses as it does
+};
+
+// `kept` tells for each block whether its value must be there after a step.
+Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vector<bool>& kept, Passes passes,
+               Target target);
+
+inline std::int64_t ceil_div(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
+
+template <class Visitor>
+void for_each_command(const Phase& phase, Visitor visit) {
+  for (const Job& job : phase) {
+    for (const Command& command : job.commands) visit(command);
+  }
+}
+
+template <class Visitor>
+void for_each_operand(const Phase& phase, Visitor visit) {
+  for_each_command(phase, [&](const Command& command) {
+    for (const Operand& operand : command.operands) visit(operand);
+  });
+}
+
+}  // namespace ganglion

@@ -1,0 +1,138 @@
+#include "engine/compiler/resident/residence.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "engine/compiler/resident/steps.hpp"
+#include "engine/ir/commands.hpp"
+#include "kernels/core/basic.hpp"
+
+namespace ganglion::resident {
+namespace {
+
+std::int64_t command_count(const Program& program) {
+  std::int64_t count = 0;
+  for (const Command& command : program) count += command.body() != nullptr ? command_count(*command.body()) : 1;
+  return count;
+}
+
+// In a launch of one row, a row that all share is the command's own, and so is a single value in one of one element.
+void claim_own_values(Program& program, const std::vector<Block>& blocks) {
+  for (Command& command : program) {
+    if (Program* body = command.body()) claim_own_values(*body, blocks);
+    if (!command.is_by_element() || command.rows != 1) continue;
+    for (Operand& operand : command.operands) {
+      if ((operand.reach != Reach::column && operand.reach != Reach::single) || operand.offset != 0 ||
+          blocks[operand.block].size() != command.columns || (operand.reach == Reach::single && command.columns > 1))
+        continue;
+      operand.reach = Reach::own;
+      operand.stride = operand.width = command.columns;
+      operand.covers_block = true;
+    }
+  }
+}
+
+// One warp cannot read a matrix that lies in the registers of many, so each thread records its own values.
+Program with_matrices_recorded_by_element(Program program, const std::vector<Block>& blocks) {
+  constexpr std::int64_t least_values = 1024;
+  Program result;
+  for (Command& command : program) {
+    const auto ref = [&](int operand) {
+      return BlockRef(command.operands[operand].block, blocks[command.operands[operand].block]);
+    };
+    if (command.launch() != nullptr && command.launch()->kernel == &kernel_info<kernels::Record>() &&
+        ref(0).rank() == 2 && ref(0).size() >= least_values) {
+      Commands commands(blocks, result, command.task);
+      const BlockRef ring = ref(1);
+      commands.launch(kernels::RecordElement{ref(0), ref(2), ring, ring.length(0), ref(0).columns(), command.columns},
+                      ref(0));
+      commands.launch(kernels::CountRecord{ref(2)}, 1, 1);
+    } else {
+      result.push_back(std::move(command));
+    }
+  }
+  return result;
+}
+
+void find_carried(const Program& program, BlockSet written, BlockSet& carried) {
+  for (const Command& command : program) {
+    if (const Repeat* repeat = command.repeat()) {
+      for (const auto& [block, shift] : repeat->shifts) carried.insert(block);
+    }
+    if (const Branch* branch = command.branch(); branch != nullptr && !written.contains(branch->signal))
+      carried.insert(branch->signal);
+    if (command.body() != nullptr) find_carried(*command.body(), written, carried);
+    for (const Operand& operand : command.operands) {
+      if (command.body() == nullptr && operand.reads() && !written.contains(operand.block))
+        carried.insert(operand.block);
+    }
+    for (const Operand& operand : command.operands) {
+      if (operand.replaces_block()) written.insert(operand.block);
+    }
+  }
+}
+
+}  // namespace
+
+BlockSet carried_blocks(const Program& program) {
+  BlockSet carried;
+  find_carried(program, {}, carried);
+  return carried;
+}
+
+bool is_recording(const Command& command, const Operand& operand) {
+  return command.launch() != nullptr && operand.reach == Reach::anywhere &&
+         (command.launch()->kernel == &kernel_info<kernels::Record>() ||
+          command.launch()->kernel == &kernel_info<kernels::RecordElement>());
+}
+
+bool Residence::is_sharded(const Bundle& bundle) const {
+  return bundle.first().body() == nullptr && std::ranges::any_of(bundle.commands, [&](const Command& command) {
+           return std::ranges::any_of(command.operands,
+                                      [&](const Operand& operand) { return homes.at(operand.block).is_sharded; });
+         });
+}
+
+std::string find_obstacle(const Program& program) {
+  constexpr std::int64_t most_commands = 600;  // compiling more takes minutes
+  constexpr std::int64_t most_work = std::int64_t{1} << 25U;
+  for (const Command& command : program) {
+    if (const std::vector<std::string> tasks = command.host_tasks(); !tasks.empty())
+      return fmt::format("'{}' waits for the host", tasks.front());
+  }
+  if (command_count(program) > most_commands)
+    return fmt::format("a step has {} commands, and one kernel takes {}", with_commas(command_count(program)),
+                       most_commands);
+  if (work_of(program) > most_work)
+    return fmt::format("a step has {} multiply-adds, and one cluster takes {}", with_commas(work_of(program)),
+                       with_commas(most_work));
+  return "";
+}
+
+int threads_for(const Program& program) {
+  constexpr std::int64_t work_of_a_barrier = 6;
+  constexpr std::int64_t most_work = 2000;
+  return work_of(program) <= std::min(most_work, work_of_a_barrier * command_count(program)) ? 1 : workers;
+}
+
+Residence make_residence(Program program, const std::vector<Block>& blocks, const BlockSet& wanted, int threads,
+                         Chip chip) {
+  program = with_matrices_recorded_by_element(std::move(program), blocks);
+  claim_own_values(program, blocks);
+  const BlockSet carried = carried_blocks(program);
+  const auto settle = [&](Program steps, bool with_fetchers) {
+    Residence residence{.threads = threads};
+    if (with_fetchers) {
+      residence.ahead = schedule(take_early_commands(steps, carried), fetchers, nullptr);
+      residence.behind = schedule(take_late_commands(steps, carried), fetchers, nullptr);
+    }
+    residence.levels = schedule(std::move(steps), threads, &carried);
+    place_blocks(residence, blocks, carried, wanted, chip);
+    return residence;
+  };
+  Residence residence = settle(program, threads > 1);
+  const auto lacks_room = [](const auto& home) { return home.second.is_doubled && home.second.place != Place::shared; };
+  return std::ranges::any_of(residence.homes, lacks_room) ? settle(std::move(program), false) : residence;
+}
+
+}  // namespace ganglion::resident

@@ -1,0 +1,186 @@
+#include "engine/cpu/gemm/products.hpp"
+
+#include "engine/cpu/gemm/dot_products.hpp"
+#include "engine/cpu/gemm/panel_products.hpp"
+#include "engine/cpu/gemm/sparse_products.hpp"
+#include "engine/cpu/gemm/sparsity.hpp"
+
+namespace ganglion::cpu {
+namespace {
+
+void multiply_plainly(const Product& p, Region region) {
+  for (int row = region.first_row; row < region.end_row; ++row) {
+    for (int column = region.first_column; column < region.end_column; ++column) {
+      float total = 0;
+      for (int k = 0; k < p.depth; ++k)
+        total += p.a[row * p.a_row + k * p.a_depth] * p.b[column * p.b_column + k * p.b_depth];
+      float& result = p.c[row * p.c_row + column];
+      result = p.adds ? result + total : total;
+    }
+  }
+}
+
+// Each way of multiplying is a function of its own, since together they would spill their registers.
+template <class Microkernel>
+[[gnu::flatten]] void run_baseline(const Product& p, Region region) {
+  Microkernel::template run<4, 2>(p, region);
+}
+
+#ifdef __x86_64__
+template <class Microkernel>
+[[gnu::flatten, gnu::target("avx2,fma,bmi")]] void run_avx2(const Product& p, Region region) {
+  Microkernel::template run<8, 2>(p, region);
+}
+
+template <class Microkernel>
+[[gnu::flatten, gnu::target("avx512f,avx512dq,avx512bw,avx512vl,fma,bmi")]] void run_avx512(const Product& p,
+                                                                                            Region region) {
+  Microkernel::template run<16, 4>(p, region);
+}
+#endif
+
+template <class Microkernel>
+void run(const Product& p, Region region, [[maybe_unused]] Vectors vectors) {
+#ifdef __x86_64__
+  if (vectors == Vectors::avx512) return run_avx512<Microkernel>(p, region);
+  if (vectors == Vectors::avx2) return run_avx2<Microkernel>(p, region);
+#endif
+  run_baseline<Microkernel>(p, region);
+}
+
+// `Across` vectors of six rows, and those of B, fill the registers.
+struct ByPanels {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    PanelProduct<Width, Across>::run(p, region);
+  }
+};
+
+// For AVX-512, where a deep panel of four vectors would not stay in the first cache.
+struct ByNarrowPanels {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    PanelProduct<Width, Across / 2, 12>::run(p, region);
+  }
+};
+
+struct ByPanelsOfBoth {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    for (int top = region.first_row; top < region.end_row; top += most_packed_rows) {
+      PanelProduct<Width, Across, 6, true>::run(
+          p, {top, std::min(top + most_packed_rows, region.end_row), region.first_column, region.end_column});
+    }
+  }
+};
+
+// Eight sums, since fewer would wait for each other. B needs no packing, and the region is whole panels.
+struct ByPanelsOfOneRow {
+  static constexpr int across = 8;
+
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    PanelProduct<Width, across, 1>::run(p, region);
+  }
+};
+
+template <bool Turns>
+struct ByNonZeros {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    SparseProduct<Width, Turns>::run(p, region);
+  }
+};
+
+struct ByDots {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    // Eight sums leave no slack for a late load, and twelve are what AVX2 has room for.
+    if constexpr (Width == 8) {
+      const int edge = region.first_column + (region.end_column - region.first_column) / 6 * 6;
+      DotProduct<Width, 2, 6>::run(p, {region.first_row, region.end_row, region.first_column, edge});
+      region.first_column = edge;
+    }
+    DotProduct<Width, Width / 4, 4>::run(p, region);
+  }
+};
+
+struct ByDotsOfOneRow {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region region) {
+    DotProduct<Width, 1, Width>::run(p, region);
+  }
+};
+
+// Into C.
+struct Packing {
+  template <int Width, int Across>
+  GANGLION_INLINE static void run(const Product& p, Region /*all*/) {
+    for (int left = 0; left < p.columns; left += packed_columns) {
+      copy_panel<Width>(p, p.b + left * p.b_column, p.depth, std::min(packed_columns, p.columns - left),
+                        p.c + std::ptrdiff_t{left} * p.depth, packed_columns);
+    }
+  }
+};
+
+void multiply_densely(const Product& p, Region region, Vectors vectors) {
+  constexpr int crowded_stride = 256;  // values this far apart fall in a few sets of the cache
+  const int columns = region.end_column - region.first_column;
+  if (p.rows > 1 && p.a_row == 1 && p.a_depth % crowded_stride == 0 && columns >= 12 * lanes_of(vectors))
+    return run<ByPanelsOfBoth>(p, region, vectors);
+  if (const int wide = ByPanelsOfOneRow::across * lanes_of(vectors);
+      p.rows == 1 && p.b_column == 1 && columns >= wide) {
+    const int edge = region.first_column + columns / wide * wide;
+    run<ByPanelsOfOneRow>(p, {region.first_row, region.end_row, region.first_column, edge}, vectors);
+    region.first_column = edge;
+  }
+#ifdef __x86_64__
+  if (vectors == Vectors::avx512 && p.depth > deepest_slice / 2) return run_avx512<ByNarrowPanels>(p, region);
+#endif
+  run<ByPanels>(p, region, vectors);
+}
+
+void multiply_by_panels(const Product& product, Region region, Vectors vectors) {
+  switch (find_sparse_factor(product, region, vectors)) {
+    case SparseOperand::a: return run<ByNonZeros<false>>(product, region, vectors);
+    case SparseOperand::b: return run<ByNonZeros<true>>(transposed(product), transposed(region), vectors);
+    default: return multiply_densely(product, region, vectors);
+  }
+}
+
+}  // namespace
+
+Product::Product(const Command& command, const float* a, const float* b, float* c)
+    : a(a),
+      b(b),
+      c(c),
+      a_row(command.gemm()->transpose_a ? 1 : command.operands[0].stride),
+      a_depth(command.gemm()->transpose_a ? command.operands[0].stride : 1),
+      b_column(command.gemm()->transpose_b ? command.operands[1].stride : 1),
+      b_depth(command.gemm()->transpose_b ? 1 : command.operands[1].stride),
+      c_row(command.operands[2].stride),
+      rows(command.rows),
+      columns(command.columns),
+      depth(command.gemm()->depth),
+      adds(command.operands[2].reads()) {}
+
+void pack_factor(const Product& product, float* copy, Vectors vectors) {
+  Product into_copy = product;
+  into_copy.c = copy;
+  run<Packing>(into_copy, {}, vectors);
+}
+
+void multiply(const Product& product, Region region, Vectors vectors) {
+  constexpr int most_plain_work = 64;
+  if (product.is_packed) return run<ByPanels>(product, region, vectors);
+  if (std::int64_t{product.rows} * product.columns * product.depth <= most_plain_work)
+    return multiply_plainly(product, region);
+  // Summing a vector's lanes costs each result about what turning this many values of B costs.
+  constexpr int transposed_for_a_sum = 4;
+  if (product.a_depth != 1 || product.b_depth != 1 || product.depth < lanes_of(vectors) ||
+      product.depth <= transposed_for_a_sum * std::min(product.rows, 256))
+    return multiply_by_panels(product, region, vectors);
+  product.rows < 3 ? run<ByDotsOfOneRow>(product, region, vectors) : run<ByDots>(product, region, vectors);
+}
+
+}  // namespace ganglion::cpu

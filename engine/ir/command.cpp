@@ -1,0 +1,92 @@
+#include "engine/ir/command.hpp"
+
+#include <utility>
+
+namespace ganglion {
+namespace {
+
+bool replaces_time_step(const Command& command, const Operand& operand) {
+  return operand.timed && operand.access == Access::write &&
+         (!command.is_by_element() || command.columns == operand.width);
+}
+
+// What a body does to each block, as seen from outside.
+std::vector<Operand> summarize(const Program& body, bool always_runs) {
+  std::map<BlockId, Operand> uses;
+  for (const Command& command : body) {
+    for (const Operand& operand : command.operands) {
+      if (operand.reads()) uses.try_emplace(operand.block, Operand{.block = operand.block});
+    }
+    for (const Operand& operand : command.operands) {
+      if (!operand.writes()) continue;
+      const bool replaces = always_runs && (operand.replaces_block() || replaces_time_step(command, operand));
+      Operand& use =
+          uses.try_emplace(operand.block, Operand{.block = operand.block, .covers_block = replaces}).first->second;
+      use.access = use.covers_block ? Access::write : Access::update;
+    }
+  }
+  std::vector<Operand> operands;
+  operands.reserve(uses.size());
+  for (const auto& [block, use] : uses) operands.push_back(use);
+  return operands;
+}
+
+}  // namespace
+
+Shifts Repeat::shifts_at(int index, Shifts outer) const {
+  for (const auto& [block, shift] : shifts) outer[block] += shift * (reverse ? count - 1 - index : index);
+  return outer;
+}
+
+const Program* Command::body() const {
+  return repeat() != nullptr ? &repeat()->body : branch() != nullptr ? &branch()->body : nullptr;
+}
+
+Program* Command::body() { return const_cast<Program*>(std::as_const(*this).body()); }
+
+std::vector<std::string> Command::host_tasks() const {
+  if (host() != nullptr) return {task};
+  std::vector<std::string> tasks;
+  if (body() == nullptr) return tasks;
+  for (const Command& command : *body()) {
+    for (std::string& each : command.host_tasks()) tasks.push_back(std::move(each));
+  }
+  return tasks;
+}
+
+std::int64_t Command::work() const {
+  if (convolve() != nullptr) return convolve()->shape.work();
+  if (body() == nullptr) return std::int64_t{rows} * columns * (gemm() != nullptr ? gemm()->depth : 1);
+  return work_of(*body()) * (repeat() != nullptr ? repeat()->count : 1);
+}
+
+std::int64_t work_of(const Program& program) {
+  std::int64_t total = 0;
+  for (const Command& command : program) total += command.work();
+  return total;
+}
+
+Command make_repeat(const std::string& task, Repeat repeat) {
+  std::vector<Operand> operands = summarize(repeat.body, true);
+  return {task, 1, 1, std::move(operands), std::move(repeat)};
+}
+
+Command make_branch(const std::string& task, Branch branch) {
+  std::vector<Operand> operands = summarize(branch.body, false);
+  operands.push_back({.block = branch.signal});
+  return {task, 1, 1, std::move(operands), std::move(branch)};
+}
+
+void substitute_blocks(Program& program, const std::map<BlockId, BlockId>& substitutes) {
+  const auto substitute = [&](BlockId block) { return substitutes.contains(block) ? substitutes.at(block) : block; };
+  for (Command& command : program) {
+    for (Operand& operand : command.operands) operand.block = substitute(operand.block);
+    if (Program* body = command.body()) substitute_blocks(*body, substitutes);
+    if (auto* branch = std::get_if<Branch>(&command.action)) branch->signal = substitute(branch->signal);
+    if (auto* repeat = std::get_if<Repeat>(&command.action)) {
+      for (const auto& [block, shift] : std::exchange(repeat->shifts, {})) repeat->shifts[substitute(block)] = shift;
+    }
+  }
+}
+
+}  // namespace ganglion

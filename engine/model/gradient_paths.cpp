@@ -1,0 +1,134 @@
+#include "engine/model/gradient_paths.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <unordered_set>
+
+#include <fmt/core.h>
+
+namespace ganglion {
+namespace {
+
+using NodeSet = std::unordered_set<NodeId>;
+
+// A layer in an If or a Loop, which the network around that cannot train.
+bool holds_idle_weights(const Model& model, NodeId unit) {
+  return !model.nodes[unit].carries_gradients && std::ranges::any_of(model.order.members[unit], [&](NodeId id) {
+    const auto is_weight = [&](BlockId block) { return model.blocks[block].role == Role::weight; };
+    return std::ranges::any_of(model.nodes[id].blocks, is_weight) || holds_idle_weights(model, id);
+  });
+}
+
+NodeSet after_weights(const Model& model, NodeId unit) {
+  NodeSet found;
+  for (const NodeId id : model.order.members[unit]) {
+    const auto is_found = [&](NodeId source) { return found.contains(source); };
+    if (model.nodes[id].stops_gradient) continue;
+    if (model.nodes[id].has_trained_weights || holds_idle_weights(model, id) ||
+        std::ranges::any_of(model.order.sources[id], is_found))
+      found.insert(id);
+  }
+  return found;
+}
+
+NodeSet before_objectives(const Model& model, NodeId unit) {
+  NodeSet found;
+  const std::vector<NodeId>& members = model.order.members[unit];
+  for (auto id = members.rbegin(); id != members.rend(); ++id) {
+    if (model.nodes[*id].objective) found.insert(*id);
+    if (found.contains(*id) && !model.nodes[*id].stops_gradient)
+      found.insert(model.order.sources[*id].begin(), model.order.sources[*id].end());
+  }
+  return found;
+}
+
+void check_wires(const Model& model, NodeId id, const NodeSet& trained, Diagnostics& diagnostics) {
+  const Node& node = model.graph.nodes[id];
+  for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+    const std::optional<Wire>& wire = node.inputs[port];
+    if (!wire || !trained.contains(wire->source) || model.nodes[id].passes_gradient[port]) continue;
+    diagnostics.warn(wire->line, node.address,
+                     fmt::format("no gradient passes back along the wire from '{}.{}'",
+                                 model.graph.nodes[wire->source].address, wire->block));
+  }
+}
+
+// The node that a block belongs to.
+const Node& owner_of(const Model& model, BlockId block) {
+  const std::string& address = model.blocks[block].address;
+  return model.graph.nodes[model.graph.by_address.at(address.substr(0, address.find('.')))];
+}
+
+// An inner network updates between an outer one's forward and backward passes.
+void check_shared_weights(const Model& model, NodeId unit, Diagnostics& diagnostics) {
+  const Node& network = model.graph.nodes[unit];
+  for (NodeId outer = network.unit; outer != root_node; outer = model.graph.nodes[outer].unit) {
+    if (!model.nodes[outer].learns) continue;
+    for (const auto& [block, delta] : model.nodes[unit].deltas) {
+      if (!model.nodes[outer].deltas.contains(block) || owner_of(model, block).unit != unit) continue;
+      return diagnostics.error(
+          network.line, network.address,
+          fmt::format("it would change '{}' before '{}' has its gradient; move it out of that network",
+                      model.blocks[block].address, model.graph.nodes[outer].address));
+    }
+  }
+}
+
+// Weights from outside a network stay as they are in it, which is a slip if nothing else learns there or nothing else
+// trains them.
+void check_borrowed_weights(const Model& model, NodeId unit, Diagnostics& diagnostics) {
+  const Node& network = model.graph.nodes[unit];
+  const bool has_own =
+      std::ranges::any_of(model.order.members[unit], [&](NodeId id) { return model.nodes[id].has_trained_weights; });
+  std::set<std::string> warned;
+  for (const auto& [block, delta] : model.nodes[unit].deltas) {
+    const Node& owner = owner_of(model, block);
+    const bool has_network = model.nodes[owner.unit].carries_gradients;
+    if (owner.unit == unit || (has_network && has_own) || !warned.insert(owner.address).second) continue;
+    const Node& sharer = owner_of(model, delta);
+    diagnostics.warn(
+        sharer.line, sharer.address,
+        has_network ? fmt::format("only '{}' updates the weights of '{}', so '{}' has none to learn",
+                                  model.graph.nodes[owner.unit].address, owner.address, network.address)
+                    : fmt::format("nothing trains the weights of '{0}', which stands in no Network; to train them, "
+                                  "remove 'share' here and give '{0}' 'share: {1}'",
+                                  owner.address, sharer.address));
+  }
+}
+
+void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
+  const NodeSet trained = after_weights(model, unit);
+  const NodeSet judged = before_objectives(model, unit);
+  const Node& network = model.graph.nodes[unit];
+  const bool learns = model.nodes[unit].learns;
+  if (learns && judged.empty()) diagnostics.warn(network.line, network.address, "it has no loss, so it learns nothing");
+
+  for (const NodeId id : model.order.members[unit]) {
+    const Node& node = model.graph.nodes[id];
+    if (node.is(Nesting::unit) && trained.contains(id) && judged.contains(id)) {
+      diagnostics.error(
+          node.line, node.address,
+          fmt::format("a {} runs as one unit, so it cannot stand between the weights of '{}' and its loss",
+                      node.type->name, network.address));
+    } else if (learns && judged.contains(id)) {
+      check_wires(model, id, trained, diagnostics);
+    } else if (learns && !judged.empty() && model.nodes[id].has_trained_weights) {
+      diagnostics.warn(node.line, node.address,
+                       fmt::format("it leads to no loss of '{}', so it learns nothing", network.address));
+    }
+  }
+}
+
+}  // namespace
+
+void check_gradient_paths(const Model& model, Diagnostics& diagnostics) {
+  for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
+    if (model.nodes[id].carries_gradients) check_unit(model, id, diagnostics);
+    if (!model.nodes[id].learns) continue;
+    check_shared_weights(model, id, diagnostics);
+    check_borrowed_weights(model, id, diagnostics);
+  }
+}
+
+}  // namespace ganglion

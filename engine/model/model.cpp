@@ -1,0 +1,142 @@
+#include "engine/model/model.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "engine/ir/scheduler.hpp"
+#include "engine/model/gradient_paths.hpp"
+#include "engine/model/node_builder.hpp"
+#include "engine/model/written_files.hpp"
+
+namespace ganglion {
+namespace {
+
+bool can_build(const Model& model, const Node& node) {
+  const auto is_ready = [&](const std::optional<Wire>& wire) { return !wire || model.nodes[wire->source].built; };
+  return node.valid && std::ranges::all_of(node.inputs, is_ready);
+}
+
+void warn_of_idle_switches(const Model& model, NodeId id, Diagnostics& diagnostics) {
+  const Node& node = model.graph.nodes[id];
+  for (const std::string& task : node.tasks_off) {
+    if (find_named(model.nodes[id].tasks, task) != nullptr) continue;
+    diagnostics.warn(
+        node.line, node.address,
+        fmt::format("it has no '{}' to switch off here{}", task,
+                    node.references.contains("share") ? "; shared weights are updated by their owner" : ""));
+  }
+}
+
+template <class Action>
+void report_errors(const Node& node, Diagnostics& diagnostics, Action action) {
+  try {
+    action();
+  } catch (const LineError& error) {
+    const auto* of_port = dynamic_cast<const PortError*>(&error);
+    diagnostics.error(error.line() > 0 ? error.line() : node.line, node.address, error.what(),
+                      of_port != nullptr ? of_port->port() : -1);
+  } catch (const InputError& error) {
+    diagnostics.error(node.line, node.address, error.what());
+  }
+}
+
+void finish_nodes(Model& model, Diagnostics& diagnostics) {
+  for (const NodeId id : model.running_order()) {
+    const Node& node = model.graph.nodes[id];
+    if (node.type->finish && !can_build(model, node)) continue;
+    report_errors(node, diagnostics, [&] {
+      if (node.type->finish) {
+        NodeBuilder builder(model, id, diagnostics, true);
+        node.type->finish(builder);
+      }
+      warn_of_idle_switches(model, id, diagnostics);
+    });
+  }
+}
+
+void build_members(Model& model, NodeId unit, Diagnostics& diagnostics) {
+  for (const NodeId id : model.order.members[unit]) {
+    const Node& node = model.graph.nodes[id];
+    const bool needs_inputs = !node.runs_ahead() && !node.is(Nesting::group);
+    report_errors(node, diagnostics, [&] {
+      if (needs_inputs ? !can_build(model, node) : !node.valid) return;
+      NodeBuilder builder(model, id, diagnostics, needs_inputs);
+      node.type->build(builder);
+      model.nodes[id].built = true;
+    });
+    // Even in a broken unit, the nodes' own errors are worth reporting.
+    build_members(model, id, diagnostics);
+  }
+}
+
+void append_members(const Model& model, NodeId unit, std::vector<NodeId>& ids) {
+  for (const NodeId id : model.order.members[unit]) {
+    if (model.nodes[id].built) ids.push_back(id);
+    append_members(model, id, ids);
+  }
+}
+
+}  // namespace
+
+BlockId Model::add_block(Block block) {
+  const auto id = static_cast<BlockId>(blocks.size());
+  if (!block_ids.emplace(block.address, id).second) throw std::logic_error("two blocks are named " + block.address);
+  blocks.push_back(std::move(block));
+  return id;
+}
+
+const Block* Model::find_block(const std::string& address) const {
+  const auto found = block_ids.find(address);
+  return found == block_ids.end() ? nullptr : &blocks[found->second];
+}
+
+BlockId Model::block_at(const std::string& address) const {
+  if (const auto found = block_ids.find(address); found != block_ids.end()) return found->second;
+  const std::string node = address.substr(0, address.find('.'));
+  const bool node_exists = graph.by_address.contains(node);
+  if (node_exists) {
+    const std::map<std::string, NodeId>& references = graph.nodes[graph.by_address.at(node)].references;
+    const auto owner = references.find("share");
+    const std::string shared =
+        owner == references.end() ? "" : graph.nodes[owner->second].address + address.substr(node.size());
+    if (block_ids.contains(shared)) refuse("there is no block '{}', since the layer shares '{}'", address, shared);
+  }
+  std::vector<std::string> candidates;
+  for (const Block& block : blocks) {
+    if (!node_exists || block.address.starts_with(node + ".")) candidates.push_back(block.address);
+  }
+  refuse("there is no block '{}'.{}", address, suggest(address, candidates));
+}
+
+bool Model::may_be_skipped(NodeId id) const {
+  const NodeId unit = graph.nodes[id].unit;
+  return unit != root_node && (nodes[unit].when || may_be_skipped(unit));
+}
+
+std::int64_t Model::runs_of_a_step(NodeId id) const {
+  const NodeId unit = graph.nodes[id].unit;
+  return unit == root_node ? 1 : std::min(runs_of_a_step(unit) * nodes[unit].iterations, std::int64_t{1} << 31U);
+}
+
+std::vector<NodeId> Model::running_order() const {
+  std::vector<NodeId> ids;
+  append_members(*this, root_node, ids);
+  return ids;
+}
+
+Model build_model(const Project& project, const Registry& registry, Diagnostics& diagnostics,
+                  const std::vector<Query>& queries, Ranks* ranks) {
+  Model model{.queries = queries, .ranks = ranks};
+  model.graph = read_graph(project, registry, diagnostics);
+  model.order = order_nodes(model.graph, diagnostics);
+  model.nodes.resize(model.graph.nodes.size());
+  build_members(model, root_node, diagnostics);
+  finish_nodes(model, diagnostics);
+  if (!diagnostics.has_errors()) check_gradient_paths(model, diagnostics);
+  if (!diagnostics.has_errors()) add_control_blocks(model);
+  check_written_files(model, diagnostics);
+  return model;
+}
+
+}  // namespace ganglion

@@ -1,0 +1,183 @@
+#include "engine/model/node_builder.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "engine/project/data_paths.hpp"
+
+namespace ganglion {
+
+NodeBuilder::NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics, bool with_inputs)
+    : model_(model), id_(id), diagnostics_(diagnostics) {
+  for (const std::optional<Wire>& wire : node().inputs) {
+    inputs_.push_back(wire && with_inputs ? resolve(*wire) : BlockRef{});
+  }
+  built().passes_gradient.resize(inputs_.size());
+}
+
+BlockRef NodeBuilder::resolve(const Wire& wire) {
+  const Node& source = graph().nodes[wire.source];
+  std::vector<std::string> names;
+  for (const BlockId id : model_.nodes[wire.source].blocks) {
+    if (!model_.blocks[id].can_be_wired()) continue;
+    names.push_back(model_.blocks[id].address.substr(source.address.size() + 1));
+    if (names.back() != wire.block) continue;
+    model_.blocks[id].on_demand = false;
+    return model_.ref(id);
+  }
+  if (const auto found = model_.block_ids.find(source.address + "." + wire.block); found != model_.block_ids.end()) {
+    const bool is_count = model_.blocks[found->second].type != ElementType::f32;
+    throw PortError(input_count(), wire.line,
+                    fmt::format("'{}' is {}, which can be printed but not wired", found->first,
+                                is_count ? "a count" : "a working block"));
+  }
+  if (const Described* absent = find_named(source.type->blocks, wire.block)) {
+    throw PortError(
+        input_count(), wire.line,
+        fmt::format("'{}' has no '{}' to wire here. That block is {}", source.address, wire.block, absent->help));
+  }
+  throw PortError(input_count(), wire.line,
+                  fmt::format("'{}' has no block '{}' that a wire can carry.{}", source.address, wire.block,
+                              suggest(wire.block, names)));
+}
+
+void NodeBuilder::refuse_property(const std::string& name, const std::string& cause) const {
+  throw LineError(properties().line(name), cause);
+}
+
+void NodeBuilder::refuse_input(int port, const std::string& cause) const {
+  const std::optional<Wire>& wire = node().inputs.at(port);
+  throw PortError(port, wire ? wire->line : 0, cause);
+}
+
+void NodeBuilder::warn_property(const std::string& name, const std::string& cause) const {
+  diagnostics_.warn(properties().line(name) > 0 ? properties().line(name) : node().line, node().address, cause);
+}
+
+void NodeBuilder::warn_unused(std::initializer_list<const char*> names, const std::string& because) const {
+  for (const char* name : names) {
+    if (properties().was_given(name)) warn_property(name, fmt::format("'{}' has no effect {}", name, because));
+  }
+}
+
+const Query* NodeBuilder::query() const {
+  const auto own = std::ranges::find(model_.queries, node().address, &Query::node);
+  return own != model_.queries.end() ? &*own : nullptr;
+}
+
+std::filesystem::path NodeBuilder::data_file(const std::string& name) const {
+  return model_.nodes[id_].read_files.emplace_back(find_data_file(graph(), properties(), name));
+}
+
+BatchShare NodeBuilder::share_batch() {
+  const int batch = properties().integer("batch");
+  // Every rank gets the whole of a single row, such as a signal.
+  if (ranks() == nullptr || batch == 1) return BatchShare::of(batch, {});
+  if (const int count = ranks()->in_job().count; batch < count)
+    refuse_property("batch", fmt::format("its batch of {} has no row for each of {} ranks", batch, count));
+  if (model_.share && model_.share->total != batch)
+    refuse_property("batch", fmt::format("its batch is {} and another source's is {}; ranks share out one size", batch,
+                                         model_.share->total));
+  return model_.share.emplace(BatchShare::of(batch, ranks()->in_job()));
+}
+
+Flow NodeBuilder::differentiable_input(int port) {
+  const BlockRef value = input(port);
+  if (!value) return {};
+  const std::map<BlockId, BlockId>& deltas = model_.nodes[node().unit].deltas;
+  const auto delta = deltas.find(value.id());
+  if (delta == deltas.end()) return {value, {}};
+  built().passes_gradient[port] = true;
+  return {value, model_.ref(delta->second)};
+}
+
+bool NodeBuilder::comes_from_outside_unit(int port) const {
+  NodeId id = node().inputs.at(port)->source;
+  while (id != root_node && id != node().unit) id = graph().nodes[id].unit;
+  return id != node().unit;
+}
+
+BlockRef NodeBuilder::gradientless_input(int port) {
+  built().passes_gradient[port] = true;
+  return input(port);
+}
+
+void NodeBuilder::require_size(const std::string& name, const Shape& shape) {
+  if (element_count(shape) <= largest_block) return;
+  refuse("'{}' would have the shape {}, and a block holds at most {} values", name, shape_text(shape),
+         with_commas(largest_block));
+}
+
+BlockRef NodeBuilder::add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape,
+                                   ElementType type) {
+  if (find_named(graph().nodes[owner].type->properties, name) != nullptr) {
+    throw std::logic_error("a block and a property are both named " + name);
+  }
+  if (role != Role::constant) require_size(name, shape);
+  const BlockId id = model_.add_block({graph().nodes[owner].address + "." + name, role, type, shape, {}, {}});
+  model_.nodes[owner].blocks.push_back(id);
+  return model_.ref(id);
+}
+
+BlockRef NodeBuilder::add_block(const std::string& name, Role role, const Shape& shape, ElementType type) {
+  return add_block_to(id_, name, role, shape, type);
+}
+
+BlockRef NodeBuilder::add_constant(const std::string& name, Array values) {
+  return add_constant(name, std::make_shared<const Array>(std::move(values)));
+}
+
+BlockRef NodeBuilder::add_constant(const std::string& name, std::shared_ptr<const Array> values) {
+  BlockRef ref = add_block(name, Role::constant, values->shape, values->type);
+  edit(ref).initial = [shared = std::move(values)] { return shared; };
+  return ref;
+}
+
+BlockRef NodeBuilder::add_delta(NodeId holder, const BlockRef& value, const std::string& name) {
+  BlockRef delta = add_block_to(holder, name + "_delta", Role::delta, value.shape(), ElementType::f32);
+  BuiltNode& unit = model_.nodes[node().unit];
+  unit.deltas[value.id()] = delta.id();
+  (block(value).role == Role::weight ? unit.summed : unit.cleared).push_back(delta.id());
+  return delta;
+}
+
+Flow NodeBuilder::add_flow(const std::string& name, Role role, const Shape& shape, bool with_delta) {
+  const BlockRef value = add_block(name, role, shape);
+  return {value, with_delta ? add_delta(id_, value, name) : BlockRef{}};
+}
+
+BlockRef NodeBuilder::add_weight(NodeId owner, const std::string& name, const Shape& shape) {
+  const auto found = model_.block_ids.find(graph().nodes[owner].address + "." + name);
+  if (found == model_.block_ids.end()) return add_block_to(owner, name, Role::weight, shape, ElementType::f32);
+  const Block& existing = model_.blocks[found->second];
+  if (existing.shape != shape) {
+    refuse("it needs '{}' in the shape {}, and another layer that shares them needs {}", existing.address,
+           shape_text(shape), shape_text(existing.shape));
+  }
+  return model_.ref(found->second);
+}
+
+BlockRef NodeBuilder::add_weight_delta(NodeId holder, const BlockRef& weight, const std::string& name) {
+  built().has_trained_weights = true;
+  const std::map<BlockId, BlockId>& deltas = model_.nodes[node().unit].deltas;
+  const auto found = deltas.find(weight.id());
+  return found != deltas.end() ? model_.ref(found->second) : add_delta(holder, weight, name);
+}
+
+std::int64_t NodeBuilder::random_key(const std::string& purpose) const {
+  return static_cast<std::int64_t>(stable_hash(fmt::format("{}:{}.{}", graph().seed, node().address, purpose)));
+}
+
+BlockRef NodeBuilder::add_random_key(const std::string& name) {
+  Array key = Array::zeros(ElementType::i64, {1});
+  key.values<std::int64_t>()[0] = random_key(name);
+  return add_constant(name, std::move(key));
+}
+
+void NodeBuilder::add_task(Task task) {
+  if (find_named(node().type->tasks, task.name) == nullptr) throw std::logic_error("undeclared task " + task.name);
+  built().tasks.push_back(std::move(task));
+}
+
+}  // namespace ganglion

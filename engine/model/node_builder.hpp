@@ -1,0 +1,128 @@
+// What a node type sees while it builds one node.
+#pragma once
+
+#include <any>
+#include <filesystem>
+#include <string>
+
+#include "base/error.hpp"
+#include "engine/model/flow.hpp"
+#include "engine/model/model.hpp"
+
+namespace ganglion {
+
+class NodeBuilder {
+ public:
+  NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics, bool with_inputs);
+
+  const Model& model() const { return model_; }  // as far as it is built
+  const Graph& graph() const { return model_.graph; }
+  const Node& node() const { return model_.graph.nodes[id_]; }
+  const Properties& properties() const { return node().properties; }
+
+  // Throws an error at the line of the property, or of the port's wire.
+  [[noreturn]] void refuse_property(const std::string& name, const std::string& cause) const;
+  [[noreturn]] void refuse_input(int port, const std::string& cause) const;
+  void warn_property(const std::string& name, const std::string& cause) const;
+
+  // Warns of each that the user gave, since it has no effect `because`.
+  void warn_unused(std::initializer_list<const char*> names, const std::string& because) const;
+
+  // Finds the file that a path property names.
+  std::filesystem::path data_file(const std::string& name) const;
+
+  // Null unless there is one for this node.
+  const Query* query() const;
+
+  // Null unless several processes share out the batch.
+  Ranks* ranks() const { return model_.ranks; }
+
+  // For a source, of its property `batch`. Without ranks it is all of it.
+  BatchShare share_batch();
+
+  // How many values the ranks before this one have of a block with the batch first.
+  int values_before(const BlockRef& block) const {
+    return model_.share ? model_.share->first * (block.size() / block.length(0)) : 0;
+  }
+
+  int input_count() const { return static_cast<int>(inputs_.size()); }
+  BlockRef input(int port) const { return inputs_.at(port); }  // empty if not wired
+  Flow differentiable_input(int port);
+
+  bool comes_from_outside_unit(int port) const;
+
+  // For a signal or a shape, of which nobody expects a gradient, so that cutting one gets no warning.
+  BlockRef gradientless_input(int port);
+  const Block& block(const BlockRef& ref) const { return model_.blocks[ref.id()]; }
+
+  // Throws if a block of this shape would be too large for a kernel.
+  static void require_size(const std::string& name, const Shape& shape);
+
+  BlockRef add_block(const std::string& name, Role role, const Shape& shape, ElementType type = ElementType::f32);
+  BlockRef add_constant(const std::string& name, Array values);
+  BlockRef add_constant(const std::string& name, std::shared_ptr<const Array> values);
+  BlockRef add_counter(const std::string& name) { return add_block(name, Role::state, {1}, ElementType::i64); }
+  Flow add_flow(const std::string& name, Role role, const Shape& shape, bool with_delta);
+  // A value and a delta that the node's own tasks write whole, so the delta is never cleared.
+  Flow add_scratch_flow(const std::string& name, const Shape& shape) {
+    return {add_block(name, Role::scratch, shape), add_block(name + "_delta", Role::scratch, shape)};
+  }
+
+  BlockRef own_block(const std::string& name) const {
+    return model_.ref(model_.block_ids.at(node().address + "." + name));
+  }
+  Block& edit(const BlockRef& ref) { return model_.blocks[ref.id()]; }
+
+  // A weight of `owner`, made by whichever of its users is built first.
+  BlockRef add_weight(NodeId owner, const std::string& name, const Shape& shape);
+
+  // The gradient of a weight in this node's network, which is a block of `holder`.
+  BlockRef add_weight_delta(NodeId holder, const BlockRef& weight, const std::string& name);
+
+  // From the seed, the node's address and `purpose`.
+  std::int64_t random_key(const std::string& purpose) const;
+  BlockRef add_random_key(const std::string& name);
+
+  // A task is a function of Commands, or has one named `execute`.
+  template <class T>
+  void add_task(const std::string& name, Stage stage, T task) {
+    if constexpr (std::is_invocable_v<T, Commands&>) {
+      add_task({name, stage, std::move(task)});
+    } else {
+      add_task({name, stage, [task = std::move(task)](Commands& commands) { task.execute(commands); }});
+    }
+  }
+
+  // For a task with a `forward` and a `backward`.
+  template <class T>
+  void add_passes(const T& task) {
+    add_task("forward", Stage::forward, [task](Commands& commands) { task.forward(commands); });
+    add_task("backward", Stage::backward, [task](Commands& commands) { task.backward(commands); });
+  }
+
+  std::int64_t runs_of_a_step() const { return model_.runs_of_a_step(id_); }
+  bool may_be_skipped() const { return model_.may_be_skipped(id_); }
+
+  NodeId id() const { return id_; }
+  BuiltNode& built() { return model_.nodes[id_]; }
+  BuiltNode& unit() { return model_.nodes[node().unit]; }
+
+  // What the nearest unit around this node offers its nodes, if it is a T.
+  template <class T>
+  T* unit_context() {
+    return std::any_cast<T>(&model_.nodes[node().unit].context);
+  }
+
+ private:
+  BlockRef resolve(const Wire& wire);
+  BlockRef add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape, ElementType type);
+  BlockRef add_delta(NodeId holder, const BlockRef& value, const std::string& name);
+  void add_task(Task task);
+
+  Model& model_;
+  NodeId id_;
+  Diagnostics& diagnostics_;
+  std::vector<BlockRef> inputs_;
+};
+
+}  // namespace ganglion

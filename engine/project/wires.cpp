@@ -1,0 +1,169 @@
+#include "engine/project/wires.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace ganglion {
+namespace {
+
+// Every node's name as it could be written at `consumer`.
+std::vector<std::string> visible_names(const Graph& graph, NodeId consumer) {
+  std::vector<std::string> names;
+  for (NodeId id = 1; id < std::ssize(graph.nodes); ++id) {
+    if (id == consumer) continue;
+    const std::string& address = graph.nodes[id].address;
+    NodeId scope = graph.nodes[consumer].parent;
+    while (scope != root_node && !address.starts_with(graph.nodes[scope].address + "/"))
+      scope = graph.nodes[scope].parent;
+    names.push_back(scope == root_node ? address : address.substr(graph.nodes[scope].address.size() + 1));
+  }
+  return names;
+}
+
+NodeId look_up(const Graph& graph, NodeId consumer, const std::string& name, int line) {
+  if (const std::optional<NodeId> found = find_node(graph, consumer, name)) return *found;
+  throw LineError(line, fmt::format("there is no node '{}'.{}", name, suggest(name, visible_names(graph, consumer))));
+}
+
+// A group's inputs stand like nodes inside it. Groups are connected before their nodes.
+std::pair<NodeId, const std::optional<Wire>*> find_group_input(const Graph& graph, NodeId consumer,
+                                                               const std::string& name) {
+  for (NodeId scope = graph.nodes[consumer].parent; scope != root_node; scope = graph.nodes[scope].parent) {
+    const Node& group = graph.nodes[scope];
+    if (graph.by_address.contains(group.address + "/" + name)) break;
+    const auto found = std::ranges::find(group.input_names, name);
+    if (found != group.input_names.end()) return {scope, &group.inputs[found - group.input_names.begin()]};
+  }
+  return {root_node, nullptr};
+}
+
+}  // namespace
+
+std::optional<NodeId> find_node(const Graph& graph, NodeId consumer, const std::string& name) {
+  for (NodeId scope = graph.nodes[consumer].parent;; scope = graph.nodes[scope].parent) {
+    const auto found = graph.by_address.find(scope == root_node ? name : graph.nodes[scope].address + "/" + name);
+    if (found != graph.by_address.end()) return found->second;
+    if (scope == root_node) return std::nullopt;
+  }
+}
+
+std::optional<Wire> read_wire(const Graph& graph, NodeId consumer, const yaml::Value& source) {
+  if (source.text.empty()) throw LineError(source.line, "a wire's source must be written as 'node' or 'node.block'");
+  const std::size_t dot = source.text.find('.');
+  if (const auto [group, given] = find_group_input(graph, consumer, source.text.substr(0, dot)); given != nullptr) {
+    if (!*given) return std::nullopt;
+    return Wire{(*given)->source, dot == std::string::npos ? (*given)->block : source.text.substr(dot + 1), source.line,
+                group};
+  }
+  const NodeId producer = look_up(graph, consumer, source.text.substr(0, dot), source.line);
+  if (dot != std::string::npos) return Wire{producer, source.text.substr(dot + 1), source.line};
+  const NodeType* type = graph.nodes[producer].type;
+  if (type == nullptr) return Wire{producer, "", source.line};
+  if (type->nesting != Nesting::leaf) {
+    throw LineError(source.line, fmt::format("'{0}' is a {1}, which has no output; name a node in it, as in '{0}/name'",
+                                             source.text, type->name));
+  }
+  if (type->blocks.empty())
+    throw LineError(source.line, fmt::format("'{}' is a {}, which has no output", source.text, type->name));
+  return Wire{producer, type->blocks[0].name, source.line};
+}
+
+namespace {
+
+// Sources without names are x, y and z.
+std::vector<const yaml::Value*> named_sources(const yaml::Value* inputs, std::vector<std::string>& names) {
+  std::vector<const yaml::Value*> sources;
+  if (inputs == nullptr || inputs->is_null()) return sources;
+  for (const yaml::Entry& entry : inputs->entries) {
+    names.push_back(entry.key);
+    sources.push_back(&entry.value);
+  }
+  if (inputs->is_map()) return sources;
+  if (inputs->items.size() > 3)
+    throw LineError(inputs->line, "more than three inputs need names, as in {a: first, b: second}");
+  for (const yaml::Value& item : inputs->items) sources.push_back(&item);
+  if (inputs->is_scalar()) sources.push_back(inputs);
+  while (names.size() < sources.size()) names.emplace_back(1, "xyz"[names.size()]);
+  return sources;
+}
+
+// What is written for each port, or null.
+std::vector<const yaml::Value*> sources_by_port(const NodeType& type, const yaml::Value* inputs) {
+  std::vector<const yaml::Value*> sources;
+  if (inputs != nullptr && inputs->is_map()) {
+    if (type.any_number_of_inputs)
+      throw LineError(inputs->line, fmt::format("{} takes its inputs as a list", type.name));
+    for (const Port& port : type.ports) {
+      // A null takes away a wire that a group's file has.
+      const yaml::Value* source = inputs->find(port.name);
+      sources.push_back(source != nullptr && source->is_null() ? nullptr : source);
+    }
+    for (const yaml::Entry& entry : inputs->entries) {
+      if (find_named(type.ports, entry.key) != nullptr) continue;
+      throw LineError(entry.line, fmt::format("{} has no port '{}'.{}", type.name, entry.key,
+                                              suggest(entry.key, names_of(type.ports))));
+    }
+  } else if (inputs != nullptr && inputs->is_list()) {
+    for (const yaml::Value& item : inputs->items) sources.push_back(&item);
+  } else if (inputs != nullptr && !inputs->text.empty()) {
+    sources.push_back(inputs);
+  }
+  if (sources.size() > type.ports.size() && !type.any_number_of_inputs) {
+    if (type.ports.empty()) throw LineError(inputs->line, fmt::format("{} takes no inputs", type.name));
+    throw LineError(inputs->line, fmt::format("{} wires are too many for {}, whose ports are: {}", sources.size(),
+                                              type.name, fmt::join(names_of(type.ports), ", ")));
+  }
+  sources.resize(std::max(sources.size(), type.ports.size()));
+  return sources;
+}
+
+}  // namespace
+
+std::vector<const yaml::Value*> written_sources(const NodeType& type, const yaml::Value* inputs,
+                                                std::vector<std::string>& names) {
+  return type.names_its_inputs ? named_sources(inputs, names) : sources_by_port(type, inputs);
+}
+
+void connect(Graph& graph, NodeId id, const yaml::Value* inputs, Diagnostics& diagnostics) {
+  Node& node = graph.nodes[id];
+  const auto attempt = [&](const auto& action, int port = -1) {
+    try {
+      action();
+    } catch (const LineError& error) {
+      node.valid = false;
+      diagnostics.error(error.line(), node.address, error.what(), port);
+    }
+  };
+
+  std::vector<const yaml::Value*> sources;
+  attempt([&] { sources = written_sources(*node.type, inputs, node.input_names); });
+  node.inputs.resize(sources.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    attempt(
+        [&] {
+          if (node.type->names_its_inputs && sources[i]->is_null())
+            throw LineError(sources[i]->line, fmt::format("nothing is wired to the input '{}'", node.input_names[i]));
+          if (sources[i] != nullptr) {
+            node.inputs[i] = read_wire(graph, id, *sources[i]);
+            node.valid = node.valid && node.inputs[i];
+          } else if (const Port& port = node.type->ports[i]; !port.optional) {
+            throw LineError(node.line,
+                            fmt::format("nothing is wired to the port '{}'; name a source under 'inputs'", port.name));
+          }
+        },
+        static_cast<int>(i));
+  }
+  for (const Property& property : node.type->properties) {
+    if (property.type != PropertyType::node || !node.properties.has(property.name)) continue;
+    attempt([&] {
+      node.references[property.name] =
+          look_up(graph, id, node.properties.text(property.name), node.properties.line(property.name));
+    });
+  }
+}
+
+}  // namespace ganglion

@@ -1,0 +1,59 @@
+// The blocks on one device. Each gets its fixed address when first asked for, so one that fusion keeps on the chip
+// takes no memory.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/runtime/devices/device.hpp"
+
+namespace ganglion {
+
+class Memory {
+ public:
+  // With `guarded`, every block lies between words that a stray write changes and a stray read turns into NaN.
+  Memory(Device& device, const std::vector<Block>& blocks, bool guarded);
+
+  // Before any address is asked for. It takes the largest first, until the rest of the blocks fit in `room`.
+  void leave_tables_on_host(std::size_t room);
+  std::vector<std::string> tables_on_host() const;
+
+  const std::vector<Block>& blocks() const { return blocks_; }
+  bool is_guarded() const { return !guard_.empty(); }
+  bool is_allocated(BlockId id) const { return addresses_[id] != nullptr; }
+  std::byte* address(BlockId id);
+
+  // A second buffer of the block's size.
+  std::byte* twin(BlockId id);
+
+  // One more, for the caller to use as it likes.
+  std::byte* borrow(BlockId id);
+  void give_back(std::byte* start);
+
+  // After the blocks from `first` on have been replaced by others.
+  void renew_from(BlockId first);
+
+  Array read(BlockId id);
+  void read_part(BlockId id, std::int64_t first, std::span<float> values);
+  void write_part(BlockId id, std::int64_t first, std::span<const float> values);
+  void write(BlockId id, const Array& values);
+  void reset(BlockId id);
+
+  // Runs a Host command.
+  void visit_host(const Command& command);
+
+  std::vector<std::string> damaged_blocks();
+
+ private:
+  std::byte* allocate(BlockId id);
+
+  Device& device_;
+  const std::vector<Block>& blocks_;
+  std::vector<std::byte> guard_;
+  std::vector<std::byte*> addresses_;
+  std::vector<std::byte*> twins_;
+  std::map<std::byte*, BlockId> borrowed_;
+  std::map<BlockId, std::shared_ptr<std::byte>> on_host_;  // null until first asked for
+};
+
+}  // namespace ganglion

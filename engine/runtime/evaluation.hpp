@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/model/model.hpp"
+#include "engine/runtime/devices/backend.hpp"
+#include "engine/runtime/devices/memory.hpp"
+
+namespace ganglion {
+
+struct Confusion {
+  std::vector<std::string> classes;
+  std::vector<std::vector<std::int64_t>> counts;  // for each true class, how often each was predicted
+};
+
+struct Score {
+  std::string address;
+  double value;  // NaN if no test row has a target
+  std::int64_t test_rows;
+  std::optional<Confusion> confusion;  // with the accuracy of a loss whose classes have names
+};
+
+// A single value is the probability of the second of two.
+std::size_t likeliest_class(std::span<const float> probabilities);
+
+// Throws an InputError that says why the model cannot be evaluated, so that a front can ask before it trains. Returns
+// a warning for each score that is left out or draws on training data, and for test rows that repeat training rows.
+std::vector<std::string> check_test_data(const Model& model);
+
+std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Memory& memory);
+
+}  // namespace ganglion

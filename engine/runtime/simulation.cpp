@@ -1,0 +1,163 @@
+#include "engine/runtime/simulation.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "engine/ir/scheduler.hpp"
+
+namespace ganglion {
+
+Simulation::Simulation(Model model, const SimulationOptions& options)
+    : model_(std::move(model)),
+      own_blocks_(static_cast<BlockId>(model_.blocks.size())),
+      observes_outputs_(options.observe_outputs),
+      forgets_failures_(options.forgets_failures),
+      print_(options.print ? options.print : [](std::string_view) {}) {
+  for (const NodeId id : model_.running_order()) {
+    if (model_.nodes[id].assertion) asserting_.push_back(id);
+  }
+  Program program = record_step(model_, Purpose::run);
+  backend_ = choose_backend(options.backend, program, model_);
+  if (backend_.passes.use_cudnn) program = record_step(model_, Purpose::run, true);
+  memory_.emplace(*backend_.device, model_.blocks, options.guard_blocks);
+  make_room(options);
+  if (options.stops_at_nan) {
+    guard_.emplace(DivergenceGuard::Subject{model_, *backend_.device, *memory_, program,
+                                            [this](std::int64_t steps) { rerun(steps); }, options.backend.members});
+  }
+  plan_for(std::move(program), options.observed, options.tracked);
+}
+
+void Simulation::make_room(const SimulationOptions& options) {
+  constexpr std::size_t for_libraries = std::size_t{256} << 20U;
+  const std::size_t free = backend_.device->free_bytes();
+  const bool copies_data =
+      backend_.device_kind == DeviceKind::cuda ? backend_.passes.upload_data : options.guard_blocks;
+  memory_->leave_tables_on_host(copies_data ? (free - std::min(free, for_libraries)) / options.backend.members : 0);
+  std::size_t carried = 0;
+  for (const Block& block : model_.blocks) carried += block.is_carried() ? block.bytes() : 0;
+  if (carried <= free) return;
+  throw std::runtime_error(
+      fmt::format("{} has no memory left for the weights and their state: they take {}, and {} are free",
+                  backend_.device->description(), bytes_text(carried), bytes_text(free)));
+}
+
+std::string Simulation::streaming_note() const {
+  const std::vector<std::string> tables = memory_->tables_on_host();
+  if (backend_.device_kind != DeviceKind::cuda || tables.empty()) return "";
+  return fmt::format("The GPU reads {} from the host's memory, a batch at a time.\n", printable(list_text(tables)));
+}
+
+void Simulation::trace_nan_from_here() {
+  if (guard_) guard_->arm(steps_done_);
+}
+
+void Simulation::take_constants(const Model& before, const Model& now) {
+  for (BlockId id = 0; id < std::ssize(now.blocks); ++id) {
+    if (now.blocks[id].role != Role::constant || !now.blocks[id].initial) continue;
+    const std::shared_ptr<const Array> values = now.blocks[id].initial();
+    const std::shared_ptr<const Array> earlier = before.blocks[id].initial();
+    if (values != earlier && *values != *earlier) memory_->write(id, *values);
+  }
+  note_outside_change();
+}
+
+bool Simulation::check_weights() { return !guard_ || guard_->check_weights(steps_done_); }
+
+void Simulation::rerun(std::int64_t steps) {
+  if (!executor_) executor_ = backend_.device->prepare(plan_, *memory_, backend_.executor);
+  executor_->run(steps);
+  tracker_->drain(*memory_, 0, 0);
+}
+
+Program Simulation::program() const {
+  Program program = record_step(model_, Purpose::run, backend_.passes.use_cudnn);
+  tracker_->add_commands(model_, program);
+  return program;
+}
+
+void Simulation::observe(const std::vector<std::string>& observed, const std::vector<Tracked>& tracked) {
+  executor_.reset();
+  for (const Block& ring : std::span(model_.blocks).subspan(own_blocks_)) model_.block_ids.erase(ring.address);
+  model_.blocks.resize(own_blocks_);
+  plan_for(record_step(model_, Purpose::run, backend_.passes.use_cudnn), observed, tracked);
+}
+
+void Simulation::plan_for(Program program, const std::vector<std::string>& observed,
+                          const std::vector<Tracked>& tracked) {
+  readable_.clear();
+  for (const Block& block : model_.blocks) {
+    readable_.push_back(block.is_carried() || block.role == Role::constant ||
+                        (block.role == Role::output && observes_outputs_ && !block.on_demand));
+  }
+  for (const std::string& address : observed) readable_[model_.block_at(address)] = true;
+  tracker_.emplace(tracked, model_);
+  tracker_->add_commands(model_, program);
+  readable_.resize(model_.blocks.size());
+  memory_->renew_from(own_blocks_);
+  plan_ =
+      make_plan(std::move(program), model_.blocks, readable_, backend_.passes, backend_.target(model_.graph.precision));
+}
+
+void Simulation::prepare() {
+  trace_nan_from_here();  // first, since a block that has no memory yet needs no copy
+  if (!executor_) executor_ = backend_.device->prepare(plan_, *memory_, backend_.executor);
+  if (!rings_) rings_.emplace(model_, *memory_, print_);
+}
+
+void Simulation::run(std::int64_t steps, const OnTrace& on_trace) {
+  prepare();
+  while (steps > 0) {
+    const std::int64_t count = begin_steps(steps);
+    executor_->run(count);
+    end_steps(count, on_trace);
+    steps -= count;
+  }
+}
+
+std::int64_t Simulation::begin_steps(std::int64_t steps) {
+  if (!rings_) rings_.emplace(model_, *memory_, print_);
+  trace_nan_from_here();
+  return rings_->prepare(tracker_->empty() ? steps : std::min<std::int64_t>(steps, tracker_->capacity()));
+}
+
+void Simulation::end_steps(std::int64_t steps, const OnTrace& on_trace) {
+  const Trace trace = tracker_->drain(*memory_, steps_done_ + 1, steps);
+  steps_done_ += steps;
+  rings_->drain();
+  if (on_trace) on_trace(trace);
+  if (guard_) guard_->check(trace, tracker_->blocks());
+  check_assertions();
+}
+
+void Simulation::check_assertions() {
+  for (const NodeId id : asserting_) {
+    const Assertion& assertion = *model_.nodes[id].assertion;
+    const std::int64_t run = memory_->read(assertion.failed_run.id()).values<std::int64_t>()[0];
+    if (run == 0) continue;
+    if (forgets_failures_)
+      memory_->write(assertion.failed_run.id(), Array::zeros(ElementType::i64, assertion.failed_run.shape()));
+    throw Halt(fmt::format("'{}' failed in its run {}: {}", model_.graph.nodes[id].address, run, assertion.message));
+  }
+}
+
+Array Simulation::read(const std::string& address) {
+  const BlockId block = model_.block_at(address);
+  if (!readable_[block]) refuse("'{}' is not observed, so its values are not kept", address);
+  return memory_->read(block);
+}
+
+void Simulation::write(const std::string& address, const Array& values) {
+  const BlockId id = model_.block_at(address);
+  const Block& block = model_.blocks[id];
+  if (values.shape != block.shape) {
+    refuse("'{}' has the shape {}, not {}", address, shape_text(block.shape), shape_text(values.shape));
+  }
+  note_outside_change();
+  if (values.type == block.type) return memory_->write(id, values);
+  if (block.type != ElementType::f32) refuse("'{}' holds whole numbers of another type", address);
+  memory_->write(id, to_float32(values));
+}
+
+std::vector<Score> Simulation::evaluate() { return run_evaluation(model_, backend_, *memory_); }
+
+}  // namespace ganglion

@@ -1,0 +1,44 @@
+#include "engine/runtime/test_pass.hpp"
+
+#include <algorithm>
+
+#include "engine/ir/scheduler.hpp"
+
+namespace ganglion {
+
+TestPass::TestPass(const Model& model, const Backend& backend, Memory& memory, const std::vector<BlockRef>& wanted)
+    : memory_(memory) {
+  std::vector<bool> kept(model.blocks.size());
+  for (const BlockRef& block : wanted) {
+    if (block) kept[block.id()] = true;
+  }
+  Passes passes = backend.passes;
+  passes.overlap = false;
+  // Each batch's figures are read back, so a loop on the chip would gain nothing.
+  Target target = backend.target(model.graph.precision);
+  target.resident_threads = 0;
+  plan_ = make_plan(record_step(model, Purpose::evaluation, passes.use_cudnn), model.blocks, kept, passes, target);
+  executor_ = backend.device->prepare(
+      plan_, memory, backend.executor == ExecutorKind::resident ? ExecutorKind::graph : backend.executor);
+
+  for (const Phase& phase : plan_.phases) {
+    for_each_operand(phase, [&](const Operand& operand) {
+      const Role role = model.blocks[operand.block].role;
+      if (!operand.writes() || saved_.contains(operand.block) || plan_.lifetimes.contains(operand.block) ||
+          role == Role::scratch)
+        return;
+      saved_.emplace(operand.block, memory.read(operand.block));
+      if (role == Role::state) memory.reset(operand.block);
+    });
+  }
+}
+
+void TestPass::finish() {
+  for (const auto& [block, values] : saved_) memory_.write(block, values);
+}
+
+std::int64_t TestPass::new_samples(const DataSource& source, std::int64_t step) {
+  return std::clamp<std::int64_t>(source.test_rows - step * source.batch, 0, source.batch);
+}
+
+}  // namespace ganglion

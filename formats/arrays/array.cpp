@@ -1,0 +1,134 @@
+#include "formats/arrays/array.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+
+namespace ganglion {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the file formats assume a little-endian machine");
+
+float from_half(std::uint16_t bits) {
+  const int exponent = (bits >> 10U) & 0x1F;
+  const auto fraction = static_cast<float>(bits & 0x3FFU);
+  float size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
+  if (exponent == 0x1F) size = fraction == 0 ? INFINITY : std::numeric_limits<float>::quiet_NaN();
+  return (bits & 0x8000U) != 0 ? -size : size;
+}
+
+float from_bfloat(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16U); }
+
+template <class T>
+float plain_cast(T value) {
+  return static_cast<float>(value);
+}
+
+template <class T>
+Array converted(const Array& array, float (*convert)(T) = plain_cast<T>) {
+  Array result = Array::zeros(ElementType::f32, array.shape);
+  std::ranges::transform(array.values<T>(), result.values<float>().begin(), convert);
+  return result;
+}
+
+// Faulting in small pages one by one takes several times as long as filling them.
+void ask_for_pages(void* start, std::size_t size) {
+  const auto advise = [&](std::size_t unit, int advice) {
+    if (size >= 4 * unit && std::align(unit, unit, start, size) != nullptr) madvise(start, size / unit * unit, advice);
+  };
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (size >= 4 * huge_page) return advise(huge_page, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+  constexpr std::size_t largest_small_page = std::size_t{64} << 10U;
+  advise(largest_small_page, MADV_POPULATE_WRITE);
+#endif
+}
+
+}  // namespace
+
+std::int64_t element_count(const Shape& shape) {
+  constexpr std::int64_t limit = std::int64_t{1} << 48U;
+  std::int64_t count = 1;
+  for (const std::int64_t size : shape) {
+    if (size < 0) refuse("the shape {} has a negative size", shape_text(shape));
+    if (size > 0 && count > limit / size) refuse("the shape {} is too large", shape_text(shape));
+    count *= size;
+  }
+  return count;
+}
+
+std::string shape_text(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+std::size_t element_size(ElementType type) {
+  using enum ElementType;
+  if (type == u8 || type == i8) return 1;
+  if (type == f16 || type == bf16 || type == u16 || type == i16) return 2;
+  return type == f64 || type == u64 || type == i64 ? 8 : 4;
+}
+
+Array Array::zeros(ElementType type, const Shape& shape) {
+  const std::size_t size = element_count(shape) * element_size(type);
+  Array array{type, shape, {}};
+  array.bytes.reserve(size);
+  ask_for_pages(array.bytes.data(), size);
+  array.bytes.resize(size);
+  return array;
+}
+
+Array Array::of_floats(const Shape& shape, std::span<const float> values) {
+  const auto bytes = std::as_bytes(values);
+  return {ElementType::f32, shape, {bytes.begin(), bytes.end()}};
+}
+
+bool is_finite(const Array& array) {
+  if (array.type != ElementType::f32) return true;
+  // Without an early exit this vectorises.
+  std::size_t bad = 0;
+  for (const float value : array.values<float>()) bad += std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
+  return bad == 0;
+}
+
+Array to_float32(Array array) {
+  switch (array.type) {
+    case ElementType::f32: break;
+    case ElementType::f64: return converted<double>(array);
+    case ElementType::f16: return converted<std::uint16_t>(array, from_half);
+    case ElementType::bf16: return converted<std::uint16_t>(array, from_bfloat);
+    case ElementType::u8: return converted<std::uint8_t>(array);
+    case ElementType::u16: return converted<std::uint16_t>(array);
+    case ElementType::u32: return converted<std::uint32_t>(array);
+    case ElementType::u64: return converted<std::uint64_t>(array);
+    case ElementType::i8: return converted<std::int8_t>(array);
+    case ElementType::i16: return converted<std::int16_t>(array);
+    case ElementType::i32: return converted<std::int32_t>(array);
+    case ElementType::i64: return converted<std::int64_t>(array);
+  }
+  return array;
+}
+
+SharedArray SharedArray::of(Array array) {
+  const auto kept = std::make_shared<const Array>(std::move(array));
+  return {kept->type, kept->shape, kept->bytes, kept};
+}
+
+SharedArray SharedArray::rows(std::int64_t first, std::int64_t count) const {
+  SharedArray part = *this;
+  part.shape.front() = count;
+  part.bytes = bytes.subspan(first * row_bytes(), count * row_bytes());
+  return part;
+}
+
+void swap_byte_order(std::span<std::byte> bytes, std::size_t value_bytes) {
+  for (; value_bytes > 1 && !bytes.empty(); bytes = bytes.subspan(value_bytes))
+    std::ranges::reverse(bytes.first(value_bytes));
+}
+
+}  // namespace ganglion

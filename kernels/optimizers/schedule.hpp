@@ -1,0 +1,59 @@
+// The few numbers that change from one update to the next.
+#pragma once
+
+#include "kernels/core/kernel.hpp"
+
+namespace ganglion::kernels {
+
+enum class RateSchedule { constant, step, exponential, linear, cosine };
+
+// Sets the rate of this update, and counts it.
+struct ScheduleRate {
+  One<> base_rate;
+  InOut<Long> updates;
+  Out<> rate;
+  RateSchedule curve;
+  int warmup_steps;
+  int decay_steps;
+  float decay_factor;
+  float final_rate;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const Long done = updates(row, column)++;
+    rate(row, column) = done < warmup_steps
+                            ? *base_rate * static_cast<float>(done + 1) / static_cast<float>(warmup_steps)
+                            : decayed(*base_rate, done - warmup_steps);
+  }
+
+  GANGLION_INLINE float decayed(float base, Long steps) const {
+    const Long periods = steps / decay_steps;
+    const float progress = static_cast<float>(steps) / static_cast<float>(decay_steps);
+    switch (curve) {
+      case RateSchedule::step: return at_least(base * powf(decay_factor, static_cast<float>(periods)), final_rate);
+      case RateSchedule::exponential: return at_least(base * powf(decay_factor, progress), final_rate);
+      case RateSchedule::linear: return final_rate + (base - final_rate) * (1 - at_most(progress, 1));
+      case RateSchedule::cosine: return final_rate + (base - final_rate) * 0.5F * (1 + cosf(pi * at_most(progress, 1)));
+      default: return base;
+    }
+  }
+};
+GANGLION_KERNEL(ScheduleRate)
+
+// Adam's bias corrections. 1 - beta^n is taken through expm1, as it would cancel in single precision.
+struct CorrectAdam {
+  In<Long> updates;
+  In<> rate;
+  Out<> step_size;
+  Out<> deviation_scale;
+  float log_beta1;
+  float log_beta2;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const auto n = static_cast<float>(updates(row, column));
+    step_size(row, column) = rate(row, column) / -expm1f(n * log_beta1);
+    deviation_scale(row, column) = 1 / sqrtf(-expm1f(n * log_beta2));
+  }
+};
+GANGLION_KERNEL(CorrectAdam)
+
+}  // namespace ganglion::kernels

@@ -1,0 +1,127 @@
+#include "kernels/agents/q_learning.hpp"
+
+#include "kernels/layers/embedding.hpp"
+#include "nodes/layers/weights.hpp"
+#include "nodes/math/indices.hpp"
+#include "nodes/registry.hpp"
+#include "nodes/signals/signals.hpp"
+#include "tasks/launch.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+Property share(const char* name, const char* help, const char* fallback) {
+  return {.name = name, .type = PropertyType::number, .help = help, .fallback = fallback, .least = 0, .most = 1};
+}
+
+Property discount_property() { return share("discount", "the weight of the next step's value", "0.99"); }
+
+void build_table(NodeBuilder& builder) {
+  const Properties& properties = builder.properties();
+  const int copies = builder.input(0).length(0);
+  const BlockRef state = row_values(builder, 0, copies);
+  const int states = count_indices(builder, "states");
+  const int actions = properties.integer("actions");
+  if (std::int64_t{states} * actions > largest_exact_index) refuse("a table has at most 16,777,216 entries");
+  const BlockRef output = builder.add_block("output", Role::output, {copies, actions});
+  const BlockRef table = builder.add_block("weights", Role::weight, {states, actions});
+  start_at(builder, table, properties.number("initial"));
+  const BlockRef lessons = builder.add_block("lessons", Role::scratch, {copies, 3});
+  const kernels::JudgeStep judge{.table = table,
+                                 .state = state,
+                                 .action = row_values(builder, 1, copies),
+                                 .reward = row_values(builder, 2, copies),
+                                 .terminal = row_values(builder, 3, copies),
+                                 .start = row_values(builder, 4, copies),
+                                 .last_state = builder.add_block("last_state", Role::state, {copies, 1}),
+                                 .lesson = lessons,
+                                 .states = states,
+                                 .discount = properties.number("discount"),
+                                 .lambda = properties.number("lambda")};
+  const kernels::LearnTable learn{.lessons = lessons,
+                                  .traces = builder.add_block("traces", Role::state, {copies, states, actions}),
+                                  .table = table,
+                                  .entries = table.size(),
+                                  .copies = copies,
+                                  .rate = properties.number("rate")};
+  builder.add_task("update", Stage::forward, tasks::unless_evaluating(tasks::launch(judge, copies, actions)));
+  builder.add_task("update", Stage::forward, [learn, in_network = is_in_network(builder)](Commands& commands) {
+    if (commands.mode() == Mode::evaluation) return;
+    // While its network rests, only the traces go on.
+    kernels::LearnTable now = learn;
+    if (in_network && commands.mode() != Mode::learning) now.rate = 0;
+    commands.launch(now, 1, learn.entries);
+  });
+  builder.add_task("forward", Stage::forward, tasks::launch(kernels::LookUp{state, table, output, states}, output));
+}
+
+void build_target(NodeBuilder& builder) {
+  const BlockRef values = builder.gradientless_input(0);
+  const BlockRef chooser = builder.input(4) ? builder.gradientless_input(4) : values;
+  if (chooser.shape() != values.shape()) {
+    builder.refuse_input(4, fmt::format("'chooser' has the shape {}, and 'next_values' {}", shape_text(chooser.shape()),
+                                        shape_text(values.shape())));
+  }
+  const int rows = values.rows();
+  const kernels::QTarget kernel{.next_values = values,
+                                .chooser = chooser,
+                                .action = row_values(builder, 1, rows),
+                                .reward = row_values(builder, 2, rows),
+                                .terminal = row_values(builder, 3, rows),
+                                .target = builder.add_block("output", Role::output, values.shape()),
+                                .discount = builder.properties().number("discount")};
+  builder.add_task("forward", Stage::forward, tasks::launch(kernel, values));
+  builder.built().stops_gradient = true;
+}
+
+}  // namespace
+
+NodeType q_table() {
+  using enum PropertyType;
+  return {.name = "QTable",
+          .summary =
+              "Learns a value for each state and action by Watkins's Q(lambda), with replacing traces. The copies of a "
+              "world share the table, "
+              "and their changes are averaged.",
+          .ports = {{"state", "an index for each copy"},
+                    {"action", "the one that led to it"},
+                    {"reward", "of that action"},
+                    {"terminal", "raised if the state has no future"},
+                    {"start", "raised if no action led to it"}},
+          .properties =
+              {{.name = "actions", .type = integer, .help = "the number of actions", .required = true, .least = 1},
+               {.name = "states",
+                .type = integer,
+                .help = "the number of states; by default the source's",
+                .least = 1,
+                .most = largest_exact_index},
+               share("rate", "the share of an error that a value takes on", "0.1"),
+               discount_property(),
+               share("lambda", "how far back an error reaches; 0 is plain Q-learning", "0.9"),
+               {.name = "initial",
+                .type = number,
+                .help = "every value at the start; a high one makes it explore",
+                .fallback = "0"}},
+          .blocks = {{"output", "the values of the current state, [copies, actions]"},
+                     {"weights", "the table, [states, actions]"}},
+          .tasks = {{"update", "learns from the last step"}, {"forward", "looks up the values"}},
+          .build = build_table};
+}
+
+NodeType q_target() {
+  return {.name = "QTarget",
+          .summary =
+              "The target of Q-learning for a Loss: the reward plus the discounted best next value for the action "
+              "taken, and NaN for the others.",
+          .ports = {{"next_values", "of the next observation, usually from layers that follow the learning ones"},
+                    {"action", "an index for each row"},
+                    {"reward", "one for each row"},
+                    {"terminal", "raised where the next observation has no future"},
+                    {"chooser", "other next values that pick the best action, for double Q-learning", true}},
+          .properties = {discount_property()},
+          .blocks = {{"output", "[batch, actions]"}},
+          .tasks = {{"forward", "computes the output"}},
+          .build = build_target};
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,44 @@
+
+
+#include "engine/model/node_builder.hpp"
+#include "nodes/registry.hpp"
+#include "nodes/values.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+void build(NodeBuilder& builder) {
+  const Properties& properties = builder.properties();
+  const Array& given = properties.values("value");
+  const std::int64_t count = element_count(given.shape);
+  const Shape shape = properties.has("shape")  ? properties.sizes("shape")
+                      : given.shape.size() < 2 ? Shape{1, count}
+                                               : given.shape;
+  if (count != 1 && count != element_count(shape)) {
+    builder.refuse_property("value", fmt::format("the shape {} needs one value or {}, not {}", shape_text(shape),
+                                                 element_count(shape), count));
+  }
+  NodeBuilder::require_size("output", shape);
+
+  builder.edit(builder.add_constant("output", repeated(given, shape))).range =
+      range_of({given.type, given.shape, given.bytes, {}});
+}
+
+}  // namespace
+
+NodeType constant() {
+  return {.name = "Constant",
+          .summary = "Values that never change.",
+          .properties = {{.name = "value",
+                          .type = PropertyType::values,
+                          .help = "one number to fill the shape, or all of them",
+                          .fallback = "0"},
+                         {.name = "shape",
+                          .type = PropertyType::sizes,
+                          .help = "with the batch first; by default that of the value, where a flat list is one row",
+                          .least = 1}},
+          .blocks = {{"output", "the values"}},
+          .build = build};
+}
+
+}  // namespace ganglion::nodes

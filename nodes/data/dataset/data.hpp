@@ -1,0 +1,55 @@
+// A Dataset's rows, read and prepared as its properties say.
+#pragma once
+
+#include <future>
+
+#include "engine/model/node_builder.hpp"
+#include "formats/samples/data_recipe.hpp"
+#include "formats/samples/samples.hpp"
+#include "nodes/data/dataset/statistics.hpp"
+
+namespace ganglion::nodes {
+
+// A sample is `length` rows of the features. The next starts `stride` rows on, in the targets too.
+struct DataPart {
+  Samples features;
+  std::optional<Samples> targets;
+  std::int64_t samples = 0;
+};
+
+// Which of the files' rows became which samples. Data sets stay paired only if they agree in it.
+struct RowSelection {
+  std::int64_t file_rows = 0;
+  std::int64_t samples = 0;  // before any is held out
+  std::vector<std::int64_t> dropped;
+  std::vector<std::int64_t> dropped_from_test;
+  std::int64_t held_out = 0;
+  bool holds_out_the_last = false;
+};
+
+struct Data {
+  DataRecipe recipe;
+  DataPart training;
+  std::optional<DataPart> test;
+  Shape sample_shape;
+  int stride = 1;
+  RowSelection selection;
+  std::optional<Statistics> of_features;
+  std::optional<Statistics> of_targets;
+  std::optional<ValueRange> target_range;
+  bool has_one_hot_targets = false;
+  bool features_may_lack_values = false;
+  bool targets_may_lack_values = false;
+  // Each is computed when it is first asked for, and is not valid if it cannot be.
+  std::shared_future<ValueRange> feature_range;  // before scaling
+  std::shared_future<RowHashes> row_hashes;
+  RowNames row_names;                                         // of a query
+  std::vector<std::pair<std::string, std::string>> warnings;  // a property and the cause
+};
+
+// The editor builds a model at each edit, so files are read again only if something has changed or no model holds them.
+std::shared_ptr<const Data> load_data(const NodeBuilder& builder);
+
+std::vector<Property> dataset_properties();
+
+}  // namespace ganglion::nodes

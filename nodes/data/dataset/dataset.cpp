@@ -1,0 +1,143 @@
+#include "nodes/data/dataset/data.hpp"
+#include "nodes/data/dataset/pairing.hpp"
+#include "nodes/registry.hpp"
+#include "tasks/data/batch.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+void warn_of_idle_properties(const NodeBuilder& builder, const Data& data) {
+  const Properties& properties = builder.properties();
+  for (const auto& [property, cause] : data.warnings) builder.warn_property(property, cause);
+  if (builder.query() != nullptr) return;
+  if (!properties.has("random_rows"))
+    builder.warn_unused({"random_classes", "random_targets"}, "without 'random_rows'");
+  if (!properties.has("window")) builder.warn_unused({"horizon", "stride"}, "without 'window'");
+  if (data.recipe.table_width == 0) builder.warn_unused({"columns", "skip_columns"}, "unless 'file' is a table");
+  if (!data.training.targets)
+    builder.warn_unused({"classes", "standardize_targets", "target_column"}, "here, since there are no targets");
+  if (data.of_features) builder.warn_unused({"scale"}, "with 'standardize'");
+}
+
+class PartBuilder {
+ public:
+  PartBuilder(NodeBuilder& builder, const std::shared_ptr<const Data>& data) : builder_(builder), data_(data) {}
+
+  tasks::NextBatch::Part add(const std::string& name, Shape sample, const Samples& training, const Samples* test) {
+    sample.insert(sample.begin(), builder_.share_batch().rows);
+    const BlockRef output = builder_.add_block(name, Role::output, sample);
+    return {.training = add_rows("all_" + name, training, output),
+            .test = test != nullptr ? add_rows("all_test_" + name, *test, output) : tasks::NextBatch::Rows{},
+            .output = output};
+  }
+
+  // As weights, so that whatever loads a model gets the scaling that it was trained with.
+  void standardize(tasks::NextBatch::Part& part, const std::string& prefix, const Statistics& statistics) {
+    const auto add = [&](const std::string& name, const Array& values) {
+      BlockRef block = builder_.add_block(prefix + name, Role::weight, values.shape);
+      builder_.edit(block).initial = [shared = std::shared_ptr<const Array>(data_, &values)] { return shared; };
+      return block;
+    };
+    part.mean = add("mean", statistics.mean);
+    part.deviation = add("deviation", statistics.deviation);
+    part.run = statistics.run;
+    if (statistics.offset.bytes.empty()) return;
+    part.mean_remainder = add("mean_remainder", statistics.mean_remainder);
+    builder_.edit(part.mean_remainder).from_format_1 = [shape = statistics.mean.shape](const SavedBlocks&) {
+      return Array::zeros(ElementType::f32, shape);
+    };
+    part.offset = builder_.add_constant(prefix + "offset", statistics.offset);
+  }
+
+ private:
+  tasks::NextBatch::Rows add_rows(const std::string& name, const Samples& samples, const BlockRef& output) {
+    SharedArray values = samples.values;
+    values.owner = data_;
+    const std::int64_t pitch = samples.rows() == 1 ? 0 : data_->stride * (element_count(values.shape) / samples.rows());
+    NodeBuilder::require_size("stride", {pitch});
+    tasks::NextBatch::Rows rows{builder_.add_block(name, Role::constant, values.shape, values.type),
+                                static_cast<int>(pitch)};
+    builder_.edit(rows.values).table = std::move(values);
+    if (!samples.widths.empty()) add_expansion(rows, name, samples.widths, output.size() / output.length(0));
+    return rows;
+  }
+
+  void add_expansion(tasks::NextBatch::Rows& rows, const std::string& name, const std::vector<int>& widths, int size) {
+    Array places = Array::zeros(ElementType::f32, {size});
+    Array categories = places;
+    for (int feature = 0, place = 0; feature < size; ++place) {
+      if (place > largest_exact_index) refuse("a sample with categories holds at most 16,777,216 of a table's cells");
+      const int width = widths[place % widths.size()];
+      for (int category = 0; category < width; ++category, ++feature) {
+        places.values<float>()[feature] = static_cast<float>(place);
+        categories.values<float>()[feature] = width > 1 ? static_cast<float>(category) : -1;
+      }
+    }
+    rows.places = builder_.add_constant(name + "_places", std::move(places));
+    rows.categories = builder_.add_constant(name + "_categories", std::move(categories));
+  }
+
+  NodeBuilder& builder_;
+  const std::shared_ptr<const Data>& data_;
+};
+
+void build(NodeBuilder& builder) {
+  const Properties& properties = builder.properties();
+  const std::shared_ptr<const Data> data = load_data(builder);
+  warn_of_idle_properties(builder, *data);
+  const std::optional<DataPart>& test = data->test;
+  const auto recipe = std::make_shared<DataRecipe>(data->recipe);
+  if (builder.query() == nullptr) recipe->scale = properties.number("scale");
+  builder.built().source = DataSource{.batch = properties.integer("batch"),
+                                      .rows = data->training.samples,
+                                      .test_rows = test ? test->samples : 0,
+                                      .recipe = recipe,
+                                      .row_names = {data, &data->row_names},
+                                      .row_hashes = register_dataset(builder, data)};
+
+  PartBuilder parts(builder, data);
+  tasks::NextBatch task{.share = builder.share_batch(),
+                        .samples = static_cast<int>(data->training.samples),
+                        .test_samples = test ? static_cast<int>(test->samples) : 0};
+  task.parts.push_back(
+      parts.add("features", data->sample_shape, data->training.features, test ? &test->features : nullptr));
+  task.parts.back().scale = data->of_features ? 1 : recipe->scale;
+  builder.edit(task.parts.back().output).may_hold_nan = data->features_may_lack_values;
+  if (data->of_features) parts.standardize(task.parts.back(), "", *data->of_features);
+  if (data->training.targets) {
+    task.parts.push_back(
+        parts.add("targets", data->recipe.target_shape, *data->training.targets, test ? &*test->targets : nullptr));
+    if (data->of_targets) parts.standardize(task.parts.back(), "target_", *data->of_targets);
+    Block& targets = builder.edit(task.parts.back().output);
+    targets.range = data->target_range;
+    targets.may_hold_nan = data->targets_may_lack_values;
+    if (!data->recipe.classes.empty()) targets.classes = {data, &data->recipe.classes};
+  }
+  task.position = builder.add_counter("position");
+  if (properties.boolean("shuffle")) task.shuffle_key = add_shuffle_key(builder);
+  builder.add_task("next_batch", Stage::forward, task);
+}
+
+}  // namespace
+
+NodeType dataset() {
+  return {
+      .name = "Dataset",
+      .summary = "Gives a batch of samples at every step. Rows wrap around at the end, so a batch is always full.",
+      .properties = dataset_properties(),
+      .blocks = {{"features", "the batch of samples"},
+                 {"targets",
+                  "their targets, if it has a target_column, target_file or target_values; one value for each row "
+                  "is [batch, 1]"},
+                 {"position", "the number of rows taken so far"},
+                 {"mean", "with standardize, of each feature or channel"},
+                 {"deviation", "likewise"},
+                 {"target_mean", "with standardize_targets"},
+                 {"target_deviation", "likewise"},
+                 {"mean_remainder", "what mean lacks as a float; only for numbers such as Unix times, which need it"},
+                 {"target_mean_remainder", "likewise"}},
+      .tasks = {{"next_batch", "takes the next batch"}},
+      .build = build};
+}
+
+}  // namespace ganglion::nodes

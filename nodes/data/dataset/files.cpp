@@ -1,0 +1,164 @@
+#include "nodes/data/dataset/files.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/readers.hpp"
+#include "base/text.hpp"
+#include "formats/file_kind.hpp"
+#include "formats/images/cifar.hpp"
+#include "formats/images/image.hpp"
+#include "formats/images/image_folder.hpp"
+#include "formats/table/encoding.hpp"
+#include "nodes/data/table_properties.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
+
+Samples with_channels_first(const SharedArray& images) {
+  if (images.shape.size() != 4)
+    refuse("'channels_last' needs [rows, height, width, channels], not {}", shape_text(images.shape));
+  limits::require_memory(2 * images.bytes.size(), "moving its channels");
+  const std::size_t channels = images.shape[3];
+  const std::size_t pixels = images.shape[1] * images.shape[2];
+  const std::size_t size = element_size(images.type);
+  Array moved = Array::zeros(images.type, {images.shape[0], images.shape[3], images.shape[1], images.shape[2]});
+  const std::byte* from = images.bytes.data();
+  for (std::size_t first = 0; first < images.bytes.size(); first += images.row_bytes()) {
+    for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
+      for (std::size_t channel = 0; channel < channels; ++channel, from += size)
+        std::copy_n(from, size, &moved.bytes[first + (channel * pixels + pixel) * size]);
+    }
+  }
+  return Samples::of(std::move(moved));
+}
+
+class DataFile {
+ public:
+  DataFile(const FileRequest& request, DataRecipe& recipe)
+      : request_(request), properties_(request.properties), recipe_(recipe) {}
+
+  SampleSets read(const fs::path& path) {
+    if (is_cifar(path)) return one_use_of(read_cifar(path, wants_coarse_labels()));
+    if (!fs::is_directory(path) && !fs::is_regular_file(path))
+      refuse("it is no regular file; save it to one first{}",
+             request_.use == DataUse::training ? ", or read a pipe with a Stream" : "");
+    const std::string start = fs::is_directory(path) ? "" : FileReader(path).read_text(signature_bytes);
+    if (fs::is_directory(path) || is_png(start) || is_jpeg(start))
+      return one_use_of(read_images(path, image_shape(), request_.wants_targets || is_for_targets()));
+    if (start.empty()) refuse("it is empty");
+    refuse_foreign_data(start);
+    if (is_zip_file(start))
+      return read_npz(path, {text("array"), text("target_array"), text("test_array"), text("test_target_array")},
+                      request_.use);
+    if (is_array_file(start)) return {{read_array_file(path, limits::memory_bytes() / 4)}, {}};
+    return {read_table(path), {}};
+  }
+
+  Names warnings;
+
+ private:
+  bool is_for_targets() const { return request_.use == DataUse::targets || request_.use == DataUse::test_targets; }
+  std::string text(const char* name) const { return properties_.has(name) ? properties_.text(name) : ""; }
+  Names names(const char* name) const { return properties_.has(name) ? properties_.names(name) : Names{}; }
+
+  bool wants_coarse_labels() const {
+    const Names columns = names("target_column");
+    if (columns.empty() || columns == Names{"fine"} || columns == Names{"coarse"} || request_.keeps_rows)
+      return columns == Names{"coarse"};
+    refuse("for CIFAR, 'target_column' is fine or coarse");
+  }
+
+  Shape image_shape() const {
+    if (request_.use == DataUse::test && recipe_.row_shape.size() == 3) return recipe_.row_shape;
+    return properties_.has("shape") ? properties_.sizes("shape") : Shape{};
+  }
+
+  SampleSets one_use_of(SampleSets sets) const {
+    if (request_.use == DataUse::training) return sets;
+    SampleSet set = request_.use != DataUse::targets && sets.test.features ? sets.test : sets.training;
+    if (is_for_targets() && !set.targets) refuse("it has no subfolders to take classes from");
+    return {is_for_targets() ? SampleSet{set.targets} : set, {}};
+  }
+
+  ColumnChoice column_choice() const {
+    ColumnChoice choice{names("columns"), names("skip_columns"), names("category_columns"), {}, recipe_.classes};
+    if (choice.classes.empty()) choice.classes = names("classes");
+    if (request_.wants_targets || is_for_targets()) choice.targets = names("target_column");
+    choice.is_a_series = properties_.has("window");
+    choice.targets_are_features = choice.is_a_series && properties_.integer("horizon") > 0;
+    choice.missing = properties_.choice<Missing>("missing");
+    if (choice.missing == Missing::drop && request_.keeps_rows) choice.missing = Missing::none_may_drop;
+    return choice;
+  }
+
+  TableOptions table_options(const ColumnChoice& choice) const {
+    TableOptions options = table_options_in(properties_);
+    options.follows_training = request_.use == DataUse::test && !recipe_.columns.empty();
+    options.had_decimal_commas = request_.use != DataUse::training && recipe_.has_decimal_commas;
+    options.had_numbered_names = options.follows_training && parse_integer(recipe_.columns[0].name).has_value();
+    options.use = request_.use == DataUse::training  ? TableUse::training
+                  : request_.use == DataUse::targets ? TableUse::targets
+                                                     : TableUse::test;
+    options.tells_gaps = request_.keeps_rows;
+    options.names = choice.targets;
+    if (request_.use == DataUse::training)
+      options.names.insert(options.names.end(), choice.features.begin(), choice.features.end());
+    for (const FeatureColumn& column : recipe_.columns) {
+      if (request_.use == DataUse::test && !column.name.empty()) options.names.push_back(column.name);
+    }
+    std::erase_if(options.names, [](const std::string& name) { return parse_integer(name).has_value(); });
+    return options;
+  }
+
+  SampleSet read_table(const fs::path& path) {
+    const ColumnChoice choice = column_choice();
+    const TableOptions options = table_options(choice);
+    const Table table(read_file(path), options);
+    warnings = table.warnings();
+    TableSurvey survey(table, options);
+    return encode_table(survey, choice);
+  }
+
+  SampleSet encode_table(TableSurvey& survey, const ColumnChoice& choice) {
+    Names unused;
+    if (is_for_targets())
+      return {encode_target_table(survey, choice, request_.use == DataUse::targets ? recipe_.target_names : unused)};
+    return request_.use == DataUse::test ? encode_table_by_recipe(survey, choice, recipe_)
+                                         : encode_training_table(survey, choice, recipe_, warnings);
+  }
+
+  const FileRequest& request_;
+  const Properties& properties_;
+  DataRecipe& recipe_;
+};
+
+}  // namespace
+
+SampleSets read_data_file(const fs::path& path, const FileRequest& request, DataRecipe& recipe, Names& warnings) {
+  DataFile file(request, recipe);
+  try {
+    SampleSets sets = file.read(path);
+    const bool holds_targets = request.use == DataUse::targets || request.use == DataUse::test_targets;
+    for (SampleSet* set : {&sets.training, &sets.test}) {
+      if (set->features && set->file_names.empty() && !holds_targets && request.properties.boolean("channels_last"))
+        set->features = with_channels_first(set->features->values);
+      // Labels are matched with the classes later, and an error must name their file then too.
+      if (std::optional<Samples>& targets = holds_targets ? set->features : set->targets) {
+        for (Label& label : targets->labels) label.place = path.string() + ": " + label.place;
+      }
+    }
+    for (const std::string& warning : file.warnings) warnings.push_back(path.string() + ": " + warning);
+    return sets;
+  } catch (const InputError& error) {
+    refuse("{}: {}", path.string(), error.what());
+  } catch (const fs::filesystem_error& error) {
+    refuse("{}: {}", error.path1().string(), error.code().message());
+  }
+}
+
+}  // namespace ganglion::nodes

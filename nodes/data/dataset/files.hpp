@@ -1,0 +1,21 @@
+// Reads one of a Dataset's files in whatever format it turns out to have.
+#pragma once
+
+#include "engine/project/property.hpp"
+#include "formats/arrays/array_file.hpp"
+#include "formats/samples/data_recipe.hpp"
+
+namespace ganglion::nodes {
+
+struct FileRequest {
+  const Properties& properties;
+  DataUse use;
+  bool wants_targets;  // beside the features, if the file has them
+  bool keeps_rows;     // none may be dropped
+};
+
+// Training fills in the recipe, and a test follows it. Errors and warnings name the file.
+SampleSets read_data_file(const std::filesystem::path& path, const FileRequest& request, DataRecipe& recipe,
+                          std::vector<std::string>& warnings);
+
+}  // namespace ganglion::nodes

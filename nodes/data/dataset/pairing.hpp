@@ -1,0 +1,23 @@
+// Datasets of equal length are taken to describe the same samples, such as the features in one and the targets in
+// another. So their rows must come in the same order, and be split alike.
+#pragma once
+
+#include "nodes/data/dataset/data.hpp"
+
+namespace ganglion::nodes {
+
+// Makes the node known as the Dataset of these rows. Returns its DataSource::row_hashes, in which the rows of the
+// Datasets that it is paired with count too.
+std::function<std::shared_ptr<const RowHashes>()> register_dataset(NodeBuilder& builder,
+                                                                   std::shared_ptr<const Data> data);
+
+// Null unless the node is a Dataset that has been built.
+const Data* data_of(const Model& model, NodeId node);
+
+// The same as that of the other Datasets of this length.
+BlockRef add_shuffle_key(NodeBuilder& builder);
+
+// For a loss, once every node is built. Throws an InputError if its Datasets of equal length would drift apart.
+void pair_datasets(NodeBuilder& loss);
+
+}  // namespace ganglion::nodes

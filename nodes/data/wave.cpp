@@ -1,0 +1,65 @@
+#include "engine/model/node_builder.hpp"
+#include "nodes/registry.hpp"
+#include "tasks/data/streams.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+void build(NodeBuilder& builder) {
+  const Properties& properties = builder.properties();
+  const int batch = properties.integer("batch");
+  const BatchShare share = builder.share_batch();
+  const Shape shape =
+      properties.has("window") ? Shape{share.rows, properties.integer("window"), 1} : Shape{share.rows, 1};
+  builder.add_task("next_batch", Stage::forward,
+                   tasks::NextWave{.settings = {.form = properties.choice<kernels::WaveForm>("form"),
+                                                .period = kernels::Precise::of(properties.precise_number("period")),
+                                                .amplitude = properties.number("amplitude"),
+                                                .offset = properties.number("offset"),
+                                                .phase = kernels::Precise::of(properties.precise_number("phase")),
+                                                .ahead = properties.integer("ahead"),
+                                                .batch = batch,
+                                                .first_row = share.first},
+                                   .time = builder.add_counter("time"),
+                                   .features = builder.add_block("features", Role::output, shape),
+                                   .targets = builder.add_block("targets", Role::output, shape)});
+  builder.built().source = DataSource{batch, 0, std::int64_t{batch} * properties.integer("test_steps")};
+}
+
+}  // namespace
+
+NodeType wave() {
+  using enum PropertyType;
+  return {
+      .name = "Wave",
+      .summary =
+          "A periodic signal, with its own future as the target. The rows of a batch are spread evenly over a period.",
+      .properties =
+          {{.name = "form",
+            .type = choice,
+            .help = "each rises at the start of a period",
+            .fallback = "sine",
+            .choices = {"sine", "square", "triangle", "sawtooth"}},
+           {.name = "period", .type = number, .help = "in time steps", .fallback = "20", .least = 1},
+           {.name = "amplitude", .type = number, .help = "from the middle to a peak", .fallback = "1"},
+           {.name = "offset", .type = number, .help = "the middle", .fallback = "0"},
+           {.name = "phase", .type = number, .help = "where it starts, as a share of a period", .fallback = "0"},
+           {.name = "ahead", .type = integer, .help = "the time steps by which the targets lead", .fallback = "1"},
+           {.name = "window",
+            .type = integer,
+            .help = "the length of a sequence; without it, one time step a step",
+            .least = 1},
+           {.name = "batch", .type = integer, .help = "rows for each step", .fallback = "1", .least = 1},
+           {.name = "test_steps",
+            .type = integer,
+            .help = "the length of an evaluation, which starts at time 0",
+            .fallback = "1000",
+            .least = 0}},
+      .blocks = {{"features", "the signal, [batch, window, 1] or [batch, 1]"},
+                 {"targets", "the signal further on"},
+                 {"time", "the number of time steps so far"}},
+      .tasks = {{"next_batch", "moves on"}},
+      .build = build};
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,43 @@
+// The groups that do not learn.
+#include "nodes/registry.hpp"
+#include "nodes/signals/signals.hpp"
+
+namespace ganglion::nodes {
+
+NodeType group() {
+  return {.name = "Group",
+          .summary = "Organises nodes. It changes neither their order nor their gradients.",
+          .nesting = Nesting::group,
+          .ports = {{"inputs", "a map from names to sources; its nodes use those names as sources", true}},
+          .names_its_inputs = true,
+          .properties = {{.name = "file",
+                          .type = PropertyType::path,
+                          .help = "a YAML file with its nodes, relative to the file that names it; the group's own "
+                                  "nodes are laid over them"}},
+          .build = [](NodeBuilder& /*builder*/) {}};
+}
+
+NodeType if_group() {
+  return {.name = "If",
+          .summary =
+              "A group that runs while its signal is raised. Otherwise its blocks, zeros at first, keep their values.",
+          .nesting = Nesting::unit,
+          .ports = {{"when", "one value"}},
+          .build = [](NodeBuilder& builder) { builder.built().when = signal_input(builder, 0); }};
+}
+
+NodeType loop() {
+  return {
+      .name = "Loop",
+      .summary =
+          "A group that runs several times in a step. A Delay in it carries values from one iteration to the next.",
+      .nesting = Nesting::unit,
+      .properties = {{.name = "iterations",
+                      .type = PropertyType::integer,
+                      .help = "the number of runs",
+                      .required = true,
+                      .least = 1}},
+      .build = [](NodeBuilder& builder) { builder.built().iterations = builder.properties().integer("iterations"); }};
+}
+
+}  // namespace ganglion::nodes

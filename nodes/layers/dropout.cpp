@@ -1,0 +1,41 @@
+#include "nodes/layers/layer.hpp"
+#include "nodes/registry.hpp"
+#include "tasks/data/random.hpp"
+#include "tasks/math/join.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+void build(NodeBuilder& builder) {
+  const Flow input = builder.differentiable_input(0);
+  const Flow output = builder.add_flow("output", Role::output, input.value.shape(), static_cast<bool>(input.delta));
+  const BlockRef mask = builder.add_block("mask", Role::scratch, input.value.shape());
+  const tasks::RandomStream stream{builder.add_random_key("key"), builder.add_counter("runs"),
+                                   builder.values_before(mask)};
+  builder.add_task("forward", Stage::forward,
+                   tasks::DropoutForward{stream, input.value, mask, output.value, builder.properties().number("rate")});
+  builder.add_task("backward", Stage::backward,
+                   tasks::CombineBackward{kernels::Operation::multiply, input, {mask, {}}, output.delta});
+}
+
+}  // namespace
+
+NodeType dropout() {
+  return {.name = "Dropout",
+          .summary =
+              "While its network learns, zeroes values at random and scales up the rest. Otherwise it changes nothing.",
+          .ports = {{"input", "any shape"}},
+          .properties = {{.name = "rate",
+                          .type = PropertyType::number,
+                          .help = "the share of values that it zeroes",
+                          .fallback = "0.5",
+                          .least = 0,
+                          .most = 1,
+                          .excludes_most = true}},
+          .blocks = {{"output", "the result, in the input's shape"}},
+          .tasks = passing_tasks(),
+          .build = build,
+          .is_identity_in_inference = true};
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,70 @@
+#include "tasks/layers/embedding.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "nodes/layers/layer.hpp"
+#include "nodes/layers/weights.hpp"
+#include "nodes/math/indices.hpp"
+#include "nodes/registry.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+// Whether the look-ups of one step on one rank are all that moves the weights.
+bool can_update_used_rows_alone(NodeBuilder& builder) {
+  if (!builder.unit_context<Training>()->optimizer.is_plain_sgd() || builder.unit().window > 1 ||
+      builder.ranks() != nullptr || builder.node().tasks_off.contains("backward"))
+    return false;
+  const auto takes_weights = [&](const std::optional<Wire>& wire) {
+    return wire && wire->source == builder.id() && wire->block == "weights";
+  };
+  return std::ranges::none_of(builder.model().order.members[builder.node().unit], [&](NodeId id) {
+    return std::ranges::any_of(builder.graph().nodes[id].inputs, takes_weights);
+  });
+}
+
+void build(NodeBuilder& builder) {
+  constexpr int few_symbols = 256;  // which all search a large batch at once, sooner than it is linked
+  const int units = builder.properties().integer("units");
+  const Shape shape = shape_for_indices(builder, units);
+  tasks::Embedding task{.indices = builder.input(0)};
+  task.output = builder.add_flow("output", Role::output, shape, is_in_network(builder));
+  const int symbols = count_indices(builder, "symbols");
+  if (is_in_network(builder) && symbols > std::min(task.indices.size(), few_symbols)) {
+    task.first_use = builder.add_block("first_use", Role::scratch, {symbols}, ElementType::i32);
+    task.next_use = builder.add_block("next_use", Role::scratch, {task.indices.size()}, ElementType::i32);
+  }
+  if (task.first_use && can_update_used_rows_alone(builder)) {
+    task.weights.value = builder.add_weight(builder.id(), "weights", {symbols, units});
+    task.weights.delta = builder.add_weight_delta(builder.id(), task.weights.value, "weights");
+    const BlockRef rate = builder.unit_context<Training>()->optimizer.rate;
+    const BlockRef gradients = builder.add_block("row_gradients", Role::scratch, shape);
+    builder.add_task("update", Stage::update, [=](Commands& commands) { task.descend(commands, rate, gradients); });
+  } else {
+    task.weights = add_trained_weight(builder, builder.id(), "weights", {symbols, units});
+  }
+  draw_weights(builder, task.weights.value, "weights", {.normal = true, .variance = 1});
+  builder.add_passes(task);
+}
+
+}  // namespace
+
+NodeType embedding() {
+  using enum PropertyType;
+  return {
+      .name = "Embedding",
+      .summary = "Looks up a learned vector for each index. The vectors start from the standard normal distribution.",
+      .ports = {{"input", "indices, [batch, 1] or [batch, time]; one that is no symbol gives NaN"}},
+      .properties = {{.name = "units", .type = integer, .help = "the length of a vector", .required = true, .least = 1},
+                     {.name = "symbols",
+                      .type = integer,
+                      .help = "the number of vectors; by default enough for the source's largest index",
+                      .least = 1,
+                      .most = largest_exact_index}},
+      .blocks = {{"output", "[batch, units] or [batch, time, units]"}, {"weights", "[symbols, units]"}},
+      .tasks = learning_tasks(),
+      .build = build};
+}
+
+}  // namespace ganglion::nodes

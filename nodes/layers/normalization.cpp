@@ -1,0 +1,125 @@
+#include "nodes/layers/normalization.hpp"
+
+#include "nodes/layers/layer.hpp"
+#include "nodes/layers/weights.hpp"
+#include "nodes/registry.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+Property epsilon_property() {
+  return {.name = "epsilon",
+          .type = PropertyType::number,
+          .help = "added to the variance",
+          .fallback = "1e-5",
+          .least = 0,
+          .excludes_least = true};
+}
+
+tasks::Normalization add_normalization(NodeBuilder& builder, const std::string& prefix, const Flow& input,
+                                       const Flow& output, kernels::Channels channels, const Shape& weight_shape,
+                                       int deviations) {
+  const Flow scale = add_trained_weight(builder, builder.id(), prefix + "scale", weight_shape);
+  start_at(builder, scale.value, 1);
+  return {.input = input,
+          .output = output,
+          .scale = scale,
+          .bias = add_trained_weight(builder, builder.id(), prefix + "bias", weight_shape),
+          .epsilon = builder.properties().number("epsilon"),
+          .normalized = builder.add_block(prefix + "normalized", Role::scratch, input.value.shape()),
+          .inverse_deviation = builder.add_block(prefix + "inverse_deviation", Role::scratch, {deviations}),
+          .sums = add_channel_sums(builder, prefix, channels)};
+}
+
+void build_batch_norm(NodeBuilder& builder) {
+  const Flow input = builder.differentiable_input(0);
+  const LayerOutput layer = add_layer_output(builder, input.value.shape(), is_in_network(builder));
+  builder.add_passes(add_batch_norm(builder, "", input, layer.sum));
+  layer.add_tasks(builder);
+}
+
+void build_layer_norm(NodeBuilder& builder) {
+  const Flow input = builder.differentiable_input(0);
+  const Shape& shape = input.value.shape();
+  const LayerOutput layer = add_layer_output(builder, shape, is_in_network(builder));
+  const Shape row(shape.size() >= 4 ? shape.begin() + 1 : shape.end() - 1, shape.end());
+  const int rows = input.value.rows();
+  builder.add_passes(
+      tasks::LayerNorm{add_normalization(builder, "", input, layer.sum, {rows, input.value.columns(), 1}, row, rows)});
+  layer.add_tasks(builder);
+}
+
+}  // namespace
+
+std::vector<Property> batch_norm_properties() {
+  return {{.name = "momentum",
+           .type = PropertyType::number,
+           .help = "a batch's share in the stored mean and variance",
+           .fallback = "0.1",
+           .least = 0,
+           .most = 1,
+           .binds_weights = false},
+          epsilon_property()};
+}
+
+tasks::ChannelSums add_channel_sums(NodeBuilder& builder, const std::string& prefix, kernels::Channels channels) {
+  const int parts = tasks::ChannelSums::parts_for(channels);
+  return {channels, add_ones(builder, prefix + "part_ones", parts),
+          builder.add_block(prefix + "part_sums", Role::scratch, {parts, channels.count})};
+}
+
+tasks::BatchNorm add_batch_norm(NodeBuilder& builder, const std::string& prefix, const Flow& input,
+                                const Flow& output) {
+  const kernels::Channels channels = tasks::channels_of(input.value);
+  const bool is_frozen = builder.node().tasks_off.contains("update");
+  if (channels.outer * channels.inner == 1 && builder.unit().learns && !is_frozen) {
+    builder.warn_property("momentum",
+                          "batch norm has one value for each feature here, so while it learns it gives only its bias; "
+                          "use a larger batch");
+  }
+  const auto add = [&](const char* name, Role role) {
+    return builder.add_block(prefix + name, role, {channels.count});
+  };
+  tasks::BatchNorm task{add_normalization(builder, prefix, input, output, channels, {channels.count}, channels.count),
+                        add("mean", Role::weight),
+                        add("variance", Role::weight),
+                        builder.properties().number("momentum"),
+                        is_frozen,
+                        add("centre", Role::scratch),
+                        add("first_sum", Role::scratch),
+                        add("second_sum", Role::scratch),
+                        add("delta_sum", Role::scratch),
+                        add("product_sum", Role::scratch)};
+  start_at(builder, task.variance, 1);
+  return task;
+}
+
+NodeType batch_norm() {
+  return {.name = "BatchNorm",
+          .summary =
+              "Normalises each channel of an image, or each feature, over the batch. When it is frozen or does not "
+              "learn, it uses its stored statistics and leaves them alone.",
+          .ports = {{"input", "vectors, sequences or images"}},
+          .properties = with_activation(batch_norm_properties()),
+          .blocks = {{"output", "the result, in the input's shape"},
+                     {"scale", "[channels]"},
+                     {"bias", "[channels]"},
+                     {"mean", "[channels], stored for inference"},
+                     {"variance", "[channels], stored for inference"}},
+          .tasks = learning_tasks(),
+          .build = build_batch_norm};
+}
+
+NodeType layer_norm() {
+  return {.name = "LayerNorm",
+          .summary = "Normalises each row by itself: a vector, a time step or a whole image.",
+          .ports = {{"input", "vectors, sequences or images"}},
+          .properties = with_activation({epsilon_property()}),
+          .blocks = {{"output", "the result, in the input's shape"},
+                     {"scale", "in the shape of a row"},
+                     {"bias", "in the shape of a row"}},
+          .tasks = learning_tasks(),
+          .build = build_layer_norm};
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,32 @@
+#include "nodes/layers/weights.hpp"
+#include "nodes/registry.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+void build(NodeBuilder& builder) {
+  const Flow values = add_trained_weight(builder, builder.id(), "values", builder.properties().sizes("shape"));
+  start_at(builder, values.value, builder.properties().number("start"));
+}
+
+}  // namespace
+
+NodeType parameter() {
+  return {.name = "Parameter",
+          .summary = "Values that its network learns, for use in formulas: a gain, an offset or a position code.",
+          .properties = {{.name = "shape",
+                          .type = PropertyType::sizes,
+                          .help = "with a 1 first, so that it broadcasts over the batch",
+                          .required = true,
+                          .least = 1},
+                         {.name = "start",
+                          .type = PropertyType::number,
+                          .help = "the first value of all",
+                          .fallback = "0",
+                          .binds_weights = false}},
+          .blocks = {{"values", "what it has learned"}},
+          .tasks = {{"update", "changes the values; switch it off to freeze them"}},
+          .build = build};
+}
+
+}  // namespace ganglion::nodes

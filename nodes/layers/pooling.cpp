@@ -1,0 +1,67 @@
+#include "tasks/layers/pooling.hpp"
+
+#include "nodes/layers/layer.hpp"
+#include "nodes/layers/sliding.hpp"
+#include "nodes/registry.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+enum class Kind { max, average };
+
+kernels::Window read_window(const NodeBuilder& builder, Pair image) {
+  const Properties& properties = builder.properties();
+  if (properties.boolean("global")) {
+    builder.warn_unused({"size", "stride", "padding"}, "with 'global'");
+    return slide_over(builder, image, image, image, {1, 1}, {});
+  }
+  if (!properties.has("size")) refuse("Pooling needs 'size', or 'global: true'");
+  const Pair size = read_pair(builder, "size");
+  const Padding padding = read_padding(builder);
+  for (const int axis : {0, 1}) {
+    if (std::max(padding.before[axis], padding.after[axis]) < size[axis]) continue;
+    builder.refuse_property("padding", "'padding' must be less than 'size', or some windows would hold no pixel");
+  }
+  return slide_over(builder, image, size, properties.has("stride") ? read_pair(builder, "stride") : size, {1, 1},
+                    padding);
+}
+
+void build(NodeBuilder& builder) {
+  const Flow input = image_input(builder);
+  const kernels::Window window = read_window(builder, {input.value.length(2), input.value.length(3)});
+  const Shape shape{input.value.length(0), input.value.length(1), window.y.places, window.x.places};
+  const bool is_max = builder.properties().choice<Kind>("kind") == Kind::max;
+  if (is_max && std::int64_t{window.y.size} * window.x.size > largest_exact_index) {
+    builder.refuse_property("size", "a maximum can span at most 16,777,216 pixels");
+  }
+  builder.add_passes(
+      tasks::Pooling{.window = window,
+                     .input = input,
+                     .output = builder.add_flow("output", Role::output, shape, static_cast<bool>(input.delta)),
+                     .winners = is_max ? builder.add_block("winners", Role::scratch, shape) : BlockRef{}});
+}
+
+}  // namespace
+
+NodeType pooling() {
+  return {.name = "Pooling",
+          .summary = "Takes the maximum or the average of each window of each channel.",
+          .ports = {{"input", "images"}},
+          .properties = {{.name = "kind",
+                          .type = PropertyType::choice,
+                          .help = "neither counts the padding",
+                          .fallback = "max",
+                          .choices = {"max", "average"}},
+                         pair_property("size", "of the window", ""),
+                         pair_property("stride", "the window's step, by default its size", ""),
+                         padding_property("around the input"),
+                         {.name = "global",
+                          .type = PropertyType::boolean,
+                          .help = "whether the window is the whole image",
+                          .fallback = "false"}},
+          .blocks = {{"output", "[batch, channels, height, width]"}},
+          .tasks = passing_tasks(),
+          .build = build};
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,220 @@
+#include "tasks/losses/loss.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+#include "nodes/data/dataset/pairing.hpp"
+#include "nodes/layers/layer.hpp"
+#include "nodes/losses/metrics.hpp"
+#include "nodes/losses/targets.hpp"
+#include "nodes/registry.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+enum class Kind { squared, cross_entropy, softmax_cross_entropy, sigmoid_cross_entropy, huber, gradient };
+
+kernels::LossTerm term_of(Kind kind) {
+  using enum kernels::LossTerm;
+  return std::array{squared, cross_entropy, log_likelihood, sigmoid_cross_entropy, huber, linear}.at(
+      static_cast<int>(kind));
+}
+
+bool takes_classes(Kind kind) { return kind == Kind::cross_entropy || kind == Kind::softmax_cross_entropy; }
+
+void check_classes(const NodeBuilder& builder, int classes) {
+  const std::optional<ValueRange> range = target_range(builder);
+  if (!range || range->holds_indices(classes)) return;
+  builder.refuse_input(
+      1, fmt::format("the input has {} classes, so a class index is a whole number from 0 to {}, but the targets {}{}",
+                     classes, classes - 1, range->text(),
+                     range->whole ? "; a Dataset's 'classes' can list other labels" : ""));
+}
+
+// Beyond 0 and 1, a cross entropy falls without end.
+void check_probabilities(const NodeBuilder& builder) {
+  if (const char* property = standardizing_property(builder))
+    builder.refuse_input(1,
+                         fmt::format("a cross entropy takes targets from 0 to 1, so they cannot have '{}'", property));
+  constexpr float rounding = 1e-3F;  // of a scale such as 0.003922
+  const std::optional<ValueRange> range = target_range(builder);
+  if (!range || (range->least >= -rounding && range->most <= 1 + rounding)) return;
+  const bool has_two_labels = range->whole && range->most - range->least <= 2 && range->least < range->most;
+  builder.refuse_input(
+      1, fmt::format("a cross entropy takes targets from 0 to 1, but these {}; scale them, or if they are labels, list "
+                     "them in the 'classes' of the Dataset whose targets they are{}",
+                     range->text(),
+                     has_two_labels ? fmt::format(", as in classes: [{}, {}]", range->least, range->most) : ""));
+}
+
+// The target with a value for each of the input's.
+Flow full_target(NodeBuilder& builder, Kind kind) {
+  const BlockRef input = builder.input(0);
+  const BlockRef target = builder.input(1);
+  if (target.size() == input.size()) {
+    if (takes_classes(kind) || kind == Kind::sigmoid_cross_entropy) check_probabilities(builder);
+    return kind == Kind::gradient ? Flow{target, {}} : builder.differentiable_input(1);
+  }
+  const bool one_for_each_row = target.size() == input.rows();
+  if (!one_for_each_row || !takes_classes(kind)) {
+    builder.refuse_input(
+        1, fmt::format("the target has the shape {} and the input {}, but a target needs as many values as the input{}",
+                       shape_text(target.shape()), shape_text(input.shape()),
+                       takes_classes(kind) ? ", or a class index for each row"
+                       : one_for_each_row  ? "; for class indices use the kind softmax_cross_entropy"
+                                           : ""));
+  }
+  if (const char* property = standardizing_property(builder))
+    builder.refuse_input(1, fmt::format("the targets are class indices, so they cannot have '{}'", property));
+  check_classes(builder, input.columns());
+  const BlockRef one_hot = builder.add_block("one_hot", Role::scratch, input.shape());
+  builder.add_task("forward", Stage::forward, tasks::OneHot{target, one_hot});
+  return {one_hot, {}};
+}
+
+BlockRef add_prediction(NodeBuilder& builder, Kind kind, const BlockRef& input) {
+  tasks::Activation activation;
+  if (kind == Kind::softmax_cross_entropy) activation.form = tasks::Activation::Form::softmax;
+  if (kind == Kind::sigmoid_cross_entropy) activation.kind = kernels::ActivationKind::sigmoid;
+  const Shape shape =
+      input.rank() >= 4 && kind == Kind::softmax_cross_entropy ? Shape{input.rows(), input.columns()} : input.shape();
+  BlockRef prediction = builder.add_block("prediction", Role::output, shape);
+  builder.add_task("forward", Stage::forward, tasks::ActivationForward{activation, input, prediction});
+  return prediction;
+}
+
+bool picks_a_class(const NodeBuilder& builder, Kind kind) {
+  const BlockRef input = builder.input(0);
+  const auto& classes = builder.block(builder.input(1)).classes;
+  const int count = classes ? static_cast<int>(classes->size()) : 0;
+  if (count > 2 && input.columns() == 1) {
+    builder.warn_property("kind",
+                          fmt::format("the target is one of {0} classes and the input is one value, so their order is "
+                                      "learned as a number; give it {0} units and softmax_cross_entropy",
+                                      count));
+    return false;
+  }
+  if (count > input.columns() && input.columns() > 1)
+    builder.refuse_input(1, fmt::format("the input has {} values, and the targets have {} classes: {}", input.columns(),
+                                        count, list_text(*classes)));
+  return count > 0 || (takes_classes(kind) && input.columns() > 1) ||
+         (kind == Kind::sigmoid_cross_entropy && input.columns() == 1);
+}
+
+// A regression has none. A query's targets are unknown, and a wire to the accuracy must not stop its prediction.
+bool has_accuracy(const NodeBuilder& builder, Kind kind, bool is_classifier) {
+  return is_classifier || kind == Kind::sigmoid_cross_entropy || !builder.model().queries.empty() ||
+         (kind != Kind::gradient && has_binary_targets(builder));
+}
+
+// Counting the known rows costs commands, so it is left out where it can be.
+bool may_lack_rows(NodeBuilder& builder) {
+  const BlockRef target = builder.input(1);
+  const KnownTargets known = known_targets(builder);
+  if (known != KnownTargets::all) builder.edit(target).may_hold_nan = true;
+  // An index that is no class is unknown too.
+  return known == KnownTargets::unsure || (target.size() != builder.input(0).size() && !target_range(builder));
+}
+
+void add_backward(NodeBuilder& builder, const tasks::LossBackward& task, bool is_masked) {
+  if (!is_masked || (!task.input.delta && !task.target.delta))
+    return builder.add_task("backward", Stage::backward, task);
+  builder.add_task(
+      "backward", Stage::backward,
+      tasks::MaskedLossBackward{
+          .loss = task,
+          .known_rows = builder.add_block("learned_rows", Role::scratch, {task.input.value.rows()}),
+          .row_weight = builder.add_block("row_weight", Role::scratch, {1}),
+          .ranks = builder.ranks(),
+          .count = builder.ranks() != nullptr ? builder.add_block("learned_count", Role::scratch, {1}) : BlockRef{}});
+}
+
+void add_accuracy(NodeBuilder& builder, Kind kind, const BlockRef& input, const BlockRef& target) {
+  const bool of_logits = kind == Kind::sigmoid_cross_entropy;
+  const tasks::MeasureAccuracy task{.by_class = !of_logits && input.columns() > 1,
+                                    .boundary = of_logits ? 0 : 0.5F,
+                                    .input = input,
+                                    .target = target,
+                                    .hits = builder.add_block("hits", Role::scratch, {input.rows()}),
+                                    .questions = builder.add_block("questions", Role::scratch, {input.rows()}),
+                                    .accuracy = builder.add_block("accuracy", Role::output, {1})};
+  builder.add_task("forward", Stage::forward, task);
+  add_metric(builder, "accuracy", {task.accuracy, task.hits, task.questions});
+}
+
+void build(NodeBuilder& builder) {
+  const auto kind = builder.properties().choice<Kind>("kind");
+  const float threshold = builder.properties().number("threshold");
+  if (kind != Kind::huber) builder.warn_unused({"threshold"}, "without huber");
+  const Flow input = builder.differentiable_input(0);
+  const BlockRef value = builder.add_block("value", Role::output, {1});
+  const bool is_classifier = picks_a_class(builder, kind);
+  const Flow target = full_target(builder, kind);
+
+  if (kind == Kind::cross_entropy && input.value.columns() == 1)
+    builder.warn_property("kind", "a cross_entropy of one value only ever raises it; use sigmoid_cross_entropy");
+
+  Flow judged = input;
+  const tasks::Activation log_softmax{.form = tasks::Activation::Form::log_softmax};
+  if (kind == Kind::softmax_cross_entropy) {
+    if (input.value.columns() == 1)
+      builder.warn_property("kind", "a softmax of one value is always 1; use sigmoid_cross_entropy");
+    judged = builder.add_flow("log_probabilities", Role::scratch, {input.value.rows(), input.value.columns()},
+                              static_cast<bool>(input.delta));
+    builder.add_task("forward", Stage::forward, tasks::ActivationForward{log_softmax, input.value, judged.value});
+    builder.add_task("backward", Stage::backward, tasks::ActivationBackward{log_softmax, input, judged});
+  }
+  const BlockRef row_losses = builder.add_block("row_losses", Role::scratch, {input.value.rows()});
+  const bool is_masked = may_lack_rows(builder);
+  const BlockRef known_rows =
+      is_masked ? builder.add_block("known_rows", Role::scratch, {input.value.rows()}) : BlockRef{};
+  builder.add_task(
+      "forward", Stage::forward,
+      tasks::LossForward{term_of(kind), threshold, judged.value, target.value, row_losses, value, known_rows});
+  add_backward(builder, {term_of(kind), threshold, judged, target}, is_masked);
+
+  builder.built().objective = value;
+  add_metric(builder, "value", {value, row_losses, known_rows});
+  builder.built().predicts = {add_prediction(builder, kind, input.value), builder.input(1), is_classifier};
+  if (has_accuracy(builder, kind, is_classifier)) add_accuracy(builder, kind, input.value, target.value);
+}
+
+}  // namespace
+
+NodeType loss() {
+  return {
+      .name = "Loss",
+      .summary = "Measures how far the input is from the target. A network minimises the sum of its losses.",
+      .ports = {{"input", "what the network computed"},
+                {"target",
+                 "as many values as the input, or for cross_entropy and softmax_cross_entropy a class index "
+                 "for each row; a NaN is unknown, and a row with no known target does not count"}},
+      .properties = {{.name = "kind",
+                      .type = PropertyType::choice,
+                      .help =
+                          "cross_entropy takes probabilities, and the two that follow take logits; with gradient, the "
+                          "target is each row's gradient and the loss is input times target",
+                      .fallback = "squared",
+                      .choices = {"squared", "cross_entropy", "softmax_cross_entropy", "sigmoid_cross_entropy", "huber",
+                                  "gradient"}},
+                     {.name = "threshold",
+                      .type = PropertyType::number,
+                      .help = "the error at which huber turns from square to line",
+                      .fallback = "1",
+                      .least = 0,
+                      .excludes_least = true}},
+      .blocks =
+          {{"value",
+            "the sum over features, averaged over the rows with a target; a row is a vector, a time step or a whole "
+            "image"},
+           {"prediction", "the input, as probabilities if it holds logits"},
+           {"accuracy",
+            "the share of rows whose largest input is at the largest target; with one feature or "
+            "sigmoid_cross_entropy, the share of predictions on their target's side of 0.5. A regression has none"}},
+      .tasks = {{"forward", "computes the value, prediction and accuracy"},
+                {"backward", "starts the gradient; switch it off to watch a loss without learning from it"}},
+      .build = build,
+      .finish = pair_datasets};
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,73 @@
+#include "nodes/losses/targets.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "nodes/data/dataset/pairing.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+// They give no NaN unless they are given one, or the run diverges. A Constant is none of them, since a program can
+// write to it.
+const std::set<std::string> make_no_nan{"Text",       "Wave",      "Random",   "Dense", "Convolution",  "Pooling",
+                                        "Activation", "Dropout",   "Join",     "Fork",  "Slice",        "Reshape",
+                                        "Reverse",    "Transpose", "Resize",   "Crop",  "StopGradient", "LastStep",
+                                        "Reduce",     "LayerNorm", "BatchNorm"};
+
+const Wire& target_wire(const NodeBuilder& loss) { return *loss.node().inputs[1]; }
+
+}  // namespace
+
+KnownTargets known_targets(const NodeBuilder& loss) {
+  const Model& model = loss.model();
+  if (model.graph.nodes[target_wire(loss).source].type->name == "QTarget") return KnownTargets::some_in_each_row;
+  std::set<NodeId> seen;
+  for (std::vector<const Wire*> open{&target_wire(loss)}; !open.empty();) {
+    const Wire& wire = *open.back();
+    open.pop_back();
+    const Node& node = model.graph.nodes[wire.source];
+    if (const Data* data = data_of(model, wire.source)) {
+      if (wire.block == "targets" ? data->targets_may_lack_values : data->features_may_lack_values)
+        return KnownTargets::unsure;
+      continue;
+    }
+    if (!make_no_nan.contains(node.type->name)) return KnownTargets::unsure;
+    if (!seen.insert(wire.source).second) continue;
+    for (const std::optional<Wire>& input : node.inputs) {
+      if (input) open.push_back(&*input);
+    }
+  }
+  return KnownTargets::all;
+}
+
+std::optional<ValueRange> target_range(const NodeBuilder& loss) {
+  const Wire& wire = target_wire(loss);
+  const Data* data = data_of(loss.model(), wire.source);
+  if (data == nullptr || wire.block != "features") return loss.block(loss.input(1)).range;
+  if (data->of_features || !data->feature_range.valid()) return std::nullopt;
+  const ValueRange& stored = data->feature_range.get();
+  if (stored.least > stored.most) return stored;
+  const float scale = loss.graph().nodes[wire.source].properties.number("scale");
+  const auto [least, most] = std::minmax({scale * stored.least, scale * stored.most});
+  return ValueRange{least, most, stored.whole && std::floor(scale) == scale};
+}
+
+const char* standardizing_property(const NodeBuilder& loss) {
+  const Wire& wire = target_wire(loss);
+  const Data* data = data_of(loss.model(), wire.source);
+  if (data != nullptr && wire.block == "features" && data->of_features) return "standardize";
+  return data != nullptr && wire.block == "targets" && data->of_targets ? "standardize_targets" : nullptr;
+}
+
+bool has_binary_targets(const NodeBuilder& loss) {
+  if (loss.input(0).columns() > 1) {
+    const Data* data = data_of(loss.model(), target_wire(loss).source);
+    return data != nullptr && target_wire(loss).block == "targets" && data->has_one_hot_targets;
+  }
+  const std::optional<ValueRange> range = target_range(loss);
+  return range && range->whole && range->least == 0 && range->most == 1;
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,106 @@
+#include "nodes/recurrent/recurrent.hpp"
+
+#include "nodes/layers/weights.hpp"
+#include "nodes/signals/signals.hpp"
+
+namespace ganglion::nodes {
+std::vector<Port> recurrent_ports() {
+  return {{"input", "a sequence, which it runs through in one step, or a vector, which is one time step"},
+          {"reset", "clears the state before the step; one value, or one for each row", true}};
+}
+
+std::vector<Property> recurrent_properties(const std::vector<Property>& own) {
+  std::vector<Property> all{
+      {.name = "cells", .type = PropertyType::integer, .help = "the size of the state", .required = true, .least = 1}};
+  all.insert(all.end(), own.begin(), own.end());
+  all.push_back({.name = "stateful",
+                 .type = PropertyType::boolean,
+                 .help = "whether a sequence starts from the last one's state; with vectors the state always lasts",
+                 .fallback = "false",
+                 .binds_weights = false});
+  all.push_back(initializer_property());
+  all.back().help =
+      "how the weights start; auto is glorot_uniform for the input's and the output's, and uniform within 1 / "
+      "sqrt(cells) for the recurrent ones";
+  return all;
+}
+
+RecurrentLayer::RecurrentLayer(NodeBuilder& builder, std::int64_t gates, const std::string& output)
+    : builder_(builder) {
+  const BlockRef given = builder.input(0);
+  if (given.rank() != 2 && given.rank() != 3) {
+    builder.refuse_input(
+        0, fmt::format("it needs vectors or sequences, and the input has the shape {}; a Reshape can give it either",
+                       shape_text(given.shape())));
+  }
+  input_ = builder.differentiable_input(0);
+  tasks::Recurrence& r = recurrence_;
+  r.cells = builder.properties().integer("cells");
+  r.weights = add_trained_weight(builder, builder.id(), "recurrent_weights", {gates, r.cells});
+  initialize(builder, r.weights.value, "recurrent_weights", {static_cast<double>(r.cells), static_cast<double>(gates)},
+             {.variance = 1.0 / 3 / r.cells});
+  r.batch = given.length(0);
+  r.steps = given.rank() == 3 ? given.length(1) : 1;
+  r.gates = static_cast<int>(gates);
+  r.stateful = given.rank() == 2 || builder.properties().boolean("stateful");
+  const bool in_real_time = builder.properties().has("learning") && builder.properties().integer("learning") != 0;
+  if (given.rank() == 2 && builder.unit().learns && builder.unit().window == 1 && !in_real_time) {
+    builder.warn_property(
+        "cells",
+        "it takes one time step a step and its network's 'window' is 1, so no gradient goes back through time");
+  }
+  r.reset = signal_input(builder, 1, r.batch);
+  r.ones = add_ones(builder, "ones", r.batch * r.steps);
+  r.hidden = {add_state("hidden"), add_row("hidden_delta", r.cells)};
+  r.product = {add_row("product", gates), add_carried_delta("product_delta", gates)};
+  r.input = builder.add_scratch_flow("projected", sequence(gates));
+  r.output = builder.add_flow(output, Role::output, sequence(r.cells), is_in_network(builder));
+  r.hidden_before = add_sequence("hidden_before", r.cells);
+  r.product_deltas = add_sequence("product_deltas", gates);
+}
+
+Shape RecurrentLayer::sequence(std::int64_t width) const {
+  Shape shape = input_.value.shape();
+  shape.back() = width;
+  return shape;
+}
+
+BlockRef RecurrentLayer::add_sequence(const std::string& name, std::int64_t width) {
+  return builder_.add_block(name, Role::scratch, sequence(width));
+}
+
+BlockRef RecurrentLayer::add_row(const std::string& name, std::int64_t width) {
+  return builder_.add_block(name, Role::scratch, {recurrence_.batch, width});
+}
+
+BlockRef RecurrentLayer::add_state(const std::string& name) {
+  return builder_.add_block(name, recurrence_.stateful ? Role::state : Role::output,
+                            {recurrence_.batch, recurrence_.cells});
+}
+
+BlockRef RecurrentLayer::add_carried_delta(const std::string& name, std::int64_t width) {
+  BlockRef delta = builder_.add_block(name, Role::delta, {recurrence_.batch, width});
+  if (recurrence_.stateful) builder_.unit().summed.push_back(delta.id());
+  return delta;
+}
+
+Flow RecurrentLayer::add_weights(const std::string& name, const Shape& shape) {
+  Flow weights = add_trained_weight(builder_, builder_.id(), name, shape);
+  const Fan fan{static_cast<double>(shape[1]), static_cast<double>(shape[0])};
+  initialize(builder_, weights.value, name, fan, tasks::Activation{});
+  return weights;
+}
+
+Flow RecurrentLayer::add_bias(const std::string& name, std::int64_t width) {
+  return add_trained_weight(builder_, builder_.id(), name, {width});
+}
+
+tasks::Linear RecurrentLayer::project_input(const std::string& bias_name) {
+  return {.input = input_,
+          .weights = add_weights("input_weights", {recurrence_.gates, input_.value.columns()}),
+          .bias = add_bias(bias_name, recurrence_.gates),
+          .output = recurrence_.input,
+          .ones = recurrence_.ones};
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,44 @@
+#include "kernels/signals/averages.hpp"
+#include "nodes/layers/layer.hpp"
+#include "nodes/registry.hpp"
+#include "nodes/signals/long_sums.hpp"
+#include "nodes/signals/signals.hpp"
+#include "tasks/launch.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+void build(NodeBuilder& builder) {
+  const int copies = builder.input(0).size();
+  const int length = builder.properties().integer("episodes");
+  const LongSum totals = add_long_sum(builder, "totals", {copies, 1});
+  const kernels::AverageEpisodes kernel{.value = builder.input(0),
+                                        .done = row_values(builder, 1, copies),
+                                        .totals = totals.rounded,
+                                        .totals_residual = totals.residual,
+                                        .finished = builder.add_block("finished", Role::state, {length}),
+                                        .episodes = builder.add_counter("count"),
+                                        .average = builder.add_block("output", Role::output, {1, 1}),
+                                        .length = length};
+  builder.add_task("forward", Stage::forward, tasks::launch(kernel, 1, copies));
+}
+
+}  // namespace
+
+NodeType episode_average() {
+  return {
+      .name = "EpisodeAverage",
+      .summary = "Adds up a value over each episode, and gives the mean of the last episodes of all copies of a world.",
+      .ports = {{"input", "one value for each copy, such as the reward"}, {"done", "raised at an episode's last step"}},
+      .properties = {{.name = "episodes",
+                      .type = PropertyType::integer,
+                      .help = "how many it keeps",
+                      .fallback = "100",
+                      .least = 1}},
+      .blocks = {{"output", "the mean, or 0 before the first episode ends"},
+                 {"count", "the number of finished episodes"}},
+      .tasks = forward_task(),
+      .build = build};
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,56 @@
+// The commands import and export.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "base/text.hpp"
+#include "exchange/export.hpp"
+#include "exchange/import.hpp"
+#include "runner/loading.hpp"
+#include "runner/output/messages.hpp"
+
+namespace ganglion::runner {
+namespace {
+
+exchange::InputShape read_shape(const std::string& typed) {
+  const std::size_t equals = typed.rfind('=');
+  const bool is_named = equals != std::string::npos;
+  std::string text = is_named ? typed.substr(equals + 1) : typed;
+  std::ranges::replace_if(
+      text, [](char c) { return c == ',' || c == 'x' || c == '[' || c == ']'; }, ' ');
+  Shape shape;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) shape.push_back(parse_integer(word).value_or(0));
+  if (shape.empty() || std::ranges::min(shape) < 1)
+    refuse("--shape needs the sizes of one sample, such as 3,224,224 or image=3,224,224, not '{}'", typed);
+  return {is_named ? typed.substr(0, equals) : "", shape};
+}
+
+}  // namespace
+
+void import_model(const ImportOptions& options) {
+  if (options.output.empty()) refuse("-o needs the name of the project to write");
+  exchange::ImportRequest request{options.model, options.weights, options.output, {}, options.loss};
+  std::ranges::transform(options.shapes, std::back_inserter(request.shapes), read_shape);
+  const exchange::Imported imported = exchange::import_model(request);
+  warn(imported.warnings);
+  std::vector<std::string> files;
+  for (const std::filesystem::path& file : imported.files) files.push_back(printable(file.string()));
+  tell("Wrote {}\n", fmt::join(files, ", "));
+}
+
+void export_model(const ProjectOptions& project_options, const ExportOptions& options) {
+  const Project project = open_project(project_options);
+  RunController run(project, registry(), checked_model(project),
+                    {.simulation = {.backend = {.device = DeviceKind::cpu}, .observe_outputs = false},
+                     .warn = warn_of,
+                     .may_be_saved = false},
+                    {});
+  if (const std::optional<Checkpoint> own = project_weights(project, run.simulation().model())) run.load_quietly(*own);
+  if (options.load) run.load_quietly(Checkpoint(*options.load));
+  warn(exchange::export_onnx(run, options.printed, options.output));
+  tell("Wrote {}\n", printable(options.output));
+}
+
+}  // namespace ganglion::runner

@@ -1,0 +1,108 @@
+#include "runner/commands/options.hpp"
+
+namespace ganglion::runner {
+namespace {
+
+// Each use of a repeatable option takes one value, so that the project may come after it.
+void add_list(CLI::App& command, const char* name, std::vector<std::string>& values, const char* type,
+              const char* help) {
+  command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+void add_value(CLI::App& command, const char* name, std::optional<std::string>& value, const char* type,
+               const char* help) {
+  command
+      .add_option_function<std::string>(
+          name, [&value](const std::string& text) { value = text; }, help)
+      ->type_name(type);
+}
+
+}  // namespace
+
+void add_project_options(CLI::App& command, ProjectOptions& options) {
+  command.add_option("project", options.path, "The project file")->required()->type_name("FILE");
+  add_list(command, "--set", options.settings, "ADDRESS=VALUE",
+           "Change a property or a top-level key, as in net.rate=0.01");
+  add_value(command, "--seed", options.seed, "S", "Use this seed in place of the project's");
+}
+
+void add_backend_options(CLI::App& command, BackendOptions& options) {
+  command.add_option("--device", options.device, "auto, cpu or cuda")->type_name("NAME");
+  command.add_option("--executor", options.executor, "auto, cpu, stepwise, graph or resident")->type_name("NAME");
+  add_list(command, "--skip-pass", options.skipped_passes, "NAME",
+           "Leave out store_first, drop_unread, fuse, overlap, keep_on_chip, use_cudnn, share_memory, upload_data, "
+           "use_clusters or capture");
+}
+
+void add_run_options(CLI::App& command, RunOptions& options) {
+  add_value(command, "--steps", options.steps, "N", "Run N more steps; without it the run ends at the project's steps");
+  add_value(command, "--load", options.load, "FILE", "Start from the weights in a safetensors file");
+  add_value(command, "--resume", options.resume, "FILE", "Go on from a checkpoint exactly as if never stopped");
+  add_value(command, "--save", options.save, "FILE", "Write a checkpoint at the end, or on Ctrl-C");
+  add_value(command, "--save-every", options.save_every, "N|TIME", "Also save every N steps, or every 30s, 10m or 1h");
+  add_value(command, "--keep", options.keep, "K", "Keep the last K checkpoints; with --save-every, 3 by default");
+  command.add_flag("--evaluate", options.evaluate, "End with one pass over the test data");
+  add_list(command, "--track", options.tracked, "ADDRESS",
+           "Record a block at every step, for the progress and the log");
+  add_value(command, "--log", options.log, "FILE.csv|FOLDER/",
+            "Write the tracked blocks, or else the losses, for each step: as CSV, or into a folder for TensorBoard");
+  add_list(command, "--print", options.printed, "ADDRESS", "Print a block at the end");
+  command.add_flag("--json", options.json, "Print the result as one JSON object");
+}
+
+void add_predict_options(CLI::App& command, PredictOptions& options) {
+  command
+      .add_option("input", options.inputs, "New rows, in any form that a Dataset reads, for each input of the model")
+      ->required()
+      ->type_name("[NODE=]FILE");
+  add_value(command, "--load", options.load, "FILE", "The trained weights");
+  add_value(command, "-o,--output", options.output, "FILE",
+            "Write CSV, or with .npy an array, here and not to standard output");
+  add_value(command, "--data", options.data, "NODE", "The Dataset that takes a FILE that names none");
+  add_value(command, "--print", options.printed, "ADDRESS", "The block to write, in place of the loss's prediction");
+}
+
+void add_edit_options(CLI::App& command, EditOptions& options) {
+  command.add_option("project", options.project, "The project file")->type_name("FILE");
+  add_value(command, "--steps", options.steps, "N", "Run N steps at the start");
+  add_value(command, "--screenshot", options.screenshot, "FILE.png",
+            "Then write a picture of the window, and exit; this needs no display");
+  add_value(command, "--theme", options.theme, "NAME", "light or dark");
+  command.add_option("--device", options.device, "auto, cpu or cuda")->type_name("NAME");
+}
+
+void add_sweep_options(CLI::App& command, SweepOptions& options) {
+  add_list(command, "--vary", options.varied, "ADDRESS=V1,V2,...", "Run it with each of these values");
+  add_list(command, "--uniform", options.uniform, "ADDRESS=LOW,HIGH", "Draw its values evenly from this range");
+  add_list(command, "--log-uniform", options.log_uniform, "ADDRESS=LOW,HIGH",
+           "Draw them evenly over the decades, as suits a rate");
+  add_value(command, "--samples", options.samples, "N", "The number of such draws, 16 by default");
+  add_value(command, "--repeats", options.repeats, "N", "Run each setting with N seeds in a row");
+  add_value(command, "--metric", options.metric, "ADDRESS",
+            "The block to rank by; by default the first --track, or the loss");
+  add_value(command, "--goal", options.goal, "min|max", "Whether less or more of it is better");
+  add_value(command, "-o,--output", options.output, "FOLDER",
+            "Write tables, curves and the best member here, and go on from what is here");
+}
+
+void add_import_options(CLI::App& command, ImportOptions& options) {
+  command.add_option("model", options.model, "An ONNX model, or Darknet's .cfg")->required()->type_name("FILE");
+  add_value(command, "weights", options.weights, "FILE", "Darknet's .weights");
+  command.add_option("-o,--output", options.output, "The project to write")->required()->type_name("FILE");
+  add_list(command, "--shape", options.shapes, "[INPUT=]SIZES",
+           "Of one sample, such as 3,224,224, where the model leaves sizes free; once for each input");
+  add_value(command, "--loss", options.loss, "KIND", "Add a Loss of this kind, so that the project learns");
+}
+
+void add_export_options(CLI::App& command, ExportOptions& options) {
+  add_value(command, "--load", options.load, "FILE", "The trained weights");
+  command.add_option("-o,--output", options.output, "The ONNX model to write")->required()->type_name("FILE");
+  add_list(command, "--print", options.printed, "ADDRESS",
+           "A block to make an output, in place of what the losses read");
+}
+
+void add_plugin_option(CLI::App& command, std::vector<std::string>& plugins) {
+  add_list(command, "--plugin", plugins, "FILE.so", "Load a library of your own nodes");
+}
+
+}  // namespace ganglion::runner

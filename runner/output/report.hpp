@@ -1,0 +1,27 @@
+// What a run prints on standard output.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/runtime/simulation.hpp"
+
+namespace ganglion::runner {
+
+struct Report {
+  std::int64_t steps;
+  DeviceKind device;
+  ExecutorKind executor;
+  double microseconds_per_step;
+  std::vector<std::pair<std::string, Array>> blocks;
+  std::vector<Score> scores;
+};
+
+std::string json_string(const std::string& text);
+
+// One object, without a line break.
+std::string json_text(const Report& report);
+std::string plain_text(const Report& report);
+
+}  // namespace ganglion::runner

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/ir/commands.hpp"
+#include "engine/model/flow.hpp"
+
+namespace ganglion::tasks {
+
+// output = input × weightsᵀ + bias, for each row.
+struct Linear {
+  Flow input;
+  Flow weights;
+  Flow bias;  // may be empty
+  Flow output;
+  BlockRef ones;  // one for each row: the bias's gradient is a product too
+
+  void forward(Commands& commands) const;
+  void backward(Commands& commands) const;
+};
+
+}  // namespace ganglion::tasks
