@@ -17,6 +17,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 
 std::optional<bool> parse_boolean(std::string_view text);
 
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 // Takes UTF-8 or UTF-16, and drops a byte order mark.
 std::string decode_text(std::string_view bytes);
 

@@ -10,7 +10,7 @@
 namespace ganglion::exchange {
 namespace {
 
-std::string node_of(const std::string& wire) { return wire.substr(0, wire.find('.')); }
+std::string source_node(const std::string& wire) { return wire.substr(0, wire.find('.')); }
 
 // Names outside the network, which one inside it would hide.
 bool is_reserved(const std::string& name) {
@@ -105,7 +105,7 @@ std::vector<Blueprint::Part> Blueprint::needed_parts() const {
   for (const Source& result : results_) open.push_back(result.name);
   std::set<std::size_t> places;
   while (!open.empty()) {
-    const auto place = places_.find(node_of(open.back()));
+    const auto place = places_.find(source_node(open.back()));
     open.pop_back();
     if (place == places_.end() || !places.insert(place->second).second) continue;
     open.insert(open.end(), parts_[place->second].inputs.begin(), parts_[place->second].inputs.end());

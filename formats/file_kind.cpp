@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct FileKind {
+struct Signature {
   std::size_t offset;
   std::string_view signature;
   std::string_view name;
@@ -27,7 +27,7 @@ constexpr std::string_view as_npy = "save its values as NPY or NPZ";
 constexpr std::string_view as_png = "save it as PNG";
 constexpr std::string_view as_cifar = "save its arrays as NPY or NPZ, or for CIFAR take the binary version";
 
-constexpr auto kinds = std::to_array<FileKind>({
+constexpr auto kinds = std::to_array<Signature>({
     {257, "ustar", "a tar archive", unpack},
     {0, "BZh", "a bz2 archive", unpack},
     {1, "7zXZ", "an xz archive", unpack},
@@ -66,10 +66,10 @@ bool is_control(unsigned code) {
 }
 
 // A table may well start with PAR1 or ID3, so a signature counts only among bytes that no text has.
-const FileKind* find_kind(std::string_view start) {
+const Signature* find_signature(std::string_view start) {
   start = start.substr(0, signature_bytes);
   const bool has_controls = std::ranges::any_of(start, [](unsigned char byte) { return is_control(byte); });
-  const auto* const kind = std::ranges::find_if(kinds, [&](const FileKind& each) {
+  const auto* const kind = std::ranges::find_if(kinds, [&](const Signature& each) {
     return start.size() > each.offset && start.substr(each.offset).starts_with(each.signature) &&
            (has_controls || each.signature == "%PDF");
   });
@@ -102,14 +102,14 @@ bool is_json(std::string_view text) {
 }  // namespace
 
 void require_text(std::string_view start) {
-  if (const FileKind* kind = find_kind(start))
+  if (const Signature* kind = find_signature(start))
     refuse("it is {}, not text{}{}", kind->name, kind->remedy == unpack ? "; " : "",
            kind->remedy == unpack ? unpack : "");
   if (looks_binary(start)) refuse("it is a binary file, not text");
 }
 
 void refuse_foreign_data(std::string_view start) {
-  if (const FileKind* kind = find_kind(start); kind != nullptr && !kind->remedy.empty())
+  if (const Signature* kind = find_signature(start); kind != nullptr && !kind->remedy.empty())
     refuse("it is {}; {}", kind->name, kind->remedy);
 }
 

@@ -8,8 +8,6 @@ namespace {
 
 using It = const Exported&;
 
-Shape sample_of(It it) { return {it.block.shape.begin() + 1, it.block.shape.end()}; }
-
 DataInput with_channels_first(It it, const DataRecipe& recipe) {
   const Shape& image = recipe.row_shape;
   if (!it.properties().boolean("channels_last") || !it.properties().has("file") || image.size() != 3)
@@ -20,7 +18,8 @@ DataInput with_channels_first(It it, const DataRecipe& recipe) {
     shape.insert(shape.begin() + 1, it.properties().integer("window"));
     order = {0, 1, 4, 2, 3};
   }
-  return {shape, it.writer.reshaped(it.writer.add("Transpose", {it.block.address}, {{"perm", order}}), sample_of(it))};
+  return {shape, it.writer.reshaped(it.writer.add("Transpose", {it.block.address}, {{"perm", order}}),
+                                    sample_of(it.block.shape))};
 }
 
 // How `count` statistics lie over the values of the shape that they were measured in. An image has one for each
@@ -36,7 +35,7 @@ std::string filled(It it, const std::string& tensor, const DataRecipe& recipe) {
   return it.writer.reshaped(add_formula(it.writer, "where(isnan(x), mean, x)",
                                         {{"x", it.writer.reshaped(tensor, entries_in(recipe.row_shape, count))},
                                          {"mean", it.writer.store(it.node.address + ".missing", {count, 1}, means)}}),
-                            sample_of(it));
+                            sample_of(it.block.shape));
 }
 
 std::string standardized(It it, const std::string& tensor, const std::string& prefix, const Shape& measured) {
@@ -45,7 +44,7 @@ std::string standardized(It it, const std::string& tensor, const std::string& pr
                                         {{"x", it.writer.reshaped(tensor, entries_in(measured, count))},
                                          {"mean", it.weight(prefix + "mean", {count, 1})},
                                          {"deviation", it.weight(prefix + "deviation", {count, 1})}}),
-                            sample_of(it));
+                            sample_of(it.block.shape));
 }
 
 void tell_of_categories(It it, const DataRecipe& recipe) {
@@ -67,15 +66,16 @@ DataInput add_data_input(It it, const DataRecipe& recipe) {
   const bool gives_features = it.block.address == it.address_of("features");
   if (has(gives_features ? "mean_remainder" : "target_mean_remainder")) refuse(beyond_fp32);
   if (!gives_features) {
-    return {it.block.shape,
-            has("target_mean") ? standardized(it, it.block.address, "target_", sample_of(it)) : it.block.address};
+    return {it.block.shape, has("target_mean")
+                                ? standardized(it, it.block.address, "target_", sample_of(it.block.shape))
+                                : it.block.address};
   }
   tell_of_categories(it, recipe);
   DataInput input = with_channels_first(it, recipe);
   input.prepared = filled(it, input.prepared, recipe);
   if (has("mean")) {
-    input.prepared =
-        standardized(it, input.prepared, "", it.properties().has("window") ? recipe.row_shape : sample_of(it));
+    input.prepared = standardized(it, input.prepared, "",
+                                  it.properties().has("window") ? recipe.row_shape : sample_of(it.block.shape));
   } else if (recipe.scale != 1) {
     input.prepared = it.writer.add("Mul", {input.prepared, it.writer.number(recipe.scale)});
   }

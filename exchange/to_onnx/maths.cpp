@@ -9,7 +9,6 @@ namespace {
 
 using It = const Exported&;
 
-Shape sample_of(It it) { return {it.block.shape.begin() + 1, it.block.shape.end()}; }
 std::int64_t channel_axis(const Shape& shape) { return shape.size() >= 4 ? 1 : std::ssize(shape) - 1; }
 
 bool counts_steps(const Formula& formula) {
@@ -114,12 +113,13 @@ Exporters maths_exporters() {
           {"Join", join},
           {"Fork", part},
           {"Slice", part},
-          {"Reshape", [](It it) { return it.writer.reshaped(it.inputs[0], sample_of(it)); }},
+          {"Reshape", [](It it) { return it.writer.reshaped(it.inputs[0], sample_of(it.block.shape)); }},
           {"Transpose", transpose},
           {"Reverse", reverse},
           {"LastStep",
            [](It it) {
-             return it.writer.reshaped(it.writer.range(it.inputs[0], 1, -1, it.input_shapes[0][1]), sample_of(it));
+             return it.writer.reshaped(it.writer.range(it.inputs[0], 1, -1, it.input_shapes[0][1]),
+                                       sample_of(it.block.shape));
            }},
           {"Reduce", reduce},
           {"StopGradient", [](It it) { return it.inputs[0]; }},

@@ -9,8 +9,6 @@ namespace {
 
 using It = const Exported&;
 
-Shape sample_of(const Shape& shape) { return {shape.begin() + 1, shape.end()}; }
-
 // The queue without its oldest part, and with the node's input at its end.
 std::string pushed(It it, const std::string& queue, Shape sample) {
   const std::int64_t length = sample[0];

@@ -120,4 +120,7 @@ DataInput add_data_input(const Exported& it, const DataRecipe& recipe);
 std::string add_formula(GraphWriter& writer, const std::string& formula,
                         const std::map<std::string, std::string>& names);
 
+// Without the batch axis.
+inline Shape sample_of(const Shape& shape) { return {shape.begin() + 1, shape.end()}; }
+
 }  // namespace ganglion::exchange

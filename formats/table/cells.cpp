@@ -12,10 +12,6 @@
 namespace ganglion {
 namespace {
 
-using Words = std::initializer_list<std::string_view>;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 std::size_t count_digits(std::string_view text) { return std::ranges::find_if_not(text, is_digit) - text.begin(); }
 
 std::string_view take_first(std::string_view& text, Words words) {

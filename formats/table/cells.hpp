@@ -1,10 +1,16 @@
 // What a table's cell says.
 #pragma once
 
+#include <algorithm>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 
 namespace ganglion {
+
+using Words = std::initializer_list<std::string_view>;
+
+inline bool is_in(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
 
 enum class Decimal { point, comma };
 

@@ -6,16 +6,13 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "formats/table/cells.hpp"
 
 namespace ganglion {
 
 using enum CellKind;
 
 namespace {
-
-bool is_in(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 // As NA is among countries or regions, Na among elements, na among languages, and - beside +.
 bool belongs_among(std::string_view mark, const std::vector<std::string>& words) {

@@ -10,11 +10,11 @@
 namespace ganglion {
 namespace {
 
-using Words = std::set<std::string, std::less<>>;
+using Vocabulary = std::set<std::string, std::less<>>;
 
 // A word may be cut short, down to three letters.
-Words with_abbreviations(std::string_view list) {
-  Words words;
+Vocabulary with_abbreviations(std::string_view list) {
+  Vocabulary words;
   std::istringstream stream(folded(list));
   for (std::string word; stream >> word;) {
     for (words.insert(word); word.size() > 3; words.insert(word)) word.pop_back();
@@ -23,8 +23,8 @@ Words with_abbreviations(std::string_view list) {
 }
 
 // In English, German, French, Spanish, Italian, Portuguese and Dutch. Chinese, Japanese and Korean count their months.
-const Words& months() {
-  static const Words words = with_abbreviations(
+const Vocabulary& months() {
+  static const Vocabulary words = with_abbreviations(
       "january february march april may june july august september october november december "
       "januar jänner februar märz mrz mai juni juli oktober dezember "
       "janvier février mars avril juin juillet août septembre octobre novembre décembre "
@@ -35,8 +35,8 @@ const Words& months() {
   return words;
 }
 
-const Words& other_parts() {
-  static const Words words = with_abbreviations(
+const Vocabulary& other_parts() {
+  static const Vocabulary words = with_abbreviations(
       "monday tuesday wednesday thursday friday saturday sunday "
       "montag dienstag mittwoch donnerstag freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche "
       "lunes martes miércoles jueves viernes sábado domingo "
@@ -44,7 +44,6 @@ const Words& other_parts() {
   return words;
 }
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || static_cast<unsigned char>(c) >= 0x80; }
 
 }  // namespace

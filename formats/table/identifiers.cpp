@@ -5,18 +5,15 @@
 #include <functional>
 
 #include "base/text.hpp"
+#include "formats/table/cells.hpp"
 
 namespace ganglion {
 namespace {
-
-using Words = std::initializer_list<std::string_view>;
 
 constexpr std::size_t enough_rows = 10;
 
 // How surely a name stands for an identifier.
 enum class Naming { other, entity, index, id };
-
-bool is_in(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
 
 // In lower case: PassengerId and passenger_id both give passenger and id.
 std::vector<std::string> words_of(std::string_view name) {

@@ -19,7 +19,7 @@ BlockRef add_places(NodeBuilder& builder, const BlockRef& start) {
   return ahead;
 }
 
-void build(NodeBuilder& builder) {
+void build_replay(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const BlockRef observation = builder.input(0);
   const BlockRef action = builder.input(1);
@@ -106,7 +106,7 @@ NodeType replay() {
                  {"terminal", "whether that has no future"},
                  {"ready", "a signal for a network's learn"}},
       .tasks = {{"store", "takes in this step's transitions"}, {"recall", "draws the batch"}},
-      .build = build};
+      .build = build_replay};
 }
 
 }  // namespace ganglion::nodes

@@ -7,7 +7,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_constant(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const Array& given = properties.values("value");
   const std::int64_t count = element_count(given.shape);
@@ -38,7 +38,7 @@ NodeType constant() {
                           .help = "with the batch first; by default that of the value, where a flat list is one row",
                           .least = 1}},
           .blocks = {{"output", "the values"}},
-          .build = build};
+          .build = build_constant};
 }
 
 }  // namespace ganglion::nodes

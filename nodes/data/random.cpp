@@ -27,7 +27,7 @@ void read_bounds(NodeBuilder& builder, tasks::Draw& draw) {
   builder.edit(draw.output).range = ValueRange{low, high - 1, true};
 }
 
-void build(NodeBuilder& builder) {
+void build_random(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   // Not in nested braces, whose members GCC 12 destroys twice if a later initialiser throws.
   const tasks::RandomStream stream{builder.add_random_key("key"), builder.add_counter("runs")};
@@ -81,7 +81,7 @@ NodeType random() {
               },
           .blocks = {{"output", "the values"}},
           .tasks = {{"draw", "draws the next values"}},
-          .build = build};
+          .build = build_random};
 }
 
 }  // namespace ganglion::nodes

@@ -61,7 +61,7 @@ class Alphabet {
   std::vector<float> characters_;
 };
 
-void build(NodeBuilder& builder) {
+void build_text(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const std::u32string characters = read_characters(builder);
   const std::u32string_view all = characters;
@@ -138,7 +138,7 @@ NodeType text() {
                      {"codes", "the index of each character, for an Embedding"},
                      {"alphabet", "the code point of each symbol, in rising order"}},
           .tasks = {{"next_batch", "takes the next batch"}},
-          .build = build};
+          .build = build_text};
 }
 
 }  // namespace ganglion::nodes

@@ -5,7 +5,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_wave(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const int batch = properties.integer("batch");
   const BatchShare share = builder.share_batch();
@@ -59,7 +59,7 @@ NodeType wave() {
                  {"targets", "the signal further on"},
                  {"time", "the number of time steps so far"}},
       .tasks = {{"next_batch", "moves on"}},
-      .build = build};
+      .build = build_wave};
 }
 
 }  // namespace ganglion::nodes

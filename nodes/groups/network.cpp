@@ -104,7 +104,7 @@ void add_schedule(NodeBuilder& builder, const tasks::Optimizer& optimizer) {
     builder.built().rate_ends_after = updates_until_rate_zero(schedule, rate);
 }
 
-void build(NodeBuilder& builder) {
+void build_network(NodeBuilder& builder) {
   const tasks::Optimizer optimizer = read_optimizer(builder);
   add_schedule(builder, optimizer);
   if (builder.node().tasks_off.contains("schedule")) {
@@ -206,7 +206,7 @@ NodeType network() {
           },
       .blocks = {{"current_rate", "the rate of the latest update"}, {"updates", "the number of updates so far"}},
       .tasks = {{"schedule", "sets the rate and counts the update; without it the rate stays as it was, at first 0"}},
-      .build = build};
+      .build = build_network};
 }
 
 }  // namespace ganglion::nodes

@@ -4,7 +4,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_activation(NodeBuilder& builder) {
   const tasks::Activation activation = read_activation(builder);
   const Flow input = builder.differentiable_input(0);
   const Flow output = builder.add_flow("output", Role::output, input.value.shape(), static_cast<bool>(input.delta));
@@ -21,7 +21,7 @@ NodeType activation() {
           .properties = with_activation({}),
           .blocks = {{"output", "the result, in the input's shape"}},
           .tasks = passing_tasks(),
-          .build = build};
+          .build = build_activation};
 }
 
 }  // namespace ganglion::nodes

@@ -56,7 +56,7 @@ void add_patches(NodeBuilder& builder, tasks::ConvolutionLayer& task) {
   task.lines = builder.add_scratch_flow("lines", {shape.filters, places});
 }
 
-void build(NodeBuilder& builder, bool transposed) {
+void build_convolution(NodeBuilder& builder, bool transposed) {
   const Flow input = image_input(builder);
   const Convolution shape = read_shape(builder, transposed);
   const auto [y, x] = shape.window;
@@ -123,7 +123,7 @@ NodeType convolution() {
                      {"weights", "[filters, channels / groups, height, width]"},
                      {"bias", "[filters], absent without use_bias"}},
           .tasks = learning_tasks(),
-          .build = [](NodeBuilder& builder) { build(builder, false); }};
+          .build = [](NodeBuilder& builder) { build_convolution(builder, false); }};
 }
 
 NodeType transposed_convolution() {
@@ -137,7 +137,7 @@ NodeType transposed_convolution() {
                  {"weights", "[channels, filters / groups, height, width]"},
                  {"bias", "[filters], absent without use_bias"}},
       .tasks = learning_tasks(),
-      .build = [](NodeBuilder& builder) { build(builder, true); }};
+      .build = [](NodeBuilder& builder) { build_convolution(builder, true); }};
 }
 
 }  // namespace ganglion::nodes

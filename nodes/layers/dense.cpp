@@ -19,7 +19,7 @@ int count_units(NodeBuilder& builder) {
   return given ? builder.properties().integer("units") : like.columns();
 }
 
-void build(NodeBuilder& builder) {
+void build_dense(NodeBuilder& builder) {
   const Flow input = builder.differentiable_input(0);
   const int units = count_units(builder);
   const int features = input.value.columns();
@@ -54,7 +54,7 @@ NodeType dense() {
                      {"weights", "[units, inputs], absent with share"},
                      {"bias", "[units], absent with share or without use_bias"}},
           .tasks = learning_tasks(),
-          .build = build};
+          .build = build_dense};
 }
 
 }  // namespace ganglion::nodes

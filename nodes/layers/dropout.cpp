@@ -6,7 +6,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_dropout(NodeBuilder& builder) {
   const Flow input = builder.differentiable_input(0);
   const Flow output = builder.add_flow("output", Role::output, input.value.shape(), static_cast<bool>(input.delta));
   const BlockRef mask = builder.add_block("mask", Role::scratch, input.value.shape());
@@ -34,7 +34,7 @@ NodeType dropout() {
                           .excludes_most = true}},
           .blocks = {{"output", "the result, in the input's shape"}},
           .tasks = passing_tasks(),
-          .build = build,
+          .build = build_dropout,
           .is_identity_in_inference = true};
 }
 

@@ -24,7 +24,7 @@ bool can_update_used_rows_alone(NodeBuilder& builder) {
   });
 }
 
-void build(NodeBuilder& builder) {
+void build_embedding(NodeBuilder& builder) {
   constexpr int few_symbols = 256;  // which all search a large batch at once, sooner than it is linked
   const int units = builder.properties().integer("units");
   const Shape shape = shape_for_indices(builder, units);
@@ -64,7 +64,7 @@ NodeType embedding() {
                       .most = largest_exact_index}},
       .blocks = {{"output", "[batch, units] or [batch, time, units]"}, {"weights", "[symbols, units]"}},
       .tasks = learning_tasks(),
-      .build = build};
+      .build = build_embedding};
 }
 
 }  // namespace ganglion::nodes

@@ -44,7 +44,7 @@ Flow noise_for(NodeBuilder& builder, const Shape& shape) {
   return {drawn, {}};
 }
 
-void build(NodeBuilder& builder) {
+void build_gaussian(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const Shape shape = output_shape(builder);
   const BlockRef generate = signal_input(builder, generate_port);
@@ -97,7 +97,7 @@ NodeType gaussian() {
       .blocks = {{"output", "mean + sigma × noise; its own noise is 0 in a prediction and in an export"},
                  {"kl", "the Kullback-Leibler divergence, averaged over rows"}},
       .tasks = passing_tasks(),
-      .build = build};
+      .build = build_gaussian};
 }
 
 }  // namespace ganglion::nodes

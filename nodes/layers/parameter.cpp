@@ -4,7 +4,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_parameter(NodeBuilder& builder) {
   const Flow values = add_trained_weight(builder, builder.id(), "values", builder.properties().sizes("shape"));
   start_at(builder, values.value, builder.properties().number("start"));
 }
@@ -26,7 +26,7 @@ NodeType parameter() {
                           .binds_weights = false}},
           .blocks = {{"values", "what it has learned"}},
           .tasks = {{"update", "changes the values; switch it off to freeze them"}},
-          .build = build};
+          .build = build_parameter};
 }
 
 }  // namespace ganglion::nodes

@@ -26,7 +26,7 @@ kernels::Window read_window(const NodeBuilder& builder, Pair image) {
                     padding);
 }
 
-void build(NodeBuilder& builder) {
+void build_pooling(NodeBuilder& builder) {
   const Flow input = image_input(builder);
   const kernels::Window window = read_window(builder, {input.value.length(2), input.value.length(3)});
   const Shape shape{input.value.length(0), input.value.length(1), window.y.places, window.x.places};
@@ -61,7 +61,7 @@ NodeType pooling() {
                           .fallback = "false"}},
           .blocks = {{"output", "[batch, channels, height, width]"}},
           .tasks = passing_tasks(),
-          .build = build};
+          .build = build_pooling};
 }
 
 }  // namespace ganglion::nodes

@@ -142,7 +142,7 @@ void add_accuracy(NodeBuilder& builder, Kind kind, const BlockRef& input, const 
   add_metric(builder, "accuracy", {task.accuracy, task.hits, task.questions});
 }
 
-void build(NodeBuilder& builder) {
+void build_loss(NodeBuilder& builder) {
   const auto kind = builder.properties().choice<Kind>("kind");
   const float threshold = builder.properties().number("threshold");
   if (kind != Kind::huber) builder.warn_unused({"threshold"}, "without huber");
@@ -213,7 +213,7 @@ NodeType loss() {
             "sigmoid_cross_entropy, the share of predictions on their target's side of 0.5. A regression has none"}},
       .tasks = {{"forward", "computes the value, prediction and accuracy"},
                 {"backward", "starts the gradient; switch it off to watch a loss without learning from it"}},
-      .build = build,
+      .build = build_loss,
       .finish = pair_datasets};
 }
 

@@ -47,7 +47,7 @@ void build_chain(NodeBuilder& builder, const std::vector<Flow>& inputs, kernels:
   }
 }
 
-void build(NodeBuilder& builder) {
+void build_join(NodeBuilder& builder) {
   std::vector<Flow> inputs(builder.input_count());
   for (int port = 0; port < builder.input_count(); ++port) inputs[port] = builder.differentiable_input(port);
   const int operation = builder.properties().integer("operation");
@@ -70,7 +70,7 @@ NodeType join() {
                           .choices = {"concat", "add", "subtract", "multiply", "maximum", "minimum"}}},
           .blocks = {{"output", "the result"}},
           .tasks = passing_tasks(),
-          .build = build};
+          .build = build_join};
 }
 
 }  // namespace ganglion::nodes

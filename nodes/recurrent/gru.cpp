@@ -7,7 +7,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_gru(NodeBuilder& builder) {
   const std::int64_t cells = builder.properties().integer("cells");
   RecurrentLayer layer(builder, 3 * cells);
   builder.add_passes(layer.project_input("input_bias"));
@@ -80,7 +80,7 @@ NodeType gru() {
                      {"input_bias", "[3 × cells]"},
                      {"recurrent_bias", "[3 × cells]"}},
           .tasks = learning_tasks(),
-          .build = build};
+          .build = build_gru};
 }
 
 }  // namespace ganglion::nodes

@@ -43,7 +43,7 @@ void add_real_time_learning(NodeBuilder& builder, const tasks::Recurrence& recur
   builder.add_passes(task);
 }
 
-void build(NodeBuilder& builder) {
+void build_lstm(NodeBuilder& builder) {
   const kernels::LstmLayout layout = read_layout(builder);
   const std::int64_t cells = layout.cells;
   RecurrentLayer layer(builder, 3 * (cells / layout.per_block) + cells);
@@ -103,7 +103,7 @@ NodeType lstm() {
            {"peephole_weights", "[3, cells] for i, f and o, absent without peepholes"},
            {"state", "[batch, cells], the cells' states after the step"}},
       .tasks = learning_tasks(),
-      .build = build};
+      .build = build_lstm};
 }
 
 }  // namespace ganglion::nodes

@@ -9,7 +9,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_delay(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const int steps = properties.integer("steps");
   Shape shape = properties.has("shape") ? properties.sizes("shape") : builder.input(0).shape();
@@ -83,7 +83,7 @@ NodeType delay() {
             .fallback = "0"}},
       .blocks = {{"output", "the earlier input"}},
       .tasks = {{"give", "sets the output"}, {"take", "keeps the input, once the rest of its unit has run forward"}},
-      .build = build,
+      .build = build_delay,
       .runs_ahead = [](const Properties& properties) { return properties.has("shape"); },
       .finish = finish};
 }

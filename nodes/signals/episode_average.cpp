@@ -8,7 +8,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_episode_average(NodeBuilder& builder) {
   const int copies = builder.input(0).size();
   const int length = builder.properties().integer("episodes");
   const LongSum totals = add_long_sum(builder, "totals", {copies, 1});
@@ -38,7 +38,7 @@ NodeType episode_average() {
       .blocks = {{"output", "the mean, or 0 before the first episode ends"},
                  {"count", "the number of finished episodes"}},
       .tasks = forward_task(),
-      .build = build};
+      .build = build_episode_average};
 }
 
 }  // namespace ganglion::nodes

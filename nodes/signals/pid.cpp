@@ -11,7 +11,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_pid(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const BlockRef error = builder.input(0);
   const int batch = error.length(0);
@@ -61,7 +61,7 @@ NodeType pid() {
                           .least = 0}},
           .blocks = {{"output", "the control, in the error's shape"}},
           .tasks = forward_task(),
-          .build = build};
+          .build = build_pid};
 }
 
 }  // namespace ganglion::nodes

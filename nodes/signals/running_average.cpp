@@ -7,7 +7,7 @@
 namespace ganglion::nodes {
 namespace {
 
-void build(NodeBuilder& builder) {
+void build_running_average(NodeBuilder& builder) {
   const BlockRef input = builder.input(0);
   const LongSum last = add_long_sum(builder, "last", input.shape());
   const BlockRef runs = builder.add_counter("runs");
@@ -35,7 +35,7 @@ NodeType running_average() {
                           .most = 1}},
           .blocks = {{"output", "in the input's shape"}},
           .tasks = forward_task(),
-          .build = build};
+          .build = build_running_average};
 }
 
 }  // namespace ganglion::nodes

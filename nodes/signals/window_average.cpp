@@ -42,7 +42,7 @@ Laps laps_from_queue(const SavedBlocks& saved, const std::string& node, const Sh
   return laps;
 }
 
-void build(NodeBuilder& builder) {
+void build_window_average(NodeBuilder& builder) {
   const BlockRef input = builder.input(0);
   const int length = builder.properties().integer("steps");
   Shape shape = input.shape();
@@ -83,7 +83,7 @@ NodeType window_average() {
                           .least = 1}},
           .blocks = {{"output", "in the input's shape"}},
           .tasks = forward_task(),
-          .build = build};
+          .build = build_window_average};
 }
 
 }  // namespace ganglion::nodes

@@ -78,11 +78,11 @@ class GraphMaker {
   std::vector<std::string> sources_;
 };
 
-constexpr int steps = 7;
+constexpr int graph_steps = 7;
 
-Outcome reference(const std::string& project) {
+Outcome without_passes(const std::string& project) {
   return run(project, {.backend = {.device = DeviceKind::cpu, .passes = {false, false, false, false, false, false}}},
-             {steps});
+             {graph_steps});
 }
 
 class RandomGraph : public testing::TestWithParam<unsigned> {};
@@ -90,13 +90,13 @@ class RandomGraph : public testing::TestWithParam<unsigned> {};
 TEST_P(RandomGraph, CpuPassesChangeNothing) {
   const std::string project = GraphMaker(GetParam()).project();
   SCOPED_TRACE(project);
-  const Outcome expected = reference(project);
+  const Outcome expected = without_passes(project);
   for (const Passes passes :
        {Passes{}, Passes{.store_first = false}, Passes{.drop_unread = false}, Passes{.fuse = false}}) {
     for (const bool observed : {true, false}) {
       expect_close(expected,
                    run(project, {.backend = {.device = DeviceKind::cpu, .passes = passes}, .observe_outputs = observed},
-                       {3, steps - 3}),
+                       {3, graph_steps - 3}),
                    1e-3);
     }
   }
@@ -106,19 +106,20 @@ TEST_P(RandomGraph, GpuMatchesCpu) {
   SKIP_WITHOUT_GPU();
   const std::string project = GraphMaker(GetParam()).project();
   SCOPED_TRACE(project);
-  const Outcome expected = reference(project);
-  expect_close(expected, run(project, {.backend = {DeviceKind::cuda, ExecutorKind::stepwise}}, {steps}), 1e-3);
-  expect_close(expected, run(project, {.backend = {DeviceKind::cuda, ExecutorKind::graph, {.fuse = false}}}, {steps}),
+  const Outcome expected = without_passes(project);
+  expect_close(expected, run(project, {.backend = {DeviceKind::cuda, ExecutorKind::stepwise}}, {graph_steps}), 1e-3);
+  expect_close(expected,
+               run(project, {.backend = {DeviceKind::cuda, ExecutorKind::graph, {.fuse = false}}}, {graph_steps}),
                1e-3);
   expect_close(
       expected,
       run(project, {.backend = {DeviceKind::cuda, ExecutorKind::graph}, .observe_outputs = GetParam() % 2 == 0},
-          {steps}),
+          {graph_steps}),
       1e-3);
   expect_close(
       expected,
       run(project, {.backend = {DeviceKind::cuda, ExecutorKind::resident}, .observe_outputs = GetParam() % 2 == 1},
-          {3, steps - 3}),
+          {3, graph_steps - 3}),
       1e-3);
 }
 

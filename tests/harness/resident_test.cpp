@@ -10,7 +10,7 @@
 namespace ganglion::test {
 namespace {
 
-constexpr int steps = 5;
+constexpr int resident_steps = 5;
 constexpr BackendRequest on_chip{.device = DeviceKind::cuda, .executor = ExecutorKind::resident};
 constexpr resident::Chip hopper{8, 227 * 1024, 132};
 
@@ -70,14 +70,14 @@ TEST(Resident, GpuClustersMatchTheCpuWhateverIsObserved) {
     watching.tracked = {{"net/hidden.weights", 9000}, {"net/loss.value"}};
     SimulationOptions on_the_cpu = watching;
     on_the_cpu.backend = on_cpu;
-    const Outcome watched = run(project, watching, {2, steps - 2});
-    expect_close(run(project, on_the_cpu, {steps}), watched, 1e-3);
-    expect_identical(watched, run(project, {.backend = on_chip, .observe_outputs = false}, {steps}));
+    const Outcome watched = run(project, watching, {2, resident_steps - 2});
+    expect_close(run(project, on_the_cpu, {resident_steps}), watched, 1e-3);
+    expect_identical(watched, run(project, {.backend = on_chip, .observe_outputs = false}, {resident_steps}));
 
     const std::unique_ptr<Simulation> simulation = simulate(project, watching);
     EXPECT_EQ(simulation->plan().residence->ranks, 8);
     std::vector<float> tracked;
-    simulation->run(steps, [&](const Trace& trace) { tracked = floats(trace.blocks[0]); });
+    simulation->run(resident_steps, [&](const Trace& trace) { tracked = floats(trace.blocks[0]); });
     const std::vector<float> weights = floats(*simulation, "net/hidden.weights");
     EXPECT_TRUE(std::ranges::equal(std::span(tracked).last(9000), std::span(weights).first(9000)));
   }
@@ -92,7 +92,7 @@ TEST(Resident, GpuWithoutClustersMatchesTheCpu) {
   for (const std::string& project : projects) {
     for (const ExecutorKind executor : {ExecutorKind::graph, ExecutorKind::resident}) {
       const SimulationOptions options{.backend = {DeviceKind::cuda, executor, {.use_clusters = false}}};
-      expect_close(run(project, {.backend = on_cpu}, {steps}), run(project, options, {steps}), 1e-3);
+      expect_close(run(project, {.backend = on_cpu}, {resident_steps}), run(project, options, {resident_steps}), 1e-3);
       const auto simulation = simulate(project, options);
       const Plan& plan = simulation->plan();
       EXPECT_EQ(plan.residence ? plan.residence->ranks : 1, 1);
@@ -135,9 +135,10 @@ TEST(Resident, GpuMembersOfAPopulationEqualTheirOwnRuns) {
   pointers.reserve(projects.size());
   for (const std::string& project : projects)
     pointers.push_back(members.emplace_back(simulate(project, {.backend = on_chip})).get());
-  Population(pointers).run(steps);
+  Population(pointers).run(resident_steps);
   for (std::size_t index = 0; index < projects.size(); ++index)
-    expect_identical(run(projects[index], {.backend = on_chip}, {steps}), {{}, readable_blocks(*members[index])});
+    expect_identical(run(projects[index], {.backend = on_chip}, {resident_steps}),
+                     {{}, readable_blocks(*members[index])});
 }
 
 class OnTheChip : public testing::TestWithParam<Trial> {};
@@ -146,9 +147,10 @@ TEST_P(OnTheChip, GpuMatchesCpu) {
   SKIP_WITHOUT_GPU();
   const std::string project = GetParam().project();
   if (is_too_large(project)) GTEST_SKIP() << "it is too large to be resident";
-  const Outcome at_once = run(project, {.backend = on_chip, .tracked = {{"net/loss.value"}}}, {steps});
-  expect_close(run(project, {.backend = on_cpu}, {steps}), at_once, 1e-3);
-  expect_identical(at_once, run(project, {.backend = on_chip, .observe_outputs = false}, std::vector(steps, 1)));
+  const Outcome at_once = run(project, {.backend = on_chip, .tracked = {{"net/loss.value"}}}, {resident_steps});
+  expect_close(run(project, {.backend = on_cpu}, {resident_steps}), at_once, 1e-3);
+  expect_identical(at_once,
+                   run(project, {.backend = on_chip, .observe_outputs = false}, std::vector(resident_steps, 1)));
 }
 
 INSTANTIATE_TEST_SUITE_P(Nodes, OnTheChip, testing::ValuesIn(trials_at({{1, 1}, {1, 133}, {35, 33}})), TrialName());
@@ -159,10 +161,11 @@ TEST_P(OnTensorCores, GpuStaysClose) {
   SKIP_WITHOUT_GPU();
   const std::string project = GetParam().project("tf32");
   if (is_too_large(project)) GTEST_SKIP() << "it is too large to be resident";
-  Outcome rounded = run(project, {.backend = on_chip, .observe_outputs = false}, {steps});
+  Outcome rounded = run(project, {.backend = on_chip, .observe_outputs = false}, {resident_steps});
   // The mean of values that were centred before, so it holds little but rounding.
   rounded.end.erase("net/cell.output_mean");
-  expect_close(run(project, {.backend = on_cpu}, {steps}), rounded, GetParam().subject.has_kinks ? 5e-2 : 1e-2);
+  expect_close(run(project, {.backend = on_cpu}, {resident_steps}), rounded,
+               GetParam().subject.has_kinks ? 5e-2 : 1e-2);
 }
 
 INSTANTIATE_TEST_SUITE_P(Nodes, OnTensorCores, testing::ValuesIn(trials_at({{35, 44}})), TrialName());

@@ -38,6 +38,10 @@ const std::string& why_no_gpu();
 // The message of the InputError that `action` throws.
 std::string refusal(const std::function<void()>& action);
 
+inline std::string parse_error(const std::string& text) {
+  return refusal([&] { Project::from_text(text, "p.yaml"); });
+}
+
 testing::AssertionResult contains(const std::string& text, const std::string& part);
 
 class TemporaryFolder {

@@ -11,10 +11,6 @@ namespace {
 
 using namespace std::string_literals;
 
-std::string parse_error(const std::string& text) {
-  return refusal([&] { Project::from_text(text, "p.yaml"); });
-}
-
 TEST(Limits, AProjectFileIsNotReadPastItsLimit) {
   const TemporaryFolder folder;
   std::filesystem::resize_file(folder.write("sparse.yaml", "format: 1\n"), std::size_t{1} << 40U);

@@ -8,10 +8,6 @@
 namespace ganglion::test {
 namespace {
 
-std::string parse_error(const std::string& text) {
-  return refusal([&] { Project::from_text(text, "p.yaml"); });
-}
-
 TEST(Yaml, RefusesWhatTheParserWouldMisread) {
   EXPECT_TRUE(contains(parse_error("a: 1\nb: 2\na: 3\n"), "p.yaml:3: 'a' is given twice; the first is on line 1"));
   EXPECT_TRUE(contains(parse_error("a: 1\nb: \"open\n"), "p.yaml:2: a quote is never closed"));

@@ -9,9 +9,9 @@ namespace {
 
 using namespace resident;
 
-class KernelWriter {
+class ResidentWriter {
  public:
-  KernelWriter(const Plan& plan, const std::vector<Block>& blocks)
+  ResidentWriter(const Plan& plan, const std::vector<Block>& blocks)
       : residence_(*plan.residence), bundles_(plan, blocks), blocks_(blocks) {
     for (const auto& [block, home] : residence_.homes) settle(block, home);
   }
@@ -102,7 +102,7 @@ class KernelWriter {
 }  // namespace
 
 ResidentSource write_resident_source(const Plan& plan, const std::vector<Block>& blocks, bool is_crowded) {
-  return KernelWriter(plan, blocks).write(is_crowded);
+  return ResidentWriter(plan, blocks).write(is_crowded);
 }
 
 }  // namespace ganglion::cuda

@@ -31,7 +31,7 @@ const Cublas& cublas() {
   return functions;
 }
 
-void check(cublasStatus_t status) {
+void check_blas(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) {
     throw std::runtime_error(fmt::format("cuBLAS failed: {}", cublas().cublasGetStatusString(status)));
   }
@@ -59,11 +59,11 @@ Blas::Blas(Gpu& gpu, Precision precision) : gpu_(gpu), precision_(precision) {
     refuse("{}; install it, name its toolkit in CUDA_HOME, or run on the CPU", obstacle);
   workspace_ = gpu.allocate(workspace_bytes);
   if (workspace_ == nullptr) throw std::runtime_error(gpu.name() + " has no memory left for cuBLAS");
-  check(cublas().cublasCreate(&handle_));
-  check(cublas().cublasSetStream(handle_, gpu.stream()));
-  check(cublas().cublasSetWorkspace(handle_, workspace_, workspace_bytes));
-  check(cublas().cublasSetMathMode(handle_,
-                                   precision == Precision::fp32 ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH));
+  check_blas(cublas().cublasCreate(&handle_));
+  check_blas(cublas().cublasSetStream(handle_, gpu.stream()));
+  check_blas(cublas().cublasSetWorkspace(handle_, workspace_, workspace_bytes));
+  check_blas(cublas().cublasSetMathMode(
+      handle_, precision == Precision::fp32 ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH));
 }
 
 Blas::~Blas() {
@@ -85,11 +85,11 @@ Action Blas::bind(const Command& command, std::array<std::byte*, 3> factors) {
   return [this, &command, &gemm, factors] {
     const float alpha = 1;
     const float beta = command.operands[2].reads() ? 1 : 0;
-    check(cublas().cublasSgemm(handle_, operation(gemm.transpose_b), operation(gemm.transpose_a), command.columns,
-                               command.rows, gemm.depth, &alpha, reinterpret_cast<const float*>(factors[1]),
-                               command.operands[1].stride, reinterpret_cast<const float*>(factors[0]),
-                               command.operands[0].stride, &beta, reinterpret_cast<float*>(factors[2]),
-                               command.operands[2].stride));
+    check_blas(cublas().cublasSgemm(handle_, operation(gemm.transpose_b), operation(gemm.transpose_a), command.columns,
+                                    command.rows, gemm.depth, &alpha, reinterpret_cast<const float*>(factors[1]),
+                                    command.operands[1].stride, reinterpret_cast<const float*>(factors[0]),
+                                    command.operands[0].stride, &beta, reinterpret_cast<float*>(factors[2]),
+                                    command.operands[2].stride));
   };
 }
 
@@ -127,10 +127,10 @@ Action Blas::bind_in_bf16(const Command& command, std::array<std::byte*, 3> fact
     }
     const float alpha = 1;
     const float beta = command.operands[2].reads() ? 1 : 0;
-    check(cublas().cublasSgemmEx(handle_, operation(gemm.transpose_b), operation(gemm.transpose_a), command.columns,
-                                 command.rows, gemm.depth, &alpha, packed_ + sides[1].offset, CUDA_R_16BF,
-                                 4 * sides[1].quads, packed_ + sides[0].offset, CUDA_R_16BF, 4 * sides[0].quads, &beta,
-                                 factors[2], CUDA_R_32F, command.operands[2].stride));
+    check_blas(cublas().cublasSgemmEx(handle_, operation(gemm.transpose_b), operation(gemm.transpose_a),
+                                      command.columns, command.rows, gemm.depth, &alpha, packed_ + sides[1].offset,
+                                      CUDA_R_16BF, 4 * sides[1].quads, packed_ + sides[0].offset, CUDA_R_16BF,
+                                      4 * sides[0].quads, &beta, factors[2], CUDA_R_32F, command.operands[2].stride));
   };
 }
 

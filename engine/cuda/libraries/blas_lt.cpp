@@ -29,7 +29,7 @@ const CublasLt& lt() {
   return functions;
 }
 
-void check(cublasStatus_t status) {
+void check_lt(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS)
     throw std::runtime_error(fmt::format("cuBLASLt failed: {}", lt().cublasLtGetStatusString(status)));
 }
@@ -38,7 +38,7 @@ void check(cublasStatus_t status) {
 cublasLtMatrixLayoutOpaque_t layout_of(int rows, int columns, bool is_transposed, int stride) {
   if (is_transposed) std::swap(rows, columns);
   cublasLtMatrixLayoutOpaque_t layout{};
-  check(lt().cublasLtMatrixLayoutInit_internal(&layout, sizeof layout, CUDA_R_32F, columns, rows, stride));
+  check_lt(lt().cublasLtMatrixLayoutInit_internal(&layout, sizeof layout, CUDA_R_32F, columns, rows, stride));
   return layout;
 }
 
@@ -52,7 +52,7 @@ std::uint32_t alignment_of(const std::byte* start, int stride) {
 
 BlasLt::BlasLt(Gpu& gpu, Precision precision, std::span<std::byte> workspace)
     : gpu_(gpu), precision_(precision), workspace_(workspace) {
-  check(lt().cublasLtCreate(&handle_));
+  check_lt(lt().cublasLtCreate(&handle_));
 }
 
 BlasLt::~BlasLt() { lt().cublasLtDestroy(handle_); }
@@ -62,11 +62,11 @@ Action BlasLt::bind(const Command& product, std::array<const std::byte*, 2> fact
   const Gemm& gemm = *product.gemm();
   const auto stride = [&](int operand) { return product.operands[operand].stride; };
   cublasLtMatmulDescOpaque_t task{};
-  check(lt().cublasLtMatmulDescInit_internal(
+  check_lt(lt().cublasLtMatmulDescInit_internal(
       &task, sizeof task, precision_ == Precision::fp32 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_32F_FAST_TF32,
       CUDA_R_32F));
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
-    check(lt().cublasLtMatmulDescSetAttribute(&task, attribute, &value, sizeof value));
+    check_lt(lt().cublasLtMatmulDescSetAttribute(&task, attribute, &value, sizeof value));
   };
   set(CUBLASLT_MATMUL_DESC_TRANSA, gemm.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N);
   set(CUBLASLT_MATMUL_DESC_TRANSB, gemm.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N);
@@ -77,9 +77,9 @@ Action BlasLt::bind(const Command& product, std::array<const std::byte*, 2> fact
   auto c = layout_of(product.rows, product.columns, false, stride(2));
 
   cublasLtMatmulPreferenceOpaque_t preference{};
-  check(lt().cublasLtMatmulPreferenceInit_internal(&preference, sizeof preference));
+  check_lt(lt().cublasLtMatmulPreferenceInit_internal(&preference, sizeof preference));
   const auto prefer = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
-    check(lt().cublasLtMatmulPreferenceSetAttribute(&preference, attribute, &value, sizeof value));
+    check_lt(lt().cublasLtMatmulPreferenceSetAttribute(&preference, attribute, &value, sizeof value));
   };
   prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{workspace_.size()});
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(factors[1], stride(1)));
@@ -88,14 +88,14 @@ Action BlasLt::bind(const Command& product, std::array<const std::byte*, 2> fact
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(result, stride(2)));
   cublasLtMatmulHeuristicResult_t chosen{};
   int found = 0;
-  check(lt().cublasLtMatmulAlgoGetHeuristic(handle_, &task, &b, &a, &c, &c, &preference, 1, &chosen, &found));
-  if (found == 0) check(CUBLAS_STATUS_NOT_SUPPORTED);
+  check_lt(lt().cublasLtMatmulAlgoGetHeuristic(handle_, &task, &b, &a, &c, &c, &preference, 1, &chosen, &found));
+  if (found == 0) check_lt(CUBLAS_STATUS_NOT_SUPPORTED);
 
   return [=, this]() mutable {
     const float alpha = 1;
     const float beta = 0;
-    check(lt().cublasLtMatmul(handle_, &task, &alpha, factors[1], &b, factors[0], &a, &beta, result, &c, result, &c,
-                              &chosen.algo, workspace_.data(), workspace_.size(), gpu_.stream()));
+    check_lt(lt().cublasLtMatmul(handle_, &task, &alpha, factors[1], &b, factors[0], &a, &beta, result, &c, result, &c,
+                                 &chosen.algo, workspace_.data(), workspace_.size(), gpu_.stream()));
   };
 }
 

@@ -81,7 +81,7 @@ class PartBuilder {
   const std::shared_ptr<const Data>& data_;
 };
 
-void build(NodeBuilder& builder) {
+void build_dataset(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const std::shared_ptr<const Data> data = load_data(builder);
   warn_of_idle_properties(builder, *data);
@@ -137,7 +137,7 @@ NodeType dataset() {
                  {"mean_remainder", "what mean lacks as a float; only for numbers such as Unix times, which need it"},
                  {"target_mean_remainder", "likewise"}},
       .tasks = {{"next_batch", "takes the next batch"}},
-      .build = build};
+      .build = build_dataset};
 }
 
 }  // namespace ganglion::nodes

@@ -125,14 +125,14 @@ Descriptor choose_plan(cudnnHandle_t handle, const Command& command, Precision p
                   command.task, bytes_text(room)));
 }
 
+}  // namespace
+
 struct BoundConvolution {
   Command command;
   std::vector<void*> operands;
   const Descriptor* plan = nullptr;
   std::optional<Descriptor> pointers;
 };
-
-}  // namespace
 
 struct Dnn::State {
   Gpu& gpu;
