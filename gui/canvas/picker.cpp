@@ -15,7 +15,7 @@
 namespace ganglion::gui {
 namespace {
 
-constexpr int row_height = 26;
+constexpr int entry_height = 26;
 constexpr int no_match = 5;
 
 int rank_of(const Choice& choice, const QString& typed) {
@@ -32,7 +32,7 @@ class ChoicePainter : public QStyledItemDelegate {
   ChoicePainter(QObject* parent, const std::vector<Choice>& choices) : QStyledItemDelegate(parent), choices_(choices) {}
 
   QSize sizeHint(const QStyleOptionViewItem& /*option*/, const QModelIndex& /*index*/) const override {
-    return {100, row_height};
+    return {100, entry_height};
   }
 
   void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
@@ -73,7 +73,7 @@ class Picker : public QWidget {
     list_->setFocusPolicy(Qt::NoFocus);
     list_->setMouseTracking(true);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    list_->setFixedHeight(row_height * std::clamp(static_cast<int>(choices_.size()), 1, 11));
+    list_->setFixedHeight(entry_height * std::clamp(static_cast<int>(choices_.size()), 1, 11));
     detail_->setAlignment(Qt::AlignTop);
     detail_->setFixedHeight(64);
     connect(search_, &QLineEdit::textChanged, this, &Picker::narrow);

@@ -172,7 +172,7 @@ void paint_legend_entry(QPainter& painter, QRectF place, const QColor& colour, c
                    value);
 }
 
-void paint(QPainter& painter, const Frame& frame, const Sight& sight) {
+void paint_plot(QPainter& painter, const Frame& frame, const Sight& sight) {
   std::vector<Curve> curves = curves_of(sight);
   for (Curve& curve : curves) smooth(curve.samples, sight.options().precise_number("smoothing"));
   const std::vector<QRectF> places = legend_places(painter, curves, frame.rect);
@@ -197,7 +197,7 @@ void paint(QPainter& painter, const Frame& frame, const Sight& sight) {
                "step " + qt(with_commas(sample_at(curves[0], step).last_step)), true);
 }
 
-std::string csv(const Sight& sight) {
+std::string plot_csv(const Sight& sight) {
   std::string text = "block,first_step,last_step,mean,least,most\n";
   for (const Curve& curve : curves_of(sight)) {
     for (const Sample& sample : curve.samples)
@@ -237,8 +237,8 @@ ObserverKind plot_observer() {
           .records = true,
           .most_blocks = 8,
           .suits = [](const Block& block, const Model& /*model*/) { return block.type == ElementType::f32; },
-          .paint = paint,
-          .csv = csv};
+          .paint = paint_plot,
+          .csv = plot_csv};
 }
 
 }  // namespace ganglion::gui

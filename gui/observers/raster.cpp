@@ -28,7 +28,7 @@ Raster raster_of(const Sight& sight) {
           history.last_step() - steps + 1};
 }
 
-void paint(QPainter& painter, const Frame& frame, const Sight& sight) {
+void paint_raster(QPainter& painter, const Frame& frame, const Sight& sight) {
   const Raster raster = raster_of(sight);
   std::vector<float> shown;
   for (int step = 0; step < raster.steps; ++step) std::ranges::copy(raster.at(step), std::back_inserter(shown));
@@ -63,7 +63,7 @@ void paint(QPainter& painter, const Frame& frame, const Sight& sight) {
                true);
 }
 
-std::string csv(const Sight& sight) {
+std::string raster_csv(const Sight& sight) {
   const Raster raster = raster_of(sight);
   std::string text = "step";
   for (int row = 0; row < raster.height; ++row)
@@ -95,8 +95,8 @@ ObserverKind raster_observer() {
           .records = true,
           .suits = [](const Block& block,
                       const Model& /*model*/) { return block.type == ElementType::f32 && block.size() > 1; },
-          .paint = paint,
-          .csv = csv};
+          .paint = paint_raster,
+          .csv = raster_csv};
 }
 
 }  // namespace ganglion::gui

@@ -56,7 +56,7 @@ std::string text_of(const Sight& sight) {
   return sight.observer.blocks.empty() ? sight.snapshot->printed : decoded(sight);
 }
 
-std::string csv(const Sight& sight) {
+std::string text_csv(const Sight& sight) {
   std::string text = "text\n";
   for (const QString& line : qt(text_of(sight)).split('\n', Qt::SkipEmptyParts))
     text += csv_text(line.toStdString()) + '\n';
@@ -100,7 +100,7 @@ ObserverKind text_observer() {
           .least_blocks = 0,
           .suits = suits,
           .make_widget = []() -> ObserverWidget* { return new TextObserver; },
-          .csv = csv};
+          .csv = text_csv};
 }
 
 }  // namespace ganglion::gui
