@@ -30,8 +30,8 @@ inline std::vector<Watched> six_observers(const Model& model) {
   std::vector<std::string> layers;
   std::string loss;
   for (const NodeId id : model.running_order()) {
-    if (model.nodes[id].has_trained_weights) layers.push_back(model.graph.nodes[id].address);
-    if (model.nodes[id].objective) loss = model.blocks[model.nodes[id].objective.id()].address;
+    if (model.nodes[id].gradient.has_trained_weights) layers.push_back(model.graph.nodes[id].address);
+    if (model.nodes[id].measures.objective) loss = model.blocks[model.nodes[id].measures.objective.id()].address;
   }
   if (layers.empty() || loss.empty()) refuse("the project must have a network that learns");
   const auto first_of = [&](const std::string& layer, Role role) {

@@ -6,7 +6,7 @@ else()
   set(without cuda cuda/codegen cuda/libraries cuda/libraries/dnn cuda/libraries/no_dnn)
 endif()
 
-add_folder_library(engine USES ganglion_formats ganglion_kernel_core WITHOUT ${without} HOT cpu cpu/gemm)
+add_folder_library(engine USES ganglion_formats ganglion_kernel_core WITHOUT ${without} HOT cpu cpu/gemm model/initial_values.cpp)
 target_link_libraries(ganglion_engine PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(ganglion_engine PRIVATE GANGLION_VERSION="${PROJECT_VERSION}")
 

@@ -9,14 +9,15 @@ namespace {
 
 bool is_targets(const Model& model, BlockId id) {
   const Node& node = node_of(model, id);
-  return node.type->name == "Dataset" && model.blocks[id].address == node.address + ".targets";
+  return node.type->traits.takes_queries && model.blocks[id].address == node.address + ".targets";
 }
 
 bool standardizes_targets(const Model& model, const std::string& dataset) {
   return model.find_block(dataset + ".target_mean") != nullptr;
 }
 
-std::int64_t channels_of(const Shape& shape) { return shape.size() >= 4 ? shape[1] : shape.back(); }
+// The values of one channel in a row.
+int pixels_of(const BlockRef& block) { return block.columns() / block.length(block.channel_axis()); }
 
 // Follows a loss's target back through the nodes that only pass values on. It leaves the answer alone at any other.
 void trace_targets(const Model& model, BlockId id, Answer& answer) {
@@ -27,19 +28,19 @@ void trace_targets(const Model& model, BlockId id, Answer& answer) {
     answer.places.resize(block.size() / block.shape[0]);
     return std::iota(answer.places.begin(), answer.places.end(), 0);
   }
-  const bool takes_a_part = node.type->name == "Slice" || node.type->name == "Fork";
-  if (!takes_a_part && node.type->name != "Reshape" && node.type->name != "StopGradient") return;
+  if (node.type->traits.values != ValueFlow::copied) return;
   const BlockId input = *wired_block(model, node, 0);
   trace_targets(model, input, answer);
-  if (!takes_a_part) return;
+  const std::map<BlockId, int>& first_channels = model.nodes[model.owner_of(id)].results.first_channels;
+  if (!first_channels.contains(id)) return;
 
-  const Shape& whole = model.blocks[input].shape;
-  const std::int64_t pixels = whole.size() >= 4 ? element_count({whole.begin() + 2, whole.end()}) : 1;
-  const std::int64_t first = first_channel(node, block, channels_of(whole));
+  const BlockRef whole = model.ref(input);
+  const int first = first_channels.at(id);
+  const int axis = whole.channel_axis();
   std::vector<std::int64_t> kept;
   for (std::int64_t index = 0; index < std::ssize(answer.places); ++index) {
-    const std::int64_t channel = index / pixels % channels_of(whole);
-    if (channel >= first && channel < first + channels_of(block.shape)) kept.push_back(answer.places[index]);
+    const std::int64_t channel = index / pixels_of(whole) % whole.length(axis);
+    if (channel >= first && channel < first + block.shape[axis]) kept.push_back(answer.places[index]);
   }
   answer.places = std::move(kept);
 }
@@ -59,7 +60,7 @@ void refuse_changed_standardized_targets(const Model& model, const Node& loss, B
 
 Answer answer_at(const Model& model, BlockId block) {
   Answer answer{.block = block};
-  const std::optional<PredictionAndTarget>& predicts = model.nodes[owner_of(model, block)].predicts;
+  const std::optional<PredictionAndTarget>& predicts = model.nodes[model.owner_of(block)].measures.predicts;
   if (!predicts || predicts->prediction.id() != block) return answer;
   answer.predicts = predicts;
   if (predicts->picks_a_class || predicts->target.size() != predicts->prediction.size()) return answer;
@@ -72,7 +73,7 @@ Answer answer_at(const Model& model, BlockId block) {
 std::vector<BlockId> predictions_of(const Model& model) {
   std::vector<BlockId> predictions;
   for (const NodeId id : model.running_order()) {
-    if (model.nodes[id].predicts) predictions.push_back(model.nodes[id].predicts->prediction.id());
+    if (model.nodes[id].measures.predicts) predictions.push_back(model.nodes[id].measures.predicts->prediction.id());
   }
   return predictions;
 }
@@ -104,8 +105,9 @@ Dependencies dependencies_of(const Model& model, const std::vector<Answer>& answ
 TargetScaling scaling_of(const Answer& answer, Simulation& simulation) {
   const Array mean = simulation.read(answer.dataset + ".target_mean");
   const Array deviation = simulation.read(answer.dataset + ".target_deviation");
-  const Shape& shape = simulation.model().find_block(answer.dataset + ".targets")->shape;
-  const std::int64_t pixels = shape.size() == 4 ? shape[2] * shape[3] : 1;
+  const BlockRef targets = simulation.model().ref(simulation.model().block_at(answer.dataset + ".targets"));
+  // Other samples are standardized along their last axis.
+  const int pixels = targets.rank() == 4 ? pixels_of(targets) : 1;
   const std::string finer = answer.dataset + ".target_mean_remainder";
   const Array remainder = simulation.model().block_ids.contains(finer) ? simulation.read(finer) : Array{};
   TargetScaling scaling;

@@ -1,9 +1,7 @@
 #include "exchange/dependencies.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "base/text.hpp"
 #include "engine/ir/scheduler.hpp"
 
 namespace ganglion::exchange {
@@ -40,7 +38,7 @@ Dependencies dependencies_of(const Model& model, const std::vector<BlockId>& res
     const BlockId id = open.back();
     open.pop_back();
     if (!found.blocks.insert(id).second) continue;
-    found.nodes.insert(owner_of(model, id));
+    found.nodes.insert(model.owner_of(id));
     if (is_input(model, id)) found.inputs.push_back(id);
     for (const BlockId read : reads[id]) {
       if (!is_input(model, id) || model.blocks[read].role == Role::weight) open.push_back(read);
@@ -57,22 +55,14 @@ std::optional<BlockId> wired_block(const Model& model, const Node& node, std::si
 
 bool is_input(const Model& model, BlockId block) {
   const NodeType& type = *node_of(model, block).type;
-  const bool is_source = type.category == "Sources" || type.category == "Worlds" || type.name == "Replay" ||
-                         (type.ports.empty() && type.nesting == Nesting::leaf);
+  const bool is_source = type.traits.is_source || (type.ports.empty() && type.nesting == Nesting::leaf);
   return is_source && !is_stored(model.blocks[block]);
-}
-
-std::int64_t first_channel(const Node& node, const Block& part, std::int64_t channels) {
-  if (node.type->name == "Slice") return (node.properties.integer("start") + channels) % channels;
-  const Shape& sizes = node.properties.sizes("sizes");
-  const std::int64_t number = *parse_integer(part.address.substr(part.address.rfind('_') + 1));
-  return std::accumulate(sizes.begin(), sizes.begin() + number - 1, std::int64_t{0});
 }
 
 std::vector<NodeId> ifs_around(const Model& model, NodeId id) {
   std::vector<NodeId> ifs;
   for (NodeId unit = model.graph.nodes[id].unit; unit != root_node; unit = model.graph.nodes[unit].unit) {
-    if (model.nodes[unit].when) ifs.push_back(unit);
+    if (model.control[unit].when) ifs.push_back(unit);
   }
   return ifs;
 }

@@ -19,10 +19,7 @@ struct Dependencies {
 // It follows what the recorded commands read, so it holds for any type of node.
 Dependencies dependencies_of(const Model& model, const std::vector<BlockId>& results);
 
-inline NodeId owner_of(const Model& model, BlockId block) {
-  return ganglion::owner_of(model, model.blocks[block].address);
-}
-inline const Node& node_of(const Model& model, BlockId block) { return model.graph.nodes[owner_of(model, block)]; }
+inline const Node& node_of(const Model& model, BlockId block) { return model.graph.nodes[model.owner_of(block)]; }
 
 // Empty if the port is not wired.
 std::optional<BlockId> wired_block(const Model& model, const Node& node, std::size_t port);
@@ -31,9 +28,6 @@ inline bool is_stored(const Block& block) { return block.role == Role::weight ||
 
 // Whether its values come from outside the network: from data, a world or chance.
 bool is_input(const Model& model, BlockId block);
-
-// Where the block of a Slice or a Fork starts among the `channels` of its input.
-std::int64_t first_channel(const Node& node, const Block& part, std::int64_t channels);
 
 // The Ifs around a node, from the inside out.
 std::vector<NodeId> ifs_around(const Model& model, NodeId id);

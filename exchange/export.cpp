@@ -21,7 +21,8 @@ class Export {
     const std::vector<BlockId> blocks = blocks_leading_to(model_, outputs.all());
     for (const BlockId id : blocks) add_block(id);
     for (const BlockId id : blocks) {
-      if (node_of(model_, id).type->name == "Delay") latch_delay(exported(id));
+      const Exporter* exporter = exporter_for(node_of(model_, id), model_.blocks[id]);
+      if (exporter != nullptr && exporter->finish) exporter->finish(exported(id));
     }
     if (writer_.graph.inputs.empty()) refuse("the outputs depend on no data, so the model would have no input");
 
@@ -46,7 +47,9 @@ class Export {
   }
 
   Exported exported(BlockId id) {
-    Exported it{writer_, simulation_, node_of(model_, id), model_.blocks[id], {}, {}, warnings_};
+    Exported it{
+        writer_, simulation_, node_of(model_, id), model_.nodes[model_.owner_of(id)].results, model_.blocks[id], {},
+        {},      warnings_};
     writer_.enter(it.node.address);
     for (const std::optional<BlockId> input : inputs_of(model_, it.node)) {
       it.inputs.push_back(input && names_.contains(*input) ? names_.at(*input) : "");
@@ -61,8 +64,8 @@ class Export {
       const std::size_t states = writer_.states.size();
       names_[id] = is_stored(it.block)    ? add_stored(it.block)
                    : is_input(model_, id) ? add_input(it)
-                                          : exporters().at(it.node.type->name)(it);
-      if (writer_.states.size() > states && model_.runs_of_a_step(owner_of(model_, id)) > 1)
+                                          : exporter_for(it.node, it.block)->write(it);
+      if (writer_.states.size() > states && model_.runs_of_a_step(model_.owner_of(id)) > 1)
         refuse("a Loop changes its state several times in a step");
     } catch (const InputError& error) {
       refuse("'{}' cannot be exported: {}", it.node.address, error.what());
@@ -80,12 +83,13 @@ class Export {
   std::string add_input(const Exported& it) {
     const std::string& address = it.node.address;
     DataInput input{it.block.shape, it.block.address};
-    if (it.node.type->name == "Dataset") {
+    if (it.node.type->traits.takes_queries) {
       DataRecipe recipe = run_.trained_recipe(address);
       input = add_data_input(it, recipe);
       recipe.scale = 1;  // the metadata tells what is left to the caller
       metadata_[address + ".recipe"] = to_json_text(recipe);
-    } else if (it.node.type->name == "Text") {
+    } else if (const Block* letters = model_.find_block(address + ".alphabet");
+               letters != nullptr && letters->can_be_wired()) {
       const Array alphabet = it.values("alphabet");
       std::string characters;
       for (const float code : alphabet.values<float>()) characters += utf8_of(static_cast<char32_t>(code));
@@ -134,7 +138,7 @@ class Export {
 
   // A prediction takes such a model's rows one at a time.
   void settle_batch(const Dependencies& dependencies) {
-    const auto is_of_dataset = [&](BlockId id) { return node_of(model_, id).type->name == "Dataset"; };
+    const auto is_of_dataset = [&](BlockId id) { return node_of(model_, id).type->traits.takes_queries; };
     if (!std::ranges::all_of(dependencies.inputs, is_of_dataset) || !mixes_rows(model_, dependencies)) return;
     warnings_.insert("the project computes across the rows of a batch, so the model takes one row at a call");
     for (std::vector<onnx::Port>* ports : {&writer_.graph.inputs, &writer_.graph.outputs}) {

@@ -23,7 +23,7 @@ std::set<NodeId> ifs_that_must_run(const Model& model, std::vector<BlockId> bloc
   blocks.push_back(answer);
   std::set<NodeId> ifs;
   for (const BlockId id : blocks) {
-    const std::vector<NodeId> own = ifs_around(model, owner_of(model, id));
+    const std::vector<NodeId> own = ifs_around(model, model.owner_of(id));
     ifs.insert(own.begin(), own.end());
   }
   return ifs;
@@ -39,12 +39,12 @@ Array collect(Simulation& simulation, const BlockRef& block, const DataSource& s
   const std::int64_t width = block.size() / source.batch;
 
   std::vector<BlockRef> wanted{block};
-  for (const NodeId id : ifs) wanted.push_back(model.nodes[id].when);
+  for (const NodeId id : ifs) wanted.push_back(model.control[id].when);
   TestPass pass(model, simulation.backend(), memory, wanted);
   for (std::int64_t step = 0; step < TestPass::steps_for(source); ++step) {
     pass.step();
     for (const NodeId id : ifs) {
-      if (memory.read(model.nodes[id].when.id()).values<float>()[0] > 0.5F) continue;
+      if (memory.read(model.control[id].when.id()).values<float>()[0] > 0.5F) continue;
       pass.finish();
       refuse("{} gets no prediction, since the signal of the If '{}' is not raised there",
              row_text(*source.row_names, step), model.graph.nodes[id].address);
@@ -140,7 +140,7 @@ std::string choose_dataset(const Graph& graph, const std::optional<std::string>&
   std::vector<std::string> all;
   std::vector<std::string> free;
   for (const Node& node : graph.nodes) {
-    if (node.type == nullptr || node.type->name != "Dataset") continue;
+    if (node.type == nullptr || !node.type->traits.takes_queries) continue;
     all.push_back(node.address);
     if (!taken.contains(node.address)) free.push_back(node.address);
   }
@@ -171,7 +171,7 @@ Predictor::Predictor(const Project& project, const Registry& registry, Diagnosti
 Prediction Predictor::run() {
   Simulation& simulation = run_->simulation();
   const Model& model = simulation.model();
-  const DataSource& source = *model.nodes[owner_of(model, dependencies_.inputs.front())].source;
+  const DataSource& source = *model.nodes[model.owner_of(dependencies_.inputs.front())].source;
   Prediction prediction{.values = collect(simulation, model.ref(answer_.block), source,
                                           ifs_that_must_run(model, dependencies_.inputs, answer_.block)),
                         .rows = *source.row_names};

@@ -58,7 +58,7 @@ void require_inputs(const PredictionModel& built) {
   std::vector<std::string> lacking;
   for (const BlockId id : built.dependencies.inputs) {
     const Node& node = node_of(model, id);
-    if (node.type->name != "Dataset")
+    if (!node.type->traits.takes_queries)
       refuse("'{}' depends on the {} '{}', which takes no new rows; put a Dataset or a Constant in its place", answer,
              node.type->name, node.address);
     if (model.blocks[id].address != node.address + ".features")
@@ -71,9 +71,9 @@ void require_inputs(const PredictionModel& built) {
            fmt::join(lacking, "=FILE "));
   if (built.dependencies.inputs.empty()) refuse("'{}' does not depend on the input", answer);
 
-  const NodeId first = owner_of(model, built.dependencies.inputs.front());
+  const NodeId first = model.owner_of(built.dependencies.inputs.front());
   for (const BlockId id : built.dependencies.inputs) {
-    const NodeId other = owner_of(model, id);
+    const NodeId other = model.owner_of(id);
     const auto samples = [&](NodeId node) { return model.nodes[node].source->test_rows; };
     if (model.runs_of_a_step(other) > 1)
       refuse("'{}' stands in a Loop, so only some of its rows would get a prediction; move it out",
@@ -94,16 +94,18 @@ PredictionModel with_answer(Model model, const std::optional<std::string>& named
 
 // Whether its `shape` starts with a batch, of rows that are all made alike.
 bool repeats_a_row(const Node& node) {
-  static const std::set<std::string> types{"Delay", "Expression", "Random", "Stream"};
-  if (!node.properties.has("shape") || node.properties.sizes("shape").size() < 2) return false;
-  return types.contains(node.type->name) ||
-         (node.type->name == "Constant" && element_count(node.properties.values("value").shape) == 1);
+  const auto repeats = node.type->traits.repeats_a_row;
+  return repeats != nullptr && node.properties.has("shape") && node.properties.sizes("shape").size() >= 2 &&
+         repeats(node.properties);
 }
 
 Project with_batch_of_one(Project project, const Model& model, const std::set<std::int64_t>& batches) {
   std::set<NodeId> matrices;
   for (const Node& node : model.graph.nodes) {
-    if (node.type != nullptr && node.type->name == "MatMul") matrices.insert(node.inputs[1]->source);
+    for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+      if (node.inputs[port] && node.type->port_kind(port) == PortKind::matrix)
+        matrices.insert(node.inputs[port]->source);
+    }
   }
   for (const NodeId id : model.running_order()) {
     const Node& node = model.graph.nodes[id];

@@ -6,14 +6,14 @@ namespace ganglion::exchange {
 namespace {
 
 struct Wiring {
-  std::size_t port;
+  PortKind kind;
   Shape shape;
   bool has_rows;  // it follows from an input, and not from weights and constants alone
 };
 
 // A node's output that follows from an input.
 struct RowBlock {
-  const Node* node;
+  bool mixes_rows;
   Shape shape;
   std::vector<Wiring> wires;
 };
@@ -24,31 +24,28 @@ std::vector<RowBlock> blocks_with_rows(const Model& model, const Dependencies& d
   // A node's blocks are made after those that it reads, unless it closes a cycle.
   for (const BlockId id : dependencies.blocks) {
     if (!model.blocks[id].can_be_wired() || is_stored(model.blocks[id]) || with_rows.contains(id)) continue;
-    RowBlock block{&node_of(model, id), model.blocks[id].shape, {}};
-    for (std::size_t port = 0; port < block.node->inputs.size(); ++port) {
-      const std::optional<BlockId> wired = wired_block(model, *block.node, port);
+    const Node& node = node_of(model, id);
+    RowBlock block{model.nodes[model.owner_of(id)].results.mixes_rows, model.blocks[id].shape, {}};
+    for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+      const std::optional<BlockId> wired = wired_block(model, node, port);
       if (wired && dependencies.blocks.contains(*wired))
-        block.wires.push_back({port, model.blocks[*wired].shape, with_rows.contains(*wired)});
+        block.wires.push_back({node.type->port_kind(port), model.blocks[*wired].shape, with_rows.contains(*wired)});
     }
-    if (!block.node->runs_ahead() && std::ranges::none_of(block.wires, &Wiring::has_rows)) continue;
+    if (!node.runs_ahead() && std::ranges::none_of(block.wires, &Wiring::has_rows)) continue;
     with_rows.insert(id);
     found.push_back(std::move(block));
   }
   return found;
 }
 
-bool is_matrix(const Node& node, const Wiring& wire) { return node.type->name == "MatMul" && wire.port == 1; }
-
 bool mixes(const RowBlock& block) {
-  const Node& node = *block.node;
-  const std::string& type = node.type->name;
-  if (type == "Reduce") return node.properties.integer("over") != 0;
+  if (block.mixes_rows) return true;
   std::size_t rank = block.shape.size();
   for (const Wiring& wire : block.wires) rank = std::max(rank, wire.shape.size());
   return std::ranges::any_of(block.wires, [&](const Wiring& wire) {
     // Broadcasting lines up the last axes, so the rows of an input with fewer axes meet another axis than the batch.
-    const bool broadcasts = type == "Expression" || type == "Distance" || (type == "Gate" && wire.port != 1);
-    return wire.has_rows && (is_matrix(node, wire) || (broadcasts && wire.shape.size() < rank));
+    const bool broadcasts = wire.kind == PortKind::broadcast;
+    return wire.has_rows && (wire.kind == PortKind::matrix || (broadcasts && wire.shape.size() < rank));
   });
 }
 
@@ -62,15 +59,14 @@ bool keeps_rows_apart(const Model& model, const Dependencies& dependencies, std:
   const auto is_plain = [&](BlockId id) {
     const Block& block = model.blocks[id];
     if (is_stored(block)) return true;
-    if (model.may_be_skipped(owner_of(model, id))) return false;
+    if (model.may_be_skipped(model.owner_of(id))) return false;
     if (is_input(model, id)) return block.shape[0] == batch;
-    const std::string& category = node_of(model, id).type->category;
-    return block.role != Role::state && (category == "Layers" || category == "Maths");
+    return block.role != Role::state && node_of(model, id).type->traits.independent_rows;
   };
   const auto treats_rows_alike = [&](const RowBlock& block) {
     return !mixes(block) && block.shape[0] == batch && std::ranges::all_of(block.wires, [&](const Wiring& wire) {
       return wire.has_rows || wire.shape[0] == 1 || wire.shape.size() < block.shape.size() ||
-             is_matrix(*block.node, wire);
+             wire.kind == PortKind::matrix;
     });
   };
   return std::ranges::all_of(dependencies.blocks, is_plain) &&

@@ -5,11 +5,11 @@
 
 namespace ganglion::exchange {
 
-// Whether one of the standard nodes computes across the rows of a batch.
+// Whether a node is known to compute across the rows of a batch.
 bool mixes_rows(const Model& model, const Dependencies& dependencies);
 
 // Whether each row is sure to get what it would get in a batch of its own, whatever came before. It is false for a
-// type of node that it does not know.
+// type of node that does not declare `independent_rows`.
 bool keeps_rows_apart(const Model& model, const Dependencies& dependencies, std::int64_t batch);
 
 }  // namespace ganglion::exchange

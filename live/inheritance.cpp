@@ -14,7 +14,7 @@ bool outlasts_a_step(const Block& block) {
 bool counts_written_rows(const Model& model, BlockId block) {
   const auto node = model.graph.by_address.find(editing::node_of(model.blocks[block].address));
   return node != model.graph.by_address.end() &&
-         std::ranges::any_of(model.nodes[node->second].rings, [&](const HostRing& ring) {
+         std::ranges::any_of(model.nodes[node->second].io.rings, [&](const HostRing& ring) {
            return ring.direction == HostRing::Direction::sink && ring.count.id() == block;
          });
 }

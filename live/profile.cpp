@@ -37,7 +37,7 @@ Profile profile_tasks(Simulation& simulation) {
   constexpr auto enough_time = std::chrono::milliseconds(500);
   constexpr int enough_steps = 256;
   int window = 1;  // whole windows, or the backward pass would count too much or not at all
-  for (const BuiltNode& node : simulation.model().nodes) window = std::max(window, node.window);
+  for (const Training& unit : simulation.model().training) window = std::max(window, unit.window);
 
   TaskWalk walk(simulation);
   const std::map<BlockId, Array> saved = values_at_risk(walk.program(), simulation.memory());

@@ -1,2 +1,2 @@
 add_folder_library(nodes USES ganglion_tasks
-                   HOT data/dataset/preprocessing.cpp data/dataset/sources.cpp data/dataset/statistics.cpp values.cpp)
+                   HOT data/dataset/preprocessing.cpp data/dataset/sources.cpp data/dataset/statistics.cpp data/arrays.cpp)

@@ -1,49 +1,93 @@
+// The standard node types, in the order of the editor's palette and the reference.
 #include "nodes/registry.hpp"
 
-#include <algorithm>
+// Declares the function that describes a type as it calls it, so that a new type takes one line here and no header.
+#define GANGLION_NODE(palette_category, function) \
+  extern NodeType function();                     \
+  registry.emplace_back(function()).category = palette_category
 
-#include "nodes/losses/loss_warnings.hpp"
+namespace ganglion::nodes {
 
-namespace ganglion {
-namespace nodes {
-namespace {
-
-// Weights may move on to other data, worlds and ways of acting. Only these properties change what their inputs mean.
-NodeType binding_only(NodeType type, std::initializer_list<std::string_view> names = {}) {
-  for (Property& property : type.properties) property.binds_weights = std::ranges::count(names, property.name) > 0;
-  return type;
-}
-
-Registry all_types() {
+static Registry all_types() {
   Registry registry;
-  const auto add = [&](const char* category, std::initializer_list<NodeType> types) {
-    for (const NodeType& type : types) registry.emplace_back(type).category = category;
-  };
-  add("Sources",
-      {binding_only(dataset(), {"standardize", "standardize_targets", "channels_last", "shape", "window", "horizon"}),
-       binding_only(text()), binding_only(wave()), binding_only(stream()), binding_only(constant(), {"value"}),
-       binding_only(slider()), binding_only(random())});
-  add("Worlds", {binding_only(grid_world()), binding_only(cart_pole()), binding_only(pendulum()),
-                 binding_only(pong(), {"observe"})});
-  add("Structure", {group(), network(), if_group(), loop(), delay()});
-  add("Layers", {dense(), convolution(), transposed_convolution(), pooling(), embedding(), lstm(), gru(), classic_gru(),
-                 rnn(), darknet_rnn(), parameter(), gaussian(), batch_norm(), layer_norm(), activation(), dropout(),
-                 binding_only(with_loss_warnings(loss()), {"kind"})});
-  add("Maths", {expression(), join(), fork(), slice(), reshape(), transpose(), reverse(), last_step(), reduce(),
-                one_hot(), stop_gradient(), matmul(), distance(), gate(), resize(), crop(), focuser()});
-  add("Time", {running_average(), window_average(), episode_average(), history(), edge(), pid()});
-  add("Agents", {binding_only(sample()), binding_only(choose_action()), binding_only(q_table()),
-                 binding_only(q_target()), binding_only(replay())});
-  add("Output", {binding_only(prompt()), print(), logger(), assertion()});
+  GANGLION_NODE("Sources", dataset);
+  GANGLION_NODE("Sources", text);
+  GANGLION_NODE("Sources", wave);
+  GANGLION_NODE("Sources", stream);
+  GANGLION_NODE("Sources", constant);
+  GANGLION_NODE("Sources", slider);
+  GANGLION_NODE("Sources", random);
+
+  GANGLION_NODE("Worlds", grid_world);
+  GANGLION_NODE("Worlds", cart_pole);
+  GANGLION_NODE("Worlds", pendulum);
+  GANGLION_NODE("Worlds", pong);
+
+  GANGLION_NODE("Structure", group);
+  GANGLION_NODE("Structure", network);
+  GANGLION_NODE("Structure", if_group);
+  GANGLION_NODE("Structure", loop);
+  GANGLION_NODE("Structure", delay);
+
+  GANGLION_NODE("Layers", dense);
+  GANGLION_NODE("Layers", convolution);
+  GANGLION_NODE("Layers", transposed_convolution);
+  GANGLION_NODE("Layers", pooling);
+  GANGLION_NODE("Layers", embedding);
+  GANGLION_NODE("Layers", lstm);
+  GANGLION_NODE("Layers", gru);
+  GANGLION_NODE("Layers", classic_gru);
+  GANGLION_NODE("Layers", rnn);
+  GANGLION_NODE("Layers", darknet_rnn);
+  GANGLION_NODE("Layers", parameter);
+  GANGLION_NODE("Layers", gaussian);
+  GANGLION_NODE("Layers", batch_norm);
+  GANGLION_NODE("Layers", layer_norm);
+  GANGLION_NODE("Layers", activation);
+  GANGLION_NODE("Layers", dropout);
+  GANGLION_NODE("Layers", loss);
+
+  GANGLION_NODE("Maths", expression);
+  GANGLION_NODE("Maths", join);
+  GANGLION_NODE("Maths", fork);
+  GANGLION_NODE("Maths", slice);
+  GANGLION_NODE("Maths", reshape);
+  GANGLION_NODE("Maths", transpose);
+  GANGLION_NODE("Maths", reverse);
+  GANGLION_NODE("Maths", last_step);
+  GANGLION_NODE("Maths", reduce);
+  GANGLION_NODE("Maths", one_hot);
+  GANGLION_NODE("Maths", stop_gradient);
+  GANGLION_NODE("Maths", matmul);
+  GANGLION_NODE("Maths", distance);
+  GANGLION_NODE("Maths", gate);
+  GANGLION_NODE("Maths", resize);
+  GANGLION_NODE("Maths", crop);
+  GANGLION_NODE("Maths", focuser);
+
+  GANGLION_NODE("Time", running_average);
+  GANGLION_NODE("Time", window_average);
+  GANGLION_NODE("Time", episode_average);
+  GANGLION_NODE("Time", history);
+  GANGLION_NODE("Time", edge);
+  GANGLION_NODE("Time", pid);
+
+  GANGLION_NODE("Agents", sample);
+  GANGLION_NODE("Agents", choose_action);
+  GANGLION_NODE("Agents", q_table);
+  GANGLION_NODE("Agents", q_target);
+  GANGLION_NODE("Agents", replay);
+
+  GANGLION_NODE("Output", prompt);
+  GANGLION_NODE("Output", print);
+  GANGLION_NODE("Output", logger);
+  GANGLION_NODE("Output", assertion);
   return registry;
 }
 
-}  // namespace
-}  // namespace nodes
+}  // namespace ganglion::nodes
 
-const Registry& standard_nodes() {
+const ganglion::Registry& ganglion::standard_nodes() {
   static const Registry registry = nodes::all_types();
   return registry;
 }
-
-}  // namespace ganglion

@@ -56,7 +56,8 @@ Printer printer(std::FILE* stream) {
 std::vector<std::string> losses_of(const Model& model) {
   std::vector<std::string> losses;
   for (const NodeId id : model.running_order()) {
-    if (model.nodes[id].objective) losses.push_back(model.blocks[model.nodes[id].objective.id()].address);
+    if (model.nodes[id].measures.objective)
+      losses.push_back(model.blocks[model.nodes[id].measures.objective.id()].address);
   }
   return losses;
 }

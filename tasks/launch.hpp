@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/ir/commands.hpp"
-#include "kernels/data/advance.hpp"
+#include "kernels/data/counter.hpp"
 
 namespace ganglion::tasks {
 

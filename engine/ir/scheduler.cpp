@@ -15,32 +15,38 @@ void append(Program& program, Program more) { std::ranges::move(more, std::back_
 class UnitRecorder {
  public:
   UnitRecorder(const Model& model, NodeId unit, Purpose purpose, bool has_convolutions)
-      : model_(model), unit_(unit), built_(model.nodes[unit]), purpose_(purpose), has_convolutions_(has_convolutions) {
+      : model_(model),
+        unit_(unit),
+        training_(model.training[unit]),
+        purpose_(purpose),
+        has_convolutions_(has_convolutions) {
     const Mode mode = purpose == Purpose::evaluation ? Mode::evaluation
-                      : built_.learns                ? Mode::learning
+                      : training_.learns             ? Mode::learning
                                                      : Mode::inference;
     // What a window keeps is saved in checkpoints, so it must not depend on the device's libraries.
-    context_ = {mode, built_.window, has_convolutions && built_.window == 1, model.share ? model.share->fraction() : 1};
+    context_ = {mode, training_.window, has_convolutions && training_.window == 1,
+                model.share ? model.share->fraction() : 1};
   }
 
   Program step() const {
+    const ControlFlow& control = model_.control[unit_];
     Program program = one_run();
-    if (built_.iterations > 1)
-      program = {make_repeat(task_name("loop"), {built_.iterations, false, {}, std::move(program)})};
-    if (built_.when) program = {make_branch(task_name("if"), {built_.when.id(), std::move(program)})};
+    if (control.iterations > 1)
+      program = {make_repeat(task_name("loop"), {control.iterations, false, {}, std::move(program)})};
+    if (control.when) program = {make_branch(task_name("if"), {control.when.id(), std::move(program)})};
     return program;
   }
 
   Program backward() const {
     Program program;
-    clear(program, built_.cleared);
+    clear(program, training_.cleared);
     record_stage(program, Stage::backward);
     return program;
   }
 
  private:
   Program one_run() const {
-    const Conditions& conditions = built_.to_learn;
+    const Conditions& conditions = training_.to_learn;
     if (context_.mode != Mode::learning || conditions.all.empty()) return unconditional_step();
     UnitRecorder resting = *this;
     resting.context_.mode = Mode::inference;
@@ -68,16 +74,16 @@ class UnitRecorder {
     record_stage(program, Stage::forward);
     record_stage(program, Stage::latch);
     if (context_.mode != Mode::learning) return program;
-    if (!built_.gate) {
+    if (!training_.gate) {
       append(program, learning());
       return program;
     }
-    const UpdateGate& gate = *built_.gate;
-    const BlockRef& due = built_.to_update.met;
+    const UpdateGate& gate = *training_.gate;
+    const BlockRef& due = training_.to_update.met;
     Commands commands = own_commands(program, "window");
-    commands.launch(kernels::CountWindow{.filled = gate.filled, .slot = gate.slot, .due = due, .window = built_.window},
-                    1, 1);
-    decide(program, built_.to_update, due);
+    commands.launch(
+        kernels::CountWindow{.filled = gate.filled, .slot = gate.slot, .due = due, .window = training_.window}, 1, 1);
+    decide(program, training_.to_update, due);
     for (const auto& [block, past] : gate.pasts) {
       const BlockRef now = model_.ref(block);
       commands.launch(
@@ -91,13 +97,13 @@ class UnitRecorder {
 
   Program learning() const {
     Program program;
-    clear(program, built_.summed);
-    if (built_.window == 1) {
+    clear(program, training_.summed);
+    if (training_.window == 1) {
       append(program, backward());
     } else {
-      Repeat through_time{built_.window, true, {}, backward()};
-      substitute_blocks(through_time.body, built_.gate->pasts);
-      for (const auto& [block, past] : built_.gate->pasts) through_time.shifts[past] = model_.blocks[block].size();
+      Repeat through_time{training_.window, true, {}, backward()};
+      substitute_blocks(through_time.body, training_.gate->pasts);
+      for (const auto& [block, past] : training_.gate->pasts) through_time.shifts[past] = model_.blocks[block].size();
       program.push_back(make_repeat(task_name("backward"), std::move(through_time)));
     }
     if (model_.ranks != nullptr) sum_gradients(program);
@@ -109,7 +115,7 @@ class UnitRecorder {
   // Each rank's losses are already weighted by its share of the batch.
   void sum_gradients(Program& program) const {
     std::vector<BlockRef> gradients;
-    for (const auto& [block, delta] : built_.deltas) {
+    for (const auto& [block, delta] : training_.deltas) {
       if (model_.blocks[block].role == Role::weight) gradients.push_back(model_.ref(delta));
     }
     own_commands(program, "sum_gradients").sum_over_ranks(*model_.ranks, gradients);
@@ -151,14 +157,14 @@ class UnitRecorder {
 
   const Model& model_;
   NodeId unit_;
-  const BuiltNode& built_;
+  const Training& training_;
   Purpose purpose_;
   bool has_convolutions_;
   TaskContext context_;
 };
 
 // What the backward pass takes from its step's forward pass.
-std::set<BlockId> needed_from_each_step(const Model& model, const BuiltNode& unit, const Program& backward) {
+std::set<BlockId> needed_from_each_step(const Model& model, const Training& unit, const Program& backward) {
   std::set<BlockId> read;
   std::set<BlockId> written;
   for (const Command& command : backward) {
@@ -180,7 +186,7 @@ Program record_step(const Model& model, Purpose purpose, bool has_convolutions) 
 
 void add_control_blocks(Model& model) {
   for (NodeId unit = 1; unit < std::ssize(model.nodes); ++unit) {
-    BuiltNode& built = model.nodes[unit];
+    Training& training = model.training[unit];
 
     const auto add = [&](const std::string& name, Role role, ElementType type, const Shape& shape) {
       const BlockId id = model.add_block({model.graph.nodes[unit].address + "." + name, role, type, shape, {}, {}});
@@ -190,16 +196,17 @@ void add_control_blocks(Model& model) {
       conditions.met = add(name, Role::scratch, ElementType::f32, {1});
       conditions.unmet = add("not_" + name, Role::scratch, ElementType::f32, {1});
     };
-    if (!built.to_learn.all.empty()) add_conditions(built.to_learn, "learning");
-    if (built.window == 1 && built.to_update.all.empty()) continue;
-    add_conditions(built.to_update, "update_due");
+    if (!training.to_learn.all.empty()) add_conditions(training.to_learn, "learning");
+    if (training.window == 1 && training.to_update.all.empty()) continue;
+    add_conditions(training.to_update, "update_due");
     UpdateGate gate{
-        .filled = add("window_filled", built.window > 1 ? Role::state : Role::scratch, ElementType::i64, {1}),
+        .filled = add("window_filled", training.window > 1 ? Role::state : Role::scratch, ElementType::i64, {1}),
         .slot = add("window_slot", Role::scratch, ElementType::i64, {1})};
-    const Program backward = built.window > 1 ? UnitRecorder(model, unit, Purpose::run, false).backward() : Program{};
-    for (const BlockId block : needed_from_each_step(model, built, backward)) {
+    const Program backward =
+        training.window > 1 ? UnitRecorder(model, unit, Purpose::run, false).backward() : Program{};
+    for (const BlockId block : needed_from_each_step(model, training, backward)) {
       Shape shape = model.blocks[block].shape;
-      shape.insert(shape.begin(), built.window);
+      shape.insert(shape.begin(), training.window);
       gate.pasts[block] = add("past/" + model.blocks[block].address, Role::state, ElementType::f32, shape).id();
       // A working block is not saved, so its hook is for its past, and reads the pasts of others.
       if (model.blocks[block].role != Role::scratch || !model.blocks[block].from_format_1) continue;
@@ -209,7 +216,7 @@ void add_control_blocks(Model& model) {
         return hook([&](const std::string& address) -> const Array& { return saved(prefix + address); });
       };
     }
-    built.gate = std::move(gate);
+    training.gate = std::move(gate);
   }
 }
 

@@ -14,7 +14,7 @@ using NodeSet = std::unordered_set<NodeId>;
 
 // A layer in an If or a Loop, which the network around that cannot train.
 bool holds_idle_weights(const Model& model, NodeId unit) {
-  return !model.nodes[unit].carries_gradients && std::ranges::any_of(model.order.members[unit], [&](NodeId id) {
+  return !model.training[unit].carries_gradients() && std::ranges::any_of(model.order.members[unit], [&](NodeId id) {
     const auto is_weight = [&](BlockId block) { return model.blocks[block].role == Role::weight; };
     return std::ranges::any_of(model.nodes[id].blocks, is_weight) || holds_idle_weights(model, id);
   });
@@ -24,8 +24,8 @@ NodeSet after_weights(const Model& model, NodeId unit) {
   NodeSet found;
   for (const NodeId id : model.order.members[unit]) {
     const auto is_found = [&](NodeId source) { return found.contains(source); };
-    if (model.nodes[id].stops_gradient) continue;
-    if (model.nodes[id].has_trained_weights || holds_idle_weights(model, id) ||
+    if (model.nodes[id].gradient.stops) continue;
+    if (model.nodes[id].gradient.has_trained_weights || holds_idle_weights(model, id) ||
         std::ranges::any_of(model.order.sources[id], is_found))
       found.insert(id);
   }
@@ -36,8 +36,8 @@ NodeSet before_objectives(const Model& model, NodeId unit) {
   NodeSet found;
   const std::vector<NodeId>& members = model.order.members[unit];
   for (auto id = members.rbegin(); id != members.rend(); ++id) {
-    if (model.nodes[*id].objective) found.insert(*id);
-    if (found.contains(*id) && !model.nodes[*id].stops_gradient)
+    if (model.nodes[*id].measures.objective) found.insert(*id);
+    if (found.contains(*id) && !model.nodes[*id].gradient.stops)
       found.insert(model.order.sources[*id].begin(), model.order.sources[*id].end());
   }
   return found;
@@ -47,26 +47,21 @@ void check_wires(const Model& model, NodeId id, const NodeSet& trained, Diagnost
   const Node& node = model.graph.nodes[id];
   for (std::size_t port = 0; port < node.inputs.size(); ++port) {
     const std::optional<Wire>& wire = node.inputs[port];
-    if (!wire || !trained.contains(wire->source) || model.nodes[id].passes_gradient[port]) continue;
+    if (!wire || !trained.contains(wire->source) || model.nodes[id].gradient.passes[port]) continue;
     diagnostics.warn(wire->line, node.address,
                      fmt::format("no gradient passes back along the wire from '{}.{}'",
                                  model.graph.nodes[wire->source].address, wire->block));
   }
 }
 
-// The node that a block belongs to.
-const Node& owner_of(const Model& model, BlockId block) {
-  const std::string& address = model.blocks[block].address;
-  return model.graph.nodes[model.graph.by_address.at(address.substr(0, address.find('.')))];
-}
-
 // An inner network updates between an outer one's forward and backward passes.
 void check_shared_weights(const Model& model, NodeId unit, Diagnostics& diagnostics) {
   const Node& network = model.graph.nodes[unit];
   for (NodeId outer = network.unit; outer != root_node; outer = model.graph.nodes[outer].unit) {
-    if (!model.nodes[outer].learns) continue;
-    for (const auto& [block, delta] : model.nodes[unit].deltas) {
-      if (!model.nodes[outer].deltas.contains(block) || owner_of(model, block).unit != unit) continue;
+    if (!model.training[outer].learns) continue;
+    for (const auto& [block, delta] : model.training[unit].deltas) {
+      if (!model.training[outer].deltas.contains(block) || model.graph.nodes[model.owner_of(block)].unit != unit)
+        continue;
       return diagnostics.error(
           network.line, network.address,
           fmt::format("it would change '{}' before '{}' has its gradient; move it out of that network",
@@ -79,14 +74,14 @@ void check_shared_weights(const Model& model, NodeId unit, Diagnostics& diagnost
 // trains them.
 void check_borrowed_weights(const Model& model, NodeId unit, Diagnostics& diagnostics) {
   const Node& network = model.graph.nodes[unit];
-  const bool has_own =
-      std::ranges::any_of(model.order.members[unit], [&](NodeId id) { return model.nodes[id].has_trained_weights; });
+  const bool has_own = std::ranges::any_of(model.order.members[unit],
+                                           [&](NodeId id) { return model.nodes[id].gradient.has_trained_weights; });
   std::set<std::string> warned;
-  for (const auto& [block, delta] : model.nodes[unit].deltas) {
-    const Node& owner = owner_of(model, block);
-    const bool has_network = model.nodes[owner.unit].carries_gradients;
+  for (const auto& [block, delta] : model.training[unit].deltas) {
+    const Node& owner = model.graph.nodes[model.owner_of(block)];
+    const bool has_network = model.training[owner.unit].carries_gradients();
     if (owner.unit == unit || (has_network && has_own) || !warned.insert(owner.address).second) continue;
-    const Node& sharer = owner_of(model, delta);
+    const Node& sharer = model.graph.nodes[model.owner_of(delta)];
     diagnostics.warn(
         sharer.line, sharer.address,
         has_network ? fmt::format("only '{}' updates the weights of '{}', so '{}' has none to learn",
@@ -101,7 +96,7 @@ void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
   const NodeSet trained = after_weights(model, unit);
   const NodeSet judged = before_objectives(model, unit);
   const Node& network = model.graph.nodes[unit];
-  const bool learns = model.nodes[unit].learns;
+  const bool learns = model.training[unit].learns;
   if (learns && judged.empty()) diagnostics.warn(network.line, network.address, "it has no loss, so it learns nothing");
 
   for (const NodeId id : model.order.members[unit]) {
@@ -113,7 +108,7 @@ void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
                       node.type->name, network.address));
     } else if (learns && judged.contains(id)) {
       check_wires(model, id, trained, diagnostics);
-    } else if (learns && !judged.empty() && model.nodes[id].has_trained_weights) {
+    } else if (learns && !judged.empty() && model.nodes[id].gradient.has_trained_weights) {
       diagnostics.warn(node.line, node.address,
                        fmt::format("it leads to no loss of '{}', so it learns nothing", network.address));
     }
@@ -124,8 +119,8 @@ void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
 
 void check_gradient_paths(const Model& model, Diagnostics& diagnostics) {
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
-    if (model.nodes[id].carries_gradients) check_unit(model, id, diagnostics);
-    if (!model.nodes[id].learns) continue;
+    if (model.training[id].carries_gradients()) check_unit(model, id, diagnostics);
+    if (!model.training[id].learns) continue;
     check_shared_weights(model, id, diagnostics);
     check_borrowed_weights(model, id, diagnostics);
   }

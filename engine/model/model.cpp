@@ -63,7 +63,9 @@ void build_members(Model& model, NodeId unit, Diagnostics& diagnostics) {
       if (needs_inputs ? !can_build(model, node) : !node.valid) return;
       NodeBuilder builder(model, id, diagnostics, needs_inputs);
       node.type->build(builder);
-      model.nodes[id].built = true;
+      BuiltNode& built = model.nodes[id];
+      built.built = true;
+      if (built.source && built.source->dataset) ++model.dataset_count;
     });
     // Even in a broken unit, the nodes' own errors are worth reporting.
     build_members(model, id, diagnostics);
@@ -109,14 +111,18 @@ BlockId Model::block_at(const std::string& address) const {
   refuse("there is no block '{}'.{}", address, suggest(address, candidates));
 }
 
+NodeId Model::owner_of(const std::string& address) const {
+  return graph.by_address.at(address.substr(0, address.find('.')));
+}
+
 bool Model::may_be_skipped(NodeId id) const {
   const NodeId unit = graph.nodes[id].unit;
-  return unit != root_node && (nodes[unit].when || may_be_skipped(unit));
+  return unit != root_node && (control[unit].when || may_be_skipped(unit));
 }
 
 std::int64_t Model::runs_of_a_step(NodeId id) const {
   const NodeId unit = graph.nodes[id].unit;
-  return unit == root_node ? 1 : std::min(runs_of_a_step(unit) * nodes[unit].iterations, std::int64_t{1} << 31U);
+  return unit == root_node ? 1 : std::min(runs_of_a_step(unit) * control[unit].iterations, std::int64_t{1} << 31U);
 }
 
 std::vector<NodeId> Model::running_order() const {
@@ -131,6 +137,8 @@ Model build_model(const Project& project, const Registry& registry, Diagnostics&
   model.graph = read_graph(project, registry, diagnostics);
   model.order = order_nodes(model.graph, diagnostics);
   model.nodes.resize(model.graph.nodes.size());
+  model.control.resize(model.nodes.size());
+  model.training.resize(model.nodes.size());
   build_members(model, root_node, diagnostics);
   finish_nodes(model, diagnostics);
   if (!diagnostics.has_errors()) check_gradient_paths(model, diagnostics);

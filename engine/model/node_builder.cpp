@@ -13,7 +13,28 @@ NodeBuilder::NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics, bool
   for (const std::optional<Wire>& wire : node().inputs) {
     inputs_.push_back(wire && with_inputs ? resolve(*wire) : BlockRef{});
   }
-  built().passes_gradient.resize(inputs_.size());
+  built().gradient.passes.resize(inputs_.size());
+  const auto is_no_image = [](const BlockRef& input) {
+    return usual_row_kind(input.shape()) == RowKind::image && !input.holds_images();
+  };
+  if (std::ranges::any_of(inputs_, is_no_image)) set_row_kind(RowKind::vector);
+}
+
+void NodeBuilder::set_row_kind(RowKind kind) {
+  built().results.row_kind = kind;
+  for (BlockRef& input : inputs_) {
+    if (input) input = view_of(input.id());
+  }
+}
+
+// A node reads all of its inputs as rows of one kind, so that weights or constants of four axes can join either.
+BlockRef NodeBuilder::view_of(BlockId id) const {
+  const Block& block = model_.blocks[id];
+  const bool is_image = model_.nodes[id_].results.is_image(block.shape);
+  if (is_image == block.holds_images()) return model_.ref(id);
+  Block seen = block;
+  seen.row_kind = is_image ? RowKind::image : RowKind::vector;
+  return {id, seen};
 }
 
 BlockRef NodeBuilder::resolve(const Wire& wire) {
@@ -67,7 +88,7 @@ const Query* NodeBuilder::query() const {
 }
 
 std::filesystem::path NodeBuilder::data_file(const std::string& name) const {
-  return model_.nodes[id_].read_files.emplace_back(find_data_file(graph(), properties(), name));
+  return model_.nodes[id_].io.read_files.emplace_back(find_data_file(graph(), properties(), name));
 }
 
 BatchShare NodeBuilder::share_batch() {
@@ -85,11 +106,11 @@ BatchShare NodeBuilder::share_batch() {
 Flow NodeBuilder::differentiable_input(int port) {
   const BlockRef value = input(port);
   if (!value) return {};
-  const std::map<BlockId, BlockId>& deltas = model_.nodes[node().unit].deltas;
+  const std::map<BlockId, BlockId>& deltas = training().deltas;
   const auto delta = deltas.find(value.id());
   if (delta == deltas.end()) return {value, {}};
-  built().passes_gradient[port] = true;
-  return {value, model_.ref(delta->second)};
+  built().gradient.passes[port] = true;
+  return {value, view_of(delta->second)};
 }
 
 bool NodeBuilder::comes_from_outside_unit(int port) const {
@@ -99,7 +120,7 @@ bool NodeBuilder::comes_from_outside_unit(int port) const {
 }
 
 BlockRef NodeBuilder::gradientless_input(int port) {
-  built().passes_gradient[port] = true;
+  built().gradient.passes[port] = true;
   return input(port);
 }
 
@@ -116,6 +137,7 @@ BlockRef NodeBuilder::add_block_to(NodeId owner, const std::string& name, Role r
   }
   if (role != Role::constant) require_size(name, shape);
   const BlockId id = model_.add_block({graph().nodes[owner].address + "." + name, role, type, shape, {}, {}});
+  if (built().results.row_kind == RowKind::vector) model_.blocks[id].row_kind = RowKind::vector;
   model_.nodes[owner].blocks.push_back(id);
   return model_.ref(id);
 }
@@ -136,7 +158,7 @@ BlockRef NodeBuilder::add_constant(const std::string& name, std::shared_ptr<cons
 
 BlockRef NodeBuilder::add_delta(NodeId holder, const BlockRef& value, const std::string& name) {
   BlockRef delta = add_block_to(holder, name + "_delta", Role::delta, value.shape(), ElementType::f32);
-  BuiltNode& unit = model_.nodes[node().unit];
+  Training& unit = training();
   unit.deltas[value.id()] = delta.id();
   (block(value).role == Role::weight ? unit.summed : unit.cleared).push_back(delta.id());
   return delta;
@@ -159,10 +181,38 @@ BlockRef NodeBuilder::add_weight(NodeId owner, const std::string& name, const Sh
 }
 
 BlockRef NodeBuilder::add_weight_delta(NodeId holder, const BlockRef& weight, const std::string& name) {
-  built().has_trained_weights = true;
-  const std::map<BlockId, BlockId>& deltas = model_.nodes[node().unit].deltas;
+  built().gradient.has_trained_weights = true;
+  const std::map<BlockId, BlockId>& deltas = training().deltas;
   const auto found = deltas.find(weight.id());
   return found != deltas.end() ? model_.ref(found->second) : add_delta(holder, weight, name);
+}
+
+Flow NodeBuilder::add_trained_weight(const std::string& name, const Shape& shape, Initializer start) {
+  Flow weight = add_shared_weight(id_, name, shape);
+  if (start.scale != 0) initialize(weight.value, start);
+  return weight;
+}
+
+Flow NodeBuilder::add_shared_weight(NodeId owner, const std::string& name, const Shape& shape) {
+  Flow weight{add_weight(owner, name, shape), {}};
+  if (!is_in_network()) return weight;
+  if (graph().nodes[owner].unit == node().unit) {
+    weight.delta = add_weight_delta(owner, weight.value, name);
+    if (owner == id_) training().optimizer->add_update(*this, weight, name);
+    return weight;
+  }
+  // As in a frozen layer, the gradient is there to be observed, and otherwise dropped.
+  weight.delta = add_weight_delta(id_, weight.value, name);
+  built().gradient.has_trained_weights = false;
+  training().optimizer->note_borrowed(*this, weight.value, name);
+  return weight;
+}
+
+void NodeBuilder::initialize(const BlockRef& block, Initializer start) {
+  const std::int64_t key = random_key(edit(block).address.substr(node().address.size() + 1));
+  edit(block).initial = [start, key, shape = block.shape()] {
+    return std::make_shared<Array>(start.values(shape, key));
+  };
 }
 
 std::int64_t NodeBuilder::random_key(const std::string& purpose) const {
@@ -176,7 +226,8 @@ BlockRef NodeBuilder::add_random_key(const std::string& name) {
 }
 
 void NodeBuilder::add_task(Task task) {
-  if (find_named(node().type->tasks, task.name) == nullptr) throw std::logic_error("undeclared task " + task.name);
+  if (find_named(node().type->tasks, task.name) == nullptr)
+    throw std::logic_error(fmt::format("the type {} does not list its task '{}'", node().type->name, task.name));
   built().tasks.push_back(std::move(task));
 }
 

@@ -1,12 +1,12 @@
 // What a node type sees while it builds one node.
 #pragma once
 
-#include <any>
 #include <filesystem>
 #include <string>
 
 #include "base/error.hpp"
 #include "engine/model/flow.hpp"
+#include "engine/model/initial_values.hpp"
 #include "engine/model/model.hpp"
 
 namespace ganglion {
@@ -40,8 +40,9 @@ class NodeBuilder {
   // For a source, of its property `batch`. Without ranks it is all of it.
   BatchShare share_batch();
 
-  // How many values the ranks before this one have of a block with the batch first.
-  int values_before(const BlockRef& block) const {
+  // For noise in a block with the batch first: how many of its values the ranks before this one draw.
+  int noise_offset(const BlockRef& block) {
+    built().results.draws_noise = true;
     return model_.share ? model_.share->first * (block.size() / block.length(0)) : 0;
   }
 
@@ -58,6 +59,10 @@ class NodeBuilder {
   // Throws if a block of this shape would be too large for a kernel.
   static void require_size(const std::string& name, const Shape& shape);
 
+  // Blocks of four axes or more hold images, unless such an input does not. This overrules that for the inputs and
+  // the blocks that the node asks for from now on.
+  void set_row_kind(RowKind kind);
+
   BlockRef add_block(const std::string& name, Role role, const Shape& shape, ElementType type = ElementType::f32);
   BlockRef add_constant(const std::string& name, Array values);
   BlockRef add_constant(const std::string& name, std::shared_ptr<const Array> values);
@@ -73,7 +78,16 @@ class NodeBuilder {
   }
   Block& edit(const BlockRef& ref) { return model_.blocks[ref.id()]; }
 
-  // A weight of `owner`, made by whichever of its users is built first.
+  // In a network it gets a delta, and the network's optimiser changes it in the node's task `update`.
+  Flow add_trained_weight(const std::string& name, const Shape& shape, Initializer start = {});
+
+  // The same for a weight of `owner`, which may be this node. Only the owner's network updates it.
+  Flow add_shared_weight(NodeId owner, const std::string& name, const Shape& shape);
+
+  // Random values follow from the seed and the block's address.
+  void initialize(const BlockRef& block, Initializer start);
+
+  // A weight of `owner` that no optimiser changes, made by whichever of its users is built first.
   BlockRef add_weight(NodeId owner, const std::string& name, const Shape& shape);
 
   // The gradient of a weight in this node's network, which is a block of `holder`.
@@ -105,15 +119,16 @@ class NodeBuilder {
 
   NodeId id() const { return id_; }
   BuiltNode& built() { return model_.nodes[id_]; }
-  BuiltNode& unit() { return model_.nodes[node().unit]; }
+  // Of this node, which is a unit.
+  ControlFlow& own_control() { return model_.control[id_]; }
+  Training& own_training() { return model_.training[id_]; }
 
-  // What the nearest unit around this node offers its nodes, if it is a T.
-  template <class T>
-  T* unit_context() {
-    return std::any_cast<T>(&model_.nodes[node().unit].context);
-  }
+  // Of the nearest unit around this node.
+  Training& training() { return model_.training[node().unit]; }
+  bool is_in_network() const { return model_.training[node().unit].carries_gradients(); }
 
  private:
+  BlockRef view_of(BlockId id) const;
   BlockRef resolve(const Wire& wire);
   BlockRef add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape, ElementType type);
   BlockRef add_delta(NodeId holder, const BlockRef& value, const std::string& name);

@@ -13,9 +13,9 @@ HostRing add_ring(NodeBuilder& builder, HostRing::Direction direction, int width
   constexpr std::int64_t enough_rows = 1 << 14;
   const std::int64_t runs = builder.runs_of_a_step();
   const std::int64_t capacity = std::max(runs, std::min(enough_rows, enough_values / width));
-  builder.built().rings.push_back({direction, builder.add_block("ring", Role::scratch, {capacity, width}),
-                                   builder.add_counter("rows"), runs, builder.may_be_skipped(), std::move(open)});
-  return builder.built().rings.back();
+  builder.built().io.rings.push_back({direction, builder.add_block("ring", Role::scratch, {capacity, width}),
+                                      builder.add_counter("rows"), runs, builder.may_be_skipped(), std::move(open)});
+  return builder.built().io.rings.back();
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/model/node_traits.hpp"
 #include "engine/project/property.hpp"
 
 namespace ganglion {
@@ -15,6 +17,7 @@ struct Port {
   std::string name;
   std::string help;
   bool optional = false;
+  PortKind kind = PortKind::rows;
 };
 
 struct Described {
@@ -54,10 +57,13 @@ struct NodeType {
   std::function<bool(const Properties&)> runs_ahead;
   std::function<void(NodeBuilder&)> finish;
 
-  bool is_identity_in_inference = false;  // as Dropout is, so trained weights do not care whether it is there
+  NodeTraits traits;
 
   std::string category;            // for the editor's palette and colours
   std::optional<Control> control;  // shown on the node
+
+  // The last port stands for any inputs beyond it.
+  PortKind port_kind(std::size_t input) const { return ports.at(std::min(input, ports.size() - 1)).kind; }
 };
 
 using Registry = std::vector<NodeType>;

@@ -29,9 +29,9 @@ std::vector<std::string> losses_to_track(const Model& model) {
   std::vector<std::string> losses;
   for (const NodeId id : model.running_order()) {
     const bool is_learned_from =
-        model.nodes[model.graph.nodes[id].unit].learns && model.graph.nodes[id].tasks_off.empty();
-    if (model.nodes[id].objective && !is_learned_from)
-      losses.push_back(model.blocks[model.nodes[id].objective.id()].address);
+        model.training[model.graph.nodes[id].unit].learns && model.graph.nodes[id].tasks_off.empty();
+    if (model.nodes[id].measures.objective && !is_learned_from)
+      losses.push_back(model.blocks[model.nodes[id].measures.objective.id()].address);
   }
   return losses;
 }
@@ -40,8 +40,8 @@ DivergenceGuard::DivergenceGuard(Subject subject) : subject_(std::move(subject))
   const Model& model = subject_.model;
   BlockSet carried = exposed_reads(subject_.program);
   for (const BuiltNode& node : model.nodes) {
-    if (node.objective) losses_.insert(node.objective.id());
-    for (const HostRing& ring : node.rings) {
+    if (node.measures.objective) losses_.insert(node.measures.objective.id());
+    for (const HostRing& ring : node.io.rings) {
       carried.erase(ring.ring.id());
       reads_the_host_ = reads_the_host_ || ring.direction == HostRing::Direction::source;
     }

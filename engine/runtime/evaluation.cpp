@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "engine/model/row_origins.hpp"
+#include "engine/model/upstream.hpp"
 #include "engine/runtime/test_pass.hpp"
 
 namespace ganglion {
@@ -67,11 +67,11 @@ void survey_node(const Model& model, NodeId id, Survey& survey) {
                                           tested ? "is evaluated with its training rows" : "is not evaluated"));
     if (!tested) return;
   }
-  for (const Metric& metric : model.nodes[id].metrics) {
+  for (const Metric& metric : model.nodes[id].measures.metrics) {
     survey.tallies.push_back({metric, tested ? model.nodes[*tested].source : std::nullopt});
   }
   constexpr std::size_t most_classes = 1000;
-  const std::optional<PredictionAndTarget>& predicts = model.nodes[id].predicts;
+  const std::optional<PredictionAndTarget>& predicts = model.nodes[id].measures.predicts;
   if (!tested || !predicts || !predicts->picks_a_class || !model.blocks[predicts->target.id()].classes) return;
   std::vector<std::string> classes = *model.blocks[predicts->target.id()].classes;
   const auto count =
@@ -85,7 +85,7 @@ void survey_node(const Model& model, NodeId id, Survey& survey) {
 Survey survey_model(const Model& model) {
   Survey survey;
   for (const NodeId id : model.running_order()) {
-    if (!model.nodes[id].metrics.empty()) survey_node(model, id, survey);
+    if (!model.nodes[id].measures.metrics.empty()) survey_node(model, id, survey);
   }
   if (std::ranges::any_of(survey.tallies, [](const Tally& tally) { return tally.source.has_value(); })) return survey;
   refuse("cannot evaluate: {}", survey.warnings.empty() ? "the project has no loss that takes its rows from a data set"

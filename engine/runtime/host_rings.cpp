@@ -8,7 +8,7 @@ namespace ganglion {
 
 HostRings::HostRings(const Model& model, Memory& memory, const Printer& print) : memory_(memory) {
   for (const NodeId id : model.running_order()) {
-    for (const HostRing& ring : model.nodes[id].rings) {
+    for (const HostRing& ring : model.nodes[id].io.rings) {
       const std::int64_t done = count_of(ring);
       open_.push_back({model.graph.nodes[id].address, &ring, ring.open(done, print), done});
     }

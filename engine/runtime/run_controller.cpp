@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "engine/model/upstream.hpp"
 #include "engine/model/written_files.hpp"
 #include "engine/runtime/checkpoints/lasting_outputs.hpp"
 #include "engine/runtime/checkpoints/shareable_project.hpp"
@@ -75,7 +76,7 @@ bool needs_longer_schedule(const Model& model, std::int64_t last_step) {
   if (!model.graph.steps || last_step <= *model.graph.steps) return false;
   bool follows_steps = false;
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
-    const BuiltNode& unit = model.nodes[id];
+    const Training& unit = model.training[id];
     if (!unit.learns || !unit.rate_ends_after ||
         last_step / unit.window <= *unit.rate_ends_after / model.runs_of_a_step(id))
       continue;
@@ -139,11 +140,11 @@ const std::vector<NodeId>& RunController::learners() {
   for (const Command& command : simulation_.program()) {
     for (const Operand& operand : command.operands) {
       const Block& block = model.blocks[operand.block];
-      if (operand.writes() && block.role == Role::weight) nodes.insert(owner_of(model, block.address));
+      if (operand.writes() && block.role == Role::weight) nodes.insert(model.owner_of(block.address));
     }
   }
   for (NodeId id = 1; id < std::ssize(model.nodes) && !nodes.empty(); ++id) {
-    if (model.nodes[id].objective && model.nodes[model.graph.nodes[id].unit].learns) nodes.insert(id);
+    if (model.nodes[id].measures.objective && model.training[model.graph.nodes[id].unit].learns) nodes.insert(id);
   }
   return learners_.emplace(nodes.begin(), nodes.end());
 }
@@ -265,7 +266,7 @@ std::int64_t RunController::steps_allowed(std::int64_t steps) {
   const std::int64_t planned = model.graph.steps.value_or(0) - simulation_.steps_done();
   if (!model.graph.steps || steps <= planned) return steps;
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
-    const BuiltNode& unit = model.nodes[id];
+    const Training& unit = model.training[id];
     if (!unit.learns || !unit.rate_ends_after) continue;
     const Node& node = model.graph.nodes[id];
     const std::int64_t left =
@@ -341,7 +342,7 @@ void RunController::require_trained(const std::set<NodeId>& nodes, const std::st
   note_steps();
   const Model& model = simulation_.model();
   std::vector<std::string> untrained = lineage_.provenance.untrained_weights(model);
-  std::erase_if(untrained, [&](const std::string& address) { return !nodes.contains(owner_of(model, address)); });
+  std::erase_if(untrained, [&](const std::string& address) { return !nodes.contains(model.owner_of(address)); });
   if (!untrained.empty()) {
     refuse("cannot {}: these weights are untrained: {}. Train them first, or load trained ones, as with --load",
            purpose, list_text(untrained));
@@ -364,7 +365,7 @@ void RunController::check_evaluation(bool trains_first) {
   const std::vector<std::string> warnings = check_test_data(model);
   std::vector<NodeId> measured;
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
-    if (!model.nodes[id].metrics.empty()) measured.push_back(id);
+    if (!model.nodes[id].measures.metrics.empty()) measured.push_back(id);
   }
   // A model that has only its first values is a baseline, which nobody takes for a trained one.
   if (lineage_.provenance.has_a_past() && !(trains_first && learns()))

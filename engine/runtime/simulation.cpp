@@ -13,7 +13,7 @@ Simulation::Simulation(Model model, const SimulationOptions& options)
       forgets_failures_(options.forgets_failures),
       print_(options.print ? options.print : [](std::string_view) {}) {
   for (const NodeId id : model_.running_order()) {
-    if (model_.nodes[id].assertion) asserting_.push_back(id);
+    if (model_.nodes[id].io.assertion) asserting_.push_back(id);
   }
   Program program = record_step(model_, Purpose::run);
   backend_ = choose_backend(options.backend, program, model_);
@@ -131,7 +131,7 @@ void Simulation::end_steps(std::int64_t steps, const OnTrace& on_trace) {
 
 void Simulation::check_assertions() {
   for (const NodeId id : asserting_) {
-    const Assertion& assertion = *model_.nodes[id].assertion;
+    const Assertion& assertion = *model_.nodes[id].io.assertion;
     const std::int64_t run = memory_->read(assertion.failed_run.id()).values<std::int64_t>()[0];
     if (run == 0) continue;
     if (forgets_failures_)

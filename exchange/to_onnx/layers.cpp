@@ -83,7 +83,7 @@ std::string prediction(It it) {
 }
 
 std::string batch_norm(It it) {
-  if (it.block.shape.size() % 2 == 1 && it.block.shape.size() < 4) return it.activated(it.normalized(it.inputs[0], ""));
+  if (it.channel_axis() != 1) return it.activated(it.normalized(it.inputs[0], ""));
   return it.activated(
       it.writer.add("BatchNormalization",
                     {it.inputs[0], it.weight("scale"), it.weight("bias"), it.weight("mean"), it.weight("variance")},
@@ -93,12 +93,12 @@ std::string batch_norm(It it) {
 std::string layer_norm(It it) {
   return it.activated(it.writer.add("LayerNormalization", {it.inputs[0], it.weight("scale"), it.weight("bias")},
                                     {{"epsilon", it.properties().precise_number("epsilon")},
-                                     {"axis", std::int64_t{it.block.shape.size() >= 4 ? 1 : -1}}}));
+                                     {"axis", std::int64_t{it.block.holds_images() ? 1 : -1}}}));
 }
 
 std::string gaussian_sample(It it) {
   const Shape& shape = it.block.shape;
-  const std::int64_t axis = shape.size() >= 4 ? 1 : std::ssize(shape) - 1;
+  const std::int64_t axis = it.channel_axis();
   const bool has_sigma = it.properties().has("sigma");
   std::string mean = has_sigma ? it.inputs[0] : it.writer.range(it.inputs[0], axis, 0, shape[axis]);
   if (it.inputs.back().empty()) {
@@ -213,7 +213,7 @@ Exporters layer_exporters() {
           {"BatchNorm", batch_norm},
           {"LayerNorm", layer_norm},
           {"Gaussian", gaussian},
-          {"Loss", prediction},
+          {"Loss", prediction, "prediction"},
           {"Activation", [](It it) { return it.activated(it.inputs[0]); }},
           {"Dropout", [](It it) { return it.inputs[0]; }},
           {"Resize", resize},

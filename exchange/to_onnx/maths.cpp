@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "exchange/dependencies.hpp"
 #include "exchange/to_onnx/writer.hpp"
 #include "formats/formula.hpp"
 
@@ -8,8 +7,6 @@ namespace ganglion::exchange {
 namespace {
 
 using It = const Exported&;
-
-std::int64_t channel_axis(const Shape& shape) { return shape.size() >= 4 ? 1 : std::ssize(shape) - 1; }
 
 bool counts_steps(const Formula& formula) {
   return (formula.kind == Formula::Kind::name && formula.name == "step") ||
@@ -35,7 +32,7 @@ std::string join(It it) {
   static const std::map<std::string, std::string> operators{
       {"add", "Add"}, {"subtract", "Sub"}, {"multiply", "Mul"}, {"maximum", "Max"}, {"minimum", "Min"}};
   const std::string operation = it.choice("operation");
-  if (operation == "concat") return it.writer.add("Concat", it.inputs, {{"axis", channel_axis(it.block.shape)}});
+  if (operation == "concat") return it.writer.add("Concat", it.inputs, {{"axis", it.channel_axis()}});
   std::string total = it.inputs[0];
   for (const std::string& input : std::span(it.inputs).subspan(1))
     total = it.writer.add(operators.at(operation), {total, input});
@@ -43,8 +40,8 @@ std::string join(It it) {
 }
 
 std::string part(It it) {
-  const std::int64_t axis = channel_axis(it.block.shape);
-  const std::int64_t first = first_channel(it.node, it.block, it.input_shapes[0][axis]);
+  const std::int64_t axis = it.channel_axis();
+  const std::int64_t first = it.results.first_channels.at(it.simulation.model().block_at(it.block.address));
   return it.writer.range(it.inputs[0], axis, first, first + it.block.shape[axis]);
 }
 
@@ -85,18 +82,20 @@ std::string matmul(It it) {
 }
 
 std::string distance(It it) {
-  const auto total = [&](const char* kind, const char* formula, std::size_t rank) {
+  const auto total = [&](const char* kind, const char* formula, bool of_images) {
     const std::string terms = add_formula(it.writer, formula, {{"a", it.inputs[0]}, {"b", it.inputs[1]}});
-    return summed_up(it.writer, kind, rank >= 4 ? it.writer.add("Flatten", {terms}) : terms, -1);
+    return summed_up(it.writer, kind, of_images ? it.writer.add("Flatten", {terms}) : terms, -1);
   };
-  const std::size_t rank = std::max(it.input_shapes[0].size(), it.input_shapes[1].size());
+  const bool first_is_image = it.results.is_image(it.input_shapes[0]);
+  const bool second_is_image = it.results.is_image(it.input_shapes[1]);
+  const bool any_image = first_is_image || second_is_image;
   const std::string kind = it.choice("kind");
-  if (kind == "euclidean") return total("norm", "a - b", rank);
-  if (kind != "cosine") return total("sum", kind == "squared" ? "(a - b) * (a - b)" : "abs(a - b)", rank);
+  if (kind == "euclidean") return total("norm", "a - b", any_image);
+  if (kind != "cosine") return total("sum", kind == "squared" ? "(a - b) * (a - b)" : "abs(a - b)", any_image);
   return add_formula(it.writer, "1 - both / max(first * second, 1e-8)",
-                     {{"both", total("sum", "a * b", rank)},
-                      {"first", total("norm", "a", it.input_shapes[0].size())},
-                      {"second", total("norm", "b", it.input_shapes[1].size())}});
+                     {{"both", total("sum", "a * b", any_image)},
+                      {"first", total("norm", "a", first_is_image)},
+                      {"second", total("norm", "b", second_is_image)}});
 }
 
 std::string gate(It it) {
@@ -111,7 +110,7 @@ std::string gate(It it) {
 Exporters maths_exporters() {
   return {{"Expression", expression},
           {"Join", join},
-          {"Fork", part},
+          {"Fork", part, ""},
           {"Slice", part},
           {"Reshape", [](It it) { return it.writer.reshaped(it.inputs[0], sample_of(it.block.shape)); }},
           {"Transpose", transpose},

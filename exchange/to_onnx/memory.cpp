@@ -33,6 +33,8 @@ std::string delay(It it) {
   return it.writer.reshaped(it.writer.range(past, 1, 0, 1), sample_of(it.block.shape));
 }
 
+void latch_delay(It it) { it.keep("past", pushed(it, it.node.address + ".past", sample_of(delay_shape(it)))); }
+
 std::string history(It it) {
   std::string queue = pushed(it, it.states({"past"}, it.block.shape)[0], sample_of(it.block.shape));
   it.keep("past", queue);
@@ -41,8 +43,6 @@ std::string history(It it) {
 
 }  // namespace
 
-void latch_delay(It it) { it.keep("past", pushed(it, it.node.address + ".past", sample_of(delay_shape(it)))); }
-
-Exporters memory_exporters() { return {{"Delay", delay}, {"History", history}}; }
+Exporters memory_exporters() { return {{"Delay", delay, "output", latch_delay}, {"History", history}}; }
 
 }  // namespace ganglion::exchange

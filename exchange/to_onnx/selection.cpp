@@ -3,21 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/error.hpp"
 
 namespace ganglion::exchange {
 namespace {
-
-bool has_counterpart(const Node& node, const Block& block) {
-  const std::string& type = node.type->name;
-  return exporters().contains(type) &&
-         (type == "Fork" || block.address.ends_with(type == "Loss" ? ".prediction" : ".output"));
-}
-
-std::string port_name(const Node& node, std::size_t port) {
-  return port < node.type->ports.size() ? node.type->ports[port].name : "";
-}
 
 std::set<BlockId> search(const Model& model, const std::vector<Answer>& outputs, bool follows_signals) {
   std::set<BlockId> found;
@@ -28,10 +19,11 @@ std::set<BlockId> search(const Model& model, const std::vector<Answer>& outputs,
     const BlockId id = open.back();
     open.pop_back();
     const Node& node = node_of(model, id);
-    if (!found.insert(id).second || is_stored(model.blocks[id]) || !has_counterpart(node, model.blocks[id])) continue;
+    if (!found.insert(id).second || is_stored(model.blocks[id]) || exporter_for(node, model.blocks[id]) == nullptr)
+      continue;
     for (std::size_t port = 0; const std::optional<BlockId> input : inputs_of(model, node)) {
-      const std::string name = port_name(node, port++);
-      if (input && (follows_signals || (name != "reset" && name != "generate"))) open.push_back(*input);
+      const bool is_signal = node.type->port_kind(port++) == PortKind::signal;
+      if (input && (follows_signals || !is_signal)) open.push_back(*input);
     }
   }
   return found;
@@ -46,7 +38,7 @@ void require_steady_run(const Model& model, NodeId id, const std::vector<Answer>
   }
   for (const NodeId unit : ifs_around(model, id)) {
     for (const Answer& output : outputs) {
-      if (std::ranges::count(ifs_around(model, owner_of(model, output.block)), unit) > 0) continue;
+      if (std::ranges::count(ifs_around(model, model.owner_of(output.block)), unit) > 0) continue;
       refuse("'{}' cannot be exported: the If '{}' may skip it, and does not hold the output '{}'", node.address,
              model.graph.nodes[unit].address, model.blocks[output.block].address);
     }
@@ -55,14 +47,16 @@ void require_steady_run(const Model& model, NodeId id, const std::vector<Answer>
 
 }  // namespace
 
-const Exporters& exporters() {
+const Exporter* exporter_for(const Node& node, const Block& block) {
   static const Exporters all = [] {
     Exporters merged;
     for (const auto group : {layer_exporters, recurrent_exporters, maths_exporters, memory_exporters})
-      merged.merge(group());
+      std::ranges::move(group(), std::back_inserter(merged));
     return merged;
   }();
-  return all;
+  const auto found = std::ranges::find(all, node.type->name, &Exporter::type);
+  if (found == all.end() || !block.can_be_wired()) return nullptr;
+  return found->block.empty() || block.address.ends_with("." + found->block) ? &*found : nullptr;
 }
 
 std::vector<Answer> Outputs::all() const {
@@ -94,9 +88,11 @@ Outputs choose_outputs(const Model& model, const std::vector<std::string>& named
 std::vector<std::optional<BlockId>> inputs_of(const Model& model, const Node& node) {
   std::vector<std::optional<BlockId>> inputs(node.inputs.size());
   for (std::size_t port = 0; port < inputs.size(); ++port) {
-    const std::string name = port_name(node, port);
-    const bool resets_nothing = name == "reset" && node.properties.has("stateful") && !lasts_between_steps(model, node);
-    if (name != "like" && name != "target" && !resets_nothing) inputs[port] = wired_block(model, node, port);
+    const PortKind kind = node.type->port_kind(port);
+    const bool resets_nothing =
+        kind == PortKind::signal && node.properties.has("stateful") && !lasts_between_steps(model, node);
+    if (kind != PortKind::shape && kind != PortKind::target && !resets_nothing)
+      inputs[port] = wired_block(model, node, port);
   }
   return inputs;
 }
@@ -108,11 +104,13 @@ std::vector<BlockId> blocks_leading_to(const Model& model, const std::vector<Ans
     const Block& block = model.blocks[id];
     if (is_stored(block) || is_input(model, id)) continue;
     const Node& node = node_of(model, id);
-    require_steady_run(model, owner_of(model, id), outputs);
-    if (!has_counterpart(node, block))
+    require_steady_run(model, model.owner_of(id), outputs);
+    if (exporter_for(node, block) == nullptr)
       obstacles.push_back(fmt::format("'{}' of the {}", block.address, node.type->name));
   }
-  if (!obstacles.empty()) refuse("ONNX has no counterpart of {}", fmt::join(obstacles, ", "));
+  if (!obstacles.empty())
+    refuse("ONNX has no counterpart of {}; name an earlier block as the output, on the command line with --print",
+           fmt::join(obstacles, ", "));
 
   // A node's blocks are made after those that it reads, but for a Delay's.
   std::vector<BlockId> ordered(found.begin(), found.end());

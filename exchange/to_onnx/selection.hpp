@@ -6,7 +6,8 @@
 
 namespace ganglion::exchange {
 
-const Exporters& exporters();
+// Null if ONNX has no counterpart of the block.
+const Exporter* exporter_for(const Node& node, const Block& block);
 
 struct Outputs {
   std::vector<Answer> results;

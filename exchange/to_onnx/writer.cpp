@@ -91,7 +91,7 @@ std::string Exported::weight(const std::string& name, const Shape& shape) const 
 }
 
 std::string Exported::as_rows(std::size_t port) const {
-  return input_shapes[port].size() >= 4 ? writer.add("Flatten", {inputs[port]}) : inputs[port];
+  return results.is_image(input_shapes[port]) ? writer.add("Flatten", {inputs[port]}) : inputs[port];
 }
 
 std::string Exported::along_rows(std::size_t port, std::size_t rank) const {
@@ -101,7 +101,7 @@ std::string Exported::along_rows(std::size_t port, std::size_t rank) const {
 }
 
 Names Exported::states(const Names& names, const Shape& shape) const {
-  const bool has_reset = node.type->ports.back().name == "reset" && !inputs.back().empty();
+  const bool has_reset = node.type->ports.back().kind == PortKind::signal && !inputs.back().empty();
   const std::string is_reset =
       has_reset ? writer.add("Greater", {along_rows(inputs.size() - 1, shape.size()), writer.number(0.5)}) : "";
   Names tensors;

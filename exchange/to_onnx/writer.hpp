@@ -63,12 +63,14 @@ struct Exported {
   GraphWriter& writer;
   Simulation& simulation;
   const Node& node;
+  const NodeResults& results;
   const Block& block;
   Names inputs;  // empty where a port is not wired or does not matter
   std::vector<Shape> input_shapes;
   std::set<std::string>& warnings;
 
   const Properties& properties() const { return node.properties; }
+  std::int64_t channel_axis() const { return block.holds_images() ? 1 : std::ssize(block.shape) - 1; }
   std::string choice(const std::string& property) const;
 
   // Of the layer that owns them, if they are shared.
@@ -95,7 +97,15 @@ struct Exported {
   std::string normalized(const std::string& rows, const std::string& prefix) const;
 };
 
-using Exporters = std::map<std::string, std::function<std::string(const Exported&)>>;
+// How a type of node is written in ONNX. A type without one is refused.
+struct Exporter {
+  std::string type;
+  std::function<std::string(const Exported&)> write;
+  std::string block = "output";                 // the one that it can write, or empty for any
+  std::function<void(const Exported&)> finish;  // once every node is written, for a node that may close a cycle
+};
+
+using Exporters = std::vector<Exporter>;
 
 Exporters layer_exporters();
 Exporters recurrent_exporters();
@@ -104,9 +114,6 @@ Exporters memory_exporters();
 
 // Of a recurrent layer's state.
 bool lasts_between_steps(const Model& model, const Node& layer);
-
-// A Delay may close a cycle, so it takes its input only after every node is written.
-void latch_delay(const Exported& it);
 
 // A block of a Dataset as the model takes it, which is as the file has it, and the tensor that the nodes read.
 struct DataInput {

@@ -27,6 +27,8 @@ struct Tiling {
   }
 };
 
+const Block& shown_block(const Sight& sight) { return *sight.model->find_block(sight.observer.blocks[0]); }
+
 // A row as long as some image of the model is taken for one, as a first layer's weights and a decoder's output are.
 Shape tile_shape(const Sight& sight) {
   const Shape& shape = sight.values()->shape;
@@ -38,12 +40,14 @@ Shape tile_shape(const Sight& sight) {
     if (tile.size() == 3 && (tile[0] == 1 || tile[0] == 3) && tile[1] * tile[2] <= all / tile[0]) return tile;
   }
   const auto as_tile = [](const Shape& images) { return Shape{images[1] == 3 ? 3 : 1, images[2], images[3]}; };
-  if (shape.size() == 4 && shape[2] * shape[3] > 1) return as_tile(shape);
-  if (shape.size() > 2 && shape.size() != 4) return {1, shape[shape.size() - 2], shape.back()};
+  const bool are_images = shape.size() == 4 && shown_block(sight).holds_images();
+  if (are_images && shape[2] * shape[3] > 1) return as_tile(shape);
+  if (shape.size() > 2 && !are_images) return {1, shape[shape.size() - 2], shape.back()};
   const std::int64_t rows = shape.size() > 1 ? shape[0] : 1;
   for (const Block& block : sight.model->blocks) {
     const Shape& other = block.shape;
-    const bool is_picture = block.role == Role::output && other.size() == 4 && (other[1] == 1 || other[1] == 3);
+    const bool is_picture =
+        block.role == Role::output && block.holds_images() && other.size() == 4 && (other[1] == 1 || other[1] == 3);
     if (is_picture && block.size() / other[0] == all / rows) return as_tile(other);
   }
   return {1, rows, all / rows};
@@ -57,7 +61,7 @@ Tiling tiling_of(const Sight& sight, const Frame& frame, bool is_single) {
   tiling.all = element_count(shape) / tiling.size();
   tiling.first = std::min<std::int64_t>(sight.options().integer(is_single ? "copy" : "first"), tiling.all - 1);
   const bool is_maps =
-      shape.size() == 4 && shape[1] > 3 && sight.model->find_block(sight.observer.blocks[0])->role == Role::output;
+      shape.size() == 4 && shown_block(sight).holds_images() && shape[1] > 3 && shown_block(sight).role == Role::output;
   const std::int64_t wanted = is_single                      ? 1
                               : sight.options().has("tiles") ? sight.options().integer("tiles")
                               : frame.is_preview             ? 8

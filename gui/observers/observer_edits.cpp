@@ -98,7 +98,7 @@ void fill_node_menu(QMenu& menu, Document& document, const std::string& node) {
     fill_block_menu(
         *menu.addMenu(as_menu_text(qt(editing::member_of(block->address) + "\t" + editing::shape_label(block->shape)))),
         document, block->address);
-  const std::vector<HostRing>& rings = model.nodes[model.graph.by_address.at(node)].rings;
+  const std::vector<HostRing>& rings = model.nodes[model.graph.by_address.at(node)].io.rings;
   if (std::ranges::count(rings, HostRing::Direction::sink, &HostRing::direction) > 0)
     menu.addAction("Printed text", [&document] { add_observer(document, *find_named(observer_kinds(), "text"), {}); });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/agents/choices.hpp"
+#include "kernels/agents/choose_action.hpp"
 #include "kernels/core/control.hpp"
 
 namespace ganglion::kernels {
@@ -29,7 +29,7 @@ GANGLION_KERNEL(QTarget)
 
 // What one step teaches a table of values. A lesson is the entry that was tried or -1, its error, and what the older
 // traces are multiplied by: nothing after a step that was not greedy, as in Watkins's rule.
-struct JudgeStep {
+struct TemporalDifference {
   Table<> table;
   In<> state;
   In<> action;
@@ -64,10 +64,10 @@ struct JudgeStep {
     return top;
   }
 };
-GANGLION_KERNEL(JudgeStep)
+GANGLION_KERNEL(TemporalDifference)
 
 // One launched row over the whole table. Each copy of the world has its own replacing traces.
-struct LearnTable {
+struct UpdateTable {
   Table<> lessons;
   Store<> traces;
   InOut<> table;
@@ -85,6 +85,6 @@ struct LearnTable {
     table(row, entry) += rate * change / static_cast<float>(copies);
   }
 };
-GANGLION_KERNEL(LearnTable)
+GANGLION_KERNEL(UpdateTable)
 
 }  // namespace ganglion::kernels

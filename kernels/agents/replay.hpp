@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/core/control.hpp"
-#include "kernels/data/philox.hpp"
+#include "kernels/core/philox.hpp"
 
 namespace ganglion::kernels {
 
@@ -94,7 +94,7 @@ struct CountTransitions {
 GANGLION_KERNEL(CountTransitions)
 
 // One part of a random transition for each row. Every part of a run draws the same ones.
-struct Recall {
+struct SampleTransitions {
   Table<> ring;
   One<Long> stored;
   One<Long> key;
@@ -110,6 +110,6 @@ struct Recall {
     team.each(columns, [&](int i) { output(row, i) = ring[slot * width + first + i]; });
   }
 };
-GANGLION_KERNEL(Recall)
+GANGLION_KERNEL(SampleTransitions)
 
 }  // namespace ganglion::kernels

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/core/kernel.hpp"
-#include "kernels/data/philox.hpp"
+#include "kernels/core/philox.hpp"
 
 namespace ganglion::kernels {
 

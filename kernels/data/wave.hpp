@@ -18,7 +18,7 @@ struct Precise {
 };
 
 // The rows of a batch are spread evenly over a period.
-struct Oscillate {
+struct GenerateWave {
   One<Long> time;
   Out<> output;
   WaveForm form;
@@ -47,6 +47,6 @@ struct Oscillate {
     }
   }
 };
-GANGLION_KERNEL(Oscillate)
+GANGLION_KERNEL(GenerateWave)
 
 }  // namespace ganglion::kernels

@@ -1,4 +1,4 @@
-// What happens to gradients and weights just before the optimiser's step.
+// What happens to gradients just before the optimiser's step.
 #pragma once
 
 #include "kernels/core/kernel.hpp"
@@ -38,16 +38,5 @@ struct Penalize {
   }
 };
 GANGLION_KERNEL(Penalize)
-
-struct Decay {
-  One<> rate;
-  InOut<> weight;
-  float decay;
-
-  GANGLION_INLINE void operator()(int row, int column) const {
-    weight(row, column) -= *rate * decay * weight(row, column);
-  }
-};
-GANGLION_KERNEL(Decay)
 
 }  // namespace ganglion::kernels

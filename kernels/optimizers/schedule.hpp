@@ -1,4 +1,4 @@
-// The few numbers that change from one update to the next.
+// The learning rate of each update.
 #pragma once
 
 #include "kernels/core/kernel.hpp"
@@ -38,22 +38,5 @@ struct ScheduleRate {
   }
 };
 GANGLION_KERNEL(ScheduleRate)
-
-// Adam's bias corrections. 1 - beta^n is taken through expm1, as it would cancel in single precision.
-struct CorrectAdam {
-  In<Long> updates;
-  In<> rate;
-  Out<> step_size;
-  Out<> deviation_scale;
-  float log_beta1;
-  float log_beta2;
-
-  GANGLION_INLINE void operator()(int row, int column) const {
-    const auto n = static_cast<float>(updates(row, column));
-    step_size(row, column) = rate(row, column) / -expm1f(n * log_beta1);
-    deviation_scale(row, column) = 1 / sqrtf(-expm1f(n * log_beta2));
-  }
-};
-GANGLION_KERNEL(CorrectAdam)
 
 }  // namespace ganglion::kernels

@@ -7,7 +7,7 @@
 
 #include "kernels/core/control.hpp"
 #include "kernels/core/grid.hpp"
-#include "kernels/data/philox.hpp"
+#include "kernels/core/philox.hpp"
 
 namespace ganglion::kernels {
 

@@ -1,10 +1,10 @@
 #include "kernels/agents/q_learning.hpp"
 
+#include "engine/model/node_builder.hpp"
 #include "kernels/layers/embedding.hpp"
-#include "nodes/layers/weights.hpp"
+#include "nodes/layers/initializers.hpp"
 #include "nodes/math/indices.hpp"
-#include "nodes/registry.hpp"
-#include "nodes/signals/signals.hpp"
+#include "nodes/signals/signal_inputs.hpp"
 #include "tasks/launch.hpp"
 
 namespace ganglion::nodes {
@@ -25,30 +25,30 @@ void build_table(NodeBuilder& builder) {
   if (std::int64_t{states} * actions > largest_exact_index) refuse("a table has at most 16,777,216 entries");
   const BlockRef output = builder.add_block("output", Role::output, {copies, actions});
   const BlockRef table = builder.add_block("weights", Role::weight, {states, actions});
-  start_at(builder, table, properties.number("initial"));
+  builder.initialize(table, Initializer::constant(properties.number("initial")));
   const BlockRef lessons = builder.add_block("lessons", Role::scratch, {copies, 3});
-  const kernels::JudgeStep judge{.table = table,
-                                 .state = state,
-                                 .action = row_values(builder, 1, copies),
-                                 .reward = row_values(builder, 2, copies),
-                                 .terminal = row_values(builder, 3, copies),
-                                 .start = row_values(builder, 4, copies),
-                                 .last_state = builder.add_block("last_state", Role::state, {copies, 1}),
-                                 .lesson = lessons,
-                                 .states = states,
-                                 .discount = properties.number("discount"),
-                                 .lambda = properties.number("lambda")};
-  const kernels::LearnTable learn{.lessons = lessons,
-                                  .traces = builder.add_block("traces", Role::state, {copies, states, actions}),
-                                  .table = table,
-                                  .entries = table.size(),
-                                  .copies = copies,
-                                  .rate = properties.number("rate")};
+  const kernels::TemporalDifference judge{.table = table,
+                                          .state = state,
+                                          .action = row_values(builder, 1, copies),
+                                          .reward = row_values(builder, 2, copies),
+                                          .terminal = row_values(builder, 3, copies),
+                                          .start = row_values(builder, 4, copies),
+                                          .last_state = builder.add_block("last_state", Role::state, {copies, 1}),
+                                          .lesson = lessons,
+                                          .states = states,
+                                          .discount = properties.number("discount"),
+                                          .lambda = properties.number("lambda")};
+  const kernels::UpdateTable learn{.lessons = lessons,
+                                   .traces = builder.add_block("traces", Role::state, {copies, states, actions}),
+                                   .table = table,
+                                   .entries = table.size(),
+                                   .copies = copies,
+                                   .rate = properties.number("rate")};
   builder.add_task("update", Stage::forward, tasks::unless_evaluating(tasks::launch(judge, copies, actions)));
-  builder.add_task("update", Stage::forward, [learn, in_network = is_in_network(builder)](Commands& commands) {
+  builder.add_task("update", Stage::forward, [learn, in_network = builder.is_in_network()](Commands& commands) {
     if (commands.mode() == Mode::evaluation) return;
     // While its network rests, only the traces go on.
-    kernels::LearnTable now = learn;
+    kernels::UpdateTable now = learn;
     if (in_network && commands.mode() != Mode::learning) now.rate = 0;
     commands.launch(now, 1, learn.entries);
   });
@@ -71,7 +71,7 @@ void build_target(NodeBuilder& builder) {
                                 .target = builder.add_block("output", Role::output, values.shape()),
                                 .discount = builder.properties().number("discount")};
   builder.add_task("forward", Stage::forward, tasks::launch(kernel, values));
-  builder.built().stops_gradient = true;
+  builder.built().gradient.stops = true;
 }
 
 }  // namespace
@@ -105,7 +105,8 @@ NodeType q_table() {
           .blocks = {{"output", "the values of the current state, [copies, actions]"},
                      {"weights", "the table, [states, actions]"}},
           .tasks = {{"update", "learns from the last step"}, {"forward", "looks up the values"}},
-          .build = build_table};
+          .build = build_table,
+          .traits = {.binds_weights = false}};
 }
 
 NodeType q_target() {
@@ -121,7 +122,8 @@ NodeType q_target() {
           .properties = {discount_property()},
           .blocks = {{"output", "[batch, actions]"}},
           .tasks = {{"forward", "computes the output"}},
-          .build = build_target};
+          .build = build_target,
+          .traits = {.makes_nan = MakesNan::never_a_whole_row, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

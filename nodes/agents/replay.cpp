@@ -1,7 +1,7 @@
 #include "kernels/agents/replay.hpp"
 
-#include "nodes/registry.hpp"
-#include "nodes/signals/signals.hpp"
+#include "engine/model/node_builder.hpp"
+#include "nodes/signals/signal_inputs.hpp"
 #include "tasks/launch.hpp"
 
 namespace ganglion::nodes {
@@ -66,9 +66,10 @@ void build_replay(NodeBuilder& builder) {
                              {"terminal", Shape{1, 1}}}) {
     shape[0] = batch;
     const BlockRef output = builder.add_block(name, Role::output, shape);
-    builder.add_task("recall", Stage::forward,
-                     tasks::launch(kernels::Recall{ring, stored, key, runs, output, first, ring.length(1), capacity},
-                                   batch, output.size() / batch));
+    builder.add_task(
+        "recall", Stage::forward,
+        tasks::launch(kernels::SampleTransitions{ring, stored, key, runs, output, first, ring.length(1), capacity},
+                      batch, output.size() / batch));
     first += output.size() / batch;
   }
   builder.add_task("recall", Stage::forward, tasks::count_run(runs));
@@ -106,7 +107,8 @@ NodeType replay() {
                  {"terminal", "whether that has no future"},
                  {"ready", "a signal for a network's learn"}},
       .tasks = {{"store", "takes in this step's transitions"}, {"recall", "draws the batch"}},
-      .build = build_replay};
+      .build = build_replay,
+      .traits = {.is_source = true, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

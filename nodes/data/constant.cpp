@@ -1,8 +1,5 @@
-
-
 #include "engine/model/node_builder.hpp"
-#include "nodes/registry.hpp"
-#include "nodes/values.hpp"
+#include "nodes/data/arrays.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -24,8 +21,11 @@ void build_constant(NodeBuilder& builder) {
       range_of({given.type, given.shape, given.bytes, {}});
 }
 
+bool has_one_value(const Properties& properties) { return element_count(properties.values("value").shape) == 1; }
+
 }  // namespace
 
+// It may give NaN whatever its value, since a program can write to it.
 NodeType constant() {
   return {.name = "Constant",
           .summary = "Values that never change.",
@@ -38,7 +38,8 @@ NodeType constant() {
                           .help = "with the batch first; by default that of the value, where a flat list is one row",
                           .least = 1}},
           .blocks = {{"output", "the values"}},
-          .build = build_constant};
+          .build = build_constant,
+          .traits = {.repeats_a_row = has_one_value, .binds_weights = false, .binding_properties = {"value"}}};
 }
 
 }  // namespace ganglion::nodes

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "engine/model/node_builder.hpp"
-#include "nodes/registry.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -81,7 +80,8 @@ NodeType random() {
               },
           .blocks = {{"output", "the values"}},
           .tasks = {{"draw", "draws the next values"}},
-          .build = build_random};
+          .build = build_random,
+          .traits = {.makes_nan = MakesNan::never, .repeats_a_row = always, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

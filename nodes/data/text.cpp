@@ -7,8 +7,7 @@
 #include "engine/model/node_builder.hpp"
 #include "formats/file_kind.hpp"
 #include "nodes/data/text_passages.hpp"
-#include "nodes/registry.hpp"
-#include "tasks/data/streams.hpp"
+#include "tasks/data/text.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -138,7 +137,8 @@ NodeType text() {
                      {"codes", "the index of each character, for an Embedding"},
                      {"alphabet", "the code point of each symbol, in rising order"}},
           .tasks = {{"next_batch", "takes the next batch"}},
-          .build = build_text};
+          .build = build_text,
+          .traits = {.makes_nan = MakesNan::never, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

@@ -1,6 +1,6 @@
 #include "nodes/data/text_passages.hpp"
 
-#include "kernels/data/philox.hpp"
+#include "kernels/core/philox.hpp"
 
 namespace ganglion::nodes {
 

@@ -1,6 +1,5 @@
+#include "tasks/data/wave.hpp"
 #include "engine/model/node_builder.hpp"
-#include "nodes/registry.hpp"
-#include "tasks/data/streams.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -59,7 +58,8 @@ NodeType wave() {
                  {"targets", "the signal further on"},
                  {"time", "the number of time steps so far"}},
       .tasks = {{"next_batch", "moves on"}},
-      .build = build_wave};
+      .build = build_wave,
+      .traits = {.makes_nan = MakesNan::never, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

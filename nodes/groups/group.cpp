@@ -1,6 +1,6 @@
 // The groups that do not learn.
-#include "nodes/registry.hpp"
-#include "nodes/signals/signals.hpp"
+#include "engine/model/node_builder.hpp"
+#include "nodes/signals/signal_inputs.hpp"
 
 namespace ganglion::nodes {
 
@@ -14,7 +14,8 @@ NodeType group() {
                           .type = PropertyType::path,
                           .help = "a YAML file with its nodes, relative to the file that names it; the group's own "
                                   "nodes are laid over them"}},
-          .build = [](NodeBuilder& /*builder*/) {}};
+          .build = [](NodeBuilder& /*builder*/) {},
+          .traits = {.independent_rows = true}};
 }
 
 NodeType if_group() {
@@ -23,21 +24,22 @@ NodeType if_group() {
               "A group that runs while its signal is raised. Otherwise its blocks, zeros at first, keep their values.",
           .nesting = Nesting::unit,
           .ports = {{"when", "one value"}},
-          .build = [](NodeBuilder& builder) { builder.built().when = signal_input(builder, 0); }};
+          .build = [](NodeBuilder& builder) { builder.own_control().when = signal_input(builder, 0); }};
 }
 
 NodeType loop() {
-  return {
-      .name = "Loop",
-      .summary =
-          "A group that runs several times in a step. A Delay in it carries values from one iteration to the next.",
-      .nesting = Nesting::unit,
-      .properties = {{.name = "iterations",
-                      .type = PropertyType::integer,
-                      .help = "the number of runs",
-                      .required = true,
-                      .least = 1}},
-      .build = [](NodeBuilder& builder) { builder.built().iterations = builder.properties().integer("iterations"); }};
+  return {.name = "Loop",
+          .summary =
+              "A group that runs several times in a step. A Delay in it carries values from one iteration to the next.",
+          .nesting = Nesting::unit,
+          .properties = {{.name = "iterations",
+                          .type = PropertyType::integer,
+                          .help = "the number of runs",
+                          .required = true,
+                          .least = 1}},
+          .build = [](NodeBuilder& builder) {
+            builder.own_control().iterations = builder.properties().integer("iterations");
+          }};
 }
 
 }  // namespace ganglion::nodes

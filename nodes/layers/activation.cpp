@@ -1,5 +1,5 @@
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/registry.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -21,7 +21,8 @@ NodeType activation() {
           .properties = with_activation({}),
           .blocks = {{"output", "the result, in the input's shape"}},
           .tasks = passing_tasks(),
-          .build = build_activation};
+          .build = build_activation,
+          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

@@ -1,11 +1,11 @@
 #include "tasks/layers/convolution.hpp"
 
+#include "engine/model/node_builder.hpp"
+#include "nodes/layers/initializers.hpp"
 #include "nodes/layers/layer.hpp"
 #include "nodes/layers/layer_weights.hpp"
 #include "nodes/layers/normalization.hpp"
-#include "nodes/layers/sliding.hpp"
-#include "nodes/layers/weights.hpp"
-#include "nodes/registry.hpp"
+#include "nodes/layers/sliding_window.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -63,7 +63,7 @@ void build_convolution(NodeBuilder& builder, bool transposed) {
   const int filters = builder.properties().integer("filters");
   const LayerOutput layer = add_layer_output(
       builder, {shape.batch, filters, transposed ? y.length : y.places, transposed ? x.length : x.places},
-      is_in_network(builder));
+      builder.is_in_network());
 
   const double taps = static_cast<double>(shape.window.taps()) / shape.groups;
   const double taps_in = transposed ? taps / std::min(y.stride, y.size) / std::min(x.stride, x.size) : taps;
@@ -123,7 +123,8 @@ NodeType convolution() {
                      {"weights", "[filters, channels / groups, height, width]"},
                      {"bias", "[filters], absent without use_bias"}},
           .tasks = learning_tasks(),
-          .build = [](NodeBuilder& builder) { build_convolution(builder, false); }};
+          .build = [](NodeBuilder& builder) { build_convolution(builder, false); },
+          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 NodeType transposed_convolution() {
@@ -137,7 +138,8 @@ NodeType transposed_convolution() {
                  {"weights", "[channels, filters / groups, height, width]"},
                  {"bias", "[filters], absent without use_bias"}},
       .tasks = learning_tasks(),
-      .build = [](NodeBuilder& builder) { build_convolution(builder, true); }};
+      .build = [](NodeBuilder& builder) { build_convolution(builder, true); },
+      .traits = {.independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

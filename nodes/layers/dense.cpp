@@ -1,9 +1,7 @@
-
-
+#include "engine/model/node_builder.hpp"
+#include "nodes/layers/initializers.hpp"
 #include "nodes/layers/layer.hpp"
 #include "nodes/layers/layer_weights.hpp"
-#include "nodes/layers/weights.hpp"
-#include "nodes/registry.hpp"
 #include "tasks/layers/linear.hpp"
 
 namespace ganglion::nodes {
@@ -23,9 +21,9 @@ void build_dense(NodeBuilder& builder) {
   const Flow input = builder.differentiable_input(0);
   const int units = count_units(builder);
   const int features = input.value.columns();
-  Shape shape = input.value.rank() >= 4 ? Shape{input.value.rows(), features} : input.value.shape();
+  Shape shape = input.value.holds_images() ? Shape{input.value.rows(), features} : input.value.shape();
   shape.back() = units;
-  const bool trained = is_in_network(builder);
+  const bool trained = builder.is_in_network();
   const LayerOutput layer = add_layer_output(builder, shape, trained);
 
   const auto [weights, bias] = add_layer_weights(
@@ -43,7 +41,8 @@ NodeType dense() {
   return {.name = "Dense",
           .summary = "A fully connected layer. It flattens an image, and treats each time step of a sequence alike.",
           .ports = {{"input", "vectors, sequences or images"},
-                    {"like", "in place of units, a block with as many features as the output should have", true}},
+                    {"like", "in place of units, a block with as many features as the output should have", true,
+                     PortKind::shape}},
           .properties = with_layer_weights(with_activation({
               {.name = "units",
                .type = integer,
@@ -54,7 +53,8 @@ NodeType dense() {
                      {"weights", "[units, inputs], absent with share"},
                      {"bias", "[units], absent with share or without use_bias"}},
           .tasks = learning_tasks(),
-          .build = build_dense};
+          .build = build_dense,
+          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

@@ -1,5 +1,5 @@
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/registry.hpp"
 #include "tasks/data/random.hpp"
 #include "tasks/math/join.hpp"
 
@@ -11,7 +11,7 @@ void build_dropout(NodeBuilder& builder) {
   const Flow output = builder.add_flow("output", Role::output, input.value.shape(), static_cast<bool>(input.delta));
   const BlockRef mask = builder.add_block("mask", Role::scratch, input.value.shape());
   const tasks::RandomStream stream{builder.add_random_key("key"), builder.add_counter("runs"),
-                                   builder.values_before(mask)};
+                                   builder.noise_offset(mask)};
   builder.add_task("forward", Stage::forward,
                    tasks::DropoutForward{stream, input.value, mask, output.value, builder.properties().number("rate")});
   builder.add_task("backward", Stage::backward,
@@ -35,7 +35,10 @@ NodeType dropout() {
           .blocks = {{"output", "the result, in the input's shape"}},
           .tasks = passing_tasks(),
           .build = build_dropout,
-          .is_identity_in_inference = true};
+          .traits = {.independent_rows = true,
+                     .is_identity_in_inference = true,
+                     .values = ValueFlow::moved,
+                     .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <optional>
 
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/layers/weights.hpp"
 #include "nodes/math/indices.hpp"
-#include "nodes/registry.hpp"
 
 namespace ganglion::nodes {
 namespace {
 
 // Whether the look-ups of one step on one rank are all that moves the weights.
 bool can_update_used_rows_alone(NodeBuilder& builder) {
-  if (!builder.unit_context<Training>()->optimizer.is_plain_sgd() || builder.unit().window > 1 ||
+  if (!builder.training().optimizer->plain_descent_rate() || builder.training().window > 1 ||
       builder.ranks() != nullptr || builder.node().tasks_off.contains("backward"))
     return false;
   const auto takes_weights = [&](const std::optional<Wire>& wire) {
@@ -29,22 +28,22 @@ void build_embedding(NodeBuilder& builder) {
   const int units = builder.properties().integer("units");
   const Shape shape = shape_for_indices(builder, units);
   tasks::Embedding task{.indices = builder.input(0)};
-  task.output = builder.add_flow("output", Role::output, shape, is_in_network(builder));
+  task.output = builder.add_flow("output", Role::output, shape, builder.is_in_network());
   const int symbols = count_indices(builder, "symbols");
-  if (is_in_network(builder) && symbols > std::min(task.indices.size(), few_symbols)) {
+  if (builder.is_in_network() && symbols > std::min(task.indices.size(), few_symbols)) {
     task.first_use = builder.add_block("first_use", Role::scratch, {symbols}, ElementType::i32);
     task.next_use = builder.add_block("next_use", Role::scratch, {task.indices.size()}, ElementType::i32);
   }
   if (task.first_use && can_update_used_rows_alone(builder)) {
     task.weights.value = builder.add_weight(builder.id(), "weights", {symbols, units});
     task.weights.delta = builder.add_weight_delta(builder.id(), task.weights.value, "weights");
-    const BlockRef rate = builder.unit_context<Training>()->optimizer.rate;
+    const BlockRef rate = builder.training().optimizer->plain_descent_rate();
     const BlockRef gradients = builder.add_block("row_gradients", Role::scratch, shape);
     builder.add_task("update", Stage::update, [=](Commands& commands) { task.descend(commands, rate, gradients); });
   } else {
-    task.weights = add_trained_weight(builder, builder.id(), "weights", {symbols, units});
+    task.weights = builder.add_trained_weight("weights", {symbols, units});
   }
-  draw_weights(builder, task.weights.value, "weights", {.normal = true, .variance = 1});
+  builder.initialize(task.weights.value, Initializer::normal(1));
   builder.add_passes(task);
 }
 
@@ -64,7 +63,8 @@ NodeType embedding() {
                       .most = largest_exact_index}},
       .blocks = {{"output", "[batch, units] or [batch, time, units]"}, {"weights", "[symbols, units]"}},
       .tasks = learning_tasks(),
-      .build = build_embedding};
+      .build = build_embedding,
+      .traits = {.independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

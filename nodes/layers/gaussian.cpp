@@ -1,9 +1,9 @@
 #include "tasks/layers/gaussian.hpp"
 
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
 #include "nodes/losses/metrics.hpp"
-#include "nodes/registry.hpp"
-#include "nodes/signals/signals.hpp"
+#include "nodes/signals/signal_inputs.hpp"
 #include "tasks/data/random.hpp"
 
 namespace ganglion::nodes {
@@ -14,7 +14,7 @@ enum Ports { input_port, generate_port, noise_port };
 Shape output_shape(const NodeBuilder& builder) {
   Shape shape = builder.input(input_port).shape();
   if (builder.properties().has("sigma")) return shape;
-  std::int64_t& width = shape.size() >= 4 ? shape[1] : shape.back();
+  std::int64_t& width = shape[builder.input(input_port).channel_axis()];
   if (width % 2 != 0) {
     builder.refuse_input(
         input_port,
@@ -38,7 +38,7 @@ Flow noise_for(NodeBuilder& builder, const Shape& shape) {
   const BlockRef drawn = builder.add_block("drawn_noise", Role::scratch, shape);
   builder.add_task(
       "forward", Stage::forward,
-      tasks::Draw{.stream = {builder.add_random_key("key"), builder.add_counter("runs"), builder.values_before(drawn)},
+      tasks::Draw{.stream = {builder.add_random_key("key"), builder.add_counter("runs"), builder.noise_offset(drawn)},
                   .output = drawn,
                   .distribution = kernels::Distribution::normal});
   return {drawn, {}};
@@ -48,8 +48,8 @@ void build_gaussian(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const Shape shape = output_shape(builder);
   const BlockRef generate = signal_input(builder, generate_port);
-  if (generate && builder.unit().carries_gradients) {
-    (builder.comes_from_outside_unit(generate_port) ? builder.unit().to_learn : builder.unit().to_update)
+  if (generate && builder.training().carries_gradients()) {
+    (builder.comes_from_outside_unit(generate_port) ? builder.training().to_learn : builder.training().to_update)
         .all.push_back({generate, false});
   }
 
@@ -65,8 +65,8 @@ void build_gaussian(NodeBuilder& builder) {
       .sigma = properties.has("sigma") ? properties.number("sigma") : 0,
       .divergence_weight = properties.number("kl_weight")};
   builder.add_passes(task);
-  builder.built().objective = task.divergence;
-  builder.built().objective_weight = task.divergence_weight;
+  builder.built().measures.objective = task.divergence;
+  builder.built().measures.objective_weight = task.divergence_weight;
   add_metric(builder, "kl", {task.divergence, task.row_divergences, {}});
 }
 
@@ -82,7 +82,7 @@ NodeType gaussian() {
           "that from N(0, 1) to its network's loss.",
       .ports = {{"input", "means, then log-variances, along features or channels"},
                 {"generate", "while it is raised, the output is the noise, kl is 0 and the network does not learn",
-                 true},
+                 true, PortKind::signal},
                 {"noise", "in place of its own standard normal noise", true}},
       .properties = {{.name = "kl_weight",
                       .type = number,
@@ -97,7 +97,8 @@ NodeType gaussian() {
       .blocks = {{"output", "mean + sigma × noise; its own noise is 0 in a prediction and in an export"},
                  {"kl", "the Kullback-Leibler divergence, averaged over rows"}},
       .tasks = passing_tasks(),
-      .build = build_gaussian};
+      .build = build_gaussian,
+      .traits = {.independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

@@ -29,6 +29,7 @@ tasks::Activation read_activation(NodeBuilder& builder) {
     activation.form =
         choice == elementwise_kinds ? tasks::Activation::Form::softmax : tasks::Activation::Form::log_softmax;
   }
+  builder.built().results.last_function = find_named(builder.node().type->properties, "activation")->choices[choice];
   if (activation.kind != kernels::ActivationKind::leaky_relu) builder.warn_unused({"slope"}, "without leaky_relu");
   return activation;
 }

@@ -2,14 +2,14 @@
 
 #include <set>
 
-#include "kernels/signals/history.hpp"
+#include "kernels/layers/follow.hpp"
 #include "tasks/launch.hpp"
 
 namespace ganglion::nodes {
 namespace {
 
 // Goes along `property`, and then along `share`, to the layer that has weights of its own.
-NodeId owner_of_weights(const NodeBuilder& builder, const std::string& property) {
+NodeId checked_owner(const NodeBuilder& builder, const std::string& property) {
   const std::vector<Node>& nodes = builder.graph().nodes;
   NodeId owner = builder.id();
   std::set<NodeId> seen{owner};
@@ -33,7 +33,7 @@ NodeId owner_of_weights(const NodeBuilder& builder, const std::string& property)
 std::pair<Flow, Flow> add_following_weights(NodeBuilder& builder, const Shape& shape, int units) {
   const Properties& properties = builder.properties();
   if (properties.has("share")) builder.refuse_property("follow", "give 'share' or 'follow', not both");
-  const NodeId leader = owner_of_weights(builder, "follow");
+  const NodeId leader = checked_owner(builder, "follow");
   const BlockRef runs = builder.add_counter("runs");
   const auto follow = [&](const char* name, const Shape& size) {
     const BlockRef copy = builder.add_weight(builder.id(), name, size);
@@ -48,6 +48,12 @@ std::pair<Flow, Flow> add_following_weights(NodeBuilder& builder, const Shape& s
 }
 
 }  // namespace
+
+NodeId weights_owner(const Graph& graph, NodeId id) {
+  for (std::set<NodeId> seen; seen.insert(id).second && graph.nodes[id].references.contains("share");)
+    id = graph.nodes[id].references.at("share");
+  return id;
+}
 
 std::vector<Property> with_layer_weights(std::vector<Property> properties) {
   using enum PropertyType;
@@ -87,10 +93,10 @@ std::pair<Flow, Flow> add_layer_weights(NodeBuilder& builder, const Shape& shape
     builder.warn_unused({"initializer"}, "on another layer's weights");
   if (properties.has("follow")) return add_following_weights(builder, shape, units);
   builder.warn_unused({"follow_rate", "follow_period"}, "without 'follow'");
-  const NodeId owner = owner_of_weights(builder, "share");
-  const Flow weights = add_trained_weight(builder, owner, "weights", shape);
-  if (owner == builder.id()) initialize(builder, weights.value, "weights", fan, activation);
-  return {weights, properties.boolean("use_bias") ? add_trained_weight(builder, owner, "bias", {units}) : Flow{}};
+  const NodeId owner = checked_owner(builder, "share");
+  const Flow weights = builder.add_shared_weight(owner, "weights", shape);
+  if (owner == builder.id()) initialize(builder, weights.value, fan, activation);
+  return {weights, properties.boolean("use_bias") ? builder.add_shared_weight(owner, "bias", {units}) : Flow{}};
 }
 
 }  // namespace ganglion::nodes

@@ -1,8 +1,8 @@
 #include "nodes/layers/normalization.hpp"
 
+#include "engine/model/node_builder.hpp"
+#include "nodes/layers/initializers.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/layers/weights.hpp"
-#include "nodes/registry.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -19,21 +19,20 @@ Property epsilon_property() {
 tasks::Normalization add_normalization(NodeBuilder& builder, const std::string& prefix, const Flow& input,
                                        const Flow& output, kernels::Channels channels, const Shape& weight_shape,
                                        int deviations) {
-  const Flow scale = add_trained_weight(builder, builder.id(), prefix + "scale", weight_shape);
-  start_at(builder, scale.value, 1);
+  const Flow scale = builder.add_trained_weight(prefix + "scale", weight_shape, Initializer::constant(1));
   return {.input = input,
           .output = output,
           .scale = scale,
-          .bias = add_trained_weight(builder, builder.id(), prefix + "bias", weight_shape),
+          .bias = builder.add_trained_weight(prefix + "bias", weight_shape),
           .epsilon = builder.properties().number("epsilon"),
           .normalized = builder.add_block(prefix + "normalized", Role::scratch, input.value.shape()),
-          .inverse_deviation = builder.add_block(prefix + "inverse_deviation", Role::scratch, {deviations}),
+          .inverse_deviation = builder.add_block(prefix + inverse_deviation_name, Role::scratch, {deviations}),
           .sums = add_channel_sums(builder, prefix, channels)};
 }
 
 void build_batch_norm(NodeBuilder& builder) {
   const Flow input = builder.differentiable_input(0);
-  const LayerOutput layer = add_layer_output(builder, input.value.shape(), is_in_network(builder));
+  const LayerOutput layer = add_layer_output(builder, input.value.shape(), builder.is_in_network());
   builder.add_passes(add_batch_norm(builder, "", input, layer.sum));
   layer.add_tasks(builder);
 }
@@ -41,8 +40,8 @@ void build_batch_norm(NodeBuilder& builder) {
 void build_layer_norm(NodeBuilder& builder) {
   const Flow input = builder.differentiable_input(0);
   const Shape& shape = input.value.shape();
-  const LayerOutput layer = add_layer_output(builder, shape, is_in_network(builder));
-  const Shape row(shape.size() >= 4 ? shape.begin() + 1 : shape.end() - 1, shape.end());
+  const LayerOutput layer = add_layer_output(builder, shape, builder.is_in_network());
+  const Shape row(shape.begin() + input.value.channel_axis(), shape.end());
   const int rows = input.value.rows();
   builder.add_passes(
       tasks::LayerNorm{add_normalization(builder, "", input, layer.sum, {rows, input.value.columns(), 1}, row, rows)});
@@ -72,7 +71,10 @@ tasks::BatchNorm add_batch_norm(NodeBuilder& builder, const std::string& prefix,
                                 const Flow& output) {
   const kernels::Channels channels = tasks::channels_of(input.value);
   const bool is_frozen = builder.node().tasks_off.contains("update");
-  if (channels.outer * channels.inner == 1 && builder.unit().learns && !is_frozen) {
+  const bool uses_batch = builder.training().learns && !is_frozen;
+  if (uses_batch)
+    builder.built().results.why_learning_mixes_rows = "batch norm learns from the whole batch; a LayerNorm does not";
+  if (uses_batch && channels.outer * channels.inner == 1) {
     builder.warn_property("momentum",
                           "batch norm has one value for each feature here, so while it learns it gives only its bias; "
                           "use a larger batch");
@@ -90,7 +92,7 @@ tasks::BatchNorm add_batch_norm(NodeBuilder& builder, const std::string& prefix,
                         add("second_sum", Role::scratch),
                         add("delta_sum", Role::scratch),
                         add("product_sum", Role::scratch)};
-  start_at(builder, task.variance, 1);
+  builder.initialize(task.variance, Initializer::constant(1));
   return task;
 }
 
@@ -107,7 +109,8 @@ NodeType batch_norm() {
                      {"mean", "[channels], stored for inference"},
                      {"variance", "[channels], stored for inference"}},
           .tasks = learning_tasks(),
-          .build = build_batch_norm};
+          .build = build_batch_norm,
+          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 NodeType layer_norm() {
@@ -119,7 +122,8 @@ NodeType layer_norm() {
                      {"scale", "in the shape of a row"},
                      {"bias", "in the shape of a row"}},
           .tasks = learning_tasks(),
-          .build = build_layer_norm};
+          .build = build_layer_norm,
+          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

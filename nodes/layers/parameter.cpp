@@ -1,12 +1,11 @@
-#include "nodes/layers/weights.hpp"
-#include "nodes/registry.hpp"
+#include "engine/model/node_builder.hpp"
 
 namespace ganglion::nodes {
 namespace {
 
 void build_parameter(NodeBuilder& builder) {
-  const Flow values = add_trained_weight(builder, builder.id(), "values", builder.properties().sizes("shape"));
-  start_at(builder, values.value, builder.properties().number("start"));
+  const Properties& properties = builder.properties();
+  builder.add_trained_weight("values", properties.sizes("shape"), Initializer::constant(properties.number("start")));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "tasks/layers/pooling.hpp"
 
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/layers/sliding.hpp"
-#include "nodes/registry.hpp"
+#include "nodes/layers/sliding_window.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -61,7 +61,8 @@ NodeType pooling() {
                           .fallback = "false"}},
           .blocks = {{"output", "[batch, channels, height, width]"}},
           .tasks = passing_tasks(),
-          .build = build_pooling};
+          .build = build_pooling,
+          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/layers/sliding.hpp"
-#include "nodes/math/formula.hpp"
-#include "nodes/registry.hpp"
+#include "nodes/layers/sliding_window.hpp"
+#include "nodes/math/expression_builder.hpp"
 #include "tasks/math/join.hpp"
 
 namespace ganglion::nodes {
@@ -82,8 +82,8 @@ void build_crop(NodeBuilder& builder) {
 void build_focuser(NodeBuilder& builder) {
   const Flow input = image_input(builder);
   const int batch = input.value.length(0);
-  ExpressionBuilder calculator(builder);
-  calculator.define("whole", builder.add_constant("ones", Array::of_floats({batch, 1}, std::vector<float>(batch, 1))));
+  ExpressionBuilder formulas(builder);
+  formulas.define("whole", builder.add_constant("ones", Array::of_floats({batch, 1}, std::vector<float>(batch, 1))));
   std::vector<Flow> parts;
   for (const auto& [port, width] : {std::pair{1, 2}, std::pair{2, 1}}) {
     const Flow given = builder.differentiable_input(port);
@@ -92,8 +92,8 @@ void build_focuser(NodeBuilder& builder) {
       builder.refuse_input(port, fmt::format("it must be [1, {0}] or [{1}, {0}], not {2}", width, batch,
                                              shape_text(given.value.shape())));
     }
-    given.value ? calculator.define("given", given) : calculator.define("given", 1.0F);
-    parts.push_back(calculator.let("part", "given * whole"));
+    given.value ? formulas.define("given", given) : formulas.define("given", 1.0F);
+    parts.push_back(formulas.let("part", "given * whole"));
   }
   const Flow placement = builder.add_flow("placement", Role::scratch, {batch, 3}, parts[0].delta || parts[1].delta);
   builder.add_task("forward", Stage::forward, tasks::ConcatForward{parts, placement.value});
@@ -125,7 +125,8 @@ NodeType resize() {
                        .help = "for each row of the output, the input's row that it shows, counted from 0; "
                                "with bilinear, 0.5 lies between the first two. By default as in PyTorch"},
                       {.name = "columns", .type = PropertyType::values, .help = "the same for the columns"}},
-       .build = build_resize});
+       .build = build_resize,
+       .traits = {.independent_rows = true, .makes_nan = MakesNan::never}});
 }
 
 NodeType crop() {
@@ -133,7 +134,8 @@ NodeType crop() {
       {.name = "Crop",
        .summary = "Cuts a rectangle out of each image.",
        .properties = {pair_property("corner", "its top and left, by default so that it is centred", "", 0)},
-       .build = build_crop});
+       .build = build_crop,
+       .traits = {.independent_rows = true, .makes_nan = MakesNan::never}});
 }
 
 NodeType focuser() {
@@ -143,7 +145,8 @@ NodeType focuser() {
                   "inputs.",
        .ports = {{"position", "the centre, across and then down, from -1 to 1; one for all rows, or one for each"},
                  {"scale", "the patch's share of the image's width and height, by default 1", true}},
-       .build = build_focuser});
+       .build = build_focuser,
+       .traits = {.independent_rows = true}});
 }
 
 }  // namespace ganglion::nodes

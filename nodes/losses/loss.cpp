@@ -3,11 +3,13 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "engine/model/node_builder.hpp"
 #include "nodes/data/dataset/pairing.hpp"
 #include "nodes/layers/layer.hpp"
+#include "nodes/losses/loss_warnings.hpp"
 #include "nodes/losses/metrics.hpp"
 #include "nodes/losses/targets.hpp"
-#include "nodes/registry.hpp"
+#include "tasks/math/one_hot.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -76,8 +78,8 @@ BlockRef add_prediction(NodeBuilder& builder, Kind kind, const BlockRef& input) 
   tasks::Activation activation;
   if (kind == Kind::softmax_cross_entropy) activation.form = tasks::Activation::Form::softmax;
   if (kind == Kind::sigmoid_cross_entropy) activation.kind = kernels::ActivationKind::sigmoid;
-  const Shape shape =
-      input.rank() >= 4 && kind == Kind::softmax_cross_entropy ? Shape{input.rows(), input.columns()} : input.shape();
+  const Shape shape = input.holds_images() && kind == Kind::softmax_cross_entropy ? Shape{input.rows(), input.columns()}
+                                                                                  : input.shape();
   BlockRef prediction = builder.add_block("prediction", Role::output, shape);
   builder.add_task("forward", Stage::forward, tasks::ActivationForward{activation, input, prediction});
   return prediction;
@@ -173,10 +175,15 @@ void build_loss(NodeBuilder& builder) {
       tasks::LossForward{term_of(kind), threshold, judged.value, target.value, row_losses, value, known_rows});
   add_backward(builder, {term_of(kind), threshold, judged, target}, is_masked);
 
-  builder.built().objective = value;
+  builder.built().measures.objective = value;
   add_metric(builder, "value", {value, row_losses, known_rows});
-  builder.built().predicts = {add_prediction(builder, kind, input.value), builder.input(1), is_classifier};
+  builder.built().measures.predicts = {add_prediction(builder, kind, input.value), builder.input(1), is_classifier};
   if (has_accuracy(builder, kind, is_classifier)) add_accuracy(builder, kind, input.value, target.value);
+}
+
+void finish_loss(NodeBuilder& builder) {
+  pair_datasets(builder);
+  warn_of_slips_before_loss(builder);
 }
 
 }  // namespace
@@ -188,7 +195,8 @@ NodeType loss() {
       .ports = {{"input", "what the network computed"},
                 {"target",
                  "as many values as the input, or for cross_entropy and softmax_cross_entropy a class index "
-                 "for each row; a NaN is unknown, and a row with no known target does not count"}},
+                 "for each row; a NaN is unknown, and a row with no known target does not count",
+                 false, PortKind::target}},
       .properties = {{.name = "kind",
                       .type = PropertyType::choice,
                       .help =
@@ -214,7 +222,11 @@ NodeType loss() {
       .tasks = {{"forward", "computes the value, prediction and accuracy"},
                 {"backward", "starts the gradient; switch it off to watch a loss without learning from it"}},
       .build = build_loss,
-      .finish = pair_datasets};
+      .finish = finish_loss,
+      .traits = {.independent_rows = true,
+                 .binds_weights = false,
+                 .binding_properties = {"kind"},
+                 .score = RunScore{.block = "value"}}};
 }
 
 }  // namespace ganglion::nodes

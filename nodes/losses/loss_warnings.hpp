@@ -1,10 +1,10 @@
 #pragma once
 
-#include "engine/model/node_type.hpp"
+#include "engine/model/node_builder.hpp"
 
 namespace ganglion::nodes {
 
-// Makes a Loss warn of wiring around it that runs, but is surely a slip.
-NodeType with_loss_warnings(NodeType loss);
+// Warns of what runs but hardly learns: layers that no network trains, and probabilities that are taken for logits.
+void warn_of_slips_before_loss(NodeBuilder& loss);
 
 }  // namespace ganglion::nodes

@@ -1,12 +1,12 @@
 #include "nodes/losses/metrics.hpp"
 
-#include "nodes/layers/weights.hpp"
+#include "nodes/layers/initializers.hpp"
 #include "tasks/losses/loss.hpp"
 
 namespace ganglion::nodes {
 
 void add_metric(NodeBuilder& builder, const std::string& name, const Metric& metric) {
-  builder.built().metrics.push_back(metric);
+  builder.built().measures.metrics.push_back(metric);
   if (builder.ranks() == nullptr) return;
   builder.add_task(
       "forward", Stage::forward,

@@ -9,20 +9,14 @@
 namespace ganglion::nodes {
 namespace {
 
-// They give no NaN unless they are given one, or the run diverges. A Constant is none of them, since a program can
-// write to it.
-const std::set<std::string> make_no_nan{"Text",       "Wave",      "Random",   "Dense", "Convolution",  "Pooling",
-                                        "Activation", "Dropout",   "Join",     "Fork",  "Slice",        "Reshape",
-                                        "Reverse",    "Transpose", "Resize",   "Crop",  "StopGradient", "LastStep",
-                                        "Reduce",     "LayerNorm", "BatchNorm"};
-
 const Wire& target_wire(const NodeBuilder& loss) { return *loss.node().inputs[1]; }
 
 }  // namespace
 
 KnownTargets known_targets(const NodeBuilder& loss) {
   const Model& model = loss.model();
-  if (model.graph.nodes[target_wire(loss).source].type->name == "QTarget") return KnownTargets::some_in_each_row;
+  if (model.graph.nodes[target_wire(loss).source].type->traits.makes_nan == MakesNan::never_a_whole_row)
+    return KnownTargets::some_in_each_row;
   std::set<NodeId> seen;
   for (std::vector<const Wire*> open{&target_wire(loss)}; !open.empty();) {
     const Wire& wire = *open.back();
@@ -33,7 +27,7 @@ KnownTargets known_targets(const NodeBuilder& loss) {
         return KnownTargets::unsure;
       continue;
     }
-    if (!make_no_nan.contains(node.type->name)) return KnownTargets::unsure;
+    if (node.type->traits.makes_nan != MakesNan::never) return KnownTargets::unsure;
     if (!seen.insert(wire.source).second) continue;
     for (const std::optional<Wire>& input : node.inputs) {
       if (input) open.push_back(&*input);

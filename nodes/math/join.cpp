@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/registry.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -20,7 +20,7 @@ bool needs_delta(std::span<const Flow> inputs) {
 
 void build_concat(NodeBuilder& builder, const std::vector<Flow>& inputs) {
   Shape shape = inputs[0].value.shape();
-  const std::size_t axis = shape.size() >= 4 ? 1 : shape.size() - 1;
+  const int axis = inputs[0].value.channel_axis();
   for (int port = 1; port < builder.input_count(); ++port) {
     Shape other = inputs[port].value.shape();
     if (other.size() == shape.size()) other[axis] = shape[axis] += other[axis];
@@ -70,7 +70,8 @@ NodeType join() {
                           .choices = {"concat", "add", "subtract", "multiply", "maximum", "minimum"}}},
           .blocks = {{"output", "the result"}},
           .tasks = passing_tasks(),
-          .build = build_join};
+          .build = build_join,
+          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

@@ -1,16 +1,16 @@
 #include <algorithm>
 
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/registry.hpp"
 #include "tasks/math/slice.hpp"
 
 namespace ganglion::nodes {
 namespace {
 
-void add_excerpt(NodeBuilder& builder, const Shape& shape, int first) {
+void add_slice(NodeBuilder& builder, const Shape& shape, int first) {
   const Flow input = builder.differentiable_input(0);
   const Flow output = builder.add_flow("output", Role::output, shape, static_cast<bool>(input.delta));
-  builder.add_passes(tasks::Excerpt{input, output, output.value.length(0), first});
+  builder.add_passes(tasks::Slice{input, output, output.value.length(0), first});
 }
 
 void build_reshape(NodeBuilder& builder) {
@@ -34,7 +34,8 @@ void build_reshape(NodeBuilder& builder) {
             shape_text(input.shape()), values, shape_text(given)));
   }
   shape.insert(shape.begin(), input.length(0));
-  add_excerpt(builder, shape, 0);
+  builder.set_row_kind(RowKind::image);  // a new shape of four axes stands for images, whatever the input was
+  add_slice(builder, shape, 0);
   builder.edit(builder.own_block("output")).range = builder.block(input).range;
 }
 
@@ -44,7 +45,7 @@ void build_last_step(NodeBuilder& builder) {
     builder.refuse_input(0,
                          fmt::format("it needs sequences, [batch, time, features], not {}", shape_text(input.shape())));
   }
-  add_excerpt(builder, {input.length(0), input.length(2)}, (input.length(1) - 1) * input.length(2));
+  add_slice(builder, {input.length(0), input.length(2)}, (input.length(1) - 1) * input.length(2));
 }
 
 }  // namespace
@@ -60,7 +61,8 @@ NodeType reshape() {
                           .least = -1}},
           .blocks = {{"output", "the result"}},
           .tasks = passing_tasks(),
-          .build = build_reshape};
+          .build = build_reshape,
+          .traits = {.independent_rows = true, .values = ValueFlow::copied, .makes_nan = MakesNan::never}};
 }
 
 NodeType last_step() {
@@ -69,7 +71,8 @@ NodeType last_step() {
           .ports = {{"input", "sequences"}},
           .blocks = {{"output", "[batch, features]"}},
           .tasks = passing_tasks(),
-          .build = build_last_step};
+          .build = build_last_step,
+          .traits = {.independent_rows = true, .values = ValueFlow::moved, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

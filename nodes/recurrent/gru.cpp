@@ -1,6 +1,6 @@
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
 #include "nodes/recurrent/recurrent.hpp"
-#include "nodes/registry.hpp"
 #include "tasks/recurrent/cells.hpp"
 #include "tasks/recurrent/classic_gru.hpp"
 
@@ -66,7 +66,8 @@ NodeType classic_gru() {
                      {"candidate_recurrent_weights", "[cells, cells]"},
                      {"candidate_bias", "[cells]"}},
           .tasks = learning_tasks(),
-          .build = build_classic};
+          .build = build_classic,
+          .traits = {.independent_rows = true}};
 }
 
 NodeType gru() {
@@ -80,7 +81,8 @@ NodeType gru() {
                      {"input_bias", "[3 × cells]"},
                      {"recurrent_bias", "[3 × cells]"}},
           .tasks = learning_tasks(),
-          .build = build_gru};
+          .build = build_gru,
+          .traits = {.independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

@@ -1,7 +1,7 @@
+#include "engine/model/node_builder.hpp"
+#include "nodes/layers/initializers.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/layers/weights.hpp"
 #include "nodes/recurrent/recurrent.hpp"
-#include "nodes/registry.hpp"
 #include "tasks/recurrent/lstm_learning.hpp"
 
 namespace ganglion::nodes {
@@ -52,7 +52,7 @@ void build_lstm(NodeBuilder& builder) {
   const tasks::Linear projection = layer.project_input("bias");
   const BlockRef zeros = builder.add_block("no_peepholes", Role::constant, {3, cells});
   const Flow peepholes = builder.properties().boolean("peepholes")
-                             ? add_trained_weight(builder, builder.id(), "peephole_weights", {3, cells})
+                             ? builder.add_trained_weight("peephole_weights", {3, cells})
                              : Flow{zeros, {}};
   // Not in nested braces, whose members GCC 12 destroys twice if a later initialiser throws.
   const Flow state{layer.add_state("state"), layer.add_carried_delta("state_delta", cells)};
@@ -103,7 +103,8 @@ NodeType lstm() {
            {"peephole_weights", "[3, cells] for i, f and o, absent without peepholes"},
            {"state", "[batch, cells], the cells' states after the step"}},
       .tasks = learning_tasks(),
-      .build = build_lstm};
+      .build = build_lstm,
+      .traits = {.independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

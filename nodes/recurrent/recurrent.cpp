@@ -1,12 +1,14 @@
 #include "nodes/recurrent/recurrent.hpp"
 
-#include "nodes/layers/weights.hpp"
-#include "nodes/signals/signals.hpp"
+#include <cmath>
+
+#include "nodes/layers/initializers.hpp"
+#include "nodes/signals/signal_inputs.hpp"
 
 namespace ganglion::nodes {
 std::vector<Port> recurrent_ports() {
   return {{"input", "a sequence, which it runs through in one step, or a vector, which is one time step"},
-          {"reset", "clears the state before the step; one value, or one for each row", true}};
+          {"reset", "clears the state before the step; one value, or one for each row", true, PortKind::signal}};
 }
 
 std::vector<Property> recurrent_properties(const std::vector<Property>& own) {
@@ -36,15 +38,15 @@ RecurrentLayer::RecurrentLayer(NodeBuilder& builder, std::int64_t gates, const s
   input_ = builder.differentiable_input(0);
   tasks::Recurrence& r = recurrence_;
   r.cells = builder.properties().integer("cells");
-  r.weights = add_trained_weight(builder, builder.id(), "recurrent_weights", {gates, r.cells});
-  initialize(builder, r.weights.value, "recurrent_weights", {static_cast<double>(r.cells), static_cast<double>(gates)},
-             {.variance = 1.0 / 3 / r.cells});
+  r.weights = builder.add_trained_weight("recurrent_weights", {gates, r.cells});
+  initialize(builder, r.weights.value, {static_cast<double>(r.cells), static_cast<double>(gates)},
+             Initializer::uniform(std::sqrt(1.0 / r.cells)));
   r.batch = given.length(0);
   r.steps = given.rank() == 3 ? given.length(1) : 1;
   r.gates = static_cast<int>(gates);
   r.stateful = given.rank() == 2 || builder.properties().boolean("stateful");
   const bool in_real_time = builder.properties().has("learning") && builder.properties().integer("learning") != 0;
-  if (given.rank() == 2 && builder.unit().learns && builder.unit().window == 1 && !in_real_time) {
+  if (given.rank() == 2 && builder.training().learns && builder.training().window == 1 && !in_real_time) {
     builder.warn_property(
         "cells",
         "it takes one time step a step and its network's 'window' is 1, so no gradient goes back through time");
@@ -54,7 +56,7 @@ RecurrentLayer::RecurrentLayer(NodeBuilder& builder, std::int64_t gates, const s
   r.hidden = {add_state("hidden"), add_row("hidden_delta", r.cells)};
   r.product = {add_row("product", gates), add_carried_delta("product_delta", gates)};
   r.input = builder.add_scratch_flow("projected", sequence(gates));
-  r.output = builder.add_flow(output, Role::output, sequence(r.cells), is_in_network(builder));
+  r.output = builder.add_flow(output, Role::output, sequence(r.cells), builder.is_in_network());
   r.hidden_before = add_sequence("hidden_before", r.cells);
   r.product_deltas = add_sequence("product_deltas", gates);
 }
@@ -80,19 +82,19 @@ BlockRef RecurrentLayer::add_state(const std::string& name) {
 
 BlockRef RecurrentLayer::add_carried_delta(const std::string& name, std::int64_t width) {
   BlockRef delta = builder_.add_block(name, Role::delta, {recurrence_.batch, width});
-  if (recurrence_.stateful) builder_.unit().summed.push_back(delta.id());
+  if (recurrence_.stateful) builder_.training().summed.push_back(delta.id());
   return delta;
 }
 
 Flow RecurrentLayer::add_weights(const std::string& name, const Shape& shape) {
-  Flow weights = add_trained_weight(builder_, builder_.id(), name, shape);
+  Flow weights = builder_.add_trained_weight(name, shape);
   const Fan fan{static_cast<double>(shape[1]), static_cast<double>(shape[0])};
-  initialize(builder_, weights.value, name, fan, tasks::Activation{});
+  initialize(builder_, weights.value, fan, tasks::Activation{});
   return weights;
 }
 
 Flow RecurrentLayer::add_bias(const std::string& name, std::int64_t width) {
-  return add_trained_weight(builder_, builder_.id(), name, {width});
+  return builder_.add_trained_weight(name, {width});
 }
 
 tasks::Linear RecurrentLayer::project_input(const std::string& bias_name) {

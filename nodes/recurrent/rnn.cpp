@@ -1,9 +1,9 @@
 // The recurrent layers without gates.
+#include "engine/model/node_builder.hpp"
+#include "nodes/layers/initializers.hpp"
 #include "nodes/layers/layer.hpp"
 #include "nodes/layers/normalization.hpp"
-#include "nodes/layers/weights.hpp"
 #include "nodes/recurrent/recurrent.hpp"
-#include "nodes/registry.hpp"
 #include "tasks/recurrent/cells.hpp"
 
 namespace ganglion::nodes {
@@ -40,7 +40,7 @@ void build_elman(NodeBuilder& builder) {
 // A connected layer over all time steps at once. With batch norm its bias comes after the norm.
 void add_sublayer(NodeBuilder& builder, RecurrentLayer& layer, const std::string& prefix, const Flow& input,
                   const Flow& output, const tasks::Activation& activation) {
-  const bool trained = is_in_network(builder);
+  const bool trained = builder.is_in_network();
   const bool normalized = builder.properties().boolean("batch_norm");
   const int units = output.value.columns();
   const Flow sum = builder.add_flow(prefix + "sum", Role::scratch, output.value.shape(), trained);
@@ -65,16 +65,16 @@ void build_darknet(NodeBuilder& builder) {
   add_sublayer(builder, layer, "input_", layer.input(), recurrence.input, activation);
   if (properties.boolean("batch_norm")) {
     const Flow sum = builder.add_scratch_flow("recurrent_sum", {recurrence.batch, cells});
-    recurrence.norm = {add_batch_norm(builder, "recurrent_", recurrence.product, sum),
-                       layer.add_sequence("all_normalized", cells),
-                       builder.add_block("all_inverse_deviation", Role::scratch, {recurrence.steps, cells})};
+    recurrence.norm = {
+        add_batch_norm(builder, "recurrent_", recurrence.product, sum), layer.add_sequence("all_normalized", cells),
+        builder.add_block(std::string("all_") + inverse_deviation_name, Role::scratch, {recurrence.steps, cells})};
   } else {
     builder.warn_unused({"momentum", "epsilon"}, "without 'batch_norm'");
     recurrence.bias = layer.add_bias("recurrent_bias", cells);
   }
   add_recurrence(builder, layer, properties.boolean("shortcut") ? darknet_with_shortcut : darknet, activation);
   const Flow output =
-      builder.add_flow("output", Role::output, layer.sequence(properties.integer("units")), is_in_network(builder));
+      builder.add_flow("output", Role::output, layer.sequence(properties.integer("units")), builder.is_in_network());
   add_sublayer(builder, layer, "output_", recurrence.output, output, activation);
 }
 
@@ -92,7 +92,8 @@ NodeType rnn() {
                  {"input_bias", "[cells]"},
                  {"recurrent_bias", "[cells]"}},
       .tasks = learning_tasks(),
-      .build = build_elman};
+      .build = build_elman,
+      .traits = {.independent_rows = true}};
 }
 
 NodeType darknet_rnn() {
@@ -123,7 +124,8 @@ NodeType darknet_rnn() {
                {"output_bias", "[units]"},
                {"states", "the state at each time step"}},
           .tasks = learning_tasks(),
-          .build = build_darknet};
+          .build = build_darknet,
+          .traits = {.independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

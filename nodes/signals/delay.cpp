@@ -1,9 +1,8 @@
 #include <algorithm>
 
 #include "engine/model/node_builder.hpp"
-#include "kernels/signals/history.hpp"
-#include "nodes/registry.hpp"
-#include "nodes/values.hpp"
+#include "kernels/signals/delay.hpp"
+#include "nodes/data/arrays.hpp"
 #include "tasks/launch.hpp"
 
 namespace ganglion::nodes {
@@ -25,7 +24,7 @@ void build_delay(NodeBuilder& builder) {
                                                    shape_text(initial.shape), shape_text(output.shape())));
   }
   builder.edit(ring).initial = [shape, initial] { return std::make_shared<Array>(repeated(initial, shape)); };
-  builder.built().stops_gradient = true;
+  builder.built().gradient.stops = true;
   if (steps == 1) {
     return builder.add_task("give", Stage::forward,
                             [=](Commands& commands) { commands.copy(ring, output, output.rows(), output.columns()); });
@@ -51,6 +50,10 @@ void finish(NodeBuilder& builder) {
     builder.refuse_property("shape", fmt::format("'shape' is {}, but the input has the shape {}",
                                                  shape_text(output.shape()), shape_text(input.shape())));
   }
+  if (output.holds_images() && input.rank() == output.rank() && !input.holds_images())
+    builder.refuse_property(
+        "shape",
+        "a 'shape' of four axes stands for images, and the input is none; put a Reshape to three axes before it");
   if (ring.length(0) == 1) {
     return builder.add_task("take", Stage::latch,
                             [=](Commands& commands) { commands.copy(input, ring, output.rows(), output.columns()); });
@@ -85,7 +88,8 @@ NodeType delay() {
       .tasks = {{"give", "sets the output"}, {"take", "keeps the input, once the rest of its unit has run forward"}},
       .build = build_delay,
       .runs_ahead = [](const Properties& properties) { return properties.has("shape"); },
-      .finish = finish};
+      .finish = finish,
+      .traits = {.independent_rows = true, .repeats_a_row = always}};
 }
 
 }  // namespace ganglion::nodes

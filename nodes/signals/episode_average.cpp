@@ -1,8 +1,8 @@
-#include "kernels/signals/averages.hpp"
+#include "kernels/signals/episode_average.hpp"
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/registry.hpp"
 #include "nodes/signals/long_sums.hpp"
-#include "nodes/signals/signals.hpp"
+#include "nodes/signals/signal_inputs.hpp"
 #include "tasks/launch.hpp"
 
 namespace ganglion::nodes {
@@ -38,7 +38,8 @@ NodeType episode_average() {
       .blocks = {{"output", "the mean, or 0 before the first episode ends"},
                  {"count", "the number of finished episodes"}},
       .tasks = forward_task(),
-      .build = build_episode_average};
+      .build = build_episode_average,
+      .traits = {.score = RunScore{.block = "output", .is_maximized = true, .span = "episodes"}}};
 }
 
 }  // namespace ganglion::nodes

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/registry.hpp"
 #include "nodes/signals/long_sums.hpp"
-#include "nodes/signals/signals.hpp"
+#include "nodes/signals/signal_inputs.hpp"
 #include "tasks/launch.hpp"
 
 namespace ganglion::nodes {
@@ -45,7 +45,7 @@ NodeType pid() {
   return {.name = "PID",
           .summary = "A proportional-integral-derivative controller for each value.",
           .ports = {{"error", "the wanted value less the measured one"},
-                    {"reset", "forgets the past; one value, or one for each row", true}},
+                    {"reset", "forgets the past; one value, or one for each row", true, PortKind::signal}},
           .properties = {gain("proportional", "the gain of the error", "1"),
                          gain("integral", "the gain of its integral", "0"),
                          gain("derivative", "the gain of its rate of change, which is 0 at the first step", "0"),

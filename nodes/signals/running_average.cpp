@@ -1,6 +1,6 @@
-#include "kernels/signals/averages.hpp"
+#include "kernels/signals/running_average.hpp"
+#include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/registry.hpp"
 #include "nodes/signals/long_sums.hpp"
 #include "tasks/launch.hpp"
 

@@ -1,9 +1,9 @@
 #include <cstdint>
 #include <string>
 
-#include "kernels/signals/averages.hpp"
+#include "engine/model/node_builder.hpp"
+#include "kernels/signals/window_average.hpp"
 #include "nodes/layers/layer.hpp"
-#include "nodes/registry.hpp"
 #include "nodes/signals/long_sums.hpp"
 #include "tasks/launch.hpp"
 

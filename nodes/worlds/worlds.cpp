@@ -1,9 +1,9 @@
 #include <sstream>
 
+#include "engine/model/node_builder.hpp"
 #include "kernels/worlds/classic_control.hpp"
 #include "kernels/worlds/games.hpp"
-#include "nodes/registry.hpp"
-#include "nodes/signals/signals.hpp"
+#include "nodes/signals/signal_inputs.hpp"
 #include "tasks/launch.hpp"
 
 namespace ganglion::nodes {
@@ -63,7 +63,7 @@ void add_world(NodeBuilder& builder, const Rules& rules, WorldLayout layout, con
                      tasks::launch(kernels::DrawWorld<Rules>{state, map, picture, rules, layout.picture}, picture));
     if (!layout.observes_picture) break;
   }
-  builder.built().stops_gradient = true;
+  builder.built().gradient.stops = true;
 }
 
 void build_grid(NodeBuilder& builder) {
@@ -126,6 +126,8 @@ NodeType world(NodeType type, WorldHelp help) {
                  {"start", "raised in the step that starts an episode, which ignores its action"},
                  {"picture", "[copies, 1, height, width], drawn only if something reads it"}};
   type.tasks = {{"move", "takes the action, or starts an episode"}, {"draw", "draws the picture"}};
+  type.traits.is_source = true;
+  type.traits.binds_weights = false;
   return type;
 }
 
@@ -188,7 +190,8 @@ NodeType pong() {
                       rival,
                       number("hit_reward", "for returning the ball", "0"),
                       state_property("the six values of the state")},
-       .build = build},
+       .build = build,
+       .traits = {.binding_properties = {"observe"}}},
       {"0 stays, 1 moves up and 2 down",
        "the ball's position and velocity, across and down, then the agent's and the rival's height; each from -1 to 1",
        "500"});

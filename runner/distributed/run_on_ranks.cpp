@@ -5,9 +5,9 @@
 #include <fmt/ranges.h>
 #include "base/text.hpp"
 #include "engine/ir/scheduler.hpp"
-#include "nodes/splitting.hpp"
 #include "runner/distributed/job.hpp"
 #include "runner/distributed/shares.hpp"
+#include "runner/distributed/splitting.hpp"
 #include "runner/interrupt.hpp"
 #include "runner/loading.hpp"
 #include "runner/output/messages.hpp"
@@ -26,7 +26,8 @@ Model model_for_rank(const Project& project, const Model& whole, Ranks& ranks) {
       diagnostics.has_errors() ? std::vector<std::string>{} : obstacles_to_splitting(whole, own);
   for (const Diagnostic& problem : diagnostics.all()) {
     if (problem.severity != Severity::error) continue;
-    const bool is_of_a_source = problem.cause.starts_with("its batch");
+    const auto node = whole.graph.by_address.find(problem.node);
+    const bool is_of_a_source = node != whole.graph.by_address.end() && whole.nodes[node->second].source;
     obstacles.push_back(fmt::format(
         "{}: {}{}", problem.node,
         is_of_a_source ? "" : "a rank has only its share of the rows, while a node's own `shape` stays whole, and so ",
@@ -35,7 +36,7 @@ Model model_for_rank(const Project& project, const Model& whole, Ranks& ranks) {
   if (!obstacles.empty())
     refuse("{} ranks cannot share out this project: {}", ranks.in_job().count, fmt::join(obstacles, "; "));
   for (BuiltNode& node : own.nodes) {
-    for (HostRing& ring : node.rings) {
+    for (HostRing& ring : node.io.rings) {
       if (ring.direction == HostRing::Direction::sink && ranks.in_job().rank > 0)
         ring.open = [](std::int64_t, const Printer&) { return [](std::span<float>) { return std::int64_t{0}; }; };
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "nodes/splitting.hpp"
+#include "runner/distributed/splitting.hpp"
 
 namespace ganglion::runner {
 namespace {

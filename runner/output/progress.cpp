@@ -53,11 +53,12 @@ bool has_terminal() { return isatty(STDERR_FILENO) != 0 && environment_variable(
 Progress::Progress(const Model& model, const std::vector<std::string>& addresses, std::int64_t steps_done,
                    std::int64_t last_step)
     : first_step_(steps_done), last_step_(last_step), source_(main_source(model)) {
-  const auto is_objective = [](const BuiltNode& node) { return static_cast<bool>(node.objective); };
+  const auto is_objective = [](const BuiltNode& node) { return static_cast<bool>(node.measures.objective); };
   const auto objective = std::ranges::find_if(model.nodes, is_objective);
   const bool one_loss = std::ranges::count_if(model.nodes, is_objective) == 1;
   for (const std::string& address : addresses) {
-    labels_.push_back(one_loss && model.block_at(address) == objective->objective.id() ? "loss" : printable(address));
+    labels_.push_back(one_loss && model.block_at(address) == objective->measures.objective.id() ? "loss"
+                                                                                                : printable(address));
   }
   of_period_.sums.resize(labels_.size());
   of_bar_ = of_period_;

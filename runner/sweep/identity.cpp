@@ -48,7 +48,7 @@ Settings identity_of(const Project& project, const SweepTerms& terms) {
   for (const std::string& file : std::span(graph.files).subspan(1))
     identity["the group file " + fs::path(file).filename().string()] = content_of(Project::open(file));
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
-    for (const fs::path& file : model.nodes[id].read_files)
+    for (const fs::path& file : model.nodes[id].io.read_files)
       identity[fmt::format("the file {} of {}", file.filename().string(), graph.nodes[id].address)] = content_of(file);
   }
   if (const Properties& top = graph.nodes[root_node].properties; top.has("weights"))

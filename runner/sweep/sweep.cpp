@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -20,16 +21,15 @@ std::string choose_metric(const Graph& graph, const RunOptions& options, const S
   if (sweeping.metric) return *sweeping.metric;
   if (!options.tracked.empty()) return options.tracked[0];
   if (options.json && !sweeping.output) return "";
-  // An agent's loss says little about how well it does.
-  std::set<std::pair<std::int64_t, std::string>> scores;
-  std::set<std::string> losses;
+  // An agent's loss says little about how well it does, so a score to maximise comes first.
+  std::set<std::tuple<bool, std::int64_t, std::string>> scores;
   for (const Node& node : graph.nodes) {
-    if (node.type != nullptr && node.type->name == "Loss") losses.insert(node.address + ".value");
-    if (node.valid && node.type != nullptr && node.type->name == "EpisodeAverage")
-      scores.emplace(-node.properties.long_integer("episodes"), node.address + ".output");
+    if (node.type == nullptr || !node.type->traits.score) continue;
+    const RunScore& score = *node.type->traits.score;
+    const std::int64_t span = node.properties.has(score.span) ? node.properties.long_integer(score.span) : 0;
+    scores.emplace(!score.is_maximized, -span, node.address + "." + score.block);
   }
-  if (!scores.empty()) return scores.begin()->second;
-  return losses.empty() ? "" : *losses.begin();
+  return scores.empty() ? "" : std::get<std::string>(*scores.begin());
 }
 
 bool is_maximized(const std::string& metric, const std::optional<std::string>& goal, const Graph& graph) {
@@ -38,7 +38,7 @@ bool is_maximized(const std::string& metric, const std::optional<std::string>& g
   const NodeType* type = node == graph.by_address.end() ? nullptr : graph.nodes[node->second].type;
   return goal ? goal == "max"
               : metric.ends_with(".accuracy") || metric.ends_with(".reward") ||
-                    (type != nullptr && type->name == "EpisodeAverage");
+                    (type != nullptr && type->traits.score && type->traits.score->is_maximized);
 }
 
 class Sweep {
@@ -124,12 +124,13 @@ class Sweep {
  private:
   void refuse_shared_files(const Model& model) {
     for (const BuiltNode& node : model.nodes) {
-      if (node.written_file.empty()) continue;
+      if (node.io.written_file.empty()) continue;
       if (place_.count > 1)
-        refuse("it would write {}, as another rank's member may; --log gives each a file", node.written_file.string());
+        refuse("it would write {}, as another rank's member may; --log gives each a file",
+               node.io.written_file.string());
       for (SweepMember& other : members_) {
-        if (other.has_started() && find_file_user(other.run().simulation().model(), node.written_file))
-          refuse("it would write {}, as member {} does; --log gives each a file", node.written_file.string(),
+        if (other.has_started() && find_file_user(other.run().simulation().model(), node.io.written_file))
+          refuse("it would write {}, as member {} does; --log gives each a file", node.io.written_file.string(),
                  other.outcome().member + 1);
       }
     }

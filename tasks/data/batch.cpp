@@ -1,6 +1,6 @@
 #include "tasks/data/batch.hpp"
 
-#include "kernels/data/advance.hpp"
+#include "kernels/data/counter.hpp"
 #include "kernels/data/gather.hpp"
 
 namespace ganglion::tasks {

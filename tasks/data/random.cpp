@@ -1,6 +1,6 @@
 #include "tasks/data/random.hpp"
 
-#include "kernels/data/advance.hpp"
+#include "kernels/data/counter.hpp"
 #include "tasks/math/join.hpp"
 
 namespace ganglion::tasks {

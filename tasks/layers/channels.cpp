@@ -15,7 +15,7 @@ int part_length(kernels::Channels channels) {
 }  // namespace
 
 kernels::Channels channels_of(const BlockRef& block) {
-  const int count = block.length(block.rank() >= 4 ? 1 : -1);
+  const int count = block.length(block.channel_axis());
   return {block.rows(), count, block.columns() / count};
 }
 

@@ -1,6 +1,6 @@
 #include "tasks/layers/linear.hpp"
 
-#include "kernels/math/combine.hpp"
+#include "kernels/math/join.hpp"
 
 namespace ganglion::tasks {
 

@@ -1,7 +1,7 @@
 #include "tasks/layers/normalization.hpp"
 
 #include "kernels/layers/normalization.hpp"
-#include "kernels/math/combine.hpp"
+#include "kernels/math/join.hpp"
 
 namespace ganglion::tasks {
 namespace {

@@ -5,10 +5,6 @@
 
 namespace ganglion::tasks {
 
-void OneHot::execute(Commands& commands) const {
-  commands.launch(kernels::OneHot{.index = indices, .output = output}, output);
-}
-
 void LossForward::execute(Commands& commands) const {
   commands.launch(
       kernels::RowLoss{.input = input, .target = target, .loss = row_losses, .kind = term, .threshold = threshold},

@@ -6,13 +6,6 @@
 
 namespace ganglion::tasks {
 
-struct OneHot {
-  BlockRef indices;
-  BlockRef output;
-
-  void execute(Commands& commands) const;
-};
-
 struct LossForward {
   kernels::LossTerm term;
   float threshold;

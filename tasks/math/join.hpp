@@ -4,7 +4,7 @@
 
 #include "engine/ir/commands.hpp"
 #include "engine/model/flow.hpp"
-#include "kernels/math/combine.hpp"
+#include "kernels/math/join.hpp"
 
 namespace ganglion::tasks {
 

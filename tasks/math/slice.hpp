@@ -6,7 +6,7 @@
 namespace ganglion::tasks {
 
 // With both cut into `rows`, each row of the output takes the input's values from `first` on, as many as it holds.
-struct Excerpt {
+struct Slice {
   Flow input;
   Flow output;
   int rows;

@@ -1,6 +1,6 @@
 #include "tasks/recurrent/recurrence.hpp"
 
-#include "kernels/math/combine.hpp"
+#include "kernels/math/join.hpp"
 #include "kernels/recurrent/reset.hpp"
 
 namespace ganglion::tasks {

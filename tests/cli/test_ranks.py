@@ -113,6 +113,13 @@ class Ranks(ProgramTest):
             self.assertAlmostEqual(*(float(row.split(",")[1]) for row in rows), 4)
         self.assertEqual(len((self.folder / "shared.csv").read_text().splitlines()), 21)
 
+    def test_a_frozen_batch_norm_can_be_split(self):
+        layers = "norm: {type: BatchNorm, tasks: {update: false}, inputs: it}, "
+        layers += "it: {type: Dense, units: 4, inputs: data}, out: {type: Dense, units: 3, inputs: norm}"
+        words = self.project("dense", layers=layers), *CPU, *self.watched("dense")
+        done = self.on_ranks(2, "run", *words, "--json")
+        self.assert_same_change(done, self.result(*words), self.result(*words, "--steps", 0))
+
     def test_what_cannot_be_split_is_named_once(self):
         layers = "it: {type: BatchNorm, inputs: data}, out: {type: Dense, units: 3, inputs: it}"
         told = self.on_ranks(2, "run", self.project("dense", layers=layers), *CPU, status=2).stderr

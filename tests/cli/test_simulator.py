@@ -1,7 +1,4 @@
-import subprocess
-from pathlib import Path
-
-from program import CPU, GRAPH, PROGRAM, ROOT, STEPWISE, ProgramTest, call, needs_gpu, why_no_gpu
+from program import CPU, GRAPH, ROOT, STEPWISE, ProgramTest, call, needs_gpu, why_no_gpu
 
 PROJECTS = ROOT / "projects"
 SAMPLES = ("gridworld-q", "cartpole-dqn", "pong-dqn", "pendulum-pid", "life", "text-generate")
@@ -143,21 +140,3 @@ class Host(ProgramTest):
         self.write("parts/g.yaml", "format: 1\nnodes: {rows: {type: Stream, file: in.txt, shape: 1}}")
         self.write("p.yaml", "format: 1\nsteps: 1\nnodes: {g: {type: Group, file: parts/g.yaml}}")
         self.assertEqual(self.values("g/rows.output", "p.yaml"), [7])
-
-
-class Plugins(ProgramTest):
-    def test_the_example_builds_outside_the_tree_and_learns(self):
-        example = ROOT / "examples/plugin"
-        package = f"-Dganglion_DIR={Path(PROGRAM).parents[1]}"
-        for command in (["cmake", "-S", example, "-B", ".", package], ["cmake", "--build", "."]):
-            done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
-            self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.refuse("unknown type 'Snake'", "run", example / "snake.yaml")
-        self.refuse("cannot load the plug-in", "run", example / "snake.yaml", "--plugin", "absent.so")
-        self.assertIn("periodic", self.succeed("nodes", "Snake", "--plugin", "snake.so").stdout)
-        words = example / "snake.yaml", "--plugin", "snake.so"
-        first = self.values("net/loss.value", *words, "--steps", 1)[0]
-        losses = [self.values("net/loss.value", *words, *backend)[0] for backend in BACKENDS]
-        self.assertLess(losses[0], first / 20)
-        for loss in losses:
-            self.assertAlmostEqual(loss, losses[0], delta=losses[0] / 100)

@@ -26,9 +26,9 @@ class Probe {
       options.observed.push_back(block.address + "_delta");
     }
     for (const BuiltNode& node : model.nodes) {
-      if (!node.objective) continue;
-      options.tracked.emplace_back(model.blocks[node.objective.id()].address);
-      shares_.push_back(node.objective_weight);
+      if (!node.measures.objective) continue;
+      options.tracked.emplace_back(model.blocks[node.measures.objective.id()].address);
+      shares_.push_back(node.measures.objective_weight);
     }
     simulation_ = simulate(project, options);
     steps_ = model.graph.nodes[model.graph.by_address.at("net")].properties.integer("window");

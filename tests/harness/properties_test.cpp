@@ -31,7 +31,7 @@ std::optional<std::string> behaviour_of(const Project& project) {
       simulation.run(steps);
       add_blocks(simulation);
     }
-    for (const BuiltNode& node : simulation.model().nodes) text += node.written_file.string();
+    for (const BuiltNode& node : simulation.model().nodes) text += node.io.written_file.string();
     for (const Score& score : simulation.evaluate()) text += fmt::format("{} {}", score.value, score.test_rows);
   } catch (const Halt& halt) {
     text += halt.what();

@@ -40,7 +40,7 @@ TEST(Schedules, TellFromWhichUpdateOnTheRateIsZero) {
                     ", nodes: {out: {type: Dense, units: 1, inputs: x}, loss: {type: Loss, inputs: [out, x]}}}}");
   };
   const auto end_of = [](const Simulation& simulation) {
-    return simulation.model().nodes[simulation.model().graph.by_address.at("net")].rate_ends_after;
+    return simulation.model().training[simulation.model().graph.by_address.at("net")].rate_ends_after;
   };
   for (const auto& [settings, updates] : {std::pair{"schedule: cosine", 10},
                                           {"schedule: linear, warmup_steps: 2, decay_steps: 3", 5},

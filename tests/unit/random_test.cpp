@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/data/philox.hpp"
-#include "nodes/values.hpp"
+#include "kernels/core/philox.hpp"
+#include "nodes/data/arrays.hpp"
 #include "tests/support/support.hpp"
 
 #ifdef GANGLION_HAS_CUDA

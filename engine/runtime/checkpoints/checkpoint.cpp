@@ -25,7 +25,7 @@ auto at_the_weights_line(const Project& project, const Graph& graph, Action acti
 // A window reads only the slots that it has filled since its last update. The others hold earlier batches.
 void clear_spent_slots(Simulation& simulation, TensorFile& file) {
   const Model& model = simulation.model();
-  for (const BuiltNode& unit : model.nodes) {
+  for (const Training& unit : model.training) {
     if (!unit.gate || unit.gate->pasts.empty()) continue;
     const auto filled = file.tensors.at(model.blocks[unit.gate->filled.id()].address).values<std::int64_t>()[0];
     for (const auto& [block, past] : unit.gate->pasts) {

@@ -37,7 +37,7 @@ struct Side {
     // A damaged file may hold a cycle.
     for (std::size_t hops = 0; wire && hops < graph.nodes.size(); ++hops) {
       const Node& source = graph.nodes[wire->source];
-      if (source.type == nullptr || !source.type->is_identity_in_inference || source.inputs.empty()) break;
+      if (source.type == nullptr || !source.type->traits.is_identity_in_inference || source.inputs.empty()) break;
       wire = source.inputs[0];
     }
     return wire;
@@ -94,7 +94,7 @@ class Comparison {
   }
 
   void compare(const Node& old, const Node& node) {
-    if (stands_in(old, node) || !node.is(Nesting::leaf) || node.type->is_identity_in_inference) return;
+    if (stands_in(old, node) || !node.is(Nesting::leaf) || node.type->traits.is_identity_in_inference) return;
     if (old.type != node.type)
       return doubt(node,
                    fmt::format("'{}' was a {}, and now it is a {}", node.address, old.type->name, node.type->name));
@@ -118,9 +118,10 @@ class Comparison {
 
   // What a path or a node's name leads to is compared, and not how it is called.
   void compare(const Node& old, const Node& node, const Property& property) {
-    if (!property.binds_weights || property.live || property.type == PropertyType::path ||
-        property.type == PropertyType::node)
-      return;
+    const NodeTraits& traits = node.type->traits;
+    const bool binds = traits.binds_weights ? property.binds_weights
+                                            : std::ranges::count(traits.binding_properties, property.name) > 0;
+    if (!binds || property.live || property.type == PropertyType::path || property.type == PropertyType::node) return;
     const std::string was = before_.text_of(old, property);
     const std::string is = now_.text_of(node, property);
     const bool are_parsed = property.type != PropertyType::values && old.properties.has(property.name) &&
@@ -163,20 +164,6 @@ class Comparison {
 Doubts changes_between(const Setup& trained, const Setup& now, const Registry& registry) {
   if (&trained == &now) return {};
   return Comparison(Side(trained, registry), Side(now, registry)).run();
-}
-
-std::set<NodeId> upstream_of(const Graph& graph, std::vector<NodeId> ends) {
-  std::set<NodeId> reached;
-  while (!ends.empty()) {
-    const NodeId id = ends.back();
-    ends.pop_back();
-    if (!reached.insert(id).second) continue;
-    for (const std::optional<Wire>& wire : graph.nodes[id].inputs) {
-      if (wire) ends.push_back(wire->source);
-    }
-    for (const auto& [property, owner] : graph.nodes[id].references) ends.push_back(owner);
-  }
-  return reached;
 }
 
 }  // namespace ganglion

@@ -23,7 +23,4 @@ struct Setup {
 // Nodes are followed along their wires, so renaming one or adding a Dropout changes nothing.
 Doubts changes_between(const Setup& trained, const Setup& now, const Registry& registry);
 
-// The `ends`, and all nodes that they are wired to or take weights from, however indirectly.
-std::set<NodeId> upstream_of(const Graph& graph, std::vector<NodeId> ends);
-
 }  // namespace ganglion

@@ -10,7 +10,7 @@ namespace {
 class Liveness {
  public:
   explicit Liveness(const Model& model) {
-    for (const BuiltNode& unit : model.nodes) {
+    for (const Training& unit : model.training) {
       if (unit.to_learn.met) otherwise_[unit.to_learn.met.id()] = unit.to_learn.unmet.id();
     }
     walk(record_step(model, Purpose::run));
@@ -69,7 +69,7 @@ class Liveness {
 std::vector<std::string> lasting_outputs(const Model& model) {
   BlockSet figures;
   for (const BuiltNode& node : model.nodes) {
-    for (const Metric& metric : node.metrics) figures.insert(metric.result.id());
+    for (const Metric& metric : node.measures.metrics) figures.insert(metric.result.id());
   }
   const Liveness liveness(model);
   std::vector<std::string> addresses;

@@ -5,12 +5,9 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "engine/model/upstream.hpp"
 
 namespace ganglion {
-
-NodeId owner_of(const Model& model, const std::string& address) {
-  return model.graph.by_address.at(address.substr(0, address.find('.')));
-}
 
 void Provenance::note_weights(const Model& model, const std::vector<std::string>& addresses,
                               std::shared_ptr<const Setup> setup, Doubts doubts) {
@@ -36,7 +33,7 @@ void Provenance::note_training(const Model& model, const std::vector<NodeId>& le
   const std::set<NodeId> took_part = upstream_of(model.graph, learners);
   std::vector<std::string> addresses;
   for (const Block& block : model.blocks) {
-    if (block.role == Role::weight && took_part.contains(owner_of(model, block.address)))
+    if (block.role == Role::weight && took_part.contains(model.owner_of(block.address)))
       addresses.push_back(block.address);
   }
   std::erase_if(weights_, [&](const auto& weight) { return !model.block_ids.contains(weight.first); });
@@ -78,7 +75,7 @@ bool Provenance::knows(const Block& block) const {
 std::vector<std::string> Provenance::untrained_weights(const Model& model) const {
   std::vector<std::string> untrained;
   for (const Block& block : model.blocks) {
-    if (block.role == Role::weight && !knows(block) && !model.nodes[owner_of(model, block.address)].source)
+    if (block.role == Role::weight && !knows(block) && !model.nodes[model.owner_of(block.address)].source)
       untrained.push_back(block.address);
   }
   return untrained;
@@ -94,7 +91,7 @@ std::shared_ptr<const Setup> Provenance::only_setup() const {
 Provenance Provenance::of_nodes(const Model& model, const std::set<NodeId>& nodes) const {
   Provenance part = *this;
   std::erase_if(part.weights_, [&](const auto& weight) {
-    return !model.block_ids.contains(weight.first) || !nodes.contains(owner_of(model, weight.first));
+    return !model.block_ids.contains(weight.first) || !nodes.contains(model.owner_of(weight.first));
   });
   return part;
 }

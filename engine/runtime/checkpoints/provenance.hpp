@@ -65,7 +65,4 @@ class Provenance {
   bool has_a_past_ = false;
 };
 
-// The node that a block belongs to.
-NodeId owner_of(const Model& model, const std::string& address);
-
 }  // namespace ganglion

@@ -31,8 +31,9 @@ FileDigest digest_of(const fs::path& path, std::uint64_t bytes) {
 
 const fs::path* file_of(const BuiltNode& node) {
   const bool has_recipe = node.source && node.source->recipe;
-  return !has_recipe && !node.read_files.empty() && fs::is_regular_file(node.read_files[0]) ? node.read_files.data()
-                                                                                            : nullptr;
+  return !has_recipe && !node.io.read_files.empty() && fs::is_regular_file(node.io.read_files[0])
+             ? node.io.read_files.data()
+             : nullptr;
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ std::vector<std::string> check_read_files(const Model& model, const FileDigests&
     if (file == nullptr) continue;
     const FileDigest start = digest_of(*file, old.bytes);
     const bool starts_alike = start.bytes == old.bytes && start.checksum == old.checksum;
-    const bool is_streamed = !model.nodes[id->second].rings.empty();
+    const bool is_streamed = !model.nodes[id->second].io.rings.empty();
     const std::string change =
         fmt::format("the file {} of '{}' has changed since the run was saved", file->filename().string(), address);
     if (is_streamed && !starts_alike)

@@ -6,11 +6,11 @@
 
 #include "base/text.hpp"
 #include "formats/samples/row_hashes.hpp"
-#include "kernels/data/philox.hpp"
+#include "kernels/core/philox.hpp"
+#include "nodes/data/arrays.hpp"
 #include "nodes/data/dataset/missing.hpp"
 #include "nodes/data/dataset/preprocessing.hpp"
 #include "nodes/data/dataset/sources.hpp"
-#include "nodes/values.hpp"
 
 namespace ganglion::nodes {
 namespace {

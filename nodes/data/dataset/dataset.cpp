@@ -1,6 +1,6 @@
+#include "engine/model/node_builder.hpp"
 #include "nodes/data/dataset/data.hpp"
 #include "nodes/data/dataset/pairing.hpp"
-#include "nodes/registry.hpp"
 #include "tasks/data/batch.hpp"
 
 namespace ganglion::nodes {
@@ -92,8 +92,8 @@ void build_dataset(NodeBuilder& builder) {
                                       .rows = data->training.samples,
                                       .test_rows = test ? test->samples : 0,
                                       .recipe = recipe,
-                                      .row_names = {data, &data->row_names},
-                                      .row_hashes = register_dataset(builder, data)};
+                                      .row_names = {data, &data->row_names}};
+  register_dataset(*builder.built().source, data);
 
   PartBuilder parts(builder, data);
   tasks::NextBatch task{.share = builder.share_batch(),
@@ -137,7 +137,11 @@ NodeType dataset() {
                  {"mean_remainder", "what mean lacks as a float; only for numbers such as Unix times, which need it"},
                  {"target_mean_remainder", "likewise"}},
       .tasks = {{"next_batch", "takes the next batch"}},
-      .build = build_dataset};
+      .build = build_dataset,
+      .traits = {
+          .takes_queries = true,
+          .binds_weights = false,
+          .binding_properties = {"standardize", "standardize_targets", "channels_last", "shape", "window", "horizon"}}};
 }
 
 }  // namespace ganglion::nodes

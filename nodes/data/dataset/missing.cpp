@@ -39,7 +39,7 @@ bool serves_as_targets(const NodeBuilder& builder) {
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
       const std::optional<Wire>& wire = node.inputs[port];
       if (!wire || wire->source != builder.id() || wire->block != "features" || node.is(Nesting::group)) continue;
-      if (node.type == nullptr || node.type->name != "Loss" || port != 1) return false;
+      if (node.type == nullptr || node.type->port_kind(port) != PortKind::target) return false;
       is_a_target = true;
     }
   }

@@ -2,23 +2,22 @@
 
 #include <mutex>
 
-#include "engine/model/row_origins.hpp"
+#include "engine/model/upstream.hpp"
 #include "formats/samples/row_hashes.hpp"
 
-namespace ganglion::nodes {
-namespace {
-
-// A Dataset's BuiltNode::context.
-struct Member {
-  std::shared_ptr<const Data> data;
-  std::map<std::string, std::shared_ptr<const Data>> paired;  // by address, with itself
+struct ganglion::LoadedDataset {
+  std::shared_ptr<const nodes::Data> data;
+  std::map<std::string, std::shared_ptr<const nodes::Data>> paired;  // by address, with itself
   std::once_flag once;
   RowHashes joint_hashes;
 };
 
-Member* member_at(const Model& model, NodeId node) {
-  const auto* member = std::any_cast<std::shared_ptr<Member>>(&model.nodes[node].context);
-  return member != nullptr ? member->get() : nullptr;
+namespace ganglion::nodes {
+namespace {
+
+LoadedDataset* dataset_at(const Model& model, NodeId node) {
+  const std::optional<DataSource>& source = model.nodes[node].source;
+  return source ? source->dataset.get() : nullptr;
 }
 
 void combine_each(std::vector<std::uint64_t>& hashes, const std::vector<std::uint64_t>& more) {
@@ -27,24 +26,24 @@ void combine_each(std::vector<std::uint64_t>& hashes, const std::vector<std::uin
 }
 
 // A Dataset of labels alone repeats its rows all the time, so only the whole sample tells.
-std::shared_ptr<const RowHashes> hashes_of(const std::shared_ptr<Member>& member) {
-  const RowHashes& own = member->data->row_hashes.get();
-  if (member->paired.empty()) return {member->data, &own};
-  std::call_once(member->once, [&] {
-    RowHashes& joint = member->joint_hashes;
+std::shared_ptr<const RowHashes> hashes_of(const std::shared_ptr<LoadedDataset>& dataset) {
+  const RowHashes& own = dataset->data->row_hashes.get();
+  if (dataset->paired.empty()) return {dataset->data, &own};
+  std::call_once(dataset->once, [&] {
+    RowHashes& joint = dataset->joint_hashes;
     joint = {std::vector<std::uint64_t>(own.training.size()), std::vector<std::uint64_t>(own.test.size())};
-    for (const auto& [address, data] : member->paired) {
+    for (const auto& [address, data] : dataset->paired) {
       combine_each(joint.training, data->row_hashes.get().training);
       combine_each(joint.test, data->row_hashes.get().test);
     }
   });
-  return {member, &member->joint_hashes};
+  return {dataset, &dataset->joint_hashes};
 }
 
 // The nearest unit that runs its nodes more or less often than those around it.
 NodeId pacing_unit(const Model& model, NodeId node) {
   NodeId unit = model.graph.nodes[node].unit;
-  while (unit != root_node && !model.nodes[unit].when && model.nodes[unit].iterations == 1)
+  while (unit != root_node && !model.control[unit].when && model.control[unit].iterations == 1)
     unit = model.graph.nodes[unit].unit;
   return unit;
 }
@@ -75,42 +74,17 @@ std::string why_unpaired(const Model& model, NodeId first, NodeId second) {
   return "";
 }
 
-struct DatasetCount {
-  int count = 0;
-};
-
-// A loss takes the count from the nearest one that has it, or a graph of many losses would cost their square.
-int count_datasets(NodeBuilder& loss) {
-  const Model& model = loss.model();
-  const auto size = static_cast<NodeId>(model.nodes.size());
-  DatasetCount found;
-  for (NodeId turn = 0; turn < 2 * size; ++turn) {
-    const NodeId id = turn % 2 == 0 ? loss.id() + turn / 2 : loss.id() - turn / 2 - 1;
-    if (id < 0 || id >= size) continue;
-    if (const auto* known = std::any_cast<DatasetCount>(&model.nodes[id].context)) {
-      found = *known;
-      break;
-    }
-    found.count += member_at(model, id) != nullptr ? 1 : 0;
-  }
-  loss.built().context = found;
-  return found.count;
-}
-
 }  // namespace
 
-std::function<std::shared_ptr<const RowHashes>()> register_dataset(NodeBuilder& builder,
-                                                                   std::shared_ptr<const Data> data) {
-  const auto member = std::make_shared<Member>();
-  member->data = std::move(data);
-  builder.built().context = member;
-  if (!member->data->row_hashes.valid()) return {};
-  return [member] { return hashes_of(member); };
+void register_dataset(DataSource& source, std::shared_ptr<const Data> data) {
+  source.dataset = std::make_shared<LoadedDataset>();
+  if (data->row_hashes.valid()) source.row_hashes = [dataset = source.dataset] { return hashes_of(dataset); };
+  source.dataset->data = std::move(data);
 }
 
 const Data* data_of(const Model& model, NodeId node) {
-  const Member* member = member_at(model, node);
-  return member != nullptr ? member->data.get() : nullptr;
+  const LoadedDataset* dataset = dataset_at(model, node);
+  return dataset != nullptr ? dataset->data.get() : nullptr;
 }
 
 BlockRef add_shuffle_key(NodeBuilder& builder) {
@@ -127,15 +101,15 @@ BlockRef add_shuffle_key(NodeBuilder& builder) {
 }
 
 void pair_datasets(NodeBuilder& loss) {
-  if (count_datasets(loss) < 2) return;
   const Model& model = loss.model();
+  if (model.dataset_count < 2) return;  // or a graph of many losses would cost their square
   std::vector<NodeId> earlier;
   for (const NodeId id : row_origins(model, loss.id())) {
     // Noise and queries have no hashes, and no rows that belong to another's. One row fits any.
-    Member* own = member_at(model, id);
+    LoadedDataset* own = dataset_at(model, id);
     if (own == nullptr || !own->data->row_hashes.valid() || own->data->selection.file_rows == 1) continue;
     for (const NodeId other_id : earlier) {
-      Member& other = *member_at(model, other_id);
+      LoadedDataset& other = *dataset_at(model, other_id);
       if (own->data->selection.file_rows != other.data->selection.file_rows &&
           own->data->selection.samples != other.data->selection.samples)
         continue;
@@ -143,7 +117,7 @@ void pair_datasets(NodeBuilder& loss) {
       const std::string& second = model.graph.nodes[id].address;
       if (const std::string cause = why_unpaired(model, other_id, id); !cause.empty())
         refuse("'{}' and '{}' are equally long, but their rows would not stay paired: {}", first, second, cause);
-      for (Member* member : {own, &other}) member->paired.insert({{first, other.data}, {second, own->data}});
+      for (LoadedDataset* dataset : {own, &other}) dataset->paired.insert({{first, other.data}, {second, own->data}});
     }
     earlier.push_back(id);
   }

@@ -6,10 +6,8 @@
 
 namespace ganglion::nodes {
 
-// Makes the node known as the Dataset of these rows. Returns its DataSource::row_hashes, in which the rows of the
-// Datasets that it is paired with count too.
-std::function<std::shared_ptr<const RowHashes>()> register_dataset(NodeBuilder& builder,
-                                                                   std::shared_ptr<const Data> data);
+// Sets the source's `dataset`, and its `row_hashes` if the rows have any.
+void register_dataset(DataSource& source, std::shared_ptr<const Data> data);
 
 // Null unless the node is a Dataset that has been built.
 const Data* data_of(const Model& model, NodeId node);

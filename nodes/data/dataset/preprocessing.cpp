@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "formats/samples/row_hashes.hpp"
+#include "nodes/data/arrays.hpp"
 #include "nodes/data/dataset/missing.hpp"
-#include "nodes/values.hpp"
 
 namespace ganglion::nodes {
 namespace {

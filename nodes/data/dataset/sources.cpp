@@ -7,10 +7,10 @@
 #include "base/text.hpp"
 #include "engine/project/precise_values.hpp"
 #include "formats/samples/row_hashes.hpp"
+#include "nodes/data/arrays.hpp"
 #include "nodes/data/dataset/classes.hpp"
 #include "nodes/data/dataset/files.hpp"
 #include "nodes/data/dataset/missing.hpp"
-#include "nodes/values.hpp"
 
 namespace ganglion::nodes {
 namespace {

@@ -1,0 +1,56 @@
+#include "kernels/agents/choose_action.hpp"
+#include "nodes/agents/index_output.hpp"
+#include "nodes/layers/layer.hpp"
+#include "nodes/math/expression_builder.hpp"
+
+namespace ganglion::nodes {
+namespace {
+
+void build_choose_action(NodeBuilder& builder) {
+  const Properties& properties = builder.properties();
+  const BlockRef values = builder.gradientless_input(0);
+  ExpressionBuilder formulas(builder);
+  formulas.define("first", properties.number("exploration"));
+  formulas.define("last", properties.number(properties.has("final_exploration") ? "final_exploration" : "exploration"));
+  formulas.define("length", static_cast<float>(properties.integer("decay_steps")));
+  if (!properties.has("final_exploration")) builder.warn_unused({"decay_steps"}, "without 'final_exploration'");
+  const BlockRef chance = formulas.output("chance", "last + (first - last) * max(1 - step / length, 0)").value;
+  const kernels::ChooseAction kernel{values, builder.add_random_key("key"), builder.own_block("runs"),
+                                     chance, add_index_output(builder),     values.rows()};
+  builder.add_task("forward", Stage::forward, [kernel, values](Commands& commands) {
+    kernels::ChooseAction now = kernel;
+    if (commands.mode() == Mode::evaluation) now.exploration = BlockRef{};
+    commands.launch(now, values);
+  });
+}
+
+}  // namespace
+
+NodeType choose_action() {
+  using enum PropertyType;
+  return {.name = "ChooseAction",
+          .summary = "Takes the action with the highest value, or by chance any. In evaluation it never explores.",
+          .ports = {{"values", "one for each action"}},
+          .properties = {{.name = "exploration",
+                          .type = number,
+                          .help = "the chance of a random action",
+                          .fallback = "0.1",
+                          .least = 0,
+                          .most = 1},
+                         {.name = "final_exploration",
+                          .type = number,
+                          .help = "to which the chance falls in a line",
+                          .least = 0,
+                          .most = 1},
+                         {.name = "decay_steps",
+                          .type = integer,
+                          .help = "the length of that fall",
+                          .fallback = "10000",
+                          .least = 1}},
+          .blocks = {{"output", "an action's index for each row"}, {"chance", "of a random action, now"}},
+          .tasks = forward_task(),
+          .build = build_choose_action,
+          .traits = {.binds_weights = false}};
+}
+
+}  // namespace ganglion::nodes

@@ -1,0 +1,194 @@
+#include "nodes/optimizers/optimizer.hpp"
+
+#include <fmt/ranges.h>
+
+#include <set>
+#include <utility>
+
+#include "base/text.hpp"
+#include "nodes/optimizers/optimizer_type.hpp"
+#include "nodes/optimizers/schedule.hpp"
+#include "tasks/optimizers/regularization.hpp"
+
+namespace ganglion::nodes {
+
+OptimizerType sgd();
+OptimizerType rmsprop();
+OptimizerType adadelta();
+OptimizerType adam();
+OptimizerType adamw();
+
+namespace {
+
+// The first is the default.
+const std::vector<OptimizerType>& optimizer_types() {
+  static const std::vector<OptimizerType> types{sgd(), rmsprop(), adadelta(), adam(), adamw()};
+  return types;
+}
+
+// The first optimiser's definition of each name.
+std::vector<Hyperparameter> all_hyperparameters() {
+  std::vector<Hyperparameter> all;
+  for (const OptimizerType& type : optimizer_types()) {
+    for (const Hyperparameter& each : type.hyperparameters) {
+      if (find_named(all, each.name) == nullptr) all.push_back(each);
+    }
+  }
+  return all;
+}
+
+// The optimisers that have each default.
+using Defaults = std::map<std::string, std::vector<std::string>>;
+
+std::string in_words(const std::vector<std::string>& names) {
+  if (names.size() == 1) return names[0];
+  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+std::string defaults_text(const Defaults& defaults) {
+  std::string text;
+  for (const auto& [value, users] : defaults)
+    text += fmt::format("{} {} for {}", text.empty() ? "; by default" : ",", value, in_words(users));
+  return text;
+}
+
+Property property_of(const Hyperparameter& setting) {
+  Property property{.name = setting.name,
+                    .type = PropertyType::number,
+                    .help = setting.help,
+                    .fallback = setting.fallback,
+                    .least = 0,
+                    .excludes_least = setting.range == Hyperparameter::Range::positive,
+                    .excludes_most = setting.range == Hyperparameter::Range::fraction};
+  if (property.excludes_most) property.most = 1;
+  return property;
+}
+
+Property shared_property(Hyperparameter setting) {
+  Defaults defaults;
+  for (const OptimizerType& type : optimizer_types()) {
+    if (const Hyperparameter* own = find_named(type.hyperparameters, setting.name))
+      defaults[own->fallback].push_back(type.name);
+  }
+  if (defaults.size() > 1) setting.fallback.clear();
+  setting.help += defaults.size() > 1 ? defaults_text(defaults) : ", in " + in_words(defaults.begin()->second);
+  return property_of(setting);
+}
+
+double number_or(const Properties& properties, const std::string& name, const std::string& fallback) {
+  return properties.has(name) ? properties.precise_number(name) : parse_number(fallback).value();
+}
+
+std::map<std::string, double> read_settings(const NodeBuilder& network, const OptimizerType& type) {
+  const Properties& properties = network.properties();
+  std::map<std::string, double> settings;
+  for (const Hyperparameter& own : type.hyperparameters)
+    settings[own.name] = number_or(properties, own.name, own.fallback);
+  for (const Hyperparameter& other : all_hyperparameters()) {
+    // What is off by default may be switched off for any optimiser.
+    const bool is_off = other.fallback == "0" && number_or(properties, other.name, "0") == 0;
+    if (!settings.contains(other.name) && !is_off) network.warn_unused({other.name.c_str()}, other.why_unused);
+  }
+  return settings;
+}
+
+tasks::Regularization add_regularization(NodeBuilder& network) {
+  const auto read = [&](const char* name) { return static_cast<float>(number_or(network.properties(), name, "0")); };
+  tasks::Regularization regularization{read("clip_norm"), read("clip_value"), read("l1"), read("l2")};
+  if (regularization.clip_norm > 0) {
+    regularization.squared_norm = network.add_block("squared_gradient_norm", Role::delta, {1});
+    network.own_training().summed.push_back(regularization.squared_norm.id());
+  }
+  return regularization;
+}
+
+class NetworkOptimizer : public Optimizer {
+ public:
+  NetworkOptimizer(NodeBuilder& network, const OptimizerType& type)
+      : rate_(network.add_block("current_rate", Role::output, {1})), regularization_(add_regularization(network)) {
+    std::map<std::string, double> settings = read_settings(network, type);
+    const auto base_rate = static_cast<float>(number_or(network.properties(), "rate", type.default_rate));
+    updates_ = add_schedule(network, base_rate, rate_);
+    rule_ = std::make_shared<const UpdateRule>(type.build({network, std::move(settings), rate_, updates_}));
+  }
+
+  void add_update(NodeBuilder& layer, const Flow& weight, const std::string& name) override {
+    std::map<std::string, BlockRef> blocks;
+    for (const std::string& state : rule_->state)
+      blocks[state] = layer.add_block(name + "_" + state, Role::state, weight.value.shape());
+    for (const std::string& scratch : rule_->scratch)
+      blocks[scratch] = layer.add_block(name + "_" + scratch, Role::scratch, weight.value.shape());
+    layer.add_task("update", Stage::update,
+                   [rule = rule_, regularization = regularization_, weight, blocks,
+                    is_penalized = name.ends_with("weights")](Commands& commands) {
+                     regularization.apply(commands, weight, is_penalized);
+                     rule->record({commands, weight.value, weight.delta, blocks});
+                   });
+    if (regularization_.clip_norm == 0) return;
+    const BlockRef row_squares = layer.add_block(name + "_row_squares", Role::scratch, {weight.value.rows()});
+    layer.add_task("update", Stage::measure,
+                   tasks::MeasureGradient{weight.delta, row_squares, regularization_.squared_norm});
+  }
+
+  // In format 1 such a layer had an optimiser's state of its own, which is read and dropped.
+  void note_borrowed(NodeBuilder& layer, const BlockRef& weight, const std::string& name) override {
+    if (!borrowed_.insert(weight.id()).second) return;
+    Block& counter = layer.edit(updates_);
+    counter.from_format_1 = [address = counter.address, earlier = counter.from_format_1, rule = rule_,
+                             prefix = layer.node().address + "." + name + "_"](const SavedBlocks& saved) {
+      for (const std::string& state : rule->state) saved(prefix + state);
+      return earlier ? earlier(saved) : saved(address);
+    };
+  }
+
+  BlockRef plain_descent_rate() const override {
+    return rule_->is_plain_descent && regularization_.is_off() ? rate_ : BlockRef{};
+  }
+
+ private:
+  BlockRef rate_;
+  BlockRef updates_;
+  tasks::Regularization regularization_;
+  std::shared_ptr<const UpdateRule> rule_;
+  std::set<BlockId> borrowed_;
+};
+
+}  // namespace
+
+Property optimizer_property() {
+  return {.name = "optimizer",
+          .type = PropertyType::choice,
+          .help = "each has PyTorch's formula and defaults",
+          .fallback = optimizer_types().front().name,
+          .choices = names_of(optimizer_types())};
+}
+
+Property rate_property() {
+  Defaults defaults;
+  for (const OptimizerType& type : optimizer_types()) defaults[type.default_rate].push_back(type.name);
+  return {.name = "rate",
+          .type = PropertyType::number,
+          .help = "the learning rate" + defaults_text(defaults),
+          .least = 0,
+          .live = true};
+}
+
+std::vector<Property> hyperparameter_properties() {
+  using enum Hyperparameter::Range;
+  std::vector<Property> properties;
+  for (const Hyperparameter& each : all_hyperparameters()) properties.push_back(shared_property(each));
+  const auto add = [&](const char* name, Hyperparameter::Range range, const char* fallback, const char* help) {
+    properties.push_back(property_of({name, range, fallback, help}));
+  };
+  add("l1", not_negative, "0", "times the sign of each *weights block, added to its gradient");
+  add("l2", not_negative, "0", "times each *weights block, added to its gradient");
+  add("clip_norm", positive, "", "scales the gradients down to this joint norm, before l1 and l2");
+  add("clip_value", positive, "", "limits each value of the gradients, after clip_norm");
+  return properties;
+}
+
+std::shared_ptr<Optimizer> add_optimizer(NodeBuilder& network) {
+  return std::make_shared<NetworkOptimizer>(network, optimizer_types().at(network.properties().integer("optimizer")));
+}
+
+}  // namespace ganglion::nodes
