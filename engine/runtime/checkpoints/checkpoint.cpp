@@ -37,6 +37,12 @@ void clear_spent_slots(Simulation& simulation, TensorFile& file) {
   }
 }
 
+// Format 1 has another name for the inverse deviations of a batch norm, which a window keeps.
+std::string address_in_format_1(const std::string& address) {
+  constexpr std::string_view renamed = "inverse_deviation";
+  return address.ends_with(renamed) ? address.substr(0, address.size() - renamed.size()) + "sharpness" : address;
+}
+
 }  // namespace
 
 Checkpoint::Checkpoint(const std::filesystem::path& path)
@@ -111,9 +117,13 @@ std::map<std::string, Array> Checkpoint::upgraded_blocks(const Model& model, std
     return file_.tensors.at(*used.insert(name).first);
   };
   std::map<std::string, Array> upgraded;
+  if (record().format != 1) return upgraded;
   for (const Block& block : model.blocks) {
-    if (record().format != 1 || !block.from_format_1) continue;
-    const Array& values = upgraded[block.address] = block.from_format_1(saved);
+    const bool is_renamed = block.is_carried() && !file_.tensors.contains(block.address) &&
+                            file_.tensors.contains(address_in_format_1(block.address));
+    if (!block.from_format_1 && !is_renamed) continue;
+    const Array& values = upgraded[block.address] =
+        is_renamed ? saved(address_in_format_1(block.address)) : block.from_format_1(saved);
     used.insert(block.address);
     if (values.shape != block.shape)
       refuse("{}: '{}' has another shape in the file; {}", path_.string(), block.address, load_instead);
