@@ -39,16 +39,13 @@ std::optional<Stop> Debugger::find_nan(TaskCommands task) {
   for (const Command& command : task) {
     for (const Operand& operand : command.operands) {
       const Block& block = simulation_.model().blocks[operand.block];
-      const bool matters = block.type == ElementType::f32 && block.role != Role::scratch && !block.may_hold_nan;
+      const bool matters = block.role != Role::scratch && !block.may_hold_nan;
       if (!operand.writes() || !matters || !seen.insert(operand.block).second) continue;
-      const Array array = simulation_.memory().read(operand.block);
-      const std::span<const float> values = array.values<float>();
-      const auto bad = std::ranges::find_if_not(values, [](float value) { return std::isfinite(value); });
-      if (bad == values.end()) continue;
+      const std::optional<NonFinite> bad = find_non_finite(simulation_.memory().read(operand.block));
+      if (!bad) continue;
       return Stop{node_of_task(command.task),
-                  fmt::format("'{}' wrote {} to '{}', at index {}, in step {}", command.task,
-                              std::isnan(*bad) ? "a NaN" : "an infinity", block.address, bad - values.begin(),
-                              with_commas(simulation_.steps_done() + 1)),
+                  fmt::format("'{}' wrote {} to '{}', at index {}, in step {}", command.task, bad->text(),
+                              block.address, bad->index, with_commas(simulation_.steps_done() + 1)),
                   true};
     }
   }

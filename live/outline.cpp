@@ -40,7 +40,7 @@ std::vector<OutlineRow> phase_rows(const std::vector<Phase>& phases, const Model
     for (const Job& job : phase) {
       row.children.push_back(
           {job_title(job, model), "", nullptr,
-           job.layout == Layout::nested ? phase_rows(job.inner, model) : command_rows(job.commands, model, true)});
+           job.kind == JobKind::nested ? phase_rows(job.inner, model) : command_rows(job.commands, model, true)});
     }
     rows.push_back(std::move(row));
   }

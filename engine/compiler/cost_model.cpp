@@ -29,10 +29,10 @@ double in_phases(const std::vector<Phase>& phases) {
     std::size_t longest_row_job = 0;
     for (const Job& job : phase) {
       const Command& first = job.commands.front();
-      if (job.layout == Layout::nested)
+      if (job.kind == JobKind::nested)
         total += turns_of(first) * in_phases(job.inner) + (first.branch() != nullptr ? of_a_branch : 0);
-      if (job.layout == Layout::recurrence) total += turns_of(first) * of_a_time_step;
-      if (job.layout == Layout::rows) longest_row_job = std::max(longest_row_job, job.commands.size());
+      if (job.kind == JobKind::recurrence) total += turns_of(first) * of_a_time_step;
+      if (job.kind == JobKind::rows) longest_row_job = std::max(longest_row_job, job.commands.size());
       total += real(work_of(job.commands)) / work_per_microsecond;
     }
     total += of_a_phase + of_a_command_in_a_row * static_cast<double>(longest_row_job);
@@ -84,12 +84,14 @@ double estimate_on_cpu(const Program& program) {
   constexpr double of_a_multiply_add = 2.5e-5;
   double total = 0;
   for (const Command& command : program) {
-    total +=
-        command.body() != nullptr
-            ? turns_of(command) * estimate_on_cpu(*command.body())
-            : of_a_command + (command.launch() != nullptr
-                                  ? real(values_touched(command)) * of_an_element
-                                  : real(command.work()) * (command.rows == 1 ? of_an_element : of_a_multiply_add));
+    const auto multiplying = [&] {
+      return of_a_command + real(command.work()) * (command.rows == 1 ? of_an_element : of_a_multiply_add);
+    };
+    total += command.visit([&](const Launch&) { return of_a_command + real(values_touched(command)) * of_an_element; },
+                           [&](const Gemm&) { return multiplying(); }, [&](const Convolve&) { return multiplying(); },
+                           [&](const Host&) { return of_a_command; }, [&](const AllReduce&) { return of_a_command; },
+                           [](const Repeat& repeat) { return repeat.count * estimate_on_cpu(repeat.body); },
+                           [](const Branch& branch) { return estimate_on_cpu(branch.body); });
   }
   return total;
 }

@@ -34,8 +34,8 @@ std::vector<Phase> as_phases(const std::vector<resident::Level>& levels) {
   for (const resident::Level& level : levels) {
     Phase& phase = phases.emplace_back();
     for (const resident::Bundle& bundle : level) {
-      const Layout layout = bundle.first().gemm() != nullptr ? Layout::product : layout_of(bundle.first());
-      phase.push_back({.layout = layout, .commands = bundle.commands, .inner = as_phases(bundle.inner)});
+      const JobKind kind = bundle.first().is_product() ? JobKind::product : job_kind_of(bundle.first());
+      phase.push_back({.kind = kind, .commands = bundle.commands, .inner = as_phases(bundle.inner)});
     }
   }
   return phases;
@@ -64,11 +64,11 @@ struct Planner {
       mark_unstored(phases, kept);
     } else {
       for (Command& command : program)
-        phases.push_back({Job{.layout = layout_of(command), .commands = {std::move(command)}}});
+        phases.push_back({Job{.kind = job_kind_of(command), .commands = {std::move(command)}}});
     }
     for (Phase& phase : phases) {
       for (Job& job : phase) {
-        if (job.layout == Layout::nested) arrange_body(job, wanted_outside(job.commands.front(), wanted, readers));
+        if (job.kind == JobKind::nested) arrange_body(job, wanted_outside(job.commands.front(), wanted, readers));
       }
     }
     return phases;
@@ -109,7 +109,7 @@ struct Planner {
     }
     const BlockSet kept = simplify(*command.body(), wanted);
     if (job.cluster) {
-      job.layout = Layout::recurrence;
+      job.kind = JobKind::recurrence;
     } else {
       job.inner = arrange(std::move(*command.body()), wanted, kept);
     }
@@ -128,6 +128,7 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
                         !target.has_blas                      ? LargeProducts::fuse_like_small_ones
                         : target.precision == Precision::bf16 ? LargeProducts::stay_alone
                                                               : LargeProducts::take_epilogues};
+  if (target.has_blas && passes.fuse) expand_batched_products(program, blocks, target.resident_threads > 0);
   const BlockSet all_kept = planner.simplify(program, wanted);
   BlockSet lasting = exposed_reads(program);
   lasting.insert(wanted.begin(), wanted.end());

@@ -11,12 +11,12 @@
 
 namespace ganglion {
 
-enum class Layout {
+enum class JobKind {
   elements,    // a worker takes each element through every command
   rows,        // a team takes each row through every command, thin products included
-  planes,      // element commands on some planes of images, and then the pooling of those planes
+  planes,      // element commands on some planes of images, and then one that reads those planes
   product,     // a product, then element commands on each value as it is finished
-  library,     // a large product with its Epilogues or a convolution, left to a library, or a visit to the host
+  library,     // a large product with its epilogue, a batch of products, a convolution or a visit to the host
   nested,      // a Repeat or Branch, whose body has phases of its own
   recurrence,  // a Repeat in one kernel, with its matrix on the chip
 };
@@ -32,7 +32,7 @@ struct Job;
 using Phase = std::vector<Job>;
 
 struct Job {
-  Layout layout = Layout::elements;
+  JobKind kind = JobKind::elements;
   std::vector<Command> commands;
   std::set<BlockId> unstored;      // written, and wanted by nothing outside the job
   std::vector<Phase> inner;        // of a nested job

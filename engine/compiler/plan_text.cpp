@@ -7,6 +7,8 @@
 namespace ganglion {
 namespace {
 
+using namespace std::string_view_literals;
+
 std::string turns(const Repeat& repeat) {
   return counted(repeat.count, repeat.shifts.empty() ? "iteration" : "time step") +
          (repeat.reverse ? ", backwards" : "");
@@ -20,14 +22,15 @@ CommandText command_text(const Command& command, const Model& model, const std::
     if (operand.writes())
       written.push_back(model.blocks[operand.block].address + (starred.contains(operand.block) ? "*" : ""));
   }
-  const Gemm* gemm = command.gemm();
-  return {
-      std::string(command.launch() != nullptr ? command.launch()->kernel->name
-                  : gemm != nullptr           ? "Gemm"
-                  : command.host() != nullptr ? "Host"
-                                              : "Convolve"),
-      fmt::format("{} x {}{}", command.rows, command.columns, gemm != nullptr ? fmt::format(" x {}", gemm->depth) : ""),
-      fmt::format("{}", fmt::join(written, ", "))};
+  const std::string_view action =
+      command.visit([](const Launch& launch) { return launch.kernel->name; }, [](const Gemm&) { return "Gemm"sv; },
+                    [](const Convolve&) { return "Convolve"sv; }, [](const Host&) { return "Host"sv; },
+                    [](const AllReduce&) { return "AllReduce"sv; }, [](const Repeat&) { return "Repeat"sv; },
+                    [](const Branch&) { return "Branch"sv; });
+  std::string sizes = fmt::format("{} x {}", command.rows, command.columns);
+  if (command.is_product()) sizes += fmt::format(" x {}", command.product().depth);
+  if (command.is_batched_product()) sizes = fmt::format("{} times {}", command.product().batch, sizes);
+  return {std::string(action), sizes, fmt::format("{}", fmt::join(written, ", "))};
 }
 
 std::string condition_text(const Command& command, const Model& model) {
@@ -37,16 +40,15 @@ std::string condition_text(const Command& command, const Model& model) {
 
 std::string job_title(const Job& job, const Model& model) {
   const Command& first = job.commands.front();
-  switch (job.layout) {
-    case Layout::elements: return "element by element";
-    case Layout::rows: return "row by row";
-    case Layout::planes: return "plane by plane";
-    case Layout::product: return job.commands.size() > 1 ? "a product, then element by element" : "a product";
-    case Layout::library:
-      return first.host() != nullptr   ? "a round trip to the host"
-             : first.gemm() != nullptr ? "a large product"
-                                       : "a convolution by cuDNN";
-    case Layout::recurrence:
+  switch (job.kind) {
+    case JobKind::elements: return "element by element";
+    case JobKind::rows: return "row by row";
+    case JobKind::planes: return "plane by plane";
+    case JobKind::product: return job.commands.size() > 1 ? "a product, then element by element" : "a product";
+    case JobKind::library:
+      if (first.is_product()) return first.is_batched_product() ? "a batch of products" : "a large product";
+      return first.visits_host() ? "a round trip to the host" : "a convolution by cuDNN";
+    case JobKind::recurrence:
       return fmt::format("{}, in one kernel with the weights on the chip, {} for each row", turns(*first.repeat()),
                          counted(job.cluster->blocks, "thread block"));
     default: return first.task + ", " + condition_text(first, model);

@@ -20,7 +20,7 @@ namespace {
 constexpr double least_microseconds = 3;
 
 double microseconds_of(const Job& job) {
-  return estimate_on_cpu(job.commands) / (can_descend_at_once(job) ? 2 : 1);  // one pass in place of two
+  return estimate_on_cpu(job.commands) / (subtracts_scaled_lines(job) ? 2 : 1);  // one pass in place of two
 }
 
 class CpuExecutor : public Executor {
@@ -58,20 +58,32 @@ class CpuExecutor : public Executor {
       bound.push_back(bind_pieces(phase, shifts));
       for (const Job& job : phase) {
         const Command& first = job.commands.front();
-        if (first.host() != nullptr) {
-          bound.push_back({.host = [this, &first] { workspace_.memory().visit_host(first); }});
-        } else if (TimeLoop::suits(job)) {
-          bound.push_back(bind_time_loop(job, shifts));
-        } else if (first.repeat() != nullptr && first.repeat()->shifts.empty()) {
-          bound.push_back({.turns = first.repeat()->count});
-          bind(job.inner, shifts, bound.back().body);
-        } else if (const Repeat* repeat = first.repeat()) {
-          for (int turn = 0; turn < repeat->count; ++turn) bind(job.inner, repeat->shifts_at(turn, shifts), bound);
-        } else if (const Branch* branch = first.branch()) {
-          bound.push_back({.signal = reinterpret_cast<const float*>(workspace_.address(branch->signal))});
-          bind(job.inner, shifts, bound.back().body);
-        }
+        first.visit([](const Launch&) {}, [](const Gemm&) {},  // these are among the pieces
+                    [](const Convolve&) { throw std::logic_error("the CPU has no library for convolutions"); },
+                    [&](const Host& host) { bound.push_back(bind_visit(first, host)); },
+                    [&](const AllReduce& sum) { bound.push_back(bind_visit(first, sum)); },
+                    [&](const Repeat& repeat) { bind_repeat(job, repeat, shifts, bound); },
+                    [&](const Branch& branch) {
+                      bound.push_back({.signal = reinterpret_cast<const float*>(workspace_.address(branch.signal))});
+                      bind(job.inner, shifts, bound.back().body);
+                    });
       }
+    }
+  }
+
+  template <class Visit>
+  BoundPhase bind_visit(const Command& command, const Visit& visit) {
+    return {.host = [this, &command, &visit] { workspace_.memory().run(command, visit); }};
+  }
+
+  void bind_repeat(const Job& job, const Repeat& repeat, const Shifts& shifts, std::vector<BoundPhase>& bound) {
+    if (TimeLoop::suits(job)) {
+      bound.push_back(bind_time_loop(job, shifts));
+    } else if (repeat.shifts.empty()) {
+      bound.push_back({.turns = repeat.count});
+      bind(job.inner, shifts, bound.back().body);
+    } else {
+      for (int turn = 0; turn < repeat.count; ++turn) bind(job.inner, repeat.shifts_at(turn, shifts), bound);
     }
   }
 
@@ -97,7 +109,7 @@ class CpuExecutor : public Executor {
     std::vector<std::pair<const Job*, double>> jobs;
     double total = 0;
     for (const Job& job : phase) {
-      if (job.layout != Layout::nested && job.commands.front().host() == nullptr)
+      if (job.kind != JobKind::nested && !job.commands.front().visits_host())
         total += jobs.emplace_back(&job, microseconds_of(job)).second;
     }
     std::ranges::stable_sort(jobs, std::greater{}, [](const auto& job) { return job.second; });

@@ -12,6 +12,9 @@
 
 namespace ganglion::cpu {
 
+using kernels::Declares;
+using kernels::Traits;
+
 template <class Kernel>
 GANGLION_INLINE void loop_over_grid(const Kernel& kernel, int row, Region region) {
   const auto [height, width] = kernel.grid();
@@ -21,7 +24,7 @@ GANGLION_INLINE void loop_over_grid(const Kernel& kernel, int row, Region region
   int y = line % height;
   for (int start = line * width; start < region.end_column; start += width) {
     int end = std::min(width, region.end_column - start);
-    if constexpr (requires { &Kernel::whole_lines; }) {
+    if constexpr (Declares<Kernel, kernels::DoesWholeLines>) {
       const int lines = std::min({kernels::Band::most_lines, height - y, (region.end_column - start) / width});
       if (start >= region.first_column && lines > 0 && kernel.whole_lines(row, start, plane, {y, lines})) {
         start += (lines - 1) * width;
@@ -29,13 +32,13 @@ GANGLION_INLINE void loop_over_grid(const Kernel& kernel, int row, Region region
         end = 0;
       }
     }
-    if constexpr (requires { Kernel::is_light; }) {
+    if constexpr (Declares<Kernel, kernels::Light>) {
       for (; start >= region.first_column && end % 8 == 0 && end > 0; end -= 8) {
 #pragma omp simd simdlen(8)
         for (int lane = 0; lane < 8; ++lane) body(start + end - 8 + lane, plane, y, end - 8 + lane);
       }
     }
-    if constexpr (requires { kernel.whole_line(0, 0, 0, 0); }) {
+    if constexpr (Declares<Kernel, kernels::DoesWholeLine>) {
       if (start >= region.first_column && end == width && kernel.whole_line(row, start, plane, y)) end = 0;
     }
 #pragma GCC ivdep
@@ -52,7 +55,7 @@ GANGLION_INLINE void loop_in_whole_vectors(const Kernel& kernel, Region region) 
   const int end = Width > 0 ? region.first_column + Width : region.end_column;
   for (int row = region.first_row; row < region.end_row; ++row) {
     const auto body = [&] {
-      if constexpr (requires { kernel.along(row); }) {
+      if constexpr (Declares<Kernel, kernels::HoistsRow>) {
         return kernel.along(row);
       } else {
         return [&](int column) { kernel(row, column); };
@@ -67,11 +70,10 @@ GANGLION_INLINE void loop_in_whole_vectors(const Kernel& kernel, Region region) 
 
 template <class Kernel>
 GANGLION_INLINE void loop(const Kernel& kernel, Region region) {
-  if constexpr (requires { kernel.whole_rows(0, 0, 0); }) {
+  if constexpr (Declares<Kernel, kernels::DoesWholeRows>) {
     if (region.first_column == 0 && kernel.whole_rows(region.first_row, region.end_row, region.end_column)) return;
   }
-  if constexpr (
-      requires { Kernel::is_light; } && !requires { kernel.grid(); }) {
+  if constexpr (Declares<Kernel, kernels::Light> && !kernels::GridKernel<Kernel>) {
     const int width = region.end_column - region.first_column;
     if (width == 16) return loop_in_whole_vectors<16>(kernel, region);
     if (width == 32) return loop_in_whole_vectors<32>(kernel, region);
@@ -80,7 +82,7 @@ GANGLION_INLINE void loop(const Kernel& kernel, Region region) {
   for (int row = region.first_row; row < region.end_row; ++row) {
     if constexpr (kernels::RowKernel<Kernel>) {
       kernel(kernels::Team{}, row, region.end_column);
-    } else if constexpr (requires { kernel.grid(); }) {
+    } else if constexpr (kernels::GridKernel<Kernel>) {
       loop_over_grid(kernel, row, region);
     } else {
 #pragma GCC ivdep
@@ -89,42 +91,43 @@ GANGLION_INLINE void loop(const Kernel& kernel, Region region) {
   }
 }
 
-// Makes `kind` a constant in each loop, since a switch inside one stops vectorisation.
+// The next three make constants of what the kernel's traits name.
+
 template <class Kernel, int Kind = 0>
 GANGLION_INLINE void loop_for_kind(Kernel kernel, Region region) {
-  using Enum = decltype(kernel.kind);
+  constexpr auto kind = Traits<Kernel>::switch_field;
+  using Enum = std::remove_reference_t<decltype(kernel.*kind)>;
   if constexpr (Kind < static_cast<int>(Enum::count)) {
-    if (kernel.kind != static_cast<Enum>(Kind)) return loop_for_kind<Kernel, Kind + 1>(kernel, region);
-    kernel.kind = static_cast<Enum>(Kind);
+    if (kernel.*kind != static_cast<Enum>(Kind)) return loop_for_kind<Kernel, Kind + 1>(kernel, region);
+    kernel.*kind = static_cast<Enum>(Kind);
     loop(kernel, region);
   }
 }
 
-// Likewise for the two usual windows, whose tests and divisions then fold away.
 template <class Kernel>
 GANGLION_INLINE void loop_for_window(Kernel kernel, Region region) {
+  constexpr auto window = Traits<Kernel>::window_field;
   const auto settle = [&](int stride, int size) __attribute__((always_inline)) {
     const auto fits = [&](const kernels::Slide& slide) {
       return slide.stride == stride && (size == 0 || slide.size == size) && slide.dilation == 1 && slide.padding == 0;
     };
-    if (!fits(kernel.window.y) || !fits(kernel.window.x)) return false;
+    if (!fits((kernel.*window).y) || !fits((kernel.*window).x)) return false;
     const auto settled = [&](const kernels::Slide& slide) {
       return kernels::Slide{slide.length, slide.places, size == 0 ? slide.size : size, stride, 1, 0};
     };
     Kernel plain = kernel;
-    plain.window = {settled(kernel.window.y), settled(kernel.window.x)};
-    if (!plain.window.stays_inside()) return false;
+    plain.*window = {settled((kernel.*window).y), settled((kernel.*window).x)};
+    if (!(plain.*window).stays_inside()) return false;
     loop(plain, region);
     return true;
   };
   if (!settle(1, 0) && !settle(2, 2)) loop(kernel, region);
 }
 
-// Likewise for blocks of one cell, whose gates then lie side by side.
 template <class Kernel>
-GANGLION_INLINE void loop_for_blocks(Kernel kernel, Region region) {
-  if (kernel.at.per_block != 1) return loop(kernel, region);
-  kernel.at.per_block = 1;
+GANGLION_INLINE void loop_for_one(Kernel kernel, Region region) {
+  if (Traits<Kernel>::usually_one(kernel) != 1) return loop(kernel, region);
+  Traits<Kernel>::usually_one(kernel) = 1;
   loop(kernel, region);
 }
 
@@ -132,12 +135,12 @@ template <class Kernel>
 GANGLION_INLINE void run_kernel(const std::byte* arguments, Region region) {
   Kernel kernel;
   std::memcpy(&kernel, arguments, sizeof kernel);
-  if constexpr (requires { kernel.kind; }) {
+  if constexpr (requires { Traits<Kernel>::switch_field; }) {
     loop_for_kind(kernel, region);
-  } else if constexpr (requires { kernel.window.x.dilation; }) {
+  } else if constexpr (requires { Traits<Kernel>::window_field; }) {
     loop_for_window(kernel, region);
-  } else if constexpr (!kernels::RowKernel<Kernel> && requires { kernel.at.per_block; }) {
-    loop_for_blocks(kernel, region);
+  } else if constexpr (requires { Traits<Kernel>::usually_one(kernel); }) {
+    loop_for_one(kernel, region);
   } else {
     loop(kernel, region);
   }

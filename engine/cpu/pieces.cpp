@@ -34,7 +34,7 @@ std::vector<Region> grid(const std::vector<int>& rows, const std::vector<int>& c
 std::vector<Region> divide_product(const Command& product, int threads, const std::vector<Block>& blocks) {
   constexpr int longest_side = 256;
   constexpr int least_rows = 24;  // each cut of the rows packs B once more
-  const bool is_for_weights = product.gemm()->transpose_a && blocks[product.operands[0].block].role != Role::weight;
+  const bool is_for_weights = product.product().transpose_a && blocks[product.product().a.block].role != Role::weight;
   // An update streams through the weights and their averages, which long rows let the processor fetch ahead.
   const int widest = product.rows == 1 ? cached_elements : is_for_weights ? 4 * longest_side : longest_side;
   std::int64_t across = ceil_div(product.columns, widest);
@@ -56,18 +56,35 @@ std::vector<Region> divide_product(const Command& product, int threads, const st
   return regions;
 }
 
+// The rows count through all results. Matrices are cut only if they are large, or too few for the threads.
+std::vector<Region> divide_batch(const Command& command, int threads, const std::vector<Block>& blocks) {
+  constexpr int groups_of_a_thread = 4;  // so that a thread that is done early can take over some
+  const int batch = command.product().batch;
+  const std::vector<Region> parts = divide_product(command, static_cast<int>(ceil_div(threads, batch)), blocks);
+  if (parts.size() == 1)
+    return grid(edges(batch * command.rows, std::min(batch, groups_of_a_thread * threads), command.rows),
+                {0, command.columns});
+  std::vector<Region> regions;
+  for (int top = 0; top < batch * command.rows; top += command.rows) {
+    for (const Region& part : parts)
+      regions.push_back({top + part.first_row, top + part.end_row, part.first_column, part.end_column});
+  }
+  return regions;
+}
+
 }  // namespace
 
 std::vector<Region> divide(const Job& job, int threads, const std::vector<Block>& blocks) {
-  if (job.layout == Layout::product || job.layout == Layout::library)
+  if (job.commands.front().is_batched_product()) return divide_batch(job.commands.front(), threads, blocks);
+  if (job.kind == JobKind::product || job.kind == JobKind::library)
     return divide_product(job.commands.front(), threads, blocks);
   int widest = 1;
   for (const Command& command : job.commands) widest = std::max(widest, command.columns);
-  const bool has_product = std::ranges::any_of(job.commands, [](const Command& command) { return command.gemm(); });
+  const bool has_product = std::ranges::any_of(job.commands, &Command::is_product);
   const int most_rows = has_product ? 64 : std::max(1, cached_elements / widest);
   return grid(
       edges(job.rows(), ceil_div(ceil_div(job.rows(), most_rows), threads) * threads, has_product ? row_grain : 1),
-      edges(widest, job.layout == Layout::rows ? 1 : ceil_div(widest, cached_elements), column_grain));
+      edges(widest, job.kind == JobKind::rows ? 1 : ceil_div(widest, cached_elements), column_grain));
 }
 
 Region largest_of(const std::vector<Region>& regions) {

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "engine/cuda/compiler.hpp"
-#include "kernels/core/basic.hpp"
+#include "engine/ir/patterns.hpp"
 
 namespace ganglion::cuda {
 
@@ -22,7 +22,8 @@ Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory)
       lifetimes_(plan.lifetimes),
       workspace_(memory, lifetimes_),
       precision_(plan.precision),
-      branches_(gpu) {
+      branches_(gpu),
+      precompiled_(gpu) {
   gpu_.make_current();
   const FusedSource source = write_fused_source(plan, memory.blocks());
   if (!source.text.empty()) fused_ = gpu_.load_module(compile(source.text, gpu_.architecture()).c_str());
@@ -127,64 +128,49 @@ Action Actions::bind(const KernelCall& call, const Frame& frame) {
 
 Action Actions::bind(const CommandCall& call, const Frame& frame) {
   const Command& command = call.job->commands.front();
-  if (const Launch* launch = command.launch()) {
-    return bind_launch(*launch->kernel, workspace_.bound_arguments(command, frame.shifts), command.rows,
-                       command.columns);
-  }
-  if (command.host() != nullptr) return [this, &command] { workspace_.memory().visit_host(command); };
-  std::array<std::byte*, 3> operands{};
-  for (std::size_t index = 0; index < operands.size(); ++index) {
-    const Operand& operand = command.operands[index];
-    if (call.job->commands.size() == 3 && index == 2 && call.job->unstored.contains(operand.block)) break;
-    operands[index] = address({operand.block, call.next_step}, frame) + operand.offset * sizeof(float);
-  }
-  if (command.convolve() != nullptr) {
-    if (!dnn_) dnn_.emplace(gpu_, precision_);
-    return dnn_->bind(command, operands);
-  }
-  if (is_vector_product(command)) return bind_vector_product(command, operands);
-  return call.job->commands.size() > 1 ? bind_with_epilogues(call, frame, operands)
-                                       : blas(frame).bind(command, operands);
+  const auto on_host = [&](const auto& visit) -> Action {
+    return [this, &command, &visit] { workspace_.memory().run(command, visit); };
+  };
+  const auto unrolled = []() -> Action { throw std::logic_error("a command with a body is no single call"); };
+  return command.visit(
+      [&](const Launch&) { return precompiled_.bind(command, workspace_, frame.shifts); },
+      [&](const Gemm&) { return bind_product(call, frame); },
+      [&](const Convolve&) {
+        if (!dnn_) dnn_.emplace(gpu_, precision_);
+        const auto start = [&](ConvolutionPart part) { return address(command.operand(part), call, frame); };
+        return dnn_->bind(command, {.images = start(ConvolutionPart::images),
+                                    .weights = start(ConvolutionPart::weights),
+                                    .maps = start(ConvolutionPart::maps)});
+      },
+      [&](const Host& host) { return on_host(host); }, [&](const AllReduce& sum) { return on_host(sum); },
+      [&](const Repeat&) { return unrolled(); }, [&](const Branch&) { return unrolled(); });
 }
 
-Action Actions::bind_with_epilogues(const CommandCall& call, const Frame& frame, std::array<std::byte*, 3> factors) {
+std::byte* Actions::address(const Operand& operand, const CommandCall& call, const Frame& frame) {
+  return address({operand.block, call.next_step}, frame) + operand.offset() * element_size(operand.type);
+}
+
+Action Actions::bind_product(const CommandCall& call, const Frame& frame) {
   const std::vector<Command>& commands = call.job->commands;
-  const auto start = [&](int command, int operand) {
-    return address({commands[command].operands[operand].block, call.next_step}, frame);
+  const MatrixProduct product = commands.front().product();
+  const auto start = [&](const Operand& operand) { return address(operand, call, frame); };
+  const auto into = [&](const Operand& result) {
+    return ProductAddresses{start(product.a), start(product.b), start(result)};
   };
-  const auto finish = [&](std::byte* result, bool rectifies) {
-    return blas(frame).lt().bind(commands[0], {factors[0], factors[1]}, start(1, 0), result, rectifies);
+  if (is_vector_product(commands.front())) return bind_vector_product(gpu_, product, into(product.result));
+  if (commands.size() == 1) return blas(frame).bind(product, into(product.result));
+
+  const auto with_epilogue = [&](const Operand& result, bool clamps) {
+    return blas(frame).lt().bind(product, into(result), start(as_row_vector_addition(commands[1])->vector), clamps);
   };
-  if (commands.size() == 2) return finish(factors[2], false);
-  Action rectified = finish(start(2, 1), true);
-  if (call.job->unstored.contains(commands[0].operands[2].block)) return rectified;
+  if (commands.size() == 2) return with_epilogue(product.result, false);
+  Action clamped = with_epilogue(as_clamp_at_zero(commands[2])->target, true);
+  if (call.job->unstored.contains(product.result.block)) return clamped;
   // Sums that are observed cost a second product, so that observing changes no result.
-  return [sums = finish(factors[2], false), rectified] {
+  return [sums = with_epilogue(product.result, false), clamped] {
     sums();
-    rectified();
+    clamped();
   };
-}
-
-Action Actions::bind_launch(const KernelInfo& kernel, std::vector<std::byte> arguments, int rows, int columns) {
-  CUfunction function = gpu_.precompiled(std::string(kernel.name));
-  const std::int64_t blocks = kernel.by_row ? rows : ceil_div(std::int64_t{rows} * columns, kernels::block_threads);
-  return [this, function, blocks, arguments = std::move(arguments), rows, columns]() mutable {
-    std::array<void*, 3> parameters{arguments.data(), &rows, &columns};
-    gpu_.launch(function, blocks, parameters.data());
-  };
-}
-
-Action Actions::bind_vector_product(const Command& command, std::array<std::byte*, 3> factors) {
-  const auto floats = [&](int operand) { return reinterpret_cast<float*>(factors[operand]); };
-  const Gemm& gemm = *command.gemm();
-  const int stride = command.operands[1].stride;
-  const kernels::VectorProduct kernel{.vector = {floats(0), 0, 1, 0},
-                                      .matrix = {floats(1), 0, 1, 0},
-                                      .result = {floats(2), 1, 1, static_cast<short>(!command.operands[2].reads())},
-                                      .result_stride = gemm.transpose_b ? stride : 1,
-                                      .depth_stride = gemm.transpose_b ? 1 : stride};
-  const auto bytes = std::as_bytes(std::span(&kernel, 1));
-  return bind_launch(kernel_info<kernels::VectorProduct>(), {bytes.begin(), bytes.end()}, command.columns, gemm.depth);
 }
 
 }  // namespace ganglion::cuda

@@ -10,6 +10,7 @@
 #include "engine/cuda/codegen/fused_source.hpp"
 #include "engine/cuda/libraries/blas.hpp"
 #include "engine/cuda/libraries/dnn.hpp"
+#include "engine/cuda/precompiled_launches.hpp"
 #include "engine/runtime/devices/workspace.hpp"
 
 namespace ganglion::cuda {
@@ -51,11 +52,10 @@ class Actions {
   Action bind_side_by_side(const Calls& calls, const Frame& frame);
   Action bind(const KernelCall& call, const Frame& frame);
   Action bind(const CommandCall& call, const Frame& frame);
-  Action bind_with_epilogues(const CommandCall& call, const Frame& frame, std::array<std::byte*, 3> factors);
-  Action bind_launch(const KernelInfo& kernel, std::vector<std::byte> arguments, int rows, int columns);
-  Action bind_vector_product(const Command& command, std::array<std::byte*, 3> factors);
+  Action bind_product(const CommandCall& call, const Frame& frame);
   Blas& blas(const Frame& frame);
   std::byte* address(Slot slot, const Frame& frame);
+  std::byte* address(const Operand& operand, const CommandCall& call, const Frame& frame);
 
   Gpu& gpu_;
   Lifetimes lifetimes_;
@@ -66,6 +66,7 @@ class Actions {
   std::array<std::optional<Blas>, 2> blas_;  // products that run side by side cannot share a workspace
   std::optional<Dnn> dnn_;
   Branches branches_;
+  PrecompiledLaunches precompiled_;
   std::size_t launches_ = 0;
   std::size_t launches_per_step_ = 0;
 

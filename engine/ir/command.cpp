@@ -6,7 +6,7 @@ namespace ganglion {
 namespace {
 
 bool replaces_time_step(const Command& command, const Operand& operand) {
-  return operand.timed && operand.access == Access::write &&
+  return operand.timed && operand.reach == Reach::own && operand.access == Access::write &&
          (!command.is_by_element() || command.columns == operand.width);
 }
 
@@ -15,13 +15,14 @@ std::vector<Operand> summarize(const Program& body, bool always_runs) {
   std::map<BlockId, Operand> uses;
   for (const Command& command : body) {
     for (const Operand& operand : command.operands) {
-      if (operand.reads()) uses.try_emplace(operand.block, Operand{.block = operand.block});
+      if (operand.reads()) uses.try_emplace(operand.block, Operand{.block = operand.block, .type = operand.type});
     }
     for (const Operand& operand : command.operands) {
       if (!operand.writes()) continue;
       const bool replaces = always_runs && (operand.replaces_block() || replaces_time_step(command, operand));
-      Operand& use =
-          uses.try_emplace(operand.block, Operand{.block = operand.block, .covers_block = replaces}).first->second;
+      Operand& use = uses.try_emplace(operand.block,
+                                      Operand{.block = operand.block, .type = operand.type, .covers_block = replaces})
+                         .first->second;
       use.access = use.covers_block ? Access::write : Access::update;
     }
   }
@@ -44,8 +45,17 @@ const Program* Command::body() const {
 
 Program* Command::body() { return const_cast<Program*>(std::as_const(*this).body()); }
 
+bool Command::visits_host() const {
+  return std::holds_alternative<Host>(action) || std::holds_alternative<AllReduce>(action);
+}
+
+MatrixProduct Command::product() const {
+  if (!is_product()) throw std::logic_error("a command that is no product is taken for one");
+  return {operands[0], operands[1], operands[2]};
+}
+
 std::vector<std::string> Command::host_tasks() const {
-  if (host() != nullptr) return {task};
+  if (visits_host()) return {task};
   std::vector<std::string> tasks;
   if (body() == nullptr) return tasks;
   for (const Command& command : *body()) {
@@ -55,15 +65,27 @@ std::vector<std::string> Command::host_tasks() const {
 }
 
 std::int64_t Command::work() const {
-  if (convolve() != nullptr) return convolve()->shape.work();
-  if (body() == nullptr) return std::int64_t{rows} * columns * (gemm() != nullptr ? gemm()->depth : 1);
-  return work_of(*body()) * (repeat() != nullptr ? repeat()->count : 1);
+  return visit([&](const Launch&) { return std::int64_t{rows} * columns; },
+               [&](const Gemm&) { return product().result.layout.size() * product().depth; },
+               [](const Convolve& convolve) { return convolve.shape.work(); },
+               [](const Host&) { return std::int64_t{1}; }, [](const AllReduce&) { return std::int64_t{1}; },
+               [](const Repeat& repeat) { return work_of(repeat.body) * repeat.count; },
+               [](const Branch& branch) { return work_of(branch.body); });
 }
 
 std::int64_t work_of(const Program& program) {
   std::int64_t total = 0;
   for (const Command& command : program) total += command.work();
   return total;
+}
+
+Command make_product(const std::string& task, Operand a, Operand b, Operand result) {
+  a.name = "a";
+  b.name = "b";
+  result.name = "result";
+  const int rows = result.layout.axis(-2).length;
+  const int columns = result.layout.axis(-1).length;
+  return {task, rows, columns, {std::move(a), std::move(b), std::move(result)}, Gemm{}};
 }
 
 Command make_repeat(const std::string& task, Repeat repeat) {
@@ -73,7 +95,7 @@ Command make_repeat(const std::string& task, Repeat repeat) {
 
 Command make_branch(const std::string& task, Branch branch) {
   std::vector<Operand> operands = summarize(branch.body, false);
-  operands.push_back({.block = branch.signal});
+  operands.push_back({.name = "signal", .block = branch.signal});
   return {task, 1, 1, std::move(operands), std::move(branch)};
 }
 

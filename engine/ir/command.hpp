@@ -7,27 +7,10 @@
 #include <variant>
 #include <vector>
 
-#include "engine/ir/kernel_info.hpp"
-#include "engine/model/block.hpp"
+#include "engine/ir/operand.hpp"
 #include "kernels/core/grid.hpp"
 
 namespace ganglion {
-
-struct Operand {
-  BlockId block = -1;
-  Access access = Access::read;
-  Reach reach = Reach::anywhere;
-  int offset = 0;
-  int stride = 0;
-  bool covers_block = false;  // the command touches every value
-  std::size_t position = 0;   // of its view among a kernel's arguments
-  int width = 0;              // of the row that it lies in, or with `timed` of one time step of that row
-  bool timed = false;         // it moves along its rows with each turn of the Repeat around it
-
-  bool reads() const { return access != Access::write; }
-  bool writes() const { return access != Access::read; }
-  bool replaces_block() const { return access == Access::write && covers_block; }
-};
 
 class Ranks;
 struct Command;
@@ -41,14 +24,30 @@ using Shifts = std::map<BlockId, std::int64_t>;
 struct Launch {
   const KernelInfo* kernel;
   std::vector<std::byte> arguments;
+
+  template <class Kernel>
+  static Launch of(const Kernel& kernel) {
+    const auto* bytes = reinterpret_cast<const std::byte*>(&kernel);
+    return {&kernel_info<Kernel>(), {bytes, bytes + sizeof kernel}};
+  }
 };
 
-// C [rows, columns] = or += A [rows, depth] × B [depth, columns]. The operands are A, B and C, all row-major, and a
-// transposed one is stored the other way round.
-struct Gemm {
-  int depth;
-  bool transpose_a;
-  bool transpose_b;
+// A batch of matrix products. All that there is to know follows from its operands: see Command::product.
+struct Gemm {};
+
+// result [batch..., rows, columns] = or += a [batch..., rows, depth] × b [batch..., depth, columns], all of floats. The
+// three have the same batch axes, usually none, along which a factor may have a stride of 0. Each factor's matrix is
+// stored by rows or transposed, and the result's by rows.
+struct MatrixProduct {
+  const Operand& a;
+  const Operand& b;
+  const Operand& result;
+  int rows = result.layout.axis(-2).length;
+  int columns = result.layout.axis(-1).length;
+  int depth = a.layout.axis(-1).length;
+  int batch = static_cast<int>(result.layout.size() / rows / columns);
+  bool transpose_a = a.layout.is_transposed();
+  bool transpose_b = b.layout.is_transposed();
 };
 
 // Maps [batch, filters, places] come from sliding weights [filters, channels / groups, taps] over images
@@ -65,15 +64,21 @@ struct Convolution {
   }
 };
 
-// For the device's library. The operands are images, weights and maps, and one is added to from the other two.
+// For the device's library. One of its operands is added to, from the other two.
 struct Convolve {
   Convolution shape;
 };
 
+enum class ConvolutionPart { images, weights, maps };
+
 // A closed loop through the host. The function gets the value of each operand, and sets those that are written.
 struct Host {
   std::function<void(std::span<Array>)> function;
-  Ranks* ranks = nullptr;  // in place of a function, each operand is summed over these
+};
+
+// Sums each operand over the processes of a distributed run.
+struct AllReduce {
+  Ranks* ranks;
 };
 
 // In turn t, each block in `shifts` starts t times its shift further on.
@@ -92,32 +97,46 @@ struct Branch {
   Program body;
 };
 
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
 struct Command {
   std::string task;
-  int rows = 0;
+  int rows = 0;  // of a launch, or of each result of a product
   int columns = 0;
   std::vector<Operand> operands;  // of a Repeat or Branch, one for each block that its body uses
-  std::variant<Launch, Gemm, Convolve, Host, Repeat, Branch> action;
+  std::variant<Launch, Gemm, Convolve, Host, AllReduce, Repeat, Branch> action;
 
+  // Takes a function for each kind of action. Code that must handle every kind uses it, so that a new kind fails to
+  // build there.
+  template <class... Cases>
+  decltype(auto) visit(Cases... cases) const {
+    return std::visit(Overloaded{cases...}, action);
+  }
+
+  // Each is null for any other kind.
   const Launch* launch() const { return std::get_if<Launch>(&action); }
-  const Gemm* gemm() const { return std::get_if<Gemm>(&action); }
   const Convolve* convolve() const { return std::get_if<Convolve>(&action); }
-  const Host* host() const { return std::get_if<Host>(&action); }
   const Repeat* repeat() const { return std::get_if<Repeat>(&action); }
   const Branch* branch() const { return std::get_if<Branch>(&action); }
-
-  // Null unless it is a Repeat or a Branch.
   const Program* body() const;
   Program* body();
 
-  // Of every Host command in it.
-  std::vector<std::string> host_tasks() const;
-
   bool is_by_element() const { return launch() != nullptr && !launch()->kernel->by_row; }
-  bool is_clear() const;
-  int pooled_planes() const {
-    return launch() != nullptr ? launch()->kernel->pooled_planes(launch()->arguments.data()) : 0;
-  }
+  bool is_product() const { return std::holds_alternative<Gemm>(action); }
+  bool is_batched_product() const { return is_product() && product().result.layout.rank() > 2; }
+  bool visits_host() const;
+
+  // Only of that kind.
+  MatrixProduct product() const;
+  const Operand& operand(ConvolutionPart part) const { return operands.at(static_cast<std::size_t>(part)); }
+
+  // Of every command in it that visits the host.
+  std::vector<std::string> host_tasks() const;
 
   // Multiply-adds, or elements.
   std::int64_t work() const;
@@ -125,6 +144,7 @@ struct Command {
 
 std::int64_t work_of(const Program& program);
 
+Command make_product(const std::string& task, Operand a, Operand b, Operand result);
 Command make_repeat(const std::string& task, Repeat repeat);
 Command make_branch(const std::string& task, Branch branch);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/ir/command.hpp"
+#include "engine/ir/tensor_view.hpp"
 
 namespace ganglion {
 
@@ -32,6 +33,18 @@ struct Matrix {
   int stride = 0;
 };
 
+// What Commands::view returns. It converts to a kernel's view of its own element.
+struct ViewArgument {
+  int number;
+
+  // Until the launch is recorded, the pointer holds the number, and a step of 0 tells it from a BlockRef's view.
+  template <class T, Access How>
+  operator kernels::View<T, How, Reach::own>() const {  // NOLINT(google-explicit-constructor)
+    return {std::bit_cast<T*>(static_cast<std::intptr_t>(number) + 1), 0, 0, 0};
+  }
+};
+
+// Whatever does not fit together is refused with a std::logic_error.
 class Commands {
  public:
   Commands(const std::vector<Block>& blocks, Program& program, std::string task, TaskContext context = {})
@@ -45,7 +58,7 @@ class Commands {
   // Each block with a view of its own element or row is divided into `rows` equal rows.
   template <class Kernel>
   void launch(const Kernel& kernel, int rows, int columns) {
-    launch(kernel_info<Kernel>(), std::as_bytes(std::span(&kernel, 1)), rows, columns);
+    append_launch(Launch::of(kernel), {rows, columns});
   }
 
   template <class Kernel>
@@ -53,13 +66,27 @@ class Commands {
     launch(kernel, over.rows(), over.columns());
   }
 
+  // The last axis is the kernel's columns, and the others together are its rows.
+  template <class Kernel>
+  void launch(const Kernel& kernel, const Shape& shape) {
+    append_launch(Launch::of(kernel), shape);
+  }
+
+  // For a field of a kernel that this object launches. It is broadcast to the shape of the launch. No value may be
+  // written twice, or written through one view and read through another.
+  ViewArgument view(const TensorView& values);
+
+  // result [batch..., rows, columns] = a [batch..., rows, depth] × b [batch..., depth, columns], or += with
+  // Access::add. The factors' batch axes are broadcast to the result's.
+  void product(TensorView a, TensorView b, TensorView result, Access access);
+
   // result [rows, columns] = a × b, or += with Access::add. Without a `depth` it follows from the size of `a`.
   void gemm(const Matrix& a, const Matrix& b, const Matrix& result, int rows, int columns, Access access,
             int depth = 0);
 
-  // Only with has_convolutions(). `result` is 0, 1 or 2 for the block that is added to.
+  // Only with has_convolutions(). The `result` is added to.
   void convolve(const Convolution& shape, const BlockRef& images, const BlockRef& weights, const BlockRef& maps,
-                int result);
+                ConvolutionPart result);
 
   // The function gets the inputs' values and then the outputs', which it sets. It costs a round trip in each step.
   void host(const std::vector<BlockRef>& inputs, const std::vector<BlockRef>& outputs,
@@ -70,17 +97,26 @@ class Commands {
   void clear(const BlockRef& block);
   void copy(const BlockRef& from, const BlockRef& to, int rows, int columns);
 
+  // It broadcasts, and converts between the types of the two blocks: see kernels/core/convert.hpp.
+  void copy(const TensorView& from, const TensorView& to);
+
   // Runs what `body` records once for each time step. There BlockRef::now() is that step's part of each row.
   void repeat(int steps, bool reverse, const std::function<void(Commands&)>& body);
 
  private:
-  void launch(const KernelInfo& kernel, std::span<const std::byte> arguments, int rows, int columns);
+  int remember(const TensorView& values);
+  Operand operand_of_block(const Command& command, const Field& field, const AnyView& view) const;
+  Operand operand_of_view(const Command& command, const Field& field, const TensorView& view, const Shape& shape) const;
+  void append_launch(Launch launch, const Shape& shape);
+  Command checked_product(const TensorView& a, const TensorView& b, const TensorView& result, Access access) const;
+  void append_product(const TensorView& a, const TensorView& b, const TensorView& result, Access access);
 
   const std::vector<Block>& blocks_;
   Program& program_;
   std::string task_;
   TaskContext context_;
   int steps_ = 1;
+  std::vector<TensorView> views_;
 };
 
 }  // namespace ganglion

@@ -1,10 +1,12 @@
 // Derives a KernelInfo from a kernel's struct, so that no list of its arguments can go stale.
 #pragma once
 
+#include <cstring>
 #include <type_traits>
+#include <utility>
 
-#include "engine/cpu/descent_loops.hpp"
 #include "engine/cpu/kernel_loops.hpp"
+#include "engine/cpu/scaled_lines_loops.hpp"
 #include "engine/ir/kernel_info.hpp"
 
 namespace ganglion {
@@ -24,14 +26,15 @@ consteval int field_count() {
   }
 }
 
+// Calls `visit` with all fields, and returns its result.
 template <class Struct, class Visitor>
-void visit_fields(const Struct& object, Visitor visit) {
+constexpr auto visit_fields(const Struct& object, Visitor visit) {
   constexpr int count = field_count<Struct>();
   static_assert(count >= 1 && count <= 20, "a kernel has 1 to 20 arguments");
 #define GANGLION_VISIT_FIELDS(number, ...) \
   if constexpr (count == (number)) {       \
     const auto& [__VA_ARGS__] = object;    \
-    visit(__VA_ARGS__);                    \
+    return visit(__VA_ARGS__);             \
   }
   GANGLION_VISIT_FIELDS(1, a)
   GANGLION_VISIT_FIELDS(2, a, b)
@@ -56,61 +59,99 @@ void visit_fields(const Struct& object, Visitor visit) {
 #undef GANGLION_VISIT_FIELDS
 }
 
-template <class T>
-void describe(const void* object, const T& field, std::vector<Field>& fields) {
-  const auto position =
-      static_cast<std::size_t>(reinterpret_cast<const std::byte*>(&field) - static_cast<const std::byte*>(object));
+template <class Kernel>
+inline constexpr Kernel sample{};
+
+template <class Kernel, class T>
+std::size_t position_of(const T& field) {
+  return reinterpret_cast<const std::byte*>(&field) - reinterpret_cast<const std::byte*>(&sample<Kernel>);
+}
+
+// Only GCC takes the address of a field as a template argument in all the versions that we support.
+#if defined(__GNUC__) && !defined(__clang__)
+template <auto Field>
+constexpr const char* signature_with() {
+  return __PRETTY_FUNCTION__;
+}
+
+template <std::size_t Index, class First, class... Rest>
+constexpr auto address_of_nth(const First& first, const Rest&... rest) {
+  if constexpr (Index == 0) {
+    return &first;
+  } else {
+    return address_of_nth<Index - 1>(rest...);
+  }
+}
+
+template <class Kernel, std::size_t Index>
+constexpr const char* field_signature() {
+  return signature_with<visit_fields(sample<Kernel>,
+                                     [](const auto&... all) { return address_of_nth<Index>(all...); })>();
+}
+#else
+template <class Kernel, std::size_t Index>
+constexpr const char* field_signature() {
+  return "";
+}
+#endif
+
+template <class Kernel, class T>
+void describe(const T& field, const std::string& name, std::vector<Field>& fields) {
+  const std::size_t position = position_of<Kernel>(field);
   if constexpr (requires { T::reach; }) {
-    fields.push_back({position, true, T::access, T::reach});
+    fields.push_back({name, position, true, T::access, T::reach, element_type_of<typename T::Element>()});
   } else {
     static_assert(alignof(T) == 4, "a kernel argument is a view, a 32-bit value or a struct of such values");
-    for (std::size_t word = 0; word < sizeof(T); word += 4)
-      fields.push_back({position + word, false, Access::read, Reach::single});
+    for (std::size_t word = 0; word < sizeof(T); word += 4) fields.push_back({name, position + word});
   }
 }
 
+template <class Kernel, std::size_t... Index>
+std::vector<Field> fields_of(std::index_sequence<Index...> /*all*/) {
+  std::vector<Field> fields;
+  visit_fields(sample<Kernel>, [&](const auto&... field) {
+    (describe<Kernel>(field, field_name(field_signature<Kernel, Index>(), Index), fields), ...);
+  });
+  return fields;
+}
+
 template <class Kernel>
-Epilogue epilogue_of([[maybe_unused]] const std::byte* arguments) {
-  if constexpr (requires(Kernel kernel) { kernel.rectifies(); }) {
+Pattern pattern_of([[maybe_unused]] const std::byte* arguments) {
+  using Traits = kernels::Traits<Kernel>;
+  Pattern pattern;
+  if constexpr (requires { Traits::pattern; }) {
     Kernel kernel;
     std::memcpy(&kernel, arguments, sizeof kernel);
-    if (kernel.rectifies()) return Epilogue::rectifier;
+    if constexpr (requires { Traits::when; }) {
+      if (!(kernel.*Traits::when)()) return pattern;
+    }
+    pattern.kind = Traits::pattern;
+    if constexpr (requires { Traits::source; }) pattern.source = position_of<Kernel>(sample<Kernel>.*Traits::source);
+    if constexpr (requires { Traits::target; }) pattern.target = position_of<Kernel>(sample<Kernel>.*Traits::target);
+    if constexpr (requires { Traits::scale; }) pattern.scale = position_of<Kernel>(sample<Kernel>.*Traits::scale);
+    if constexpr (requires { Traits::planes; }) pattern.planes = kernel.*Traits::planes;
   }
-  if constexpr (requires { Kernel::adds_bias; }) return Epilogue::bias;
-  if constexpr (requires { Kernel::descends; }) return Epilogue::descent;
-  return Epilogue::none;
+  return pattern;
 }
 
 template <class Kernel>
-int pooled_planes_of([[maybe_unused]] const std::byte* arguments) {
-  if constexpr (requires { Kernel::pools; }) {
-    Kernel kernel;
-    std::memcpy(&kernel, arguments, sizeof kernel);
-    return kernel.channels;
+KernelInfo reflect() {
+  using Traits = kernels::Traits<Kernel>;
+  KernelInfo info{Traits::name, kernels::RowKernel<Kernel>,
+                  fields_of<Kernel>(std::make_index_sequence<field_count<Kernel>()>()), cpu::best_loops<Kernel>(),
+                  &pattern_of<Kernel>};
+  if constexpr (requires { Traits::scaled_lines; }) {
+    info.subtract_on_cpu = cpu::best_loops<cpu::ScaledLinesLoops<Kernel>>();
+    info.scaled_lines = position_of<Kernel>(sample<Kernel>.*Traits::scaled_lines);
   }
-  return 0;
-}
-
-template <class Kernel>
-decltype(KernelInfo::descend_on_cpu) descent_of() {
-  if constexpr (requires(Kernel kernel) { kernel.lines_from(0); }) return cpu::best_loops<cpu::DescentLoops<Kernel>>();
-  return nullptr;
+  return info;
 }
 
 }  // namespace reflection
 
 template <class Kernel>
 [[gnu::noinline]] const KernelInfo& kernel_info() {
-  static const KernelInfo info = [] {
-    const Kernel sample{};
-    std::vector<Field> fields;
-    reflection::visit_fields(sample,
-                             [&](const auto&... field) { (reflection::describe(&sample, field, fields), ...); });
-    return KernelInfo{
-        kernels::KernelName<Kernel>::text, kernels::RowKernel<Kernel>,       fields,
-        cpu::best_loops<Kernel>(),         &reflection::epilogue_of<Kernel>, &reflection::pooled_planes_of<Kernel>,
-        reflection::descent_of<Kernel>()};
-  }();
+  static const KernelInfo info = reflection::reflect<Kernel>();
   return info;
 }
 

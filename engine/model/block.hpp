@@ -118,6 +118,8 @@ class BlockRef {
     return same;
   }
 
+  bool is_timed() const { return timed_; }
+
   // In Commands::repeat, the current time step's part of each row.
   BlockRef now() const {
     BlockRef part = *this;
@@ -126,14 +128,9 @@ class BlockRef {
   }
 
   // Until an executor binds the view, its pointer holds the block's number, its stride the first column, and
-  // `overwrite` whether it is timed.
+  // `overwrite` whether it is timed. Commands::launch checks the type of its values.
   template <class T, kernels::Access How, kernels::Reach Where>
   operator kernels::View<T, How, Where>() const {  // NOLINT(google-explicit-constructor)
-    constexpr ElementType wanted = std::is_floating_point_v<T> ? ElementType::f32
-                                   : sizeof(T) == 1            ? ElementType::u8
-                                   : sizeof(T) == 4            ? ElementType::i32
-                                                               : ElementType::i64;
-    if (id_ >= 0 && type_ != wanted) throw std::logic_error("a block is given to a kernel argument of another type");
     return {std::bit_cast<T*>(static_cast<std::intptr_t>(id_) + 1), offset_, 1, timed_};
   }
 

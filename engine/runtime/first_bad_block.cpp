@@ -1,8 +1,5 @@
 #include "engine/runtime/first_bad_block.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "kernels/core/control.hpp"
 
 namespace ganglion {
@@ -49,11 +46,9 @@ void BadBlockFinder::look_at(BlockId block, const std::string& task, const std::
                                model_.blocks[inherited->block].role == Role::scratch &&
                                model_.blocks[block].role == Role::output;
   if ((inherited && !is_better_known) || is_finite(array)) return;
-  const std::span<const float> values = array.values<float>();
-  const auto bad = std::ranges::find_if_not(values, [](float value) { return std::isfinite(value); });
+  const NonFinite bad = *find_non_finite(array);
   origins_[block] = {block, task,
-                     fmt::format("'{}', with {} at index {} {}", model_.blocks[block].address,
-                                 std::isnan(*bad) ? "a NaN" : "an infinity", bad - values.begin(),
+                     fmt::format("'{}', with {} at index {} {}", model_.blocks[block].address, bad.text(), bad.index,
                                  task.empty() ? "from before that step" : "from the task '" + task + "'")};
 }
 

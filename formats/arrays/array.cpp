@@ -3,8 +3,10 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <memory>
 
@@ -37,6 +39,14 @@ Array converted(const Array& array, float (*convert)(T) = plain_cast<T>) {
   Array result = Array::zeros(ElementType::f32, array.shape);
   std::ranges::transform(array.values<T>(), result.values<float>().begin(), convert);
   return result;
+}
+
+template <class T, class Convert>
+std::optional<NonFinite> first_non_finite(std::span<const T> values, Convert convert) {
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (const auto value = convert(values[index]); !std::isfinite(value)) return NonFinite{index, std::isnan(value)};
+  }
+  return std::nullopt;
 }
 
 // Faulting in small pages one by one takes several times as long as filling them.
@@ -74,6 +84,11 @@ std::size_t element_size(ElementType type) {
   return type == f64 || type == u64 || type == i64 ? 8 : 4;
 }
 
+const char* name_of(ElementType type) {
+  constexpr std::array names{"f32", "f64", "f16", "bf16", "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
 Array Array::zeros(ElementType type, const Shape& shape) {
   const std::size_t size = element_count(shape) * element_size(type);
   Array array{type, shape, {}};
@@ -89,11 +104,21 @@ Array Array::of_floats(const Shape& shape, std::span<const float> values) {
 }
 
 bool is_finite(const Array& array) {
-  if (array.type != ElementType::f32) return true;
+  if (array.type != ElementType::f32) return !find_non_finite(array);
   // Without an early exit this vectorises.
   std::size_t bad = 0;
   for (const float value : array.values<float>()) bad += std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
   return bad == 0;
+}
+
+std::optional<NonFinite> find_non_finite(const Array& array) {
+  switch (array.type) {
+    case ElementType::f32: return first_non_finite(array.values<float>(), plain_cast<float>);
+    case ElementType::f64: return first_non_finite(array.values<double>(), std::identity{});
+    case ElementType::f16: return first_non_finite(array.values<std::uint16_t>(), from_half);
+    case ElementType::bf16: return first_non_finite(array.values<std::uint16_t>(), from_bfloat);
+    default: return std::nullopt;
+  }
 }
 
 Array to_float32(Array array) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ std::string shape_text(const Shape& shape);
 enum class ElementType { f32, f64, f16, bf16, u8, u16, u32, u64, i8, i16, i32, i64 };
 
 std::size_t element_size(ElementType type);
+const char* name_of(ElementType type);
 
 // Values in row-major order and this machine's byte order.
 struct Array {
@@ -60,7 +62,17 @@ struct SharedArray {
   }
 };
 
+// The first NaN or infinity among floats of any width.
+struct NonFinite {
+  std::size_t index;
+  bool is_nan;
+
+  const char* text() const { return is_nan ? "a NaN" : "an infinity"; }
+};
+
 bool is_finite(const Array& array);
+std::optional<NonFinite> find_non_finite(const Array& array);
+
 Array to_float32(Array array);
 void swap_byte_order(std::span<std::byte> bytes, std::size_t value_bytes);
 

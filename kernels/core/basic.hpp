@@ -5,25 +5,33 @@
 
 namespace ganglion::kernels {
 
-struct Clear {
-  Out<> output;
+template <class T>
+struct ClearOf {
+  Out<T> output;
 
-  GANGLION_INLINE void operator()(int row, int column) const { output(row, column) = 0; }
+  GANGLION_INLINE void operator()(int row, int column) const { output(row, column) = T{}; }
 };
-GANGLION_KERNEL(Clear)
+using Clear = ClearOf<float>;
+using ClearBf16 = ClearOf<Bf16>;
+using ClearByte = ClearOf<Byte>;
+using ClearInt = ClearOf<int>;
+using ClearLong = ClearOf<Long>;
+GANGLION_KERNEL(Clear, StoresZero<&Clear::output>)
+GANGLION_KERNEL(ClearBf16, StoresZero<&ClearBf16::output>)
+GANGLION_KERNEL(ClearByte, StoresZero<&ClearByte::output>)
+GANGLION_KERNEL(ClearInt, StoresZero<&ClearInt::output>)
+GANGLION_KERNEL(ClearLong, StoresZero<&ClearLong::output>)
 
 struct Copy {
-  static constexpr bool is_light = true;
   In<> input;
   Out<> output;
 
   GANGLION_INLINE void operator()(int row, int column) const { output(row, column) = input(row, column); }
 };
-GANGLION_KERNEL(Copy)
+GANGLION_KERNEL(Copy, Light)
 
 // A matrix product of depth one, such as a weight gradient at batch 1.
 struct OuterProduct {
-  static constexpr bool is_light = true;
   Table<> left;
   PerColumn<> right;
   Sum<> result;
@@ -31,7 +39,7 @@ struct OuterProduct {
   GANGLION_INLINE void operator()(int row, int column) const { result.add(row, column, left[row] * right(0, column)); }
   GANGLION_INLINE ScaledLines lines_from(int /*row*/) const { return {0x7fffffff, &left[0], &right(0, 0), 0}; }
 };
-GANGLION_KERNEL(OuterProduct)
+GANGLION_KERNEL(OuterProduct, Light, AddsScaledLines<&OuterProduct::result>)
 
 // A matrix product at batch 1. Each launched row is one value of the result.
 struct VectorProduct {

@@ -1,9 +1,8 @@
 // Element kernels whose columns are planes of an image. Such a kernel has
 //   Grid grid() const
 //   auto along(int row) const      gives a body (int column, int plane, int y, int x)
-// so that the CPU can walk a row in nested loops and never divide. Where that body does not vectorise, it may add
-//   bool whole_line(int row, int column, int plane, int y) const      the same for every x, or false if it cannot
-//   bool whole_lines(int row, int column, int plane, Band band) const      or the same for several lines
+// so that the CPU can walk a row in nested loops and never divide. Where that body does not vectorise, the kernel may
+// have the trait DoesWholeLine or DoesWholeLines.
 #pragma once
 
 #include "kernels/core/portable.hpp"

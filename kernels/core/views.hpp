@@ -38,11 +38,19 @@ struct View {
 
   GANGLION_INLINE void add(int row, int column, T value) const requires(How == Access::add) {
     T& sum = (*this)(row, column);
-    sum = overwrite ? value : sum + value;
+    sum = overwrite ? value : static_cast<T>(sum + value);
   }
 
   GANGLION_INLINE T& operator*() const requires(Where == Reach::single) { return *data; }
   GANGLION_INLINE T& operator[](Long index) const requires(Where == Reach::anywhere) { return data[index]; }
+};
+
+// The values factors[row] * lines[row * step + column], for the rows up to `end_row`.
+struct ScaledLines {
+  int end_row;
+  const float* factors;
+  const float* lines;
+  Long step;
 };
 
 template <class T = float>

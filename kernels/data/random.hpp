@@ -32,6 +32,6 @@ struct Draw {
     }
   }
 };
-GANGLION_KERNEL(Draw)
+GANGLION_KERNEL(Draw, SwitchesOn<&Draw::kind>)
 
 }  // namespace ganglion::kernels

@@ -61,7 +61,8 @@ struct Activate {
     output(row, column) = activation_value(kind, slope, input(row, column));
   }
 };
-GANGLION_KERNEL(Activate)
+GANGLION_KERNEL(Activate, SwitchesOn<&Activate::kind>,
+                ClampsAtZero<&Activate::input, &Activate::output, &Activate::rectifies>)
 
 // The other curves take their derivative from the output, so their input need not be kept.
 GANGLION_INLINE bool derivative_needs_input(ActivationKind kind) {
@@ -97,6 +98,6 @@ struct ActivateBackward {
     input_delta.add(row, column, output_delta(row, column) * activation_derivative(kind, slope, point(row, column)));
   }
 };
-GANGLION_KERNEL(ActivateBackward)
+GANGLION_KERNEL(ActivateBackward, SwitchesOn<&ActivateBackward::kind>)
 
 }  // namespace ganglion::kernels

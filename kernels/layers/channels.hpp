@@ -59,6 +59,6 @@ struct SumChannel {
     team.once([&] { sums.add(row, 0, total); });
   }
 };
-GANGLION_KERNEL(SumChannel)
+GANGLION_KERNEL(SumChannel, SwitchesOn<&SumChannel::kind>)
 
 }  // namespace ganglion::kernels

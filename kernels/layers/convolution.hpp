@@ -37,7 +37,7 @@ struct ConvolveMaps {
 
   GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
 };
-GANGLION_KERNEL(ConvolveMaps)
+GANGLION_KERNEL(ConvolveMaps, SlidesWindow<&ConvolveMaps::window>)
 
 struct ConvolveImages {
   Table<> maps;
@@ -65,7 +65,7 @@ struct ConvolveImages {
 
   GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
 };
-GANGLION_KERNEL(ConvolveImages)
+GANGLION_KERNEL(ConvolveImages, SlidesWindow<&ConvolveImages::window>)
 
 // Each launched row is one weight, and its columns are the batch.
 struct ConvolveWeights {
@@ -93,6 +93,6 @@ struct ConvolveWeights {
     team.once([&] { weights.add(weight, 0, total); });
   }
 };
-GANGLION_KERNEL(ConvolveWeights)
+GANGLION_KERNEL(ConvolveWeights, SlidesWindow<&ConvolveWeights::window>)
 
 }  // namespace ganglion::kernels

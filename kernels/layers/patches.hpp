@@ -14,7 +14,6 @@ namespace ganglion::kernels {
 
 // The patches of some channels, from `first_channel` on.
 struct Unfold {
-  static constexpr bool is_light = true;
   Table<> images;
   Out<> patches;
   Window window;
@@ -84,7 +83,7 @@ struct Unfold {
   }
 #endif
 };
-GANGLION_KERNEL(Unfold)
+GANGLION_KERNEL(Unfold, Light, SlidesWindow<&Unfold::window>, DoesWholeLines)
 
 // Adds to each pixel its share of every patch that covers it.
 struct Fold {
@@ -141,7 +140,7 @@ struct Fold {
   }
 #endif
 };
-GANGLION_KERNEL(Fold)
+GANGLION_KERNEL(Fold, SlidesWindow<&Fold::window>, DoesWholeLines)
 
 // Adds [planes, rows, size] to [rows, planes, size], which turns maps into lines and lines into maps.
 struct SwapAxes {

@@ -8,7 +8,6 @@ namespace ganglion::kernels {
 
 // The first of equals wins, and a NaN always does.
 struct MaxPool {
-  static constexpr bool pools = true;
   Table<> images;
   Out<> output;
   Out<> winners;  // the tap
@@ -60,7 +59,8 @@ struct MaxPool {
   }
 #endif
 };
-GANGLION_KERNEL(MaxPool)
+GANGLION_KERNEL(MaxPool, SlidesWindow<&MaxPool::window>, ReadsPlanes<&MaxPool::images, &MaxPool::channels>,
+                DoesWholeLine)
 
 GANGLION_INLINE int taps_inside(Slide slide, int place) {
   const int first = slide.pixel(place, 0);
@@ -72,7 +72,6 @@ GANGLION_INLINE float taps_inside(const Window& window, int y, int x) {
 }
 
 struct AveragePool {
-  static constexpr bool pools = true;
   Table<> images;
   Out<> output;
   Window window;
@@ -92,7 +91,8 @@ struct AveragePool {
 
   GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
 };
-GANGLION_KERNEL(AveragePool)
+GANGLION_KERNEL(AveragePool, SlidesWindow<&AveragePool::window>,
+                ReadsPlanes<&AveragePool::images, &AveragePool::channels>)
 
 // Of an average if there are no winners.
 struct PoolBackward {
@@ -146,6 +146,6 @@ struct PoolBackward {
   }
 #endif
 };
-GANGLION_KERNEL(PoolBackward)
+GANGLION_KERNEL(PoolBackward, SlidesWindow<&PoolBackward::window>, DoesWholeLine)
 
 }  // namespace ganglion::kernels

@@ -23,7 +23,7 @@ struct Softmax {
     }
   }
 };
-GANGLION_KERNEL(Softmax)
+GANGLION_KERNEL(Softmax, SwitchesOn<&Softmax::kind>)
 
 struct SoftmaxBackward {
   In<> output;
@@ -41,6 +41,6 @@ struct SoftmaxBackward {
     }
   }
 };
-GANGLION_KERNEL(SoftmaxBackward)
+GANGLION_KERNEL(SoftmaxBackward, SwitchesOn<&SoftmaxBackward::kind>)
 
 }  // namespace ganglion::kernels

@@ -37,7 +37,7 @@ struct RowLoss {
     }
   }
 };
-GANGLION_KERNEL(RowLoss)
+GANGLION_KERNEL(RowLoss, SwitchesOn<&RowLoss::kind>)
 
 template <bool OfTarget>
 GANGLION_INLINE float loss_derivative(LossTerm kind, float threshold, float y, float t) {

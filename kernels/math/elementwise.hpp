@@ -124,7 +124,7 @@ struct Apply {
                                          c ? c(row, column) : constants.c);
   }
 };
-GANGLION_KERNEL(Apply)
+GANGLION_KERNEL(Apply, SwitchesOn<&Apply::kind>)
 
 // A delta of zero stays zero, so that the side of a `where` that was not taken may be NaN.
 struct ApplyBackward {

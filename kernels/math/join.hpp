@@ -5,14 +5,12 @@
 namespace ganglion::kernels {
 
 struct AddBias {
-  static constexpr bool adds_bias = true;
-  static constexpr bool is_light = true;
   PerColumn<> bias;
   InOut<> values;
 
   GANGLION_INLINE void operator()(int row, int column) const { values(row, column) += bias(0, column); }
 };
-GANGLION_KERNEL(AddBias)
+GANGLION_KERNEL(AddBias, Light, AddsRowVector<&AddBias::bias, &AddBias::values>)
 
 struct Accumulate {
   In<> input;
@@ -44,7 +42,7 @@ struct Combine {
     }
   }
 };
-GANGLION_KERNEL(Combine)
+GANGLION_KERNEL(Combine, SwitchesOn<&Combine::kind>)
 
 // The delta of one operand. A tie in a maximum or minimum is shared equally, as in PyTorch.
 struct CombineBackward {
@@ -69,6 +67,6 @@ struct CombineBackward {
     }
   }
 };
-GANGLION_KERNEL(CombineBackward)
+GANGLION_KERNEL(CombineBackward, SwitchesOn<&CombineBackward::kind>)
 
 }  // namespace ganglion::kernels

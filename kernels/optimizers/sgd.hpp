@@ -6,15 +6,13 @@
 namespace ganglion::kernels {
 
 struct Descend {
-  static constexpr bool is_light = true;
-  static constexpr bool descends = true;
   One<> rate;
   In<> direction;
   InOut<> weight;
 
   GANGLION_INLINE void operator()(int row, int column) const { weight(row, column) -= *rate * direction(row, column); }
 };
-GANGLION_KERNEL(Descend)
+GANGLION_KERNEL(Descend, Light, SubtractsScaled<&Descend::rate, &Descend::direction, &Descend::weight>)
 
 struct Momentum {
   In<> direction;

@@ -31,12 +31,11 @@ struct TraceFactors {
     gain(row, cell) = row % 3 == 0 ? g * i * (1 - i) : row % 3 == 1 ? before * f * (1 - f) : i * (1 - g * g);
   }
 };
-GANGLION_KERNEL(TraceFactors)
+GANGLION_KERNEL(TraceFactors, UsuallyOne<&TraceFactors::at, &LstmLayout::per_block>)
 
 // Over [batch × 3 × cells, width]. `source` is what the weights multiply: [batch, width], or for peepholes the states
 // of the cell's own block.
 struct AdvanceTraces {
-  static constexpr bool is_light = true;
   Table<> decay;
   Table<> gain;
   Table<> source;
@@ -71,7 +70,7 @@ struct AdvanceTraces {
   }
 #endif
 };
-GANGLION_KERNEL(AdvanceTraces)
+GANGLION_KERNEL(AdvanceTraces, HoistsRow, DoesWholeRows)
 
 // The same for a width of one, over [batch × 3, cells].
 struct AdvanceNarrowTraces {
@@ -91,7 +90,6 @@ GANGLION_KERNEL(AdvanceNarrowTraces)
 
 // For one sample and one cell to a block, a weight's gradient is one product. Over [4 × cells, width].
 struct OnlineGradient {
-  static constexpr bool is_light = true;
   Table<> traces;
   Table<> state_error;
   Table<> gate_delta;
@@ -130,7 +128,7 @@ struct OnlineGradient {
   }
 #endif
 };
-GANGLION_KERNEL(OnlineGradient)
+GANGLION_KERNEL(OnlineGradient, HoistsRow, DoesWholeRows, AddsScaledLines<&OnlineGradient::weight_delta>)
 
 // The same for biases and peepholes, over [gates, cells]. The last gate has no trace, and `last` has its gradient.
 struct OnlineNarrowGradient {
@@ -187,7 +185,7 @@ struct TracedGradient {
     weight_delta.add(unit, k, total);
   }
 };
-GANGLION_KERNEL(TracedGradient)
+GANGLION_KERNEL(TracedGradient, UsuallyOne<&TracedGradient::at, &LstmLayout::per_block>)
 
 struct TracedPeepholeGradient {
   Table<> traces;

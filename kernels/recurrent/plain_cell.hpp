@@ -26,7 +26,7 @@ struct PlainCell {
                           (form == PlainForm::darknet_with_shortcut ? hidden(row, column) : 0);
   }
 };
-GANGLION_KERNEL(PlainCell)
+GANGLION_KERNEL(PlainCell, SwitchesOn<&PlainCell::kind>)
 
 struct PlainCellBackward {
   In<> point;
@@ -47,6 +47,6 @@ struct PlainCellBackward {
     bypass_delta(row, column) = form == PlainForm::darknet_with_shortcut ? delta : 0;
   }
 };
-GANGLION_KERNEL(PlainCellBackward)
+GANGLION_KERNEL(PlainCellBackward, SwitchesOn<&PlainCellBackward::kind>)
 
 }  // namespace ganglion::kernels

@@ -87,9 +87,9 @@ class PlanPrinter {
   }
 
   void print_job(const Job& job, const std::string& indent) const {
-    if (plan_.fused || job.layout == Layout::nested)
+    if (plan_.fused || job.kind == JobKind::nested)
       fmt::print("{}{}:\n", indent, printable(job_title(job, simulation_.model())));
-    if (job.layout == Layout::nested) return print_phases(job.inner, indent + "  ");
+    if (job.kind == JobKind::nested) return print_phases(job.inner, indent + "  ");
     std::vector<TextRow> rows;
     for (const Command& command : job.cluster ? *job.commands.front().body() : job.commands) {
       const CommandText text = command_text(command, simulation_.model(), job.unstored);

@@ -8,24 +8,22 @@
 namespace ganglion::tasks {
 namespace {
 
-enum Result { of_images, of_weights, of_maps };
-
 // Below these our own kernels, which fuse with their neighbours, are faster.
 constexpr std::int64_t least_library_work = std::int64_t{1} << 30U;
 constexpr std::int64_t least_library_channel_pairs = 64 * 64;
 
 // The three sums without patches. Each adds to its result.
 void add_whole(Commands& commands, const ConvolutionLayer& layer, bool by_library, const BlockRef& images,
-               const BlockRef& weights, const BlockRef& maps, Result result) {
+               const BlockRef& weights, const BlockRef& maps, ConvolutionPart result) {
   const Convolution& shape = layer.shape;
   if (by_library) return commands.convolve(shape, images, weights, maps, result);
   const kernels::Groups groups{shape.groups, shape.channels / shape.groups, shape.filters / shape.groups};
-  if (result == of_maps) {
+  if (result == ConvolutionPart::maps) {
     commands.launch(
         kernels::ConvolveMaps{
             .images = images, .weights = weights, .maps = maps, .window = shape.window, .groups = groups},
         maps);
-  } else if (result == of_images) {
+  } else if (result == ConvolutionPart::images) {
     commands.launch(
         kernels::ConvolveImages{
             .maps = maps, .weights = weights, .images = images, .window = shape.window, .groups = groups},
@@ -140,8 +138,10 @@ int ConvolutionLayer::channels_at_once(const Convolution& shape) {
 void ConvolutionLayer::forward(Commands& commands) const {
   commands.clear(output.value);
   if (const bool by_library = is_for_library(*this, commands); by_library || !patches.value) {
-    return transposed ? add_whole(commands, *this, by_library, output.value, weights.value, input.value, of_images)
-                      : add_whole(commands, *this, by_library, input.value, weights.value, output.value, of_maps);
+    return transposed ? add_whole(commands, *this, by_library, output.value, weights.value, input.value,
+                                  ConvolutionPart::images)
+                      : add_whole(commands, *this, by_library, input.value, weights.value, output.value,
+                                  ConvolutionPart::maps);
   }
   Products products(commands, shape);
   if (transposed) {
@@ -163,10 +163,11 @@ void ConvolutionLayer::backward(Commands& commands) const {
     const BlockRef& images = transposed ? output.delta : input.delta;
     const BlockRef& maps = transposed ? input.delta : output.delta;
     if (input.delta)
-      add_whole(commands, *this, by_library, images, weights.value, maps, transposed ? of_maps : of_images);
+      add_whole(commands, *this, by_library, images, weights.value, maps,
+                transposed ? ConvolutionPart::maps : ConvolutionPart::images);
     if (!weights.delta) return;
     return add_whole(commands, *this, by_library, transposed ? images : input.value, weights.delta,
-                     transposed ? input.value : maps, of_weights);
+                     transposed ? input.value : maps, ConvolutionPart::weights);
   }
   Products products(commands, shape);
   if (transposed) {

@@ -75,7 +75,7 @@ TEST(Plan, LargeProductsTakeTheirBiasAndRectifier) {
   std::vector<std::size_t> lengths;
   for (const Phase& phase : plan.phases) {
     for (const Job& job : phase) {
-      if (job.layout == Layout::library && job.commands.size() > 1) lengths.push_back(job.commands.size());
+      if (job.kind == JobKind::library && job.commands.size() > 1) lengths.push_back(job.commands.size());
     }
   }
   EXPECT_EQ(lengths, (std::vector<std::size_t>{3, 3, 2}));
@@ -121,7 +121,7 @@ TEST(Plan, APoolingJoinsItsConvolutionsBiasAndActivation) {
   const Plan plan = plan_for_a_gpu(model_of(pooled_convolutions()));
   for (const Phase& phase : plan.phases) {
     for (const Job& job : phase) {
-      if (job.layout == Layout::planes) joined.push_back(job.commands.at(2).launch()->kernel->name);
+      if (job.kind == JobKind::planes) joined.push_back(job.commands.at(2).launch()->kernel->name);
     }
   }
   EXPECT_EQ(joined, (std::vector<std::string_view>{"Activate", "Activate"}));

@@ -23,25 +23,27 @@ void check_product(std::mt19937& random, cpu::Vectors vectors, Kind kind) {
   const bool is_large = is_sparse || kind == Kind::crowded;
   const auto below = [&](int count) { return static_cast<int>(random() % count); };
   const auto length = [&](int most) { return 1 + below(below(2) == 0 ? 20 : most); };
-  const Gemm gemm{length(below(4) == 0 && !is_large ? 2200 : 300), below(3) == 0 || kind == Kind::crowded,
-                  below(2) == 0};
+  const int depth = length(below(4) == 0 && !is_large ? 2200 : 300);
+  const bool transpose_a = below(3) == 0 || kind == Kind::crowded;
+  const bool transpose_b = below(2) == 0;
   const int result_rows = kind == Kind::one_row ? 1 : is_large ? 32 + below(280) : length(40);
-  Command command{"", result_rows, kind == Kind::small ? length(150) : 32 + below(280), {}, gemm};
+  const int result_columns = kind == Kind::small ? length(150) : 32 + below(280);
   std::vector<std::vector<float>> blocks;
-  const auto add_matrix = [&](int rows, int columns, bool is_transposed, Access access) {
-    if (is_transposed) std::swap(rows, columns);
+  const auto add_matrix = [&](int height, int width, bool is_transposed, Access access) {
+    const int rows = is_transposed ? width : height;
+    const int columns = is_transposed ? height : width;
     const int stride = kind == Kind::crowded ? 512 : columns + below(2) * below(600);
-    command.operands.push_back({.access = access, .stride = stride});
     std::vector<float>& values = blocks.emplace_back((rows - 1) * stride + columns, NAN);
     const int zeros_in_ten = is_sparse ? below(11) : 0;
     for (int i = 0; i < rows * columns && access != Access::write; ++i)
       values[i / columns * stride + i % columns] = below(10) < zeros_in_ten ? 0 : static_cast<float>(below(9) - 4);
+    return Operand{.access = access, .layout = StridedLayout::matrix(height, width, stride, is_transposed)};
   };
-  add_matrix(command.rows, gemm.depth, gemm.transpose_a, Access::read);
-  add_matrix(gemm.depth, command.columns, gemm.transpose_b, Access::read);
-  add_matrix(command.rows, command.columns, false, below(2) == 0 ? Access::add : Access::write);
+  const Operand a = add_matrix(result_rows, depth, transpose_a, Access::read);
+  const Operand b = add_matrix(depth, result_columns, transpose_b, Access::read);
+  const Operand result = add_matrix(result_rows, result_columns, false, below(2) == 0 ? Access::add : Access::write);
 
-  cpu::Product p(command, blocks[0].data(), blocks[1].data(), blocks[2].data());
+  cpu::Product p({a, b, result}, blocks[0].data(), blocks[1].data(), blocks[2].data());
   Region region{below(is_large ? 20 : p.rows), p.rows, below(2) * below(p.columns), p.columns};
   region.end_row -= below(2) * below(region.end_row - region.first_row) / 2;
   region.end_column -= below(2) * below(region.end_column - region.first_column) / 2;
@@ -87,16 +89,14 @@ TEST(Products, SkippingZerosChangesNoBit) {
       }
       factors.at(1 - variant % 2)[777] = INFINITY;
       const bool transpose_a = variant >= 2;
-      const Command command{
-          "",
-          side,
-          side,
-          {{.stride = transpose_a ? side : depth}, {.stride = side}, {.access = Access::add, .stride = side}},
-          Gemm{depth, transpose_a, false}};
+      const Operand a{.layout = StridedLayout::matrix(side, depth, transpose_a ? side : depth, transpose_a)};
+      const Operand b{.layout = StridedLayout::dense({depth, side})};
+      const Operand result{.access = Access::add, .layout = StridedLayout::dense({side, side})};
       std::vector<float> whole(std::size_t{side} * side, 0.1F);
       std::vector<float> by_rows = whole;
-      multiply(cpu::Product(command, factors[0].data(), factors[1].data(), whole.data()), {0, side, 0, side}, vectors);
-      const cpu::Product product(command, factors[0].data(), factors[1].data(), by_rows.data());
+      multiply(cpu::Product({a, b, result}, factors[0].data(), factors[1].data(), whole.data()), {0, side, 0, side},
+               vectors);
+      const cpu::Product product({a, b, result}, factors[0].data(), factors[1].data(), by_rows.data());
       for (int row = 0; row < side; ++row) multiply(product, {row, row + 1, 0, side}, vectors);
       EXPECT_EQ(find_sparse_factor(product, {0, side, 0, side}, vectors),
                 variant % 2 == 0 ? cpu::SparseOperand::a : cpu::SparseOperand::b);

@@ -21,9 +21,10 @@ struct BodyUses {
 };
 
 bool stays_in_its_row(const Command& command, int rows) {
-  if (command.rows != rows || (command.launch() == nullptr && command.gemm() == nullptr)) return false;
-  if (command.gemm() != nullptr) {
-    return command.operands[0].reach == Reach::own && command.operands[2].replaces_block();
+  if (command.rows != rows || (command.launch() == nullptr && !command.is_product())) return false;
+  if (command.is_product()) {
+    const MatrixProduct product = command.product();
+    return product.a.reach == Reach::own && !product.b.timed && product.result.replaces_block();
   }
   return std::ranges::all_of(command.operands, [](const Operand& operand) {
     return operand.reach == Reach::own || operand.reach == Reach::column;
@@ -48,7 +49,7 @@ bool blocks_fit(const Program& body, const Command& product) {
     row_floats += operand.width;
     if (operand.timed) fetched_floats += operand.width;
   }
-  return uses.first.at(product.operands[2].block).replaces_block() && row_floats <= most_row_floats &&
+  return uses.first.at(product.product().result.block).replaces_block() && row_floats <= most_row_floats &&
          fetched_floats <= most_fetched_floats;
 }
 
@@ -73,7 +74,7 @@ bool keeps_rows_apart(const Command& command) {
   std::int64_t weights = 0;
   BlockSet shared;
   for (const Command& each : *command.body()) {
-    if (each.gemm() != nullptr) weights += each.work() / each.rows;
+    if (each.is_product()) weights += each.work() / each.rows;
     for (const Operand& operand : each.operands) {
       if (operand.reach != Reach::own) shared.insert(operand.block);
     }
@@ -87,13 +88,13 @@ bool keeps_rows_apart(const Command& command) {
 std::optional<Cluster> find_cluster(const Command& command, int largest) {
   if (largest == 0 || !is_row_wise_time_loop(command)) return std::nullopt;
   const Program& body = command.repeat()->body;
-  const auto is_product = [](const Command& each) { return each.gemm() != nullptr; };
+  const auto is_product = [](const Command& each) { return each.is_product(); };
   if (std::ranges::count_if(body, is_product) != 1) return std::nullopt;
   const Command& product = *std::ranges::find_if(body, is_product);
   if (!blocks_fit(body, product)) return std::nullopt;
 
   // About 16 terms for each lane. The cluster grows until a thread has one round of four results.
-  const int depth = product.gemm()->depth;
+  const int depth = product.product().depth;
   Cluster cluster{1, 0,
                   static_cast<int>(
                       std::min<std::uint64_t>(std::bit_ceil<std::uint64_t>(ceil_div(depth, 16)), kernels::warp_lanes))};

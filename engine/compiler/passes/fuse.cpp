@@ -5,13 +5,14 @@
 #include <utility>
 
 #include "engine/compiler/passes/passes.hpp"
+#include "engine/ir/patterns.hpp"
 
 namespace ganglion {
 namespace {
 
 constexpr std::size_t longest_job = 48;
-constexpr int widest_shared_row = 4096;  // beyond this one team is slower than another phase
-constexpr int largest_pooled_plane = 4096;
+constexpr int widest_shared_row = 4096;     // beyond this one team is slower than another phase
+constexpr int largest_staged_plane = 4096;  // it passes through shared memory
 
 // A thin product's second factor fits in the registers of each row's team.
 constexpr std::int64_t largest_thin_factor = 8192;
@@ -21,6 +22,17 @@ constexpr std::int64_t most_thin_work = std::int64_t{1} << 22U;
 // Beyond these, the library's kernels win back the phases that they cost.
 constexpr std::int64_t most_own_work = std::int64_t{1} << 26U;
 constexpr int deepest_own_product = 4096;
+
+JobKind job_kind_of_product(const Command& command) {
+  if (command.is_batched_product()) return JobKind::library;
+  const MatrixProduct product = command.product();
+  const bool thin = !product.transpose_a && std::int64_t{product.columns} * product.depth <= largest_thin_factor &&
+                    std::max(product.columns, product.depth) <= longest_thin_side && command.work() <= most_thin_work;
+  if (thin) return JobKind::rows;
+  const bool plain_vector = product.rows == 1 && product.transpose_b;
+  const bool small = command.work() <= most_own_work && product.depth <= deepest_own_product;
+  return plain_vector || small ? JobKind::product : JobKind::library;
+}
 
 struct Use {
   int command;
@@ -34,7 +46,7 @@ struct Dependency {
 };
 
 struct Draft {
-  Layout layout;
+  JobKind kind;
   int phase;
   std::vector<int> commands;
   bool is_awaited = false;
@@ -83,11 +95,11 @@ class Fuser {
     const Command& first = program_[earlier.command];
     const Command& second = program_[later.command];
     const bool own = earlier.operand->reach == Reach::own && later.operand->reach == Reach::own;
-    const bool by_element = first.is_by_element() || (first.gemm() != nullptr && earlier.operand->writes());
+    const bool by_element = first.is_by_element() || (first.is_product() && earlier.operand->writes());
     const bool same_rows = first.rows == second.rows;
     return {job_of_[earlier.command],
             own && same_rows && by_element && first.columns == second.columns &&
-                earlier.operand->offset == later.operand->offset,
+                earlier.operand->offset() == later.operand->offset(),
             same_rows && (own || first.rows == 1)};
   }
 
@@ -101,91 +113,89 @@ class Fuser {
 
   bool is_for_cpu() const { return large_ == LargeProducts::fuse_like_small_ones; }
 
-  Layout own_layout(const Command& command) const {
-    const Layout layout = layout_of(command);
-    const bool is_large_product = layout == Layout::library && command.gemm() != nullptr;
-    return is_large_product && is_for_cpu() ? Layout::product : layout;
+  JobKind own_kind(const Command& command) const {
+    const JobKind kind = job_kind_of(command);
+    const bool is_large_product = kind == JobKind::library && command.is_product() && !command.is_batched_product();
+    return is_large_product && is_for_cpu() ? JobKind::product : kind;
   }
 
-  // A bias may follow the product, and then a rectifier.
+  // A library can add a row vector to a product as it finishes it, and then clamp the sums at zero.
   bool is_next_epilogue(const Command& command, const Draft& draft) const {
     const Command& product = program_[draft.commands.front()];
-    if (large_ != LargeProducts::take_epilogues || draft.layout != Layout::library || product.gemm() == nullptr ||
-        !product.operands[2].replaces_block() || command.launch() == nullptr || command.rows != product.rows ||
-        command.columns != product.columns)
+    if (large_ != LargeProducts::take_epilogues || draft.kind != JobKind::library || !product.is_product() ||
+        command.rows != product.rows || command.columns != product.columns)
       return false;
-    const auto is_whole = [&](int index) { return command.operands[index].covers_block; };
-    const auto is_result = [&](int index) { return command.operands[index].block == product.operands[2].block; };
-    switch (command.launch()->kernel->epilogue(command.launch()->arguments.data())) {
-      case Epilogue::bias:
-        return draft.commands.size() == 1 && is_result(1) && command.operands[0].offset == 0;
-        // Sums that another node can see would often be wanted, and then cost a second product.
-      case Epilogue::rectifier:
-        return command.task == product.task && draft.commands.size() == 2 && is_result(0) && is_whole(1) &&
-               !is_result(1);
-      default: return false;
-    }
+    const Operand& result = product.product().result;
+    if (!result.replaces_block()) return false;
+    if (const auto addition = as_row_vector_addition(command))
+      return draft.commands.size() == 1 && addition->target.block == result.block && addition->vector.offset() == 0;
+    // Sums that another task can see would often be wanted, and then cost a second product.
+    const auto clamp = as_clamp_at_zero(command);
+    return clamp && command.task == product.task && draft.commands.size() == 2 && clamp->source.block == result.block &&
+           clamp->target.covers_block && clamp->target.block != result.block;
   }
 
-  // Whether it pools images that the job makes. Only a GPU runs such a job, or gains by it.
-  bool pools_result(const Command& command, const Draft& draft) const {
+  // Whether it reads, plane by plane, what the job makes. Only a GPU runs such a job, or gains by it.
+  bool reads_planes_of(const Command& command, const Draft& draft) const {
     const Command& first = program_[draft.commands.front()];
-    const int planes = command.pooled_planes();
-    if (is_for_cpu() || draft.layout != Layout::elements || planes == 0 || first.rows != command.rows ||
-        first.columns / planes > largest_pooled_plane)
+    const auto reading = as_plane_reading(command);
+    if (is_for_cpu() || draft.kind != JobKind::elements || !reading || first.rows != command.rows ||
+        first.columns / reading->planes > largest_staged_plane)
       return false;
-    bool makes_images = false;
+    bool makes_planes = false;
     for (const int earlier : draft.commands) {
       for (const Operand& operand : program_[earlier].operands) {
         const auto shared = std::ranges::find(command.operands, operand.block, &Operand::block);
         if (shared == command.operands.end()) continue;
-        if (shared != command.operands.begin() || shared->offset != 0 || !operand.covers_block) return false;
-        makes_images = makes_images || operand.writes();
+        if (&*shared != &reading->source || shared->offset() != 0 || !operand.covers_block || operand.is_strided)
+          return false;
+        makes_planes = makes_planes || operand.writes();
       }
     }
-    return makes_images;
+    return makes_planes;
   }
 
-  std::optional<Layout> joint_layout(const Command& command, const std::vector<Dependency>& waits,
-                                     const std::set<int>& jobs) const {
+  std::optional<JobKind> joint_kind(const Command& command, const std::vector<Dependency>& waits,
+                                    const std::set<int>& jobs) const {
     if (jobs.size() == 1 && std::ranges::all_of(waits, &Dependency::within_element) &&
         is_next_epilogue(command, drafts_[*jobs.begin()]))
-      return Layout::library;
-    std::multiset<Layout> layouts{own_layout(command)};
+      return JobKind::library;
+    std::multiset<JobKind> kinds{own_kind(command)};
     std::size_t length = 1;
     bool narrow = !command.is_by_element() || command.columns <= widest_shared_row;
     for (const int job : jobs) {
       const Draft& draft = drafts_[job];
-      layouts.insert(draft.layout);
+      kinds.insert(draft.kind);
       length += draft.commands.size();
-      narrow = narrow && (draft.layout == Layout::rows || program_[draft.commands[0]].columns <= widest_shared_row);
+      narrow = narrow && (draft.kind == JobKind::rows || program_[draft.commands[0]].columns <= widest_shared_row);
     }
-    const std::size_t products = layouts.count(Layout::product);
-    if (length > longest_job || layouts.contains(Layout::library) || layouts.contains(Layout::nested) ||
-        layouts.contains(Layout::planes))
+    const std::size_t products = kinds.count(JobKind::product);
+    if (length > longest_job || kinds.contains(JobKind::library) || kinds.contains(JobKind::nested) ||
+        kinds.contains(JobKind::planes))
       return std::nullopt;
-    if (command.is_by_element() && !layouts.contains(Layout::rows) && products <= 1 &&
+    if (command.is_by_element() && !kinds.contains(JobKind::rows) && products <= 1 &&
         std::ranges::all_of(waits, &Dependency::within_element)) {
-      return products == 1 ? Layout::product : Layout::elements;
+      return products == 1 ? JobKind::product : JobKind::elements;
     }
-    if (products == 0 && narrow && std::ranges::all_of(waits, &Dependency::within_row)) return Layout::rows;
-    if (jobs.size() == 1 && pools_result(command, drafts_[*jobs.begin()])) return Layout::planes;
+    if (products == 0 && narrow && std::ranges::all_of(waits, &Dependency::within_row)) return JobKind::rows;
+    if (jobs.size() == 1 && reads_planes_of(command, drafts_[*jobs.begin()])) return JobKind::planes;
     return std::nullopt;
   }
 
-  bool forms_gradient(const Draft& draft) const {
+  // Whether it makes a matrix as a sum of outer products, which is large beside its factors.
+  bool sums_outer_products(const Draft& draft) const {
     const Command& command = program_[draft.commands[0]];
-    if (draft.layout == Layout::product) return command.gemm()->transpose_a;
-    return draft.layout == Layout::elements && command.launch()->kernel->descend_on_cpu != nullptr;
+    if (draft.kind == JobKind::product) return command.product().transpose_a;
+    return draft.kind == JobKind::elements && scaled_lines_operand(command) != nullptr;
   }
 
-  // An update must wait for the readers of its weights. On the CPU the product of its gradient then waits with it,
-  // since a gradient that stays in the cache is worth more than work for the earlier phase.
+  // A command that changes a matrix must wait for its readers. On the CPU the product that it takes then waits with it,
+  // since a result that stays in the cache is worth more than work for the earlier phase.
   bool joins_delayed_product(int index, const std::vector<Dependency>& waits) {
     if (!is_for_cpu() || !program_[index].is_by_element()) return false;
     const auto product = std::ranges::find_if(waits, [&](const Dependency& wait) {
       const Draft& draft = drafts_[wait.job];
-      return draft.commands.size() == 1 && !draft.is_awaited && forms_gradient(draft);
+      return draft.commands.size() == 1 && !draft.is_awaited && sums_outer_products(draft);
     });
     if (product == waits.end()) return false;
     Draft& draft = drafts_[product->job];
@@ -210,14 +220,14 @@ class Fuser {
       phase = 0;
       jobs.clear();
     }
-    const std::optional<Layout> layout = jobs.empty() ? std::nullopt : joint_layout(program_[index], waits, jobs);
-    if (!layout) {
+    const std::optional<JobKind> kind = jobs.empty() ? std::nullopt : joint_kind(program_[index], waits, jobs);
+    if (!kind) {
       job_of_.push_back(static_cast<int>(drafts_.size()));
-      drafts_.push_back({own_layout(program_[index]), phase + 1, {index}});
+      drafts_.push_back({own_kind(program_[index]), phase + 1, {index}});
       return;
     }
     // A product stays first in its job.
-    const auto product = std::ranges::find(jobs, Layout::product, [&](int job) { return drafts_[job].layout; });
+    const auto product = std::ranges::find(jobs, JobKind::product, [&](int job) { return drafts_[job].kind; });
     const int host = product != jobs.end() ? *product : *jobs.begin();
     jobs.erase(host);
     for (const int job : jobs) {
@@ -226,7 +236,7 @@ class Fuser {
         job_of_[command] = host;
       }
     }
-    drafts_[host].layout = *layout;
+    drafts_[host].kind = *kind;
     drafts_[host].commands.push_back(index);
     job_of_.push_back(host);
   }
@@ -251,17 +261,12 @@ class Fuser {
 
 }  // namespace
 
-Layout layout_of(const Command& command) {
-  if (command.body() != nullptr) return Layout::nested;
-  if (command.convolve() != nullptr || command.host() != nullptr) return Layout::library;
-  const Gemm* gemm = command.gemm();
-  if (gemm == nullptr) return command.is_by_element() ? Layout::elements : Layout::rows;
-  const bool thin = !gemm->transpose_a && std::int64_t{command.columns} * gemm->depth <= largest_thin_factor &&
-                    std::max(command.columns, gemm->depth) <= longest_thin_side && command.work() <= most_thin_work;
-  if (thin) return Layout::rows;
-  const bool plain_vector = command.rows == 1 && gemm->transpose_b;
-  const bool small = command.work() <= most_own_work && gemm->depth <= deepest_own_product;
-  return plain_vector || small ? Layout::product : Layout::library;
+JobKind job_kind_of(const Command& command) {
+  return command.visit([](const Launch& launch) { return launch.kernel->by_row ? JobKind::rows : JobKind::elements; },
+                       [&](const Gemm&) { return job_kind_of_product(command); },
+                       [](const Convolve&) { return JobKind::library; }, [](const Host&) { return JobKind::library; },
+                       [](const AllReduce&) { return JobKind::library; }, [](const Repeat&) { return JobKind::nested; },
+                       [](const Branch&) { return JobKind::nested; });
 }
 
 std::vector<Phase> fuse(Program program, LargeProducts large, const BlockSet& late) {
@@ -271,7 +276,7 @@ std::vector<Phase> fuse(Program program, LargeProducts large, const BlockSet& la
     if (draft.commands.empty()) continue;
     if (draft.phase >= std::ssize(phases)) phases.resize(draft.phase + 1);
     Job& job = phases[draft.phase].emplace_back();
-    job.layout = draft.layout;
+    job.kind = draft.kind;
     for (const int command : draft.commands) job.commands.push_back(std::move(program[command]));
   }
   return phases;

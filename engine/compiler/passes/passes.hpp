@@ -19,7 +19,13 @@ BlockSet exposed_reads(std::span<const Command> program);
 void drop_unread(Program& program, BlockSet live);
 
 // For a product this depends on its shape alone. So does the order of its sums, whatever is fused around it.
-Layout layout_of(const Command& command);
+JobKind job_kind_of(const Command& command);
+
+// Whether a fused plan for a GPU turns the command into an element kernel, and so needs no library for it.
+bool is_small_batched_product(const Command& command);
+
+// Does that to the small ones, or to `all` batched products.
+void expand_batched_products(Program& program, const std::vector<Block>& blocks, bool all);
 
 // Which large products other commands may join.
 enum class LargeProducts { stay_alone, take_epilogues, fuse_like_small_ones };

@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "engine/compiler/passes/passes.hpp"
+#include "engine/ir/patterns.hpp"
 
 namespace ganglion {
 
@@ -11,8 +12,8 @@ void store_first(Program& program) {
   Program result;
   for (std::size_t index = 0; index < program.size(); ++index) {
     Command& command = program[index];
-    if (command.is_clear() && command.operands[0].covers_block) {
-      pending[command.operands[0].block] = index;
+    if (const Operand* cleared = cleared_operand(command); cleared != nullptr && cleared->covers_block) {
+      pending[cleared->block] = index;
       continue;
     }
     for (Operand& operand : command.operands) {

@@ -15,7 +15,7 @@ constexpr std::int64_t most_work = 512;  // of a command that computes; more is 
 std::int64_t values_written(const Command& command) {
   std::int64_t values = 0;
   for (const Operand& operand : command.operands)
-    values += operand.writes() ? std::int64_t{command.rows} * std::max(1, operand.stride) : 0;
+    values += operand.writes() ? std::int64_t{command.rows} * std::max(1, operand.stride()) : 0;
   return values;
 }
 

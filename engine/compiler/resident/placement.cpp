@@ -51,7 +51,7 @@ class Placer {
       if (!is_fleeting(block)) unshared_slots += homes_[block].spread.slots();
       // Each product with it needs two rows of results and their mailboxes.
       for (const Bundle* bundle : surveys_.at(block).bundles)
-        shared_bytes -= bundle->first().gemm() != nullptr ? 8 * (homes_[block].spread.rows + ranks) + 32 : 0;
+        shared_bytes -= bundle->first().is_product() ? 8 * (homes_[block].spread.rows + ranks) + 32 : 0;
     }
     if (unshared_slots > most_slots_of_one_block) {
       place_in_blocks(ranks, shared_bytes);
@@ -117,7 +117,7 @@ class Placer {
     }
     const auto stays_among = [&](const Bundle* bundle, const std::vector<BlockId>& others) {
       return std::ranges::all_of(bundle->commands, [&](const Command& command) {
-        return command.gemm() != nullptr || std::ranges::all_of(command.operands, [&](const Operand& operand) {
+        return command.is_product() || std::ranges::all_of(command.operands, [&](const Operand& operand) {
                  return (!operand.writes() && operand.reach != Reach::own) || is_recording(command, operand) ||
                         std::ranges::binary_search(others, operand.block);
                });

@@ -22,11 +22,12 @@ void claim_own_values(Program& program, const std::vector<Block>& blocks) {
     if (Program* body = command.body()) claim_own_values(*body, blocks);
     if (!command.is_by_element() || command.rows != 1) continue;
     for (Operand& operand : command.operands) {
-      if ((operand.reach != Reach::column && operand.reach != Reach::single) || operand.offset != 0 ||
+      if ((operand.reach != Reach::column && operand.reach != Reach::single) || operand.offset() != 0 ||
           blocks[operand.block].size() != command.columns || (operand.reach == Reach::single && command.columns > 1))
         continue;
       operand.reach = Reach::own;
-      operand.stride = operand.width = command.columns;
+      operand.layout = StridedLayout::dense({1, command.columns});
+      operand.width = command.columns;
       operand.covers_block = true;
     }
   }

@@ -39,9 +39,9 @@ void note_uses(const Bundle& bundle, int first_level, int last_level, std::map<B
   if (bundle.first().body() != nullptr) return;
   for (const Command& command : bundle.commands) {
     for (const Operand& operand : command.operands) {
-      const bool has_rows = operand.reach == Reach::own || (command.gemm() != nullptr && operand.covers_block);
-      Need& need = note(operand.block, has_rows ? operand.stride : -1);
-      need.is_only_a_table = need.is_only_a_table && command.gemm() == nullptr && operand.reach == Reach::anywhere;
+      const bool has_rows = operand.reach == Reach::own || (command.is_product() && operand.covers_block);
+      Need& need = note(operand.block, has_rows ? operand.stride() : -1);
+      need.is_only_a_table = need.is_only_a_table && !command.is_product() && operand.reach == Reach::anywhere;
       need.feeds_fragments = need.feeds_fragments || method_of(command, workers) == Method::fragments;
     }
   }

@@ -21,8 +21,8 @@ int spare_lanes(std::int64_t rows, int threads) {
 // A column of values goes to the same threads as a row of them.
 auto owners(const Command& command, const Operand& operand, int threads) {
   const Spread spread = spread_of(command, threads);
-  const bool is_line = spread.rows == 1 || (spread.columns == 1 && operand.stride == 1);
-  if (command.gemm() != nullptr || !is_line) return std::tuple(spread.rows, spread.lanes, operand.stride);
+  const bool is_line = spread.rows == 1 || (spread.columns == 1 && operand.stride() == 1);
+  if (command.is_product() || !is_line) return std::tuple(spread.rows, spread.lanes, operand.stride());
   return std::tuple(0, 0, 0);
 }
 
@@ -30,7 +30,7 @@ Wait wait_for_block(const Command& earlier, const Operand& first, const Command&
                     int threads) {
   if (threads == 1) return Wait::order;
   if (earlier.body() != nullptr || later.body() != nullptr) return Wait::block;
-  if (is_by_slot(earlier, first, threads) && is_by_slot(later, second, threads) && first.offset == second.offset &&
+  if (is_by_slot(earlier, first, threads) && is_by_slot(later, second, threads) && first.offset() == second.offset() &&
       first.timed == second.timed && owners(earlier, first, threads) == owners(later, second, threads))
     return Wait::order;
   if (method_of(earlier, threads) == Method::fragments || method_of(later, threads) == Method::fragments)
@@ -52,9 +52,9 @@ int Spread::busy_threads() const { return std::min(rows, threads / lanes) * lane
 
 Method method_of(const Command& command, int threads) {
   if (command.body() != nullptr) return Method::nested;
-  if (command.gemm() == nullptr) return command.is_by_element() ? Method::elements : Method::rows;
+  if (!command.is_product()) return command.is_by_element() ? Method::elements : Method::rows;
   if (threads == 1) return Method::result_by_result;
-  if (command.rows == 1) return command.gemm()->transpose_b ? Method::matrix_by_vector : Method::result_by_result;
+  if (command.rows == 1) return command.product().transpose_b ? Method::matrix_by_vector : Method::result_by_result;
   return command.work() <= std::int64_t{16} * workers ? Method::result_by_result : Method::fragments;
 }
 
@@ -73,12 +73,12 @@ Spread spread_of(const Command& command, int threads) {
       return {command.rows, width, lanes, threads};
     }
     case Method::matrix_by_vector: {
-      const int depth = command.gemm()->depth;
+      const int depth = command.product().depth;
       return {command.columns, depth, power_of_two(std::min(depth, warp_lanes)), threads};
     }
     case Method::result_by_result: {
       const int results = command.rows * command.columns;
-      const int depth = command.gemm()->depth;
+      const int depth = command.product().depth;
       const int useful = static_cast<int>(std::bit_floor<unsigned>(std::max(1, depth / least_terms)));
       return {results, depth, std::min(useful, spare_lanes(results, threads)), threads};
     }
@@ -88,7 +88,7 @@ Spread spread_of(const Command& command, int threads) {
 
 bool is_by_slot(const Command& command, const Operand& operand, int threads) {
   if (command.is_by_element()) return operand.reach == Reach::own;
-  if (method_of(command, threads) != Method::matrix_by_vector || &operand != &command.operands[1]) return false;
+  if (method_of(command, threads) != Method::matrix_by_vector || &operand != &command.product().b) return false;
   const Spread spread = spread_of(command, threads);
   return operand.covers_block && spread == element_spread(spread.rows, spread.columns, threads);
 }

@@ -150,19 +150,19 @@ void multiply_by_panels(const Product& product, Region region, Vectors vectors) 
 
 }  // namespace
 
-Product::Product(const Command& command, const float* a, const float* b, float* c)
+Product::Product(const MatrixProduct& product, const float* a, const float* b, float* c)
     : a(a),
       b(b),
       c(c),
-      a_row(command.gemm()->transpose_a ? 1 : command.operands[0].stride),
-      a_depth(command.gemm()->transpose_a ? command.operands[0].stride : 1),
-      b_column(command.gemm()->transpose_b ? command.operands[1].stride : 1),
-      b_depth(command.gemm()->transpose_b ? 1 : command.operands[1].stride),
-      c_row(command.operands[2].stride),
-      rows(command.rows),
-      columns(command.columns),
-      depth(command.gemm()->depth),
-      adds(command.operands[2].reads()) {}
+      a_row(product.a.layout.axis(-2).stride),
+      a_depth(product.a.layout.axis(-1).stride),
+      b_column(product.b.layout.axis(-1).stride),
+      b_depth(product.b.layout.axis(-2).stride),
+      c_row(product.result.layout.axis(-2).stride),
+      rows(product.rows),
+      columns(product.columns),
+      depth(product.depth),
+      adds(product.result.reads()) {}
 
 void pack_factor(const Product& product, float* copy, Vectors vectors) {
   Product into_copy = product;

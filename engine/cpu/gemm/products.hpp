@@ -12,7 +12,7 @@ namespace ganglion::cpu {
 
 // C = or += A × B. The order of each sum follows from these sizes, whatever region of C is asked for.
 struct Product {
-  Product(const Command& command, const float* a, const float* b, float* c);
+  Product(const MatrixProduct& product, const float* a, const float* b, float* c);
 
   const float* a;
   const float* b;

@@ -25,7 +25,7 @@ bool may_run_beside_others(const Call& call) {
   const auto* library = std::get_if<CommandCall>(&call.what);
   if (library == nullptr) return std::holds_alternative<KernelCall>(call.what);
   const Command& command = library->job->commands.front();
-  return command.gemm() != nullptr && command.work() <= most_work;
+  return command.is_product() && command.work() <= most_work;
 }
 
 class KernelWriter {
@@ -46,9 +46,9 @@ class KernelWriter {
     const JobContext context{blocks_, plan_.precision,
                              [&](BlockId block) { return fmt::format("b{}", index_of(block)); }};
     const Job& job = *step_job.job;
-    const JobSource source = job.layout == Layout::recurrence ? recurrence_source(job, context)
-                             : job.layout == Layout::rows     ? row_job_source(job, context)
-                                                              : tile_job_source(job, context);
+    const JobSource source = job.kind == JobKind::recurrence ? recurrence_source(job, context)
+                             : job.kind == JobKind::rows     ? row_job_source(job, context)
+                                                             : tile_job_source(job, context);
     cluster_blocks_ = source.cluster_blocks;
     for (const BlockId block : source.stored) stored_.insert(index_of(block));
     for (const BlockId block : source.passed_between_threads) passed_.insert(index_of(block));
@@ -140,7 +140,7 @@ class SourceWriter {
   std::optional<Call> call_of_its_own(StepJob step_job) {
     const Job& job = *step_job.job;
     const Command& command = job.commands.front();
-    if (job.layout == Layout::nested) {
+    if (job.kind == JobKind::nested) {
       Call call;
       if (command.repeat() != nullptr) {
         call.what = *command.repeat();
@@ -150,8 +150,8 @@ class SourceWriter {
       for (const Phase& phase : job.inner) append(jobs_of(phase), call.body);
       return call;
     }
-    if (job.layout == Layout::library || !plan_.fused) return Call{CommandCall{&job, step_job.next_step}, {}};
-    if (job.layout != Layout::recurrence) return std::nullopt;
+    if (job.kind == JobKind::library || !plan_.fused) return Call{CommandCall{&job, step_job.next_step}, {}};
+    if (job.kind != JobKind::recurrence) return std::nullopt;
     KernelWriter kernel(plan_, blocks_);
     kernel.add(step_job);
     return define(kernel);

@@ -17,7 +17,7 @@ class RecurrenceWriter {
 
   JobSource write() {
     for (const Command& command : repeat_.body) {
-      if (command.gemm() != nullptr) place_product(command);
+      if (command.is_product()) place_product(command);
     }
     for (const Command& command : repeat_.body) {
       for (const Operand& operand : command.operands) place(operand);
@@ -25,8 +25,8 @@ class RecurrenceWriter {
     std::string turn;
     for (const Command& command : repeat_.body) {
       turn += barrier_before(command);
-      turn += command.gemm() != nullptr ? product(command)
-                                        : row_call(command, [&](const Operand& operand) { return view(operand); });
+      turn += command.is_product() ? product(command)
+                                   : row_call(command, [&](const Operand& operand) { return view(operand); });
     }
     source_.code = fmt::format(
         R"(const int row = block / {blocks};
@@ -64,13 +64,13 @@ if (block % {blocks} == 0) {{
   void place_product(const Command& command) {
     const int quad = 4 * cluster_.lanes;
     const int results = cluster_.blocks * cluster_.share;
-    places_[command.operands[0].block] = reserve(ceil_div(command.gemm()->depth, quad) * quad);
-    places_[command.operands[2].block] = fmt::format("{} + turn % 2 * {}", reserve(2L * results), results);
+    places_[command.product().a.block] = reserve(ceil_div(command.product().depth, quad) * quad);
+    places_[command.product().result.block] = fmt::format("{} + turn % 2 * {}", reserve(2L * results), results);
     setup_ = fmt::format(
         "__shared__ Mailbox mailboxes[2];\nClusterProduct<{}, {}, {}, {}> "
         "product{{mailboxes}};\nproduct.load({{{}}});\n",
         matrix_operand_type(command, 1), cluster_.blocks, cluster_.share, cluster_.lanes,
-        context_.start(command.operands[1]));
+        context_.start(command.product().b));
   }
 
   bool is_written(BlockId block) const {
@@ -89,7 +89,7 @@ if (block % {blocks} == 0) {{
     if (!places_.contains(operand.block)) places_[operand.block] = reserve(operand.width);
     const std::string& place = places_[operand.block];
     const std::string name = fmt::format("r{}", seen_.size());
-    const auto home = [&] { return fmt::format("{} + row * {}", context_.pointer(operand.block), operand.stride); };
+    const auto home = [&] { return fmt::format("{} + row * {}", context_.pointer(operand.block), operand.stride()); };
     if (operand.timed) {
       // A time step ahead, so that the loop never waits for memory.
       loads_ += fmt::format("StagedRow<{0}> {1};\n{1}.load({2} + time_of(0) * {0});\n", operand.width, name, home());
@@ -122,13 +122,14 @@ if (block % {blocks} == 0) {{
   }
 
   std::string product(const Command& command) const {
-    return fmt::format("product.multiply({}, {}, turn);\n", places_.at(command.operands[0].block),
-                       places_.at(command.operands[2].block));
+    return fmt::format("product.multiply({}, {}, turn);\n", places_.at(command.product().a.block),
+                       places_.at(command.product().result.block));
   }
 
   std::string view(const Operand& operand) const {
-    if (places_.contains(operand.block)) return fmt::format("{} + {}, 0, 1", places_.at(operand.block), operand.offset);
-    return fmt::format("{} + time_of(turn) * {}, {}, 1", context_.start(operand), operand.width, operand.stride);
+    if (places_.contains(operand.block))
+      return fmt::format("{} + {}, 0, 1", places_.at(operand.block), operand.offset());
+    return fmt::format("{} + time_of(turn) * {}, {}, 1", context_.start(operand), operand.width, operand.stride());
   }
 
   const Job& job_;

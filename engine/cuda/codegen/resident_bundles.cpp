@@ -31,7 +31,7 @@ struct Held {
 class Registers {
  public:
   const std::string& hold(const Operand& operand) {
-    const auto place = [](const Operand& use) { return std::tie(use.block, use.offset, use.stride); };
+    const auto place = [](const Operand& use) { return std::tuple(use.block, use.offset(), use.stride()); };
     auto held = std::ranges::find_if(held_, [&](const Held& other) { return place(other.operand) == place(operand); });
     if (held == held_.end()) held = held_.insert(held, {fmt::format("v{}", held_.size()), operand, false});
     held->is_written = held->is_written || operand.writes();
@@ -60,12 +60,12 @@ std::string BundleWriter::spread_type(const Spread& spread, bool is_sharded) con
 
 std::string BundleWriter::start(const Operand& operand) const {
   const auto shift = shifts_.find(operand.block);
-  return fmt::format("({} + {}{})", name(operand.block), operand.offset, shift == shifts_.end() ? "" : shift->second);
+  return fmt::format("({} + {}{})", name(operand.block), operand.offset(), shift == shifts_.end() ? "" : shift->second);
 }
 
 int BundleWriter::pitch(const Operand& operand) const {
   const Home& home = residence_.homes.at(operand.block);
-  return operand.stride / home.row * home.pitch;
+  return operand.stride() / home.row * home.pitch;
 }
 
 std::string BundleWriter::view(const Operand& operand) const {
@@ -181,14 +181,15 @@ std::string BundleWriter::rows(const Command& command, int threads) const {
 
 std::string BundleWriter::factor(const Command& product, int operand) const {
   Command padded = product;
-  padded.operands[operand].stride = pitch(product.operands[operand]);
+  StridedLayout& layout = padded.operands[operand].layout;
+  layout.axes[layout.is_transposed() ? 1 : 0].stride = pitch(product.operands[operand]);
   return fmt::format("{}{{{}}}", matrix_operand_type(padded, operand), start(product.operands[operand]));
 }
 
 std::string BundleWriter::product(const Command& command, int threads) {
-  const Operand& result = command.operands[2];
+  const Operand& result = command.product().result;
   const std::string put = fmt::format("Result<{}, {}>{{{}}}", pitch(result), !result.reads(), start(result));
-  const Home& matrix = residence_.homes.at(command.operands[1].block);
+  const Home& matrix = residence_.homes.at(command.product().b.block);
   const Method method = method_of(command, threads);
   if (method == Method::fragments)
     return fmt::format("{}({}, {}, {});\n", fragments(command), factor(command, 0), factor(command, 1), put);
@@ -199,7 +200,7 @@ std::string BundleWriter::product(const Command& command, int threads) {
 
   const bool in_slots = matrix.place == Place::slots;
   const std::string arguments = fmt::format("{}, [&](int pass, int term) {{ return {}; }}, {}", factor(command, 0),
-                                            in_slots ? name(command.operands[1].block) + "[pass * S::terms + term]"
+                                            in_slots ? name(command.product().b.block) + "[pass * S::terms + term]"
                                                      : factor(command, 1) + ".at(S::row(pass), S::column(term))",
                                             put);
   if (!matrix.is_sharded)
@@ -221,7 +222,7 @@ std::string BundleWriter::fragments(const Command& command) const {
     const bool widen = 16 * down >= command.rows || (8 * across < command.columns && across <= 2 * down);
     (widen ? across : down) *= 2;
   }
-  return fmt::format("multiply_fragments<{}, {}, {}, {}>", down, across, !command.gemm()->transpose_b,
+  return fmt::format("multiply_fragments<{}, {}, {}, {}>", down, across, !command.product().transpose_b,
                      precision_ != Precision::fp32);
 }
 

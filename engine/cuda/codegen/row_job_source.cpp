@@ -19,8 +19,8 @@ constexpr std::int64_t most_early_registers = 96;
 // As many threads for each result as there are to spare, and enough of them that neighbours read neighbours.
 int lanes_of(const Command& product) {
   const unsigned spare = std::bit_floor(std::max<unsigned>(1, block_threads / product.columns));
-  const unsigned wanted = product.gemm()->transpose_b ? std::max(spare, 8U) : spare;
-  return static_cast<int>(std::min({wanted, 32U, std::bit_ceil<unsigned>(product.gemm()->depth)}));
+  const unsigned wanted = product.product().transpose_b ? std::max(spare, 8U) : spare;
+  return static_cast<int>(std::min({wanted, 32U, std::bit_ceil<unsigned>(product.product().depth)}));
 }
 
 // Whether a thread of the later may touch what another thread of the earlier does. Empty if they are independent.
@@ -30,7 +30,7 @@ std::optional<bool> needs_barrier(const Command& earlier, const Command& later) 
     for (const Operand& second : later.operands) {
       if (first.block != second.block || (!first.writes() && !second.writes())) continue;
       const bool stays_in_a_thread = earlier.is_by_element() && later.is_by_element() && first.reach == Reach::own &&
-                                     second.reach == Reach::own && first.offset == second.offset &&
+                                     second.reach == Reach::own && first.offset() == second.offset() &&
                                      first.timed == second.timed;
       needs = needs.value_or(false) || !stays_in_a_thread;
     }
@@ -66,8 +66,8 @@ class RowJobWriter {
     for (const std::vector<const Command*>& level : by_level(job_.commands)) {
       if (!body.empty() || !staging_.empty()) body += "__syncthreads();\n";
       for (const Command* command : level) {
-        body += command->gemm() != nullptr ? product(*command)
-                                           : row_call(*command, [&](const Operand& operand) { return view(operand); });
+        body += command->is_product() ? product(*command)
+                                      : row_call(*command, [&](const Operand& operand) { return view(operand); });
       }
     }
     source_.code =
@@ -132,29 +132,29 @@ class RowJobWriter {
 
   std::string view(const Operand& operand) const {
     const std::string& staged = uses_.at(operand.block).staged;
-    if (!staged.empty()) return fmt::format("{} + {}, 0, 1", staged, operand.offset);
-    return fmt::format("{}, {}, 1", context_.start(operand), operand.stride);
+    if (!staged.empty()) return fmt::format("{} + {}, 0, 1", staged, operand.offset());
+    return fmt::format("{}, {}, 1", context_.start(operand), operand.stride());
   }
 
   std::string row_of(const Operand& operand) const {
     const std::string& staged = uses_.at(operand.block).staged;
-    if (!staged.empty()) return fmt::format("{} + {}", staged, operand.offset);
-    return fmt::format("{} + row * {}", context_.start(operand), operand.stride);
+    if (!staged.empty()) return fmt::format("{} + {}", staged, operand.offset());
+    return fmt::format("{} + row * {}", context_.start(operand), operand.stride());
   }
 
   std::string product(const Command& command) {
     const std::string name = fmt::format("r{}", names_++);
     const int lanes = lanes_of(command);
     std::string load = fmt::format("ThinProduct<{}, {}> {};\n{}.load({{{}}});\n", matrix_operand_type(command, 1),
-                                   lanes, name, name, context_.start(command.operands[1]));
+                                   lanes, name, name, context_.start(command.product().b));
     const std::int64_t registers =
-        ceil_div(command.columns, block_threads / lanes) * ceil_div(command.gemm()->depth, lanes);
-    if (!uses_.at(command.operands[1].block).written && early_registers_ + registers <= most_early_registers) {
+        ceil_div(command.columns, block_threads / lanes) * ceil_div(command.product().depth, lanes);
+    if (!uses_.at(command.product().b.block).written && early_registers_ + registers <= most_early_registers) {
       early_registers_ += registers;
       loads_ += std::exchange(load, "");
     }
-    return load + fmt::format("{}.multiply({}, {}, {});\n", name, row_of(command.operands[0]),
-                              row_of(command.operands[2]), !command.operands[2].reads());
+    return load + fmt::format("{}.multiply({}, {}, {});\n", name, row_of(command.product().a),
+                              row_of(command.product().result), !command.product().result.reads());
   }
 
   const Job& job_;

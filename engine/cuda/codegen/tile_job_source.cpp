@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "engine/cuda/codegen/job_source.hpp"
+#include "engine/ir/patterns.hpp"
 #include "kernels/core/team.hpp"
 
 namespace ganglion::cuda {
@@ -28,7 +29,7 @@ Tile element_tile(const Job& job) {
 }
 
 Tile vector_tile(const Command& product) {
-  const int lanes = product.gemm()->transpose_b ? 32 : 8;
+  const int lanes = product.product().transpose_b ? 32 : 8;
   return {
       fmt::format("VectorTile<{}, {}, {}>", matrix_operand_type(product, 0), matrix_operand_type(product, 1), lanes),
       ceil_div(product.columns, block_threads / lanes)};
@@ -41,7 +42,7 @@ Tile matrix_tile(const Command& product, Precision precision) {
   constexpr int most_fragments = 16;
   constexpr int most_shared_floats = 10'240;  // of the 12,288 that a kernel may declare
   constexpr int most_fragments_of_a_warp = 8;
-  const int splits = static_cast<int>(std::bit_floor(std::clamp<unsigned>(product.gemm()->depth / 32, 1, warps)));
+  const int splits = static_cast<int>(std::bit_floor(std::clamp<unsigned>(product.product().depth / 32, 1, warps)));
   const int groups = warps / splits;
   int down = 1;
   int across = 1;
@@ -73,11 +74,11 @@ class TileJobWriter {
     std::string product;
     std::string body;
     for (const Command& command : commands) {
-      if (command.gemm() != nullptr) {
-        product = fmt::format("tile.multiply({{{}}}, {{{}}}, shared);\n", context_.start(command.operands[0]),
-                              context_.start(command.operands[1]));
-        body += fmt::format("  {} {} tile.result(e, shared);\n", hold(command.operands[2]),
-                            command.operands[2].reads() ? "+=" : "=");
+      if (command.is_product()) {
+        product = fmt::format("tile.multiply({{{}}}, {{{}}}, shared);\n", context_.start(command.product().a),
+                              context_.start(command.product().b));
+        body += fmt::format("  {} {} tile.result(e, shared);\n", hold(command.product().result),
+                            command.product().result.reads() ? "+=" : "=");
       } else {
         body += fmt::format("  {}(row, column);\n",
                             kernel_expression(command, [&](const Operand& operand) { return view(operand); }));
@@ -124,11 +125,11 @@ class TileJobWriter {
 
   std::string element(const Operand& operand) const {
     if (operand.reach == Reach::single) return fmt::format("{}[0]", context_.start(operand));
-    return fmt::format("{}[row * {} + column]", context_.start(operand), operand.stride);
+    return fmt::format("{}[row * {} + column]", context_.start(operand), operand.stride());
   }
 
   std::string hold(const Operand& operand) {
-    const auto place = [](const Operand& use) { return std::tie(use.block, use.reach, use.offset, use.stride); };
+    const auto place = [](const Operand& use) { return std::tuple(use.block, use.reach, use.offset(), use.stride()); };
     auto held =
         std::ranges::find_if(registers_, [&](const Register& other) { return place(other.operand) == place(operand); });
     if (held == registers_.end())
@@ -153,7 +154,8 @@ class TileJobWriter {
 
 JobSource plane_job_source(const Job& job, const JobContext& context) {
   const Command& pool = job.commands.back();
-  const int planes = pool.pooled_planes();
+  const PlaneReading reading = *as_plane_reading(pool);
+  const int planes = reading.planes;
   const std::int64_t all_planes = std::int64_t{job.rows()} * planes;
   const int pixels = job.columns() / planes;
   const std::int64_t enough_elements = all_planes * pixels >= 1 << 17 ? 4 * block_threads : block_threads;
@@ -163,7 +165,7 @@ JobSource plane_job_source(const Job& job, const JobContext& context) {
     const int columns = commands.front().columns;
     const Tile tile{fmt::format("SpanTile<{}, {}, {}>", job.rows(), columns, together * (columns / planes)),
                     ceil_div(all_planes, together), together * pixels};
-    return TileJobWriter(job, context, pool.operands[0].block).write(tile, commands);
+    return TileJobWriter(job, context, reading.source.block).write(tile, commands);
   };
   JobSource source = stage(std::span(job.commands).first(job.commands.size() - 1));
   JobSource pooling = stage({&pool, 1});
@@ -177,11 +179,11 @@ JobSource plane_job_source(const Job& job, const JobContext& context) {
 }  // namespace
 
 JobSource tile_job_source(const Job& job, const JobContext& context) {
-  if (job.layout == Layout::planes) return plane_job_source(job, context);
+  if (job.kind == JobKind::planes) return plane_job_source(job, context);
   const Command& first = job.commands.front();
-  const Tile tile = first.gemm() == nullptr ? element_tile(job)
-                    : first.rows == 1       ? vector_tile(first)
-                                            : matrix_tile(first, context.precision);
+  const Tile tile = !first.is_product() ? element_tile(job)
+                    : first.rows == 1   ? vector_tile(first)
+                                        : matrix_tile(first, context.precision);
   return TileJobWriter(job, context).write(tile, job.commands);
 }
 

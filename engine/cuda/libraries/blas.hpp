@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "engine/cuda/libraries/blas_lt.hpp"
 
 struct cublasContext;
@@ -13,6 +11,7 @@ std::string why_no_blas();
 
 // The one kind of product that has a precompiled kernel. Unfused, all others go to cuBLAS.
 bool is_vector_product(const Command& product);
+Action bind_vector_product(Gpu& gpu, const MatrixProduct& product, ProductAddresses at);
 
 class Blas {
  public:
@@ -21,12 +20,14 @@ class Blas {
   Blas(const Blas&) = delete;
   Blas& operator=(const Blas&) = delete;
 
-  Action bind(const Command& command, std::array<std::byte*, 3> factors);
+  // The action refers to the product's operands.
+  Action bind(const MatrixProduct& product, ProductAddresses at);
 
   BlasLt& lt();
 
  private:
-  Action bind_in_bf16(const Command& command, std::array<std::byte*, 3> factors);
+  Action bind_batch(const MatrixProduct& product, ProductAddresses at);
+  Action bind_in_bf16(const MatrixProduct& product, ProductAddresses at);
 
   Gpu& gpu_;
   Precision precision_;

@@ -35,10 +35,12 @@ void check_lt(cublasStatus_t status) {
 }
 
 // Column-major, so a row-major matrix appears transposed.
-cublasLtMatrixLayoutOpaque_t layout_of(int rows, int columns, bool is_transposed, int stride) {
-  if (is_transposed) std::swap(rows, columns);
+cublasLtMatrixLayoutOpaque_t layout_of(const Operand& matrix) {
+  const bool is_transposed = matrix.layout.is_transposed();
+  const int rows = matrix.layout.axis(is_transposed ? -1 : -2).length;
+  const int columns = matrix.layout.axis(is_transposed ? -2 : -1).length;
   cublasLtMatrixLayoutOpaque_t layout{};
-  check_lt(lt().cublasLtMatrixLayoutInit_internal(&layout, sizeof layout, CUDA_R_32F, columns, rows, stride));
+  check_lt(lt().cublasLtMatrixLayoutInit_internal(&layout, sizeof layout, CUDA_R_32F, columns, rows, matrix.stride()));
   return layout;
 }
 
@@ -57,10 +59,7 @@ BlasLt::BlasLt(Gpu& gpu, Precision precision, std::span<std::byte> workspace)
 
 BlasLt::~BlasLt() { lt().cublasLtDestroy(handle_); }
 
-Action BlasLt::bind(const Command& product, std::array<const std::byte*, 2> factors, const std::byte* bias,
-                    std::byte* result, bool rectifies) {
-  const Gemm& gemm = *product.gemm();
-  const auto stride = [&](int operand) { return product.operands[operand].stride; };
+Action BlasLt::bind(const MatrixProduct& product, ProductAddresses at, const std::byte* row_vector, bool clamps) {
   cublasLtMatmulDescOpaque_t task{};
   check_lt(lt().cublasLtMatmulDescInit_internal(
       &task, sizeof task, precision_ == Precision::fp32 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_32F_FAST_TF32,
@@ -68,13 +67,13 @@ Action BlasLt::bind(const Command& product, std::array<const std::byte*, 2> fact
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
     check_lt(lt().cublasLtMatmulDescSetAttribute(&task, attribute, &value, sizeof value));
   };
-  set(CUBLASLT_MATMUL_DESC_TRANSA, gemm.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N);
-  set(CUBLASLT_MATMUL_DESC_TRANSB, gemm.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N);
-  set(CUBLASLT_MATMUL_DESC_EPILOGUE, rectifies ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_BIAS);
-  set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
-  auto a = layout_of(product.rows, gemm.depth, gemm.transpose_a, stride(0));
-  auto b = layout_of(gemm.depth, product.columns, gemm.transpose_b, stride(1));
-  auto c = layout_of(product.rows, product.columns, false, stride(2));
+  set(CUBLASLT_MATMUL_DESC_TRANSA, product.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N);
+  set(CUBLASLT_MATMUL_DESC_TRANSB, product.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N);
+  set(CUBLASLT_MATMUL_DESC_EPILOGUE, clamps ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_BIAS);
+  set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, row_vector);
+  auto a = layout_of(product.a);
+  auto b = layout_of(product.b);
+  auto c = layout_of(product.result);
 
   cublasLtMatmulPreferenceOpaque_t preference{};
   check_lt(lt().cublasLtMatmulPreferenceInit_internal(&preference, sizeof preference));
@@ -82,10 +81,10 @@ Action BlasLt::bind(const Command& product, std::array<const std::byte*, 2> fact
     check_lt(lt().cublasLtMatmulPreferenceSetAttribute(&preference, attribute, &value, sizeof value));
   };
   prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{workspace_.size()});
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(factors[1], stride(1)));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(factors[0], stride(0)));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(result, stride(2)));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(result, stride(2)));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(at.b, product.b.stride()));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(at.a, product.a.stride()));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(at.result, product.result.stride()));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(at.result, product.result.stride()));
   cublasLtMatmulHeuristicResult_t chosen{};
   int found = 0;
   check_lt(lt().cublasLtMatmulAlgoGetHeuristic(handle_, &task, &b, &a, &c, &c, &preference, 1, &chosen, &found));
@@ -94,7 +93,7 @@ Action BlasLt::bind(const Command& product, std::array<const std::byte*, 2> fact
   return [=, this]() mutable {
     const float alpha = 1;
     const float beta = 0;
-    check_lt(lt().cublasLtMatmul(handle_, &task, &alpha, factors[1], &b, factors[0], &a, &beta, result, &c, result, &c,
+    check_lt(lt().cublasLtMatmul(handle_, &task, &alpha, at.b, &b, at.a, &a, &beta, at.result, &c, at.result, &c,
                                  &chosen.algo, workspace_.data(), workspace_.size(), gpu_.stream()));
   };
 }

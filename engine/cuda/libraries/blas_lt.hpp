@@ -1,7 +1,5 @@
-// Products that cuBLASLt finishes with a bias and a rectifier, which saves a pass over the result.
+// Products that cuBLASLt finishes by adding a row vector and clamping at zero, which saves a pass over the result.
 #pragma once
-
-#include <array>
 
 #include "engine/compiler/plan.hpp"
 #include "engine/cuda/gpu.hpp"
@@ -10,6 +8,12 @@ struct cublasLtContext;
 
 namespace ganglion::cuda {
 
+struct ProductAddresses {
+  const std::byte* a;
+  const std::byte* b;
+  std::byte* result;
+};
+
 class BlasLt {
  public:
   BlasLt(Gpu& gpu, Precision precision, std::span<std::byte> workspace);
@@ -17,9 +21,7 @@ class BlasLt {
   BlasLt(const BlasLt&) = delete;
   BlasLt& operator=(const BlasLt&) = delete;
 
-  // `result` has the layout of the product's own.
-  Action bind(const Command& product, std::array<const std::byte*, 2> factors, const std::byte* bias, std::byte* result,
-              bool rectifies);
+  Action bind(const MatrixProduct& product, ProductAddresses at, const std::byte* row_vector, bool clamps);
 
  private:
   Gpu& gpu_;

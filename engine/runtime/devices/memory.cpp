@@ -104,19 +104,20 @@ void Memory::write_part(BlockId id, std::int64_t first, std::span<const float> v
   device_.upload(address(id) + first * sizeof(float), std::as_bytes(values));
 }
 
-void Memory::visit_host(const Command& command) {
-  if (Ranks* ranks = command.host()->ranks) {
-    std::vector<std::span<float>> summed;
-    for (const Operand& operand : command.operands)
-      summed.emplace_back(reinterpret_cast<float*>(address(operand.block)), blocks_[operand.block].size());
-    return device_.sum_over_ranks(*ranks, summed);
-  }
+void Memory::run(const Command& command, const AllReduce& sum) {
+  std::vector<std::span<float>> summed;
+  for (const Operand& operand : command.operands)
+    summed.emplace_back(reinterpret_cast<float*>(address(operand.block)), blocks_[operand.block].size());
+  device_.sum_over_ranks(*sum.ranks, summed);
+}
+
+void Memory::run(const Command& command, const Host& host) {
   std::vector<Array> values;
   for (const Operand& operand : command.operands) {
     const Block& block = blocks_[operand.block];
     values.push_back(operand.reads() ? read(operand.block) : Array::zeros(block.type, block.shape));
   }
-  command.host()->function(values);
+  host.function(values);
   for (std::size_t index = 0; index < values.size(); ++index) {
     if (command.operands[index].writes()) write(command.operands[index].block, values[index]);
   }

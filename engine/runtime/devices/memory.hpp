@@ -39,8 +39,9 @@ class Memory {
   void write(BlockId id, const Array& values);
   void reset(BlockId id);
 
-  // Runs a Host command.
-  void visit_host(const Command& command);
+  // Each runs a command of that kind.
+  void run(const Command& command, const Host& host);
+  void run(const Command& command, const AllReduce& sum);
 
   std::vector<std::string> damaged_blocks();
 

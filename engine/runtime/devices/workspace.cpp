@@ -39,18 +39,12 @@ std::int64_t Workspace::shift_in_bytes(BlockId id, const Shifts& shifts) const {
 }
 
 std::byte* Workspace::address(const Operand& operand, const Shifts& shifts) {
-  return address(operand.block) + shift_in_bytes(operand.block, shifts) +
-         operand.offset * element_size(blocks()[operand.block].type);
+  return address(operand.block) + shift_in_bytes(operand.block, shifts) + operand.offset() * element_size(operand.type);
 }
 
-std::vector<std::byte> Workspace::bound_arguments(const Command& command, const Shifts& shifts) {
-  std::vector<std::byte> arguments = command.launch()->arguments;
-  for (const Operand& operand : command.operands) {
-    const AnyView view{address(operand, shifts), operand.stride, 1,
-                       static_cast<short>(operand.access == Access::write)};
-    std::memcpy(&arguments[operand.position], &view, sizeof view);
-  }
-  return arguments;
+void set_view(std::span<std::byte> arguments, const Operand& operand, std::byte* start, int stride) {
+  const AnyView view{start, stride, 1, static_cast<short>(operand.access == Access::write)};
+  std::memcpy(&arguments[operand.position], &view, sizeof view);
 }
 
 }  // namespace ganglion

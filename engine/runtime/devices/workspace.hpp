@@ -22,9 +22,6 @@ class Workspace {
   std::byte* address(const Operand& operand, const Shifts& shifts);
   std::int64_t shift_in_bytes(BlockId id, const Shifts& shifts) const;
 
-  // A launch's arguments with real addresses in its views.
-  std::vector<std::byte> bound_arguments(const Command& command, const Shifts& shifts);
-
  private:
   struct Buffer {
     std::byte* start;
@@ -39,5 +36,8 @@ class Workspace {
   std::vector<Buffer> buffers_;
   std::map<BlockId, std::byte*> lodged_;
 };
+
+// Points the operand's view among a launch's arguments at rows that lie `stride` values apart.
+void set_view(std::span<std::byte> arguments, const Operand& operand, std::byte* start, int stride);
 
 }  // namespace ganglion

@@ -1,6 +1,7 @@
 #include "engine/cuda/libraries/dnn.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 #include <optional>
@@ -43,7 +44,7 @@ struct Direction {
   Descriptor::Name alpha, beta, sliding, images, weights, maps;
 };
 
-// By the operand that is the result.
+// By the ConvolutionPart that is the result.
 constexpr std::array<Direction, 3> directions{{
     {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
      CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
@@ -164,9 +165,8 @@ Dnn::~Dnn() {
   for (std::byte* workspace : state_->workspaces) state_->gpu.release(workspace);
 }
 
-Action Dnn::bind(const Command& command, std::array<std::byte*, 3> operands) {
-  const auto bound =
-      std::make_shared<BoundConvolution>(BoundConvolution{command, {operands[0], operands[1], operands[2]}});
+Action Dnn::bind(const Command& command, ConvolutionAddresses at) {
+  const auto bound = std::make_shared<BoundConvolution>(BoundConvolution{command, {at.images, at.weights, at.maps}});
   state_->unplanned.push_back(bound);
   return [handle = state_->handle, bound] {
     check(cudnn().cudnnBackendExecute(handle, bound->plan->handle(), bound->pointers->handle()));

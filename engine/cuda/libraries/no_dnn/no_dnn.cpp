@@ -11,7 +11,7 @@ Dnn::Dnn(Gpu& /*gpu*/, Precision /*precision*/) {}
 
 Dnn::~Dnn() = default;
 
-Action Dnn::bind(const Command& command, std::array<std::byte*, 3> /*operands*/) {
+Action Dnn::bind(const Command& command, ConvolutionAddresses /*at*/) {
   throw std::logic_error(command.task + " needs cuDNN");
 }
 

@@ -1,5 +1,5 @@
-// A gradient that is a factor times a line in each row, and the Descend that follows it, in one pass. They round as
-// they would apart, so it changes no result whether the gradient is observed.
+// A kernel that makes a factor times a line in each row, and the scaled subtraction of its result, in one pass. They
+// round as they would apart, so it changes no result whether the values in between are observed.
 #pragma once
 
 #include <algorithm>
@@ -12,14 +12,14 @@
 namespace ganglion::cpu {
 
 template <class Kernel>
-struct DescentLoops {
+struct ScaledLinesLoops {
   GANGLION_INLINE static void run(const std::byte* arguments, Region region) {
     Kernel kernel;
-    Descent descent{};
+    ScaledTarget target{};
     std::memcpy(&kernel, arguments, sizeof kernel);
-    std::memcpy(&descent, arguments + sizeof kernel, sizeof descent);
+    std::memcpy(&target, arguments + sizeof kernel, sizeof target);
     const int width = region.end_column - region.first_column;
-    const auto by_rows = [&](auto shape) { loop(kernel, descent, region, shape); };
+    const auto by_rows = [&](auto shape) { loop(kernel, target, region, shape); };
     if (!kernels::as_short_row(width, by_rows)) by_rows(AnyRow{width});
   }
 
@@ -35,15 +35,15 @@ struct DescentLoops {
   };
 
   template <class Row>
-  GANGLION_INLINE static void loop(const Kernel& kernel, Descent descent, Region region, Row shape) {
-    const float rate = *descent.rate;
+  GANGLION_INLINE static void loop(const Kernel& kernel, ScaledTarget target, Region region, Row shape) {
+    const float scale = *target.scale;
     for (std::ptrdiff_t row = region.first_row; row < region.end_row;) {
       const kernels::ScaledLines run = kernel.lines_from(static_cast<int>(row));
       for (const int end = std::min(run.end_row, region.end_row); row < end; ++row) {
         const float factor = run.factors[row];
         const float* line = run.lines + row * run.step + region.first_column;
-        float* weights = descent.weights + row * descent.stride + region.first_column;
-        shape.assign(weights, [&](std::ptrdiff_t k) { return weights[k] - rate * (factor * line[k]); });
+        float* values = target.rows + row * target.stride + region.first_column;
+        shape.assign(values, [&](std::ptrdiff_t k) { return values[k] - scale * (factor * line[k]); });
       }
     }
   }

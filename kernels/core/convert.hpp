@@ -1,0 +1,83 @@
+// Conversions between the types that a block can hold. Each gives the same value on every device.
+#pragma once
+
+#include "kernels/core/kernel.hpp"
+
+namespace ganglion::kernels {
+
+// The range of a whole number's type.
+template <class T>
+constexpr Long highest_of = sizeof(T) == 1   ? 0xFF
+                            : sizeof(T) == 4 ? 0x7FFFFFFF
+                                             : 0x7FFFFFFFFFFFFFFF;
+template <class T>
+constexpr Long lowest_of = sizeof(T) == 1 ? 0 : -highest_of<T> - 1;
+
+template <class T>
+constexpr bool is_whole = true;
+template <>
+inline constexpr bool is_whole<float> = false;
+template <>
+inline constexpr bool is_whole<Bf16> = false;
+
+// To a whole number it rounds towards zero and saturates, and a NaN becomes 0. To any other it rounds to the nearest.
+template <class To, class From>
+GANGLION_INLINE To converted(From value) {
+  if constexpr (!is_whole<To>) {
+    return static_cast<float>(value);
+  } else if constexpr (is_whole<From>) {
+    const Long wide = value;
+    return static_cast<To>(wide > highest_of<To> ? highest_of<To> : wide < lowest_of<To> ? lowest_of<To> : wide);
+  } else {
+    const float x = value;
+    if (x >= static_cast<float>(highest_of<To>)) return static_cast<To>(highest_of<To>);
+    if (x <= static_cast<float>(lowest_of<To>)) return static_cast<To>(lowest_of<To>);
+    return is_nan(x) ? To{} : static_cast<To>(x);
+  }
+}
+
+template <class From, class To>
+struct Convert {
+  In<From> input;
+  Out<To> output;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    output(row, column) = converted<To>(input(row, column));
+  }
+};
+
+// Every type to and from float, and to itself, which is a copy.
+#define GANGLION_CONVERSIONS(EACH)                                                                 \
+  EACH(FloatToBf16, float, Bf16)                                                                   \
+  EACH(Bf16ToFloat, Bf16, float) EACH(CopyBf16, Bf16, Bf16) EACH(FloatToByte, float, Byte)         \
+      EACH(ByteToFloat, Byte, float) EACH(CopyByte, Byte, Byte) EACH(FloatToInt, float, int)       \
+          EACH(IntToFloat, int, float) EACH(CopyInt, int, int) EACH(FloatToLong, float, Long)      \
+              EACH(LongToFloat, Long, float) EACH(CopyLong, Long, Long) EACH(IntToLong, int, Long) \
+                  EACH(LongToInt, Long, int)
+
+#define GANGLION_CONVERSION(Name, From, To) \
+  using Name = Convert<From, To>;           \
+  GANGLION_KERNEL(Name)
+GANGLION_CONVERSIONS(GANGLION_CONVERSION)
+#undef GANGLION_CONVERSION
+
+// Each launched column is four values of a row of the matrix. What lies past its end is zero.
+struct PackBf16 {
+  Table<> matrix;
+  Out<Long> packed;
+  int stride;
+  int columns;
+
+  GANGLION_INLINE void operator()(int row, int quad) const {
+    unsigned long long bits = 0;
+    for (int i = 0; i < 4; ++i) {
+      const int column = 4 * quad + i;
+      bits |= static_cast<unsigned long long>(column < columns ? Bf16(matrix[row * stride + column]).bits : 0)
+              << (16U * i);
+    }
+    packed(row, quad) = static_cast<Long>(bits);
+  }
+};
+GANGLION_KERNEL(PackBf16)
+
+}  // namespace ganglion::kernels

@@ -1,0 +1,210 @@
+// What a kernel may declare of itself, after its name in GANGLION_KERNEL. No trait changes a result: each lets the
+// compiler or the CPU's loops take a faster way. A trait that is misspelt, or that does not fit the kernel, fails to
+// build. A GPU's compiler never sees them.
+#pragma once
+
+#ifndef __CUDACC__
+
+#include <concepts>
+#include <type_traits>
+
+#include "kernels/core/grid.hpp"
+#include "kernels/core/team.hpp"
+#include "kernels/core/views.hpp"
+
+namespace ganglion::kernels {
+
+template <class Kernel>
+concept ElementKernel = requires(const Kernel kernel) {
+  kernel(0, 0);
+};
+
+// See grid.hpp.
+template <class Kernel>
+concept GridKernel = requires(const Kernel kernel) {
+  { kernel.grid() } -> std::same_as<Grid>;
+  kernel.along(0)(0, 0, 0, 0);
+};
+
+template <auto Member, class Kernel, class Type>
+concept FieldOf = std::same_as<decltype(Member), Type Kernel::*>;
+
+enum class PatternKind { none, clear, row_vector_addition, clamp_at_zero, scaled_subtraction, plane_reading };
+
+// What the kernel computes, in terms that the compiler has rules for. It declares one of these at most.
+
+// target = 0
+template <auto Target>
+struct StoresZero {
+  static constexpr PatternKind pattern = PatternKind::clear;
+  static constexpr auto target = Target;
+
+  template <class Kernel>
+  static constexpr bool fits = std::remove_cvref_t<decltype(Kernel{}.*Target)>::access == Access::write;
+};
+
+// target += source, where every row gets the same source
+template <auto Source, auto Target>
+struct AddsRowVector {
+  static constexpr PatternKind pattern = PatternKind::row_vector_addition;
+  static constexpr auto source = Source;
+  static constexpr auto target = Target;
+
+  template <class Kernel>
+  static constexpr bool fits = (FieldOf<Source, Kernel, PerColumn<>> && FieldOf<Target, Kernel, InOut<>>);
+};
+
+// target = max(source, 0), in those launches for which the member function `When` is true
+template <auto Source, auto Target, auto When>
+struct ClampsAtZero {
+  static constexpr PatternKind pattern = PatternKind::clamp_at_zero;
+  static constexpr auto source = Source;
+  static constexpr auto target = Target;
+  static constexpr auto when = When;
+
+  template <class Kernel>
+  static constexpr bool fits = (FieldOf<Source, Kernel, In<>> && FieldOf<Target, Kernel, Out<>> &&
+                                std::same_as<decltype(When), bool (Kernel::*)() const>);
+};
+
+// target -= scale * source
+template <auto Scale, auto Source, auto Target>
+struct SubtractsScaled {
+  static constexpr PatternKind pattern = PatternKind::scaled_subtraction;
+  static constexpr auto scale = Scale;
+  static constexpr auto source = Source;
+  static constexpr auto target = Target;
+
+  template <class Kernel>
+  static constexpr bool fits = (FieldOf<Scale, Kernel, One<>> && FieldOf<Source, Kernel, In<>> &&
+                                FieldOf<Target, Kernel, InOut<>>);
+};
+
+// A row is `Planes` planes, and each needs only the same plane of the same row of the source.
+template <auto Source, auto Planes>
+struct ReadsPlanes {
+  static constexpr PatternKind pattern = PatternKind::plane_reading;
+  static constexpr auto source = Source;
+  static constexpr auto planes = Planes;
+
+  template <class Kernel>
+  static constexpr bool fits = (FieldOf<Source, Kernel, Table<>> && FieldOf<Planes, Kernel, int>);
+};
+
+// `lines_from(row)` tells what the kernel adds to `Result`. The CPU can then use that without storing it.
+template <auto Result>
+struct AddsScaledLines {
+  static constexpr auto scaled_lines = Result;
+
+  template <class Kernel>
+  static constexpr bool fits = FieldOf<Result, Kernel, Sum<>>&& requires(const Kernel kernel) {
+    { kernel.lines_from(0) } -> std::same_as<ScaledLines>;
+  };
+};
+
+// Values that the CPU makes constants of, in a loop of their own. A kernel declares one of these at most.
+
+// A loop for each value of an enum that ends in `count`, since a switch inside a loop stops vectorisation.
+template <auto Field>
+struct SwitchesOn {
+  static constexpr auto switch_field = Field;
+
+  template <class Kernel>
+  static constexpr bool fits = requires(Kernel kernel) {
+    std::remove_cvref_t<decltype(kernel.*Field)>::count;
+  };
+};
+
+// A loop for each of the two usual windows, whose tests and divisions then fold away.
+template <auto Field>
+struct SlidesWindow {
+  static constexpr auto window_field = Field;
+
+  template <class Kernel>
+  static constexpr bool fits = FieldOf<Field, Kernel, Window>;
+};
+
+// A loop for when a whole number is 1. `Path` leads to it through the kernel's fields.
+template <auto... Path>
+struct UsuallyOne {
+  template <class Kernel>
+  GANGLION_INLINE static auto& usually_one(Kernel& kernel) {
+    return (kernel.*....*Path);
+  }
+
+  template <class Kernel>
+  static constexpr bool fits = std::same_as<decltype(usually_one(std::declval<Kernel&>())), int&>;
+};
+
+// Other loops for the CPU.
+
+// The body is a few exact operations, so it gets a second loop for rows of whole vectors.
+struct Light {
+  template <class Kernel>
+  static constexpr bool fits = ElementKernel<Kernel>;
+};
+
+// In that loop, `along(row)` gives a body (int column) that has loaded what the row's elements share.
+struct HoistsRow : Light {
+  template <class Kernel>
+  static constexpr bool fits = requires(const Kernel kernel) {
+    kernel.along(0)(0);
+  };
+};
+
+// `whole_rows(first, end, columns)` does those rows in the loops' place, or returns false.
+struct DoesWholeRows {
+  template <class Kernel>
+  static constexpr bool fits = requires(const Kernel kernel) {
+    { kernel.whole_rows(0, 0, 0) } -> std::same_as<bool>;
+  };
+};
+
+// `whole_line(row, column, plane, y)` does the same for a line of a grid.
+struct DoesWholeLine {
+  template <class Kernel>
+  static constexpr bool fits = GridKernel<Kernel>&& requires(const Kernel kernel) {
+    { kernel.whole_line(0, 0, 0, 0) } -> std::same_as<bool>;
+  };
+};
+
+// `whole_lines(row, column, plane, band)` does the same for several lines.
+struct DoesWholeLines {
+  template <class Kernel>
+  static constexpr bool fits = GridKernel<Kernel>&& requires(const Kernel kernel) {
+    { kernel.whole_lines(0, 0, 0, Band{}) } -> std::same_as<bool>;
+  };
+};
+
+template <class Trait, class Kernel>
+consteval bool check_trait() {
+  static_assert(Trait::template fits<Kernel>, "the kernel lacks what this trait needs; see kernels/core/traits.hpp");
+  return true;
+}
+
+template <class Kernel, class... Declared>
+struct TraitList : Declared... {
+  static_assert((check_trait<Declared, Kernel>() && ...));
+  static_assert((0 + ... + int{requires { Declared::pattern;
+}
+}  // namespace ganglion::kernels
+) <= 1, "a kernel has one pattern at most");
+  static_assert((0 + ... + int{requires(Kernel kernel) { Declared::usually_one(kernel);
+  }
+  || requires { Declared::switch_field; }
+  || requires { Declared::window_field; }
+  }) <= 1,
+                "a kernel's loops are specialised on one field at most");
+  }
+  ;
+
+  // GANGLION_KERNEL specialises it, as a TraitList with the kernel's `name`.
+  template <class Kernel>
+  struct Traits;
+
+  template <class Kernel, class Trait>
+  concept Declares = std::is_base_of_v<Trait, Traits<Kernel>>;
+
+  }  // namespace ganglion::kernels
+
+#endif
