@@ -25,11 +25,14 @@ std::vector<std::string> blocks_to_observe(const Watch& watch, const Model& mode
   return observed;
 }
 
+// Observers take every fraction as an f32.
+Array as_shown(Array values) { return is_floating(values.type) ? to_float32(std::move(values)) : std::move(values); }
+
 std::vector<Tracked> blocks_to_track(const Watch& watch, const Model& model) {
   std::vector<Tracked> tracked;
   for (const auto& [address, values] : watch.histories) {
     const Block* block = model.find_block(address);
-    if (block != nullptr && block->type == ElementType::f32) tracked.emplace_back(address, values);
+    if (block != nullptr && is_floating(block->type)) tracked.emplace_back(address, values);
   }
   return tracked;
 }
@@ -323,7 +326,7 @@ void Workbench::fill(Snapshot& snapshot) {
   }
   for (const std::string& address : watch_.blocks) {
     if (built_->model->find_block(address) != nullptr)
-      snapshot.blocks[address] = simulation_->memory().read(simulation_->model().block_at(address));
+      snapshot.blocks[address] = as_shown(simulation_->memory().read(simulation_->model().block_at(address)));
   }
 }
 

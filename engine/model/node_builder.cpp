@@ -48,7 +48,7 @@ BlockRef NodeBuilder::resolve(const Wire& wire) {
     return model_.ref(id);
   }
   if (const auto found = model_.block_ids.find(source.address + "." + wire.block); found != model_.block_ids.end()) {
-    const bool is_count = model_.blocks[found->second].type != ElementType::f32;
+    const bool is_count = !is_floating(model_.blocks[found->second].type);
     throw PortError(input_count(), wire.line,
                     fmt::format("'{}' is {}, which can be printed but not wired", found->first,
                                 is_count ? "a count" : "a working block"));

@@ -14,6 +14,7 @@ namespace {
 // In parts, since fresh memory for all of a large block costs more than reading it.
 bool is_finite(Memory& memory, BlockId id) {
   constexpr std::int64_t longest_part = 1 << 20;
+  if (memory.blocks()[id].type != ElementType::f32) return ganglion::is_finite(memory.read(id));
   const std::int64_t size = memory.blocks()[id].size();
   Array part = Array::zeros(ElementType::f32, {std::min(size, longest_part)});
   for (std::int64_t first = 0; first < size; first += longest_part) {

@@ -321,7 +321,7 @@ Array RunController::read(const std::string& address) {
   require_computed(address);
   Array values = simulation_.read(address);
   // It throws only the first time, so that what went wrong can still be looked at.
-  if (values.type == ElementType::f32 && !is_finite(values)) simulation_.check_weights();
+  if (!is_finite(values)) simulation_.check_weights();
   return values;
 }
 

@@ -154,8 +154,11 @@ void Simulation::write(const std::string& address, const Array& values) {
   }
   note_outside_change();
   if (values.type == block.type) return memory_->write(id, values);
-  if (block.type != ElementType::f32) refuse("'{}' holds whole numbers of another type", address);
-  memory_->write(id, to_float32(values));
+  const std::optional<Array> converted = to_type(values, block.type);
+  if (!converted)
+    refuse("'{}' holds whole numbers of the type {}, and these values do not fit it exactly", address,
+           name_of(block.type));
+  memory_->write(id, *converted);
 }
 
 std::vector<Score> Simulation::evaluate() { return run_evaluation(model_, backend_, *memory_); }

@@ -16,7 +16,7 @@ Tracker::Tracker(const std::vector<Tracked>& blocks, Model& model) {
   std::int64_t width = 0;
   for (const auto& [address, most_of_block] : blocks) {
     const BlockId id = model.block_at(address);
-    if (model.blocks[id].type != ElementType::f32) refuse("'{}' holds whole numbers, which cannot be tracked", address);
+    if (!is_floating(model.blocks[id].type)) refuse("'{}' holds whole numbers, which cannot be tracked", address);
     width += widths.emplace_back(id, std::min(model.blocks[id].size(), most_of_block)).second;
   }
   capacity_ = static_cast<int>(std::bit_floor<std::uint64_t>(
@@ -27,6 +27,10 @@ Tracker::Tracker(const std::vector<Tracked>& blocks, Model& model) {
     rings_.push_back(
         {block, model.add_block({.address = name + " ring", .role = Role::scratch, .shape = {capacity_, values}}),
          model.add_block({.address = name + " count", .role = Role::scratch, .type = ElementType::i64, .shape = {1}})});
+    rings_.back().floats =
+        model.blocks[block].type == ElementType::f32
+            ? block
+            : model.add_block({.address = name + " floats", .role = Role::scratch, .shape = model.blocks[block].shape});
   }
 }
 
@@ -34,7 +38,8 @@ void Tracker::add_commands(const Model& model, Program& program) const {
   Commands commands(model.blocks, program, std::string(task));
   for (const Ring& ring : rings_) {
     const BlockRef values = model.ref(ring.values);
-    commands.launch(kernels::Record{.input = model.ref(ring.block),
+    if (ring.floats != ring.block) commands.copy(model.ref(ring.block), model.ref(ring.floats));
+    commands.launch(kernels::Record{.input = model.ref(ring.floats),
                                     .ring = values,
                                     .recorded = model.ref(ring.recorded),
                                     .capacity = capacity_},

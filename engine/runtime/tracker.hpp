@@ -49,6 +49,7 @@ class Tracker {
     BlockId block;
     BlockId values;
     BlockId recorded;
+    BlockId floats = -1;  // the block itself, or its copy in f32
   };
 
   int capacity_ = 0;

@@ -9,6 +9,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -47,6 +48,24 @@ std::optional<NonFinite> first_non_finite(std::span<const T> values, Convert con
     if (const auto value = convert(values[index]); !std::isfinite(value)) return NonFinite{index, std::isnan(value)};
   }
   return std::nullopt;
+}
+
+std::uint16_t to_bfloat(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  return std::isnan(value) ? 0x7FC0U : (bits + 0x7FFFU + (bits >> 16U & 1U)) >> 16U;
+}
+
+template <class T>
+std::optional<Array> to_whole_numbers(const Array& floats, ElementType type) {
+  constexpr float largest_exact = (1U << 24U) - 1;  // a larger float may stand for several whole numbers
+  Array result = Array::zeros(type, floats.shape);
+  T* next = result.values<T>().data();
+  for (const float value : floats.values<float>()) {
+    if (!(std::abs(value) <= largest_exact) || std::trunc(value) != value || !std::in_range<T>(std::lround(value)))
+      return std::nullopt;
+    *next++ = static_cast<T>(value);
+  }
+  return result;
 }
 
 // Faulting in small pages one by one takes several times as long as filling them.
@@ -137,6 +156,26 @@ Array to_float32(Array array) {
     case ElementType::i64: return converted<std::int64_t>(array);
   }
   return array;
+}
+
+std::optional<Array> to_type(Array array, ElementType type) {
+  if (array.type == type) return array;
+  if (array.type == ElementType::f64 && !is_floating(type) &&
+      std::ranges::any_of(array.values<double>(), [](double value) { return std::trunc(value) != value; }))
+    return std::nullopt;
+  array = to_float32(std::move(array));
+  switch (type) {
+    case ElementType::f32: return array;
+    case ElementType::u8: return to_whole_numbers<std::uint8_t>(array, type);
+    case ElementType::i32: return to_whole_numbers<std::int32_t>(array, type);
+    case ElementType::i64: return to_whole_numbers<std::int64_t>(array, type);
+    case ElementType::bf16: {
+      Array result = Array::zeros(type, array.shape);
+      std::ranges::transform(array.values<float>(), result.values<std::uint16_t>().begin(), to_bfloat);
+      return result;
+    }
+    default: return std::nullopt;
+  }
 }
 
 SharedArray SharedArray::of(Array array) {

@@ -20,6 +20,7 @@ enum class ElementType { f32, f64, f16, bf16, u8, u16, u32, u64, i8, i16, i32, i
 
 std::size_t element_size(ElementType type);
 const char* name_of(ElementType type);
+inline bool is_floating(ElementType type) { return type <= ElementType::bf16; }
 
 // Values in row-major order and this machine's byte order.
 struct Array {
@@ -74,6 +75,11 @@ bool is_finite(const Array& array);
 std::optional<NonFinite> find_non_finite(const Array& array);
 
 Array to_float32(Array array);
+
+// To one of the types that a block can hold. A fraction is rounded to the nearest f32 or bf16, but a whole number must
+// stay what it is: the result is empty if one does not fit, or may have been rounded already.
+std::optional<Array> to_type(Array array, ElementType type);
+
 void swap_byte_order(std::span<std::byte> bytes, std::size_t value_bytes);
 
 inline std::string_view as_text(std::span<const std::byte> bytes) {

@@ -98,8 +98,7 @@ ObserverKind histogram_observer() {
       .options =
           {{.name = "bins", .type = integer, .help = "the number of bars", .fallback = "40", .least = 2, .most = 1000},
            {.name = "log", .type = boolean, .help = "whether the counts' scale is logarithmic", .fallback = "false"}},
-      .suits = [](const Block& block,
-                  const Model& /*model*/) { return block.type == ElementType::f32 && block.size() > 1; },
+      .suits = [](const Block& block, const Model& /*model*/) { return is_floating(block.type) && block.size() > 1; },
       .paint = paint,
       .csv = csv};
 }

@@ -236,7 +236,7 @@ ObserverKind plot_observer() {
                       {.name = "high", .type = number, .help = "the top of the scale; by default it fits the values"}},
           .records = true,
           .most_blocks = 8,
-          .suits = [](const Block& block, const Model& /*model*/) { return block.type == ElementType::f32; },
+          .suits = [](const Block& block, const Model& /*model*/) { return is_floating(block.type); },
           .paint = paint_plot,
           .csv = plot_csv};
 }

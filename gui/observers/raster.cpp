@@ -78,25 +78,25 @@ std::string raster_csv(const Sight& sight) {
 ObserverKind raster_observer() {
   using enum PropertyType;
 
-  return {.name = "raster",
-          .title = "Raster",
-          .options = with_colour_options({{.name = "last",
-                                           .type = integer,
-                                           .help = "how many of the latest steps",
-                                           .fallback = "200",
-                                           .least = 2,
-                                           .most = 512},
-                                          {.name = "values",
-                                           .type = integer,
-                                           .help = "how many of the block's first values",
-                                           .fallback = "64",
-                                           .least = 1,
-                                           .most = 128}}),
-          .records = true,
-          .suits = [](const Block& block,
-                      const Model& /*model*/) { return block.type == ElementType::f32 && block.size() > 1; },
-          .paint = paint_raster,
-          .csv = raster_csv};
+  return {
+      .name = "raster",
+      .title = "Raster",
+      .options = with_colour_options({{.name = "last",
+                                       .type = integer,
+                                       .help = "how many of the latest steps",
+                                       .fallback = "200",
+                                       .least = 2,
+                                       .most = 512},
+                                      {.name = "values",
+                                       .type = integer,
+                                       .help = "how many of the block's first values",
+                                       .fallback = "64",
+                                       .least = 1,
+                                       .most = 128}}),
+      .records = true,
+      .suits = [](const Block& block, const Model& /*model*/) { return is_floating(block.type) && block.size() > 1; },
+      .paint = paint_raster,
+      .csv = raster_csv};
 }
 
 }  // namespace ganglion::gui

@@ -21,6 +21,7 @@ std::string real_text(Real value, bool for_json) {
 std::string value_text(const Array& array, std::int64_t index, bool for_json) {
   switch (array.type) {
     case ElementType::f32: return real_text(array.values<float>()[index], for_json);
+    case ElementType::bf16: return real_text(array.values<kernels::Bf16>()[index], for_json);
     case ElementType::u8: return std::to_string(array.values<std::uint8_t>()[index]);
     case ElementType::i32: return std::to_string(array.values<std::int32_t>()[index]);
     default: return std::to_string(array.values<std::int64_t>()[index]);

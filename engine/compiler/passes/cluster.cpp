@@ -46,6 +46,7 @@ bool blocks_fit(const Program& body, const Command& product) {
   for (const auto& [block, operand] : uses.first) {
     if (operand.timed && uses.read.contains(block) && uses.written.contains(block)) return false;
     if (operand.reach == Reach::anywhere || (operand.timed && !uses.read.contains(block))) continue;
+    if (operand.type != ElementType::f32) return false;
     row_floats += operand.width;
     if (operand.timed) fetched_floats += operand.width;
   }

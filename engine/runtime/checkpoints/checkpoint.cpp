@@ -83,7 +83,7 @@ void Checkpoint::require_fit(const Model& model, const std::string& name) const 
       refuse("'{}' has the shape {} in the file and {} in the project", name, shape_text(tensor->second.shape),
              shape_text(block.shape));
     }
-    if (block.type != ElementType::f32 && tensor->second.type != block.type) refuse("'{}' has the wrong type", name);
+    if (!is_floating(block.type) && tensor->second.type != block.type) refuse("'{}' has the wrong type", name);
     if (block.role == Role::weight && !is_finite(to_float32(tensor->second)))
       refuse("'{}' holds values that are not finite", name);
   } catch (const InputError& error) {
