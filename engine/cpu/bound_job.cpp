@@ -42,7 +42,7 @@ std::set<BlockId> find_temporaries(const Job& job, const std::vector<Block>& blo
   return temporaries;
 }
 
-void announce_coming(Product& product, const Job& job, Workspace& workspace, const Shifts& shifts) {
+void plan_prefetches(Product& product, const Job& job, Workspace& workspace, const Shifts& shifts) {
   constexpr std::int64_t cached_floats = 1 << 17;
   if (std::int64_t{product.rows} * product.columns < cached_floats) return;
   std::set<BlockId> seen = job.unstored;
@@ -50,8 +50,9 @@ void announce_coming(Product& product, const Job& job, Workspace& workspace, con
     for (const Operand& operand : command.operands) {
       if (command.is_product() && !operand.writes()) continue;
       if (operand.reach == Reach::own && operand.stride() == product.columns &&
-          product.coming_count < std::ssize(product.coming) && seen.insert(operand.block).second)
-        product.coming.at(product.coming_count++) = reinterpret_cast<const float*>(workspace.address(operand, shifts));
+          product.prefetch_count < std::ssize(product.prefetched) && seen.insert(operand.block).second)
+        product.prefetched.at(product.prefetch_count++) =
+            reinterpret_cast<const float*>(workspace.address(operand, shifts));
     }
   }
 }
@@ -94,7 +95,7 @@ BoundJob::BoundJob(const Job& job, Region largest, Workspace& workspace, const S
       step.product.emplace(product, floats(product.a), floats(product.b),
                            step.temporaries.empty() ? floats(product.result) : nullptr);
       if (command.is_batched_product()) step.batch = {product.a.layout, product.b.layout, product.result.layout};
-      if (job.kind == JobKind::product) announce_coming(*step.product, job, workspace, shifts);
+      if (job.kind == JobKind::product) plan_prefetches(*step.product, job, workspace, shifts);
       continue;
     }
     step.kernel = command.launch()->kernel->run_on_cpu;
@@ -127,9 +128,9 @@ BoundJob::Step BoundJob::bind_scaled_lines(const Job& job, Workspace& workspace,
   return step;
 }
 
-void BoundJob::use_packed(PackedOperands& factors, std::set<PackedOperands::Copy*>& copies) {
+void BoundJob::use_packed(PackedOperands& packed, std::set<PackedOperands::Copy*>& copies) {
   for (Step& step : steps_) {
-    if (step.product) copies.insert(&factors.serve(*step.product));
+    if (step.product) copies.insert(&packed.serve(*step.product));
   }
 }
 

@@ -18,7 +18,7 @@ class BoundJob {
   BoundJob(const Job& job, Region largest, Workspace& workspace, const Shifts& shifts);
 
   // Adds those that it will read to `copies`.
-  void use_packed(PackedOperands& factors, std::set<PackedOperands::Copy*>& copies);
+  void use_packed(PackedOperands& packed, std::set<PackedOperands::Copy*>& copies);
   void run(Region region) const;
 
  private:

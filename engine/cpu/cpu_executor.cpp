@@ -8,7 +8,7 @@
 #include "engine/compiler/cost_model.hpp"
 #include "engine/cpu/bound_job.hpp"
 #include "engine/cpu/denormals.hpp"
-#include "engine/cpu/pieces.hpp"
+#include "engine/cpu/partition.hpp"
 #include "engine/cpu/thread_pool.hpp"
 #include "engine/cpu/time_loop.hpp"
 #include "kernels/core/control.hpp"

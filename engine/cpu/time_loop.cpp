@@ -17,7 +17,7 @@ bool TimeLoop::suits(const Job& job) {
   return rows >= least_rows && rows * job.commands.front().repeat()->count >= least_rows_to_repay_packing;
 }
 
-TimeLoop::TimeLoop(const Job& job, int threads, Workspace& workspace, PackedOperands& factors, const Shifts& shifts)
+TimeLoop::TimeLoop(const Job& job, int threads, Workspace& workspace, PackedOperands& packed, const Shifts& shifts)
     : rows_(job.inner.front().front().rows()),
       piece_rows_(std::max(least_rows, static_cast<int>(ceil_div(rows_, threads)))) {
   const Repeat& repeat = *job.commands.front().repeat();
@@ -25,7 +25,7 @@ TimeLoop::TimeLoop(const Job& job, int threads, Workspace& workspace, PackedOper
     for (const Phase& phase : job.inner) {
       for (const Job& inner : phase) {
         jobs_.emplace_back(inner, Region{0, piece_rows_, 0, inner.columns()}, workspace, repeat.shifts_at(turn, shifts))
-            .use_packed(factors, weights_);
+            .use_packed(packed, weights_);
       }
     }
   }

@@ -1,5 +1,5 @@
-// A loop over time steps whose rows are independent. Each thread takes its rows through all of them without meeting
-// the others, and the weights are laid out for the product once for the whole loop.
+// A loop over time steps whose rows are independent. Each thread takes its rows through all of them without a barrier
+// with the others, and the weights are laid out for the product once for the whole loop.
 #pragma once
 
 #include <deque>
@@ -13,7 +13,7 @@ class TimeLoop {
   // By shapes alone, since it decides the order of sums.
   static bool suits(const Job& job);
 
-  TimeLoop(const Job& job, int threads, Workspace& workspace, PackedOperands& factors, const Shifts& shifts);
+  TimeLoop(const Job& job, int threads, Workspace& workspace, PackedOperands& packed, const Shifts& shifts);
 
   int pieces() const { return static_cast<int>(ceil_div(rows_, piece_rows_)); }
 

@@ -1,5 +1,5 @@
 #include "engine/cpu/bound_job.hpp"
-#include "engine/cpu/pieces.hpp"
+#include "engine/cpu/partition.hpp"
 #include "tests/engine/mirror.hpp"
 
 namespace ganglion::test {

@@ -98,7 +98,7 @@ TEST(Products, SkippingZerosChangesNoBit) {
                vectors);
       const cpu::Product product({a, b, result}, factors[0].data(), factors[1].data(), by_rows.data());
       for (int row = 0; row < side; ++row) multiply(product, {row, row + 1, 0, side}, vectors);
-      EXPECT_EQ(find_sparse_factor(product, {0, side, 0, side}, vectors),
+      EXPECT_EQ(find_sparse_operand(product, {0, side, 0, side}, vectors),
                 variant % 2 == 0 ? cpu::SparseOperand::a : cpu::SparseOperand::b);
       EXPECT_TRUE(are_same(whole, by_rows)) << variant << " with vectors " << static_cast<int>(vectors);
     }

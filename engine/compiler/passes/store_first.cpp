@@ -1,3 +1,4 @@
+// A sum is recorded as a clear and then additions. Storing the first term saves the clear and a read of the block.
 #include <algorithm>
 #include <unordered_map>
 

@@ -1,4 +1,4 @@
-// A product of factors that both lie along their depth, which then need no packing.
+// A product of operands that both lie along their depth, which then need no packing.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Copies of second factors in the order that a product reads them, for weights that many products share.
+// Copies of second operands in the order that a product reads them, for weights that many products share.
 #pragma once
 
 #include <map>

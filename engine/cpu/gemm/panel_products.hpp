@@ -39,7 +39,7 @@ class PanelProduct {
           panel.values = copy.data();
         }
         each_tile(region, [&]<int Rows>(int row) {
-          if (first + slice >= p.depth) fetch_coming<Rows>(p, std::ptrdiff_t{row} * p.columns + left);
+          if (first + slice >= p.depth) prefetch_next<Rows>(p, std::ptrdiff_t{row} * p.columns + left);
           const float* a = PacksA ? copy_of_a.data() + (row - region.first_row) * panel.depth
                                   : p.a + row * p.a_row + first * p.a_depth;
           tile<Rows, Across>(p, panel, a, p.c + row * p.c_row + left);
@@ -92,12 +92,12 @@ class PanelProduct {
   }
 
   template <int Rows>
-  GANGLION_INLINE static void fetch_coming(const Product& p, std::ptrdiff_t corner) {
+  GANGLION_INLINE static void prefetch_next(const Product& p, std::ptrdiff_t corner) {
     constexpr int cache_line = 16;
-    for (int block = 0; block < p.coming_count; ++block) {
+    for (int block = 0; block < p.prefetch_count; ++block) {
       for (std::ptrdiff_t row = 0; row < Rows; ++row) {
         for (int column = 0; column < wide; column += cache_line)
-          __builtin_prefetch(p.coming[block] + corner + row * p.columns + column, 0, 2);
+          __builtin_prefetch(p.prefetched[block] + corner + row * p.columns + column, 0, 2);
       }
     }
   }

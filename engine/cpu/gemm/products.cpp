@@ -20,7 +20,7 @@ void multiply_plainly(const Product& p, Region region) {
   }
 }
 
-// Each way of multiplying is a function of its own, since together they would spill their registers.
+// Each microkernel is a function of its own, since together they would spill their registers.
 template <class Microkernel>
 [[gnu::flatten]] void run_baseline(const Product& p, Region region) {
   Microkernel::template run<4, 2>(p, region);
@@ -84,11 +84,11 @@ struct ByPanelsOfOneRow {
   }
 };
 
-template <bool Turns>
+template <bool Transposes>
 struct ByNonZeros {
   template <int Width, int Across>
   GANGLION_INLINE static void run(const Product& p, Region region) {
-    SparseProduct<Width, Turns>::run(p, region);
+    SparseProduct<Width, Transposes>::run(p, region);
   }
 };
 
@@ -141,7 +141,7 @@ void multiply_densely(const Product& p, Region region, Vectors vectors) {
 }
 
 void multiply_by_panels(const Product& product, Region region, Vectors vectors) {
-  switch (find_sparse_factor(product, region, vectors)) {
+  switch (find_sparse_operand(product, region, vectors)) {
     case SparseOperand::a: return run<ByNonZeros<false>>(product, region, vectors);
     case SparseOperand::b: return run<ByNonZeros<true>>(transposed(product), transposed(region), vectors);
     default: return multiply_densely(product, region, vectors);
@@ -164,7 +164,7 @@ Product::Product(const MatrixProduct& product, const float* a, const float* b, f
       depth(product.depth),
       adds(product.result.reads()) {}
 
-void pack_factor(const Product& product, float* copy, Vectors vectors) {
+void pack_b(const Product& product, float* copy, Vectors vectors) {
   Product into_copy = product;
   into_copy.c = copy;
   run<Packing>(into_copy, {}, vectors);
@@ -175,7 +175,7 @@ void multiply(const Product& product, Region region, Vectors vectors) {
   if (product.is_packed) return run<ByPanels>(product, region, vectors);
   if (std::int64_t{product.rows} * product.columns * product.depth <= most_plain_work)
     return multiply_plainly(product, region);
-  // Summing a vector's lanes costs each result about what turning this many values of B costs.
+  // Summing a vector's lanes costs each result about what transposing this many values of B costs.
   constexpr int transposed_for_a_sum = 4;
   if (product.a_depth != 1 || product.b_depth != 1 || product.depth < lanes_of(vectors) ||
       product.depth <= transposed_for_a_sum * std::min(product.rows, 256))

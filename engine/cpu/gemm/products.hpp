@@ -1,4 +1,4 @@
-// Matrix products on one thread. A BLAS packs both factors at every call, which for the small products of a step takes
+// Matrix products on one thread. A BLAS packs both operands at every call, which for the small products of a step takes
 // as long as the arithmetic.
 #pragma once
 
@@ -26,11 +26,11 @@ struct Product {
   int columns;
   int depth;
   bool adds;
-  bool is_packed = false;  // by pack_factor
+  bool is_packed = false;  // by pack_b
 
   // Blocks of C's shape that are needed next, such as a weight and its averages. The arithmetic hides their fetching.
-  std::array<const float*, 3> coming{};
-  int coming_count = 0;
+  std::array<const float*, 3> prefetched{};
+  int prefetch_count = 0;
 };
 
 constexpr int packed_columns = 64;
@@ -46,7 +46,7 @@ inline int even_slice(int depth, int longest) {
 inline int lanes_of(Vectors vectors) { return vectors == Vectors::avx512 ? 16 : vectors == Vectors::avx2 ? 8 : 4; }
 
 // Lays B out as panels of `packed_columns`, each with all of the depth.
-void pack_factor(const Product& product, float* copy, Vectors vectors);
+void pack_b(const Product& product, float* copy, Vectors vectors);
 
 void multiply(const Product& product, Region region, Vectors vectors);
 

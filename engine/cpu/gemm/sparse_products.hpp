@@ -11,9 +11,9 @@
 
 namespace ganglion::cpu {
 
-// With `Turns`, A and B have changed places, and C takes the transpose of their product.
+// With `Transposes`, A and B have changed places, and C takes the transpose of their product.
 // NOLINTBEGIN(*-avoid-c-arrays): std::array would drop the vectors' attributes
-template <int Width, bool Turns>
+template <int Width, bool Transposes>
 class SparseProduct {
  public:
   GANGLION_INLINE static void run(const Product& p, Region region) {
@@ -61,7 +61,7 @@ class SparseProduct {
     for (int left = region.first_column; left < region.end_column;) {
       const int vectors = even_slice((region.end_column - left + Width - 1) / Width, most_vectors);
       const int columns = std::min(vectors * Width, region.end_column - left);
-      const bool is_direct = !Turns && !adds && columns == vectors * Width;
+      const bool is_direct = !Transposes && !adds && columns == vectors * Width;
       float* sums = is_direct ? p.c + region.first_row * p.c_row + left : sums_;
       for (int k = 0; k < depth; k += thickness) {
         const int count = std::min(thickness, depth - k);
@@ -163,7 +163,7 @@ class SparseProduct {
 #pragma omp simd
       for (int i = 0; i < count; ++i) to[i] = adds ? to[i] + from[i] : from[i];
     };
-    if constexpr (Turns) {
+    if constexpr (Transposes) {
       for (int left = 0; left < columns; left += Width) {
         alignas(64) float lines[Width][most_rows];
         for (int top = 0; top < rows; top += Width) {

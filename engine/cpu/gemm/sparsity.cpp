@@ -42,7 +42,7 @@ Product transposed(Product product) {
 
 Region transposed(Region region) { return {region.first_column, region.end_column, region.first_row, region.end_row}; }
 
-SparseOperand find_sparse_factor(const Product& product, Region region, Vectors vectors) {
+SparseOperand find_sparse_operand(const Product& product, Region region, Vectors vectors) {
   if (region.end_row - region.first_row < least_rows) return SparseOperand::neither;  // at no cost to the tiny ones
   const int in_a = useful_zeros_of_a(product, region, vectors);
   const int in_b = useful_zeros_of_a(transposed(product), transposed(region), vectors) - cost_of_transposing;

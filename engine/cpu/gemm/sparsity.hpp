@@ -1,4 +1,4 @@
-// Tells from a sample whether a product gains by skipping the zeros of a factor.
+// Tells from a sample whether a product gains by skipping the zeros of an operand.
 #pragma once
 
 #include "engine/cpu/gemm/products.hpp"
@@ -7,7 +7,7 @@ namespace ganglion::cpu {
 
 enum class SparseOperand { neither, a, b };
 
-SparseOperand find_sparse_factor(const Product& product, Region region, Vectors vectors);
+SparseOperand find_sparse_operand(const Product& product, Region region, Vectors vectors);
 
 // With A and B in each other's places. C stays as it is.
 Product transposed(Product product);

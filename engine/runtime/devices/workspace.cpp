@@ -10,7 +10,7 @@ Workspace::~Workspace() {
 }
 
 // In the smallest buffer that is free for its time.
-std::byte* Workspace::lodge(BlockId id) {
+std::byte* Workspace::assign_buffer(BlockId id) {
   const Lifetime own = lifetimes_.at(id);
   const std::size_t bytes = blocks()[id].bytes();
   const auto is_apart = [&](Lifetime other) { return other.last < own.first || own.last < other.first; };
@@ -29,8 +29,8 @@ std::byte* Workspace::lodge(BlockId id) {
 
 std::byte* Workspace::address(BlockId id) {
   if (!lifetimes_.contains(id)) return memory_.address(id);
-  std::byte*& start = lodged_[id];
-  if (start == nullptr) start = lodge(id);
+  std::byte*& start = assigned_[id];
+  if (start == nullptr) start = assign_buffer(id);
   return start;
 }
 

@@ -29,12 +29,12 @@ class Workspace {
     std::vector<Lifetime> taken;
   };
 
-  std::byte* lodge(BlockId id);
+  std::byte* assign_buffer(BlockId id);
 
   Memory& memory_;
   const Lifetimes& lifetimes_;
   std::vector<Buffer> buffers_;
-  std::map<BlockId, std::byte*> lodged_;
+  std::map<BlockId, std::byte*> assigned_;
 };
 
 // Points the operand's view among a launch's arguments at rows that lie `stride` values apart.

@@ -1,3 +1,4 @@
+// Cuts a job into the regions that threads take.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-#include "engine/cpu/pieces.hpp"
+#include "engine/cpu/partition.hpp"
 
 #include <algorithm>
 
