@@ -3,9 +3,9 @@
 import json
 import struct
 
-from program import CPU, GRAPH, RESIDENT, STEPWISE, ProgramTest, why_no_gpu
+from program import CPU, GRAPH, RESIDENT, STEPWISE, ProgramTest, cpu_and
 
-BACKENDS = (CPU,) if why_no_gpu() else (CPU, STEPWISE, GRAPH, RESIDENT)
+BACKENDS = cpu_and(STEPWISE, GRAPH, RESIDENT)
 
 
 def safetensors(blocks):

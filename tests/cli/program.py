@@ -28,8 +28,27 @@ def why_no_gpu():
     return done.stderr if "CUDA is not available" in done.stderr else ""
 
 
+def is_gpu_required():
+    return os.environ.get("GANGLION_REQUIRE_GPU") == "1"
+
+
 def needs_gpu(test):
-    return unittest.skipIf(why_no_gpu(), why_no_gpu().strip())(test)
+    """Without a GPU the test is skipped, or under GANGLION_REQUIRE_GPU=1 it fails."""
+
+    @functools.wraps(test)
+    def guarded(self):
+        if why_no_gpu() and is_gpu_required():
+            self.fail(f"GANGLION_REQUIRE_GPU is set: {why_no_gpu().strip()}")
+        if why_no_gpu():
+            self.skipTest(why_no_gpu().strip())
+        test(self)
+
+    return guarded
+
+
+def cpu_and(*gpu_backends):
+    """For a test that runs on every device at hand. Where a GPU is required and missing, its runs then fail."""
+    return (CPU, *gpu_backends) if is_gpu_required() or not why_no_gpu() else (CPU,)
 
 
 class ProgramTest(unittest.TestCase):

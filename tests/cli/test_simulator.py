@@ -1,8 +1,8 @@
-from program import CPU, GRAPH, ROOT, STEPWISE, ProgramTest, call, needs_gpu, why_no_gpu
+from program import CPU, GRAPH, ROOT, STEPWISE, ProgramTest, call, cpu_and, needs_gpu
 
 PROJECTS = ROOT / "projects"
 SAMPLES = ("gridworld-q", "cartpole-dqn", "pong-dqn", "pendulum-pid", "life", "text-generate")
-BACKENDS = (CPU,) if why_no_gpu() else (CPU, STEPWISE, GRAPH)
+BACKENDS = cpu_and(STEPWISE, GRAPH)
 COPYING = """format: 1
 nodes:
   odd: {type: Expression, formula: step % 2}

@@ -119,7 +119,7 @@ INSTANTIATE_TEST_SUITE_P(Nodes, Uncaptured, testing::ValuesIn(trials_at({{3, 33}
 class FusedSource : public testing::TestWithParam<Trial> {};
 
 TEST_P(FusedSource, Compiles) {
-  if (const std::string obstacle = cuda::why_no_compiler(); !obstacle.empty()) GTEST_SKIP() << obstacle;
+  SKIP_WITHOUT_CUDA_PART(cuda::why_no_compiler());
   if (why_no_gpu().empty()) GTEST_SKIP() << "the GPU's own tests compile it";
   const Model model = model_of(GetParam().project("tf32"));
   const Plan plan = make_plan(record_step(model, Purpose::run), model.blocks, std::vector(model.blocks.size(), true),

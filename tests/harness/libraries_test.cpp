@@ -22,7 +22,7 @@ bool has_convolve(const std::vector<Phase>& phases) {
 
 TEST(Gpu, CudnnMatchesOurConvolutions) {
   SKIP_WITHOUT_GPU();
-  if (!open_cuda()->has_convolutions()) GTEST_SKIP() << "cuDNN is not installed";
+  SKIP_WITHOUT_CUDA_PART(open_cuda()->has_convolutions() ? "" : "cuDNN is not installed");
   const Case large{.nodes =
                        "a: {type: Convolution, filters: 64, size: 1, activation: tanh, inputs: data},"
                        "b: {type: Convolution, filters: 128, size: 3, stride: [2, 1], dilation: [1, 2], padding: [1, "

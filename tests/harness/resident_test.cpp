@@ -173,7 +173,7 @@ INSTANTIATE_TEST_SUITE_P(Nodes, OnTensorCores, testing::ValuesIn(trials_at({{35,
 #ifdef GANGLION_HAS_CUDA
 // So that a machine with the toolkit and no GPU still finds broken source.
 TEST(Resident, SourceCompilesForEveryKindOfTeam) {
-  if (const std::string obstacle = cuda::why_no_compiler(); !obstacle.empty()) GTEST_SKIP() << obstacle;
+  SKIP_WITHOUT_CUDA_PART(cuda::why_no_compiler());
   if (why_no_gpu().empty()) GTEST_SKIP() << "the GPU's own tests compile it";
   std::vector<std::string> projects{online(1, 1), online(531, 93)};
   const std::vector<Trial> trials = trials_at({{19, 20}});

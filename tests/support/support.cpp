@@ -57,6 +57,17 @@ const std::string& why_no_gpu() {
   return reason;
 }
 
+bool stops_gpu_test(const std::string& obstacle) {
+  if (obstacle.empty()) return false;
+  // GoogleTest's macros return from the function that they stand in.
+  [&] {
+    const char* required = std::getenv("GANGLION_REQUIRE_GPU");
+    if (required != nullptr && std::string_view(required) == "1") FAIL() << "GANGLION_REQUIRE_GPU is set: " << obstacle;
+    GTEST_SKIP() << obstacle;
+  }();
+  return true;
+}
+
 std::string refusal(const std::function<void()>& action) {
   try {
     action();

@@ -32,8 +32,15 @@ void expect_near(const std::vector<float>& actual, const std::vector<float>& exp
 // Empty if there is a GPU.
 const std::string& why_no_gpu();
 
-#define SKIP_WITHOUT_GPU() \
-  if (!::ganglion::test::why_no_gpu().empty()) GTEST_SKIP() << ::ganglion::test::why_no_gpu()
+// Does nothing if `obstacle` is empty. Otherwise it marks the test as skipped, or as failed under
+// GANGLION_REQUIRE_GPU=1.
+bool stops_gpu_test(const std::string& obstacle);
+
+// For a test that needs a part of CUDA, such as NVRTC or cuDNN. `obstacle` is empty, or says what is missing.
+#define SKIP_WITHOUT_CUDA_PART(obstacle) \
+  if (::ganglion::test::stops_gpu_test(obstacle)) return
+
+#define SKIP_WITHOUT_GPU() SKIP_WITHOUT_CUDA_PART(::ganglion::test::why_no_gpu())
 
 // The message of the InputError that `action` throws.
 std::string refusal(const std::function<void()>& action);
