@@ -7,11 +7,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from program import CPU, GRAPH, PROGRAM, ROOT, STEPWISE, ProgramTest, why_no_gpu
+from program import CPU, GRAPH, PROGRAM, ROOT, STEPWISE, ProgramTest, cpu_and
 from test_ranks import ENVIRONMENT, HAS_MPI, launcher
 
 EXAMPLE = ROOT / "examples/plugin"
-BACKENDS = [CPU] if why_no_gpu() else [CPU, STEPWISE, GRAPH]
+BACKENDS = cpu_and(STEPWISE, GRAPH)
 PROJECT = """\
 format: 1
 precision: fp32

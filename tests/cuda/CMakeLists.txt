@@ -15,8 +15,5 @@ target_link_libraries(plugin_with_kernels PRIVATE fmt::fmt OpenMP::OpenMP_CXX)
 set_target_properties(mock_cuda mock_old_driver plugin_with_kernels
                       PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_test(NAME cuda COMMAND Python3::Interpreter -B -m unittest discover -v -s ${CMAKE_CURRENT_SOURCE_DIR})
-set(environment GANGLION=$<TARGET_FILE:ganglion> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli
-                NVCC=${CUDAToolkit_NVCC_EXECUTABLE} CUDA_LIBRARIES=${CUDAToolkit_LIBRARY_DIR}
-                CUDA_RELEASE=${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
-set_tests_properties(cuda PROPERTIES ENVIRONMENT "${environment}")
+add_python_tests(cuda NVCC=${CUDAToolkit_NVCC_EXECUTABLE} CUDA_LIBRARIES=${CUDAToolkit_LIBRARY_DIR}
+                 CUDA_RELEASE=${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
