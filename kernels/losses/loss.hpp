@@ -71,8 +71,8 @@ struct LossDelta {
 
 using LossInputDelta = LossDelta<false>;
 using LossTargetDelta = LossDelta<true>;
-GANGLION_KERNEL(LossInputDelta)
-GANGLION_KERNEL(LossTargetDelta)
+GANGLION_KERNEL(LossInputDelta, SwitchesOn<&LossInputDelta::kind>)
+GANGLION_KERNEL(LossTargetDelta, SwitchesOn<&LossTargetDelta::kind>)
 
 // 1 for a row with a known target, and otherwise 0.
 struct KnownRows {
@@ -118,7 +118,7 @@ struct MaskedLossDelta {
 
 using MaskedInputDelta = MaskedLossDelta<false>;
 using MaskedTargetDelta = MaskedLossDelta<true>;
-GANGLION_KERNEL(MaskedInputDelta)
-GANGLION_KERNEL(MaskedTargetDelta)
+GANGLION_KERNEL(MaskedInputDelta, SwitchesOn<&MaskedInputDelta::kind>)
+GANGLION_KERNEL(MaskedTargetDelta, SwitchesOn<&MaskedTargetDelta::kind>)
 
 }  // namespace ganglion::kernels
