@@ -3,7 +3,7 @@ if(GANGLION_HAS_CUDA AND CUDA_DNN_HEADERS)
 elseif(GANGLION_HAS_CUDA)
   set(without no_cuda cuda/libraries/dnn)
 else()
-  set(without cuda cuda/codegen cuda/libraries cuda/libraries/dnn cuda/libraries/no_dnn)
+  set(without cuda cuda/libraries cuda/libraries/dnn cuda/libraries/no_dnn)
 endif()
 
 add_folder_library(engine USES ganglion_formats ganglion_kernel_core WITHOUT ${without} HOT cpu cpu/gemm model/initial_values.cpp)

@@ -59,6 +59,7 @@ int dispatch(int count, char** words) {
   std::vector<std::string> plugins;
   std::string type;
   bool markdown = false;
+  bool source = false;
   CLI::App* run_command = program.add_subcommand("run", "Run a project");
   CLI::App* sweep_command = program.add_subcommand("sweep", "Run a project with several settings or seeds at once");
   add_sweep_options(*sweep_command, sweeping);
@@ -82,6 +83,7 @@ int dispatch(int count, char** words) {
   for (CLI::App* command : {run_command, sweep_command, predict_command, check_command, plan_command, nodes_command,
                             edit_command, export_command})
     add_plugin_option(*command, plugins);
+  plan_command->add_flag("--source", source, "Print the CUDA that is generated for a GPU instead");
   CLI::Option* type_option = nodes_command->add_option("type", type, "A node type, such as Dense")->type_name("TYPE");
   nodes_command->add_flag("--markdown", markdown, "Write the whole reference as Markdown")->excludes(type_option);
 
@@ -110,7 +112,7 @@ int dispatch(int count, char** words) {
   } else if (check_command->parsed()) {
     check(project);
   } else if (plan_command->parsed()) {
-    plan(project, backend);
+    source ? plan_source(project, backend) : plan(project, backend);
   } else if (nodes_command->parsed()) {
     markdown ? write_node_manual() : describe_nodes(type);
   } else {

@@ -47,6 +47,7 @@ target_link_libraries(unit_tests PRIVATE fuzz_targets)
 # Each case comes at nine sizes in a row, so a multiple of three would give one shard all the largest.
 add_test_program(harness SHARDS 16)
 add_test_program(engine)
+add_test_program(compiler)
 add_test_program(live)
 target_link_libraries(live_tests PRIVATE ganglion_live)
 if(GANGLION_HAS_EDITOR)

@@ -42,34 +42,33 @@ double in_phases(const std::vector<Phase>& phases) {
 
 double cycles_of(const Command& command, const Plan& plan, bool is_sharded) {
   const Residence& residence = *plan.residence;
-  const Spread spread = spread_of(command, residence.threads);
-  const double slots = spread.slots(is_sharded ? residence.ranks : 1);
+  const ThreadLayout layout = thread_layout_of(command, residence.threads);
+  const double slots = layout.slots(is_sharded ? residence.cluster_blocks : 1);
   double per_slot = 4;
   for (const Operand& operand : command.operands) {
-    const Home& home = residence.homes.at(operand.block);
-    per_slot += home.place == Place::shared ? 5 : home.place == Place::global ? 25 : 0;
+    const Placement& placement = residence.placements.at(operand.block);
+    per_slot += placement.storage == Storage::shared ? 5 : placement.storage == Storage::global ? 25 : 0;
   }
   if (residence.threads == 1) return 10 + slots * per_slot;
   switch (method_of(command, residence.threads)) {
     case Method::elements: return 30 + slots * per_slot;
-    case Method::rows: return 170.0 * spread.passes() + slots * per_slot;
+    case Method::rows: return 170.0 * layout.passes() + slots * per_slot;
     case Method::fragments:
       return 200 + real(command.work()) * per_slot / (plan.precision == Precision::fp32 ? 500 : 2500);
     default: return (is_sharded ? 500 : 150) + slots * per_slot / 2;
   }
 }
 
-double cycles_of(const std::vector<Level>& levels, const Plan& plan) {
+double cycles_of(std::span<const Phase> phases, const Plan& plan) {
   constexpr double of_a_barrier = 40;
   double total = 0;
-  for (const Level& level : levels) {
+  for (const Phase& phase : phases) {
     total += of_a_barrier;
-    for (const Bundle& bundle : level) {
-      if (bundle.first().body() != nullptr) {
-        total += turns_of(bundle.first()) * cycles_of(bundle.inner, plan);
-      } else if (!bundle.only_in_last_step) {
-        for (const Command& command : bundle.commands)
-          total += cycles_of(command, plan, plan.residence->is_sharded(bundle));
+    for (const Job& job : phase) {
+      if (job.commands.front().body() != nullptr) {
+        total += turns_of(job.commands.front()) * cycles_of(job.inner, plan);
+      } else if (!job.only_in_last_step) {
+        for (const Command& command : job.commands) total += cycles_of(command, plan, plan.residence->is_sharded(job));
       }
     }
   }
@@ -98,7 +97,7 @@ double estimate_on_cpu(const Program& program) {
 
 double estimate_on_gpu(const Plan& plan) {
   constexpr double cycles_per_microsecond = 1750;
-  if (plan.residence) return cycles_of(plan.residence->levels, plan) / cycles_per_microsecond;
+  if (plan.residence) return cycles_of(parts_of(plan).main, plan) / cycles_per_microsecond;
   return in_phases({plan.phases.begin() + (plan.overlap ? 1 : 0), plan.phases.end()});
 }
 

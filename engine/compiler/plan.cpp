@@ -29,18 +29,6 @@ BlockSet wanted_outside(const Command& nested, const BlockSet& wanted, const Rea
   return outside;
 }
 
-std::vector<Phase> as_phases(const std::vector<resident::Level>& levels) {
-  std::vector<Phase> phases;
-  for (const resident::Level& level : levels) {
-    Phase& phase = phases.emplace_back();
-    for (const resident::Bundle& bundle : level) {
-      const JobKind kind = bundle.first().is_product() ? JobKind::product : job_kind_of(bundle.first());
-      phase.push_back({.kind = kind, .commands = bundle.commands, .inner = as_phases(bundle.inner)});
-    }
-  }
-  return phases;
-}
-
 struct Planner {
   Passes passes;
   int largest_cluster;
@@ -139,11 +127,7 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
   plan.may_be_captured = passes.capture && plan.round_trips.empty();  // a CUDA graph cannot stop for the host
   if (target.resident_threads > 0) {
     planner.simplify_bodies(program, wanted);
-    plan.residence = resident::make_residence(std::move(program), blocks, wanted, target.resident_threads, target.chip);
-    plan.phases = as_phases(plan.residence->levels);
-    if (!plan.residence->ahead.empty())
-      plan.phases.insert(plan.phases.begin(), as_phases(plan.residence->ahead).front());
-    if (!plan.residence->behind.empty()) plan.phases.push_back(as_phases(plan.residence->behind).front());
+    resident::make_resident(plan, std::move(program), blocks, wanted, target.resident_threads, target.chip);
     return plan;
   }
   if (!passes.fuse || !passes.overlap || !plan.round_trips.empty()) {

@@ -15,8 +15,8 @@ enum class JobKind {
   elements,    // a worker takes each element through every command
   rows,        // a team takes each row through every command, thin products included
   planes,      // element commands on some planes of images, and then one that reads those planes
-  product,     // a product, then element commands on each value as it is finished
-  library,     // a large product with its epilogue, a batch of products, a convolution or a visit to the host
+  product,     // a product or a batch of them, then element commands on each value as it is finished
+  library,     // a large product with its epilogue, a large batch of products, a convolution or a visit to the host
   nested,      // a Repeat or Branch, whose body has phases of its own
   recurrence,  // a Repeat in one kernel, with its matrix on the chip
 };
@@ -38,6 +38,11 @@ struct Job {
   std::vector<Phase> inner;        // of a nested job
   std::optional<Cluster> cluster;  // of a recurrence
   bool keeps_rows_apart = false;   // a time loop in which no row needs another, and the weights fit a cache
+  bool only_in_last_step = false;  // of a resident launch, since only the host reads its results
+
+  // What it asks of a GPU's thread block. The order of its sums follows from `threads`, which is a power of two.
+  int threads = kernels::block_threads;
+  int most_shared_bytes = 40 * 1024;  // for rows or partial sums; a kernel gets 48 KB without asking
 
   int rows() const { return commands.front().rows; }
   int columns() const { return commands.front().columns; }
@@ -61,7 +66,7 @@ struct Plan {
   std::vector<Phase> phases;
   std::optional<Overlap> overlap;
   Lifetimes lifetimes;
-  std::optional<resident::Residence> residence;  // the phases are then its levels, to be shown
+  std::optional<resident::Residence> residence;  // if the phases run in one kernel
   std::vector<std::string> round_trips;          // the tasks that wait for the host
   bool fused = false;
   bool may_be_captured = true;
@@ -93,6 +98,17 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
                Target target);
 
 inline std::int64_t ceil_div(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
+
+// Nested jobs too.
+template <class Visitor>
+void for_each_job(std::span<const Phase> phases, const Visitor& visit) {
+  for (const Phase& phase : phases) {
+    for (const Job& job : phase) {
+      visit(job);
+      for_each_job(job.inner, visit);
+    }
+  }
+}
 
 template <class Visitor>
 void for_each_command(const Phase& phase, Visitor visit) {

@@ -44,7 +44,9 @@ std::string job_title(const Job& job, const Model& model) {
     case JobKind::elements: return "element by element";
     case JobKind::rows: return "row by row";
     case JobKind::planes: return "plane by plane";
-    case JobKind::product: return job.commands.size() > 1 ? "a product, then element by element" : "a product";
+    case JobKind::product:
+      return fmt::format("{}{}", first.is_batched_product() ? "a batch of products" : "a product",
+                         job.commands.size() > 1 ? ", then element by element" : "");
     case JobKind::library:
       if (first.is_product()) return first.is_batched_product() ? "a batch of products" : "a large product";
       return first.visits_host() ? "a round trip to the host" : "a convolution by cuDNN";

@@ -26,7 +26,7 @@ Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory)
       precompiled_(gpu) {
   gpu_.make_current();
   const FusedSource source = write_fused_source(plan, memory.blocks());
-  if (!source.text.empty()) fused_ = gpu_.load_module(compile(source.text, gpu_.architecture()).c_str());
+  if (!source.module.kernels.empty()) fused_ = gpu_.load_module(compile(source.module, gpu_.architecture()).c_str());
   if (plan.overlap) doubled_ = plan.overlap->doubled;
   bind(source.closing, {false, {}}, closing_);
   launches_per_step_ = launches_;
@@ -61,10 +61,10 @@ Action Actions::bind_all(const Calls& calls, const Frame& frame) {
   };
 }
 
-std::byte* Actions::address(Slot slot, const Frame& frame) {
-  const bool in_twin = doubled_.contains(slot.block) && frame.odd != slot.next_step;
-  return (in_twin ? workspace_.memory().twin(slot.block) : workspace_.address(slot.block)) +
-         workspace_.shift_in_bytes(slot.block, frame.shifts);
+std::byte* Actions::address(BlockVersion version, const Frame& frame) {
+  const bool in_twin = doubled_.contains(version.block) && frame.odd != version.next_step;
+  return (in_twin ? workspace_.memory().twin(version.block) : workspace_.address(version.block)) +
+         workspace_.shift_in_bytes(version.block, frame.shifts);
 }
 
 void Actions::bind(const Calls& calls, const Frame& frame, List& actions) {
@@ -117,12 +117,14 @@ Blas& Actions::blas(const Frame& frame) {
 
 Action Actions::bind(const KernelCall& call, const Frame& frame) {
   std::vector<std::byte*> pointers;
-  for (const Slot slot : call.parameters) pointers.push_back(address(slot, frame));
-  return [this, function = Gpu::function(fused_, call.kernel), blocks = call.thread_blocks, pointers]() mutable {
+  for (const BlockVersion version : call.parameters) pointers.push_back(address(version, frame));
+  const int shared_bytes = call.dynamic_shared_bytes();
+  CUfunction function = Gpu::function(fused_, call.kernel, shared_bytes);
+  return [this, function, shape = call.shape, shared_bytes, pointers]() mutable {
     std::vector<void*> parameters;
     parameters.reserve(pointers.size());
     for (std::byte*& pointer : pointers) parameters.push_back(&pointer);
-    gpu_.launch(function, blocks, parameters.data());
+    gpu_.launch(function, shape.thread_blocks, parameters.data(), shape.threads, shared_bytes);
   };
 }
 

@@ -54,7 +54,7 @@ class Actions {
   Action bind(const CommandCall& call, const Frame& frame);
   Action bind_product(const CommandCall& call, const Frame& frame);
   Blas& blas(const Frame& frame);
-  std::byte* address(Slot slot, const Frame& frame);
+  std::byte* address(BlockVersion version, const Frame& frame);
   std::byte* address(const Operand& operand, const CommandCall& call, const Frame& frame);
 
   Gpu& gpu_;

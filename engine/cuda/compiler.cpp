@@ -13,7 +13,9 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "engine/cuda/codegen/printer.hpp"
 #include "engine/cuda/libraries/library.hpp"
+#include "engine/model/plugins.hpp"
 #include "engine/project/data_paths.hpp"
 #include "kernels/core/embedded.hpp"
 
@@ -106,16 +108,18 @@ Compiled run_compiler(const std::string& source, const std::vector<const char*>&
 
 // Unless a kernel says how many thread blocks share a multiprocessor, ptxas may spill registers to fit one more. In
 // CUDA 13.0 it can then give two live values one place on the stack. So a kernel that has spilled asks for one block.
-std::string without_needless_spills(std::string source, const std::string& log) {
-  const std::string warning = "spilled to local memory in function '";
-  for (std::size_t at = log.find(warning); at != std::string::npos; at = log.find(warning, at)) {
-    at += warning.size();
-    const std::string name = log.substr(at, log.find('\'', at) - at);
-    if (const std::size_t end = source.find("(block_threads) " + name + "("); end != std::string::npos)
-      source.insert(source.find(')', end), ", 1");
+std::optional<Module> without_needless_spills(Module module, const std::string& log) {
+  bool has_changed = false;
+  for (Kernel& kernel : module.kernels) {
+    const std::string warning = fmt::format("spilled to local memory in function '{}'", kernel.name);
+    if (kernel.blocks_per_multiprocessor || log.find(warning) == std::string::npos) continue;
+    kernel.blocks_per_multiprocessor = 1;
+    has_changed = true;
   }
-  return source;
+  return has_changed ? std::optional(std::move(module)) : std::nullopt;
 }
+
+std::string source_of(const Module& module) { return includes_for(module) + print(module, Reader::compiler); }
 
 // A file holds a checksum of its image, the image, and everything that went into it.
 class Cache {
@@ -156,18 +160,8 @@ class Cache {
   fs::path path_;
 };
 
-}  // namespace
-
-std::string why_no_compiler() {
-  try {
-    nvrtc();
-    return "";
-  } catch (const InputError& error) {
-    return fmt::format("NVRTC, a part of the CUDA toolkit, cannot be used ({})", error.what());
-  }
-}
-
-std::string compile(const std::string& source, int architecture) {
+// `module` is what the source was printed from, if anything.
+std::string find_or_compile(const std::string& source, const Module& module, int architecture) {
   const std::string target = target_for(architecture);
   const std::string target_option = "--gpu-architecture=" + target;
   // Contracting a product in one command with a sum in the next would let fusion change results.
@@ -185,10 +179,34 @@ std::string compile(const std::string& source, int architecture) {
   if (std::optional<std::string> image = cache.find()) return *image;
   const bool to_machine_code = target.starts_with("sm");
   Compiled compiled = run_compiler(source, options, to_machine_code);
-  if (const std::string roomy = without_needless_spills(source, compiled.log); roomy != source)
-    compiled = run_compiler(roomy, options, to_machine_code);
+  if (const std::optional<Module> roomy = without_needless_spills(module, compiled.log))
+    compiled = run_compiler(source_of(*roomy), options, to_machine_code);
   cache.keep(compiled.image);
   return compiled.image;
+}
+
+}  // namespace
+
+std::string why_no_compiler() {
+  try {
+    nvrtc();
+    return "";
+  } catch (const InputError& error) {
+    return fmt::format("NVRTC, a part of the CUDA toolkit, cannot be used ({})", error.what());
+  }
+}
+
+std::string compile(const std::string& source, int architecture) { return find_or_compile(source, {}, architecture); }
+
+std::string compile(const Module& module, int architecture) {
+  return find_or_compile(source_of(module), module, architecture);
+}
+
+std::string includes_for(const Module& module) {
+  std::string includes = module.is_resident ? "#define GANGLION_RESIDENT\n" : "";
+  for (const kernels::EmbeddedFile& header : kernels::embedded_headers())
+    includes += fmt::format("#include \"{}\"\n", header.name);
+  return includes + plugin_kernel_source();
 }
 
 }  // namespace ganglion::cuda

@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "engine/cuda/codegen/kernel_ir.hpp"
+
 namespace ganglion::cuda {
 
 // Empty if NVRTC can be loaded and is new enough.
@@ -10,5 +12,9 @@ std::string why_no_compiler();
 
 // Machine code, or PTX for a GPU newer than NVRTC. Results are kept under $XDG_CACHE_HOME/ganglion.
 std::string compile(const std::string& source, int architecture);
+std::string compile(const Module& module, int architecture);
+
+// Goes before the text of the module.
+std::string includes_for(const Module& module);
 
 }  // namespace ganglion::cuda

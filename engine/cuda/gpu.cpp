@@ -162,9 +162,13 @@ CUmodule Gpu::load_module(const void* image) {
   return modules_.emplace_back(module);
 }
 
-CUfunction Gpu::function(CUmodule module, const std::string& name) {
+CUfunction Gpu::function(CUmodule module, const std::string& name, int dynamic_shared_bytes) {
   CUfunction function = nullptr;
   check(driver().cuModuleGetFunction(&function, module, name.c_str()), ("looking for the kernel " + name).c_str());
+  if (dynamic_shared_bytes > 0) {
+    check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, dynamic_shared_bytes),
+          "asking for shared memory");
+  }
   return function;
 }
 

@@ -43,7 +43,7 @@ class Gpu {
 
   CUmodule load_module(const void* image);
   void unload_module(CUmodule module);
-  static CUfunction function(CUmodule module, const std::string& name);
+  static CUfunction function(CUmodule module, const std::string& name, int dynamic_shared_bytes = 0);
   // A plug-in's kernels are compiled when one is first asked for.
   CUfunction precompiled(const std::string& kernel);
   void launch(CUfunction function, std::int64_t blocks, void** parameters, int threads = kernels::block_threads,

@@ -14,7 +14,7 @@ bool needs_blas(const Program& program, bool is_fused) {
   return std::ranges::any_of(program, [&](const Command& command) {
     if (command.body() != nullptr) return needs_blas(*command.body(), is_fused);
     if (!command.is_product()) return false;
-    return is_fused ? job_kind_of(command) == JobKind::library && !is_small_batched_product(command)
+    return is_fused ? job_kind_of(command) == JobKind::library && !suits_own_tiles(command)
                     : !cuda::is_vector_product(command);
   });
 }

@@ -1,8 +1,10 @@
+// Runs resident plans, of one simulation or of a population, whose members get a thread block or a cluster each.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <map>
 
+#include "engine/cuda/codegen/printer.hpp"
 #include "engine/cuda/codegen/resident_source.hpp"
 #include "engine/cuda/compiler.hpp"
 #include "engine/cuda/executors.hpp"
@@ -12,9 +14,8 @@ namespace ganglion::cuda {
 namespace {
 
 // Members with one source, which run in one launch.
-struct Kin {
-  const resident::Residence* residence;
-  int threads;
+struct LaunchGroup {
+  ResidentSource source;  // of the first
   std::vector<Memory*> memories;
   std::vector<std::byte*> addresses;
   CUmodule module = nullptr;
@@ -40,22 +41,22 @@ class ResidentExecutor : public Executor {
   ResidentExecutor(Gpu& gpu, std::span<const Member> members) : gpu_(gpu) {
     std::map<std::string, std::size_t> places;
     for (const auto& [plan, memory] : members) {
-      const bool is_crowded = std::ssize(members) * plan->residence->ranks > gpu.multiprocessors();
+      const bool is_crowded = std::ssize(members) * plan->residence->cluster_blocks > gpu.multiprocessors();
       const ResidentSource source = write_resident_source(*plan, memory->blocks(), is_crowded);
-      const auto [place, is_new] = places.try_emplace(source.text, kins_.size());
-      Kin& kin = is_new ? kins_.emplace_back(Kin{&*plan->residence, source.threads}) : kins_[place->second];
-      kin.memories.push_back(memory);
-      for (const BlockId block : source.blocks) kin.addresses.push_back(address_among(kin.memories, block));
+      const auto [place, is_new] = places.try_emplace(print(source.module, Reader::compiler), groups_.size());
+      LaunchGroup& group = is_new ? groups_.emplace_back(LaunchGroup{source}) : groups_[place->second];
+      group.memories.push_back(memory);
+      for (const BlockId block : source.blocks) group.addresses.push_back(address_among(group.memories, block));
     }
-    for (const auto& [text, place] : places) load(kins_[place], text);
+    for (LaunchGroup& group : groups_) load(group);
     // The other members' blocks are being cleared on streams of their own.
     if (members.size() > 1) check(driver().cuCtxSynchronize(), "preparing a population");
   }
 
   ~ResidentExecutor() override {
-    for (const Kin& kin : kins_) {
-      gpu_.release(kin.table);
-      gpu_.unload_module(kin.module);
+    for (const LaunchGroup& group : groups_) {
+      gpu_.release(group.table);
+      gpu_.unload_module(group.module);
     }
   }
   ResidentExecutor(const ResidentExecutor&) = delete;
@@ -66,33 +67,31 @@ class ResidentExecutor : public Executor {
     gpu_.make_current();
     for (; steps > 0; steps -= most_steps) {
       auto count = static_cast<unsigned>(std::min(steps, most_steps));
-      for (Kin& kin : kins_) {
-        std::array<void*, 2> parameters{&kin.table, &count};
-        gpu_.launch(kin.function, std::ssize(kin.memories) * kin.residence->ranks, parameters.data(), kin.threads,
-                    kin.residence->shared_bytes);
+      for (LaunchGroup& group : groups_) {
+        std::array<void*, 2> parameters{&group.table, &count};
+        const LaunchShape& shape = group.source.shape;
+        gpu_.launch(group.function, std::ssize(group.memories) * shape.thread_blocks, parameters.data(), shape.threads,
+                    shape.shared_bytes);
       }
     }
     gpu_.wait();
   }
 
  private:
-  void load(Kin& kin, const std::string& source) {
-    const std::string image = compile(source, gpu_.architecture());
+  void load(LaunchGroup& group) {
+    const std::string image = compile(group.source.module, gpu_.architecture());
     gpu_.make_current();
-    kin.module = gpu_.load_module(image.c_str());
-    kin.function = Gpu::function(kin.module, "resident");
-    check(driver().cuFuncSetAttribute(kin.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                      kin.residence->shared_bytes),
-          "asking for shared memory");
-    if (kin.addresses.empty()) return;
-    const std::span bytes = std::as_bytes(std::span(kin.addresses));
-    kin.table = gpu_.allocate(bytes.size());
-    if (kin.table == nullptr) throw std::bad_alloc();
-    gpu_.upload(kin.table, bytes);
+    group.module = gpu_.load_module(image.c_str());
+    group.function = Gpu::function(group.module, "resident", group.source.shape.shared_bytes);
+    if (group.addresses.empty()) return;
+    const std::span bytes = std::as_bytes(std::span(group.addresses));
+    group.table = gpu_.allocate(bytes.size());
+    if (group.table == nullptr) throw std::bad_alloc();
+    gpu_.upload(group.table, bytes);
   }
 
   Gpu& gpu_;
-  std::vector<Kin> kins_;
+  std::vector<LaunchGroup> groups_;
 };
 
 }  // namespace

@@ -17,10 +17,4 @@ struct Bits {
   }
 };
 
-// The pointer among the fields of a view.
-template <class T>
-GANGLION_INLINE T* start_of(T* data, int /*stride*/, int /*step*/) {
-  return data;
-}
-
 }  // namespace ganglion::kernels

@@ -6,14 +6,16 @@
 
 namespace ganglion::kernels {
 
-// `Lanes` neighbouring threads take each row, and each of `Ranks` thread blocks a share of the rows.
-template <int Rows, int Columns, int Lanes, int Threads, int Ranks>
-struct Spread {
+// `Lanes` neighbouring threads take each row, and each of `ClusterBlocks` thread blocks a share of the rows.
+// A thread's elements are its slots: `terms` columns in each of `passes` rows.
+template <int Rows, int Columns, int Lanes, int Threads, int ClusterBlocks>
+struct ThreadLayout {
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;
   static constexpr int lanes = Lanes;
-  static constexpr int ranks = Ranks;
-  static constexpr int share = ceil_div(Rows, Ranks);
+  static constexpr int threads = Threads;
+  static constexpr int cluster_blocks = ClusterBlocks;
+  static constexpr int share = ceil_div(Rows, ClusterBlocks);
   static constexpr int groups = Threads / Lanes;
   static constexpr int passes = ceil_div(share, groups);
   static constexpr int terms = ceil_div(Columns, Lanes);
@@ -22,12 +24,12 @@ struct Spread {
   GANGLION_INLINE static int thread() { return threadIdx.x % Threads; }
   GANGLION_INLINE static int lane() { return threadIdx.x % Lanes; }
   GANGLION_INLINE static int own_row(int pass) { return pass * groups + threadIdx.x % Threads / Lanes; }
-  GANGLION_INLINE static int row(int pass) { return blockIdx.x % Ranks * share + own_row(pass); }
+  GANGLION_INLINE static int row(int pass) { return blockIdx.x % ClusterBlocks * share + own_row(pass); }
   GANGLION_INLINE static int column(int term) { return term * Lanes + lane(); }
 
   // The first halves of these tests are settled at compile time, for all but the last pass and term.
   GANGLION_INLINE static bool has_row(int pass) {
-    return ((pass + 1) * groups <= share || own_row(pass) < share) && (Rows % Ranks == 0 || row(pass) < Rows);
+    return ((pass + 1) * groups <= share || own_row(pass) < share) && (Rows % ClusterBlocks == 0 || row(pass) < Rows);
   }
   GANGLION_INLINE static bool has_column(int term) { return (term + 1) * Lanes <= Columns || column(term) < Columns; }
   GANGLION_INLINE static bool has(int slot) {
@@ -56,10 +58,15 @@ struct Spread {
   }
 };
 
-// Barrier 0 is for all threads, and 1 for the workers alone.
-template <int Barrier, int Threads>
-GANGLION_INLINE void meet() {
-  if constexpr (Threads > 1) asm volatile("barrier.sync %0, %1;" ::"n"(Barrier), "n"(Threads) : "memory");
+// Named barriers, for a kernel with a producer warp.
+template <int Threads>
+GANGLION_INLINE void sync_with_producers() {
+  asm volatile("barrier.sync 0, %0;" ::"n"(Threads) : "memory");
+}
+
+template <int Threads>
+GANGLION_INLINE void sync_workers() {
+  asm volatile("barrier.sync 1, %0;" ::"n"(Threads) : "memory");
 }
 
 template <class T>
@@ -69,10 +76,10 @@ GANGLION_INLINE T* in_global(void* address) {
 }
 
 // It runs once in a launch, so one copy of its code serves every block.
-template <class T>
+template <int Threads, class T>
 __device__ __noinline__ void copy_rows(const T* from, int from_pitch, T* to, int to_pitch, Word count, Word row) {
 #pragma unroll 4
-  for (Word i = threadIdx.x; i < count; i += block_threads)
+  for (Word i = threadIdx.x; i < count; i += Threads)
     to[i / row * to_pitch + i % row] = from[i / row * from_pitch + i % row];
 }
 

@@ -1,4 +1,6 @@
-// The products of a resident kernel. `put(row, column, total)` takes each result.
+// The products of a resident kernel, one for each Method in engine/compiler/resident/thread_layout.hpp. The order of
+// their sums depends on the shapes alone, and not on where the operands lie. `put(row, column, total)` takes each
+// result.
 #pragma once
 
 #include "kernels/core/cluster.cuh"
@@ -53,18 +55,18 @@ GANGLION_INLINE float sum_each_over_lanes(const float (&values)[Count]) {
   }
 }
 
-// S spreads the matrix, and `weight(pass, term)` reads it. All `copies` threads that end up with a row's total call
-// `take(row of the share, total, copy, copies)`.
-template <class S, bool InSlots, class A, class Weight, class Take>
+// S is the thread layout of the matrix, and `weight(pass, term)` reads it. All `copies` threads that end up with a
+// row's total call `take(row of the share, total, copy, copies)`.
+template <class S, bool InRegisters, class A, class Weight, class Take>
 GANGLION_INLINE void multiply_rows(A vector, Weight weight, Take take) {
   constexpr int wanted = S::passes > 8 ? 16 : S::passes > 4 ? 8 : S::passes > 2 ? 4 : S::passes;
   constexpr int batch = wanted < S::lanes ? wanted : S::lanes;
   constexpr int copies = S::lanes / batch;
   if (S::passes == 1 && S::thread() / warp_lanes * warp_lanes >= S::share * S::lanes) return;
-#pragma unroll(InSlots ? S::passes : 1)
+#pragma unroll(InRegisters ? S::passes : 1)
   for (int first = 0; first < S::passes; first += batch) {
     float sums[batch] = {};
-#pragma unroll(InSlots ? S::terms : 8)
+#pragma unroll(InRegisters ? S::terms : 8)
     for (int term = 0; term < S::terms; ++term) {
       const float x = vector.at(0, S::column(term));
 #pragma unroll
@@ -78,36 +80,36 @@ GANGLION_INLINE void multiply_rows(A vector, Weight weight, Take take) {
   }
 }
 
-template <class S, bool InSlots, class A, class Weight, class Put>
+template <class S, bool InRegisters, class A, class Weight, class Put>
 GANGLION_INLINE void multiply_matrix_by_vector(A vector, Weight weight, Put put) {
-  multiply_rows<S, InSlots>(vector, weight, [&](int row, float total, int copy, int /*copies*/) {
+  multiply_rows<S, InRegisters>(vector, weight, [&](int row, float total, int copy, int /*copies*/) {
     if (copy == 0) put(0, row, total);
   });
 }
 
-// Brings every thread block's share of a product to all. Its uses take turns with two mailboxes and two rows, since a
+// Brings every thread block's share of a product to all. The barriers and rows are double-buffered, since a
 // thread block can be one use ahead of another, but not two.
-template <class S, class Box = Mailbox>
-struct Exchange {
-  Box mailboxes[2];
-  float totals[2][S::ranks * S::share];
+template <class S, class Barrier = TransactionBarrier>
+struct AllGather {
+  Barrier barriers[2];
+  float totals[2][S::cluster_blocks * S::share];
 
-  GANGLION_INLINE void open() {
-    if (threadIdx.x == 0) mailboxes[0].open();
-    if (threadIdx.x == 0) mailboxes[1].open();
+  GANGLION_INLINE void open_barriers() {
+    if (threadIdx.x == 0) barriers[0].open();
+    if (threadIdx.x == 0) barriers[1].open();
   }
 
   template <class A, class Weight, class Put>
   GANGLION_INLINE void multiply(Word use, A vector, Weight weight, Put put) {
-    Box& mailbox = mailboxes[use % 2];
+    Barrier& barrier = barriers[use % 2];
     float* all = totals[use % 2];
-    if (threadIdx.x == 0) mailbox.expect(sizeof totals[0]);
+    if (threadIdx.x == 0) barrier.expect(sizeof totals[0]);
     multiply_rows<S, true>(vector, weight, [&](int row, float total, int copy, int copies) {
-      for (int peer = copy; peer < S::ranks; peer += copies)
-        mailbox.send(peer, all + blockIdx.x % S::ranks * S::share + row, total);
+      for (int peer = copy; peer < S::cluster_blocks; peer += copies)
+        barrier.send(peer, all + blockIdx.x % S::cluster_blocks * S::share + row, total);
     });
-    mailbox.wait(use / 2 % 2);
-    for (int row = S::thread(); row < S::rows; row += block_threads) put(0, row, all[row]);
+    barrier.wait(use / 2 % 2);
+    for (int row = S::thread(); row < S::rows; row += S::threads) put(0, row, all[row]);
   }
 };
 
@@ -118,15 +120,15 @@ GANGLION_INLINE int inside(int line) {
 }
 
 // Each warp takes tiles of Down × Across fragments. With `Paired`, a lane's two terms of a fragment are neighbours,
-// which suits the banks when both factors lie across their depth.
-template <int Down, int Across, bool Paired, bool TensorCores, class A, class B, class Put>
+// which suits the banks when both operands lie across their depth.
+template <int Down, int Across, bool Paired, bool TensorCores, int Threads, class A, class B, class Put>
 GANGLION_INLINE void multiply_fragments(A a, B b, Put put) {
   constexpr int tiles_across = ceil_div(B::lines, 8 * Across);
   constexpr int tiles = ceil_div(A::lines, 16 * Down) * tiles_across;
   const int group = threadIdx.x % warp_lanes / 4;
   const int member = threadIdx.x % 4;
 #pragma unroll 1
-  for (Word tile = threadIdx.x % block_threads / warp_lanes; tile < tiles; tile += block_threads / warp_lanes) {
+  for (Word tile = threadIdx.x % Threads / warp_lanes; tile < tiles; tile += Threads / warp_lanes) {
     const int top = tile / tiles_across * 16 * Down + group;
     const int left = tile % tiles_across * 8 * Across;
     float sums[Down][Across][4] = {};

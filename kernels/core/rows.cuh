@@ -7,9 +7,9 @@
 namespace ganglion::kernels {
 
 // A row on its way to shared memory.
-template <int Length>
+template <int Length, int Threads>
 struct StagedRow {
-  static constexpr int count = ceil_div(Length, block_threads);
+  static constexpr int count = ceil_div(Length, Threads);
   float values[count];
 
   GANGLION_INLINE void load(const float* row) {
@@ -24,21 +24,21 @@ struct StagedRow {
     }
   }
 
-  GANGLION_INLINE static int index(int i) { return i * block_threads + threadIdx.x; }
+  GANGLION_INLINE static int index(int i) { return i * Threads + threadIdx.x; }
 };
 
 // A row times a small matrix that is held in registers. `Lanes` threads share each result.
-template <class B, int Lanes>
+template <class B, int Lanes, int Threads>
 struct ThinProduct {
-  static constexpr int passes = ceil_div(B::lines, block_threads / Lanes);
+  static constexpr int passes = ceil_div(B::lines, Threads / Lanes);
   static constexpr int terms = ceil_div(B::depth, Lanes);
-  float factors[passes][terms];
+  float weights[passes][terms];
 
   GANGLION_INLINE void load(B b) {
 #pragma unroll
     for (int pass = 0; pass < passes; ++pass) {
 #pragma unroll
-      for (int term = 0; term < terms; ++term) factors[pass][term] = b.at(column(pass), depth(term));
+      for (int term = 0; term < terms; ++term) weights[pass][term] = b.at(column(pass), depth(term));
     }
   }
 
@@ -48,7 +48,7 @@ struct ThinProduct {
       float total = 0;
 #pragma unroll
       for (int term = 0; term < terms; ++term) {
-        total = fmaf(depth(term) < B::depth ? row[depth(term)] : 0.0F, factors[pass][term], total);
+        total = fmaf(depth(term) < B::depth ? row[depth(term)] : 0.0F, weights[pass][term], total);
       }
       total = sum_over_lanes<Lanes>(total);
       if (threadIdx.x % Lanes == 0 && column(pass) < B::lines) {
@@ -57,7 +57,7 @@ struct ThinProduct {
     }
   }
 
-  GANGLION_INLINE static int column(int pass) { return pass * (block_threads / Lanes) + threadIdx.x / Lanes; }
+  GANGLION_INLINE static int column(int pass) { return pass * (Threads / Lanes) + threadIdx.x / Lanes; }
   GANGLION_INLINE static int depth(int term) { return term * Lanes + threadIdx.x % Lanes; }
 };
 

@@ -12,7 +12,7 @@
 
 namespace ganglion::kernels {
 
-constexpr int block_threads = 256;
+constexpr int block_threads = 256;  // of the precompiled kernels, and of a fused job unless it says otherwise
 constexpr int warp_lanes = 32;
 
 #ifdef GANGLION_RESIDENT
@@ -22,10 +22,14 @@ using Team = LaneTeam;
 #elif defined(__CUDACC__)
 
 struct Team : Reductions<Team> {
+  int threads = block_threads;  // a constant wherever a team is made
+
+  GANGLION_INLINE static Team of(int threads) { return {{}, threads}; }
+
   template <class Body>
   GANGLION_INLINE void each(int count, Body body) const {
 #pragma unroll 4
-    for (int first = 0; first < count; first += block_threads) {
+    for (int first = 0; first < count; first += threads) {
       if (const int i = first + threadIdx.x; i < count) body(i);
     }
   }
@@ -43,13 +47,13 @@ struct Team : Reductions<Team> {
  private:
   friend Reductions<Team>;
 
-  static constexpr int warps = block_threads / warp_lanes;
+  static constexpr int most_warps = 32;
 
   template <class Term, class Join>
-  GANGLION_INLINE static float reduce(int count, float value, Term term, Join join) {
+  GANGLION_INLINE float reduce(int count, float value, Term term, Join join) const {
     // Every warp reduces a short row for itself, which is quicker than two barriers.
     const bool short_row = count <= 2 * warp_lanes;
-    const int workers = short_row ? warp_lanes : block_threads;
+    const int workers = short_row ? warp_lanes : threads;
 #pragma unroll 4
     for (int first = 0; first < count; first += workers) {
       if (const int i = first + threadIdx.x % workers; i < count) value = join(value, term(i));
@@ -63,13 +67,13 @@ struct Team : Reductions<Team> {
     __syncthreads();
     value = partial[0];
 #pragma unroll
-    for (int warp = 1; warp < warps; ++warp) value = join(value, partial[warp]);
+    for (int warp = 1; warp < threads / warp_lanes; ++warp) value = join(value, partial[warp]);
     __syncthreads();
     return value;
   }
 
   GANGLION_INLINE static float* partials() {
-    __shared__ float values[warps];
+    __shared__ float values[most_warps];
     return values;
   }
 };

@@ -1,5 +1,5 @@
 // How the thread blocks of a fused job share its elements. A thread holds up to `count` of them, and where the job
-// starts with a product, `multiply` makes `result` ready for each.
+// starts with a product, `multiply` makes `result` ready for each. A MatrixTile needs a barrier between the two.
 #pragma once
 
 #include "kernels/core/fragments.cuh"
@@ -7,24 +7,24 @@
 
 namespace ganglion::kernels {
 
-template <int Rows, int Columns, int Count>
+template <int Rows, int Columns, int Count, int Threads>
 struct ElementTile {
   static constexpr int count = Count;
   Word block;
 
-  GANGLION_INLINE Word index(int e) const { return (block * Count + e) * block_threads + threadIdx.x; }
+  GANGLION_INLINE Word index(int e) const { return (block * Count + e) * Threads + threadIdx.x; }
   GANGLION_INLINE bool has(int e) const { return index(e) < Word(Rows) * Columns; }
   GANGLION_INLINE int row(int e) const { return index(e) / Columns; }
   GANGLION_INLINE int column(int e) const { return index(e) % Columns; }
 };
 
 // The same for `Span` neighbouring elements in each thread block.
-template <int Rows, int Columns, int Span>
+template <int Rows, int Columns, int Span, int Threads>
 struct SpanTile {
-  static constexpr int count = (Span + block_threads - 1) / block_threads;
+  static constexpr int count = (Span + Threads - 1) / Threads;
   Word block;
 
-  GANGLION_INLINE Word place(int e) const { return e * block_threads + threadIdx.x; }
+  GANGLION_INLINE Word place(int e) const { return e * Threads + threadIdx.x; }
   GANGLION_INLINE Word index(int e) const { return block * Span + place(e); }
   GANGLION_INLINE bool has(int e) const { return place(e) < Span && index(e) < Word(Rows) * Columns; }
   GANGLION_INLINE int row(int e) const { return index(e) / Columns; }
@@ -32,7 +32,7 @@ struct SpanTile {
 };
 
 // A product of one row. `Lanes` threads share each result.
-template <class A, class B, int Lanes>
+template <class A, class B, int Lanes, int Threads>
 struct VectorTile {
   static constexpr int count = 1;
   Word block;
@@ -40,7 +40,7 @@ struct VectorTile {
 
   GANGLION_INLINE bool has(int) const { return threadIdx.x % Lanes == 0 && column(0) < B::lines; }
   GANGLION_INLINE int row(int) const { return 0; }
-  GANGLION_INLINE int column(int) const { return block * (block_threads / Lanes) + threadIdx.x / Lanes; }
+  GANGLION_INLINE int column(int) const { return block * (Threads / Lanes) + threadIdx.x / Lanes; }
   GANGLION_INLINE float result(int, const float*) const { return total; }
 
   GANGLION_INLINE void multiply(A a, B b, float*) {
@@ -57,19 +57,19 @@ struct VectorTile {
 };
 
 // Each warp takes Down × Across fragments of 16 × 8 results. Warps left over split the depth, which keeps a small
-// product's chain of loads short. Factors go straight from memory to registers, as none is used often enough to stage.
-template <class A, class B, int WarpsDown, int WarpsAcross, int Down, int Across, bool TensorCores>
+// product's chain of loads short. Operands go straight from memory to registers, as none is used often enough to stage.
+template <class A, class B, int WarpsDown, int WarpsAcross, int Down, int Across, bool TensorCores, int Threads>
 struct MatrixTile {
   static constexpr int rows = 16 * Down * WarpsDown;
   static constexpr int columns = 8 * Across * WarpsAcross;
-  static constexpr int count = ceil_div(rows * columns, block_threads);
-  static constexpr int splits = block_threads / warp_lanes / (WarpsDown * WarpsAcross);
+  static constexpr int count = ceil_div(rows * columns, Threads);
+  static constexpr int splits = Threads / warp_lanes / (WarpsDown * WarpsAcross);
   static constexpr int pitch = columns + 8;  // spreads a fragment over the banks of shared memory
   Word block;
 
   GANGLION_INLINE int first_row() const { return block / ceil_div(B::lines, columns) * rows; }
   GANGLION_INLINE int first_column() const { return block % ceil_div(B::lines, columns) * columns; }
-  GANGLION_INLINE Word place(int e) const { return e * block_threads + threadIdx.x; }
+  GANGLION_INLINE Word place(int e) const { return e * Threads + threadIdx.x; }
   GANGLION_INLINE int row(int e) const { return first_row() + place(e) / columns; }
   GANGLION_INLINE int column(int e) const { return first_column() + place(e) % columns; }
   GANGLION_INLINE bool has(int e) const {
@@ -103,7 +103,6 @@ struct MatrixTile {
         *reinterpret_cast<float2*>(pair) = {sums[i / 2][j][i % 2 * 2], sums[i / 2][j][i % 2 * 2 + 1]};
       }
     }
-    __syncthreads();
   }
 
  private:
@@ -130,7 +129,7 @@ struct MatrixTile {
     }
   }
 
-  // A lane loads four neighbours in depth from both factors. That permutes the terms of each sum, and nothing else.
+  // A lane loads four neighbours in depth from both operands. That permutes the terms of each sum, and nothing else.
   GANGLION_INLINE static void add_on_tensor_cores(A a, B b, int top, int left, int split,
                                                   float (&sums)[Down][Across][4]) {
     constexpr int batches = ceil_div(slices, 24 / (2 * Down + Across));

@@ -81,6 +81,7 @@ void sweep(Ranks* ranks, const ProjectOptions& project, const BackendOptions& ba
            const SweepOptions& sweeping);
 void check(const ProjectOptions& project);
 void plan(const ProjectOptions& project, const BackendOptions& backend);
+void plan_source(const ProjectOptions& project, const BackendOptions& backend);
 
 // Lists every type if `type` is empty.
 void describe_nodes(const std::string& type);

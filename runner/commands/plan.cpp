@@ -22,12 +22,12 @@ class PlanPrinter {
       fmt::print("It is not resident, because {}.\n", printable(backend.why_not_resident));
     const auto count = std::ssize(plan_.phases);
     fmt::print("A step is {}. Commands whose results nothing reads or prints are left out.\n",
-               plan_.residence ? "a turn of one kernel, " + team_text(*plan_.residence)
+               plan_.residence ? "an iteration of one kernel, " + team_text(*plan_.residence)
                : plan_.fused   ? "fused into " + counted(count, "phase")
                                : counted(count, "command") + ", none fused");
     print_round_trips();
     print_phases(plan_.phases, "");
-    if (plan_.residence) print_homes(*plan_.residence);
+    if (plan_.residence) print_placements(*plan_.residence);
     if (!plan_.fused || plan_.residence) return;
     fmt::print(
         "\nThe jobs of a phase are independent, and the commands of a job are fused.\n"
@@ -37,18 +37,18 @@ class PlanPrinter {
  private:
   static std::string team_text(const resident::Residence& residence) {
     if (residence.threads == 1) return "in a single thread";
-    return residence.ranks > 1 ? fmt::format("in a cluster of {} thread blocks", residence.ranks)
-                               : "in one thread block";
+    return residence.cluster_blocks > 1 ? fmt::format("in a cluster of {} thread blocks", residence.cluster_blocks)
+                                        : "in one thread block";
   }
 
-  void print_homes(const resident::Residence& residence) const {
-    using enum resident::Place;
+  void print_placements(const resident::Residence& residence) const {
+    using enum resident::Storage;
     std::vector<TextRow> rows;
-    for (const auto& [block, home] : residence.homes) {
-      rows.push_back({simulation_.model().blocks[block].address, home.is_sharded ? "registers, across the cluster"
-                                                                 : home.place == global ? "device memory"
-                                                                 : home.place == shared ? "shared memory"
-                                                                                        : "registers"});
+    for (const auto& [block, placement] : residence.placements) {
+      rows.push_back({simulation_.model().blocks[block].address, placement.is_sharded ? "registers, across the cluster"
+                                                                 : placement.storage == global ? "device memory"
+                                                                 : placement.storage == shared ? "shared memory"
+                                                                                               : "registers"});
     }
     fmt::print("\nA barrier stands between two phases. During a launch the blocks lie in:\n{}", table_text(rows));
   }
@@ -73,9 +73,9 @@ class PlanPrinter {
     if (phase == 0 && plan_.overlap)
       return fmt::format(", which runs beside phase {} of the step before", plan_.overlap->beside + 1);
     if (!plan_.residence) return "";
-    if (phase == 0 && !plan_.residence->ahead.empty()) return ", which a warp of its own runs during the step before";
-    const bool is_behind = phase + 1 == plan_.phases.size() && !plan_.residence->behind.empty();
-    return is_behind ? ", which a warp of its own runs during the step after" : "";
+    if (phase == 0 && plan_.residence->has_early_phase) return ", which the producer warp runs during the step before";
+    const bool is_behind = phase + 1 == plan_.phases.size() && plan_.residence->has_late_phase;
+    return is_behind ? ", which the producer warp runs during the step after" : "";
   }
 
   void print_phases(const std::vector<Phase>& phases, const std::string& indent) const {

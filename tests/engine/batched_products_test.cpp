@@ -8,7 +8,7 @@ namespace {
 TEST_P(OnEveryExecutor, BatchedProductsTakeTheUsualForms) {
   Mirror mirror(11);
   const auto block = [&](const Shape& shape) { return TensorView(mirror.block(shape)); };
-  // The depth of 67 makes a fused plan call the library, and that of 5 does not.
+  // The depth of 67 makes a fused plan use tiles, and that of 5 an element kernel.
   for (const int depth : {5, 67}) {
     mirror.product(block({3, 7, depth}), block({3, depth, 9}), block({3, 7, 9}), Access::write);
     mirror.product(block({3, depth, 7}).transposed(), block({3, 9, depth}).transposed(), block({3, 7, 9}), Access::add);

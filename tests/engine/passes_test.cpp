@@ -186,6 +186,8 @@ TEST_F(Fuse, MakesOnlyASmallBatchOfProductsAnElementKernel) {
   EXPECT_EQ(phases(), "[StridedProduct Accumulate]");
   EXPECT_EQ(phases(for_cpu), "[Gemm] | [Accumulate]");
   add_batch(128);
+  EXPECT_EQ(phases(), "[Gemm Accumulate]");
+  add_batch(512);
   EXPECT_EQ(phases(), "[Gemm] | [Accumulate]");
 }
 

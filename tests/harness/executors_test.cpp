@@ -67,7 +67,7 @@ TEST(Harness, ObservingAnOnlineGradientChangesNoWeight) {
       const auto simulation = simulate(project, options);
       std::ptrdiff_t count = 0;
       for (const Phase& phase : simulation->plan().phases)
-        count += std::ranges::count_if(phase, cpu::can_descend_at_once);
+        count += std::ranges::count_if(phase, cpu::subtracts_scaled_lines);
       return count;
     };
     EXPECT_EQ(descents(watching), 0);
@@ -124,7 +124,7 @@ TEST_P(FusedSource, Compiles) {
   const Model model = model_of(GetParam().project("tf32"));
   const Plan plan = make_plan(record_step(model, Purpose::run), model.blocks, std::vector(model.blocks.size(), true),
                               {}, {Precision::tf32, {8}});
-  EXPECT_TRUE(cuda::compile(cuda::write_fused_source(plan, model.blocks).text, 90).starts_with("\177ELF"));
+  EXPECT_TRUE(cuda::compile(cuda::write_fused_source(plan, model.blocks).module, 90).starts_with("\177ELF"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Nodes, FusedSource, testing::ValuesIn(trials_at({{3, 33}})), TrialName());

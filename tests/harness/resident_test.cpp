@@ -43,12 +43,12 @@ TEST(Resident, ALargeMatrixIsSharedOutOnlyWhereThereAreClusters) {
   const BlockId weights = model.block_at("net/hidden.weights");
   for (const bool keeps_all : {false, true}) {
     const resident::Residence residence = *resident_plan(model, keeps_all).residence;
-    EXPECT_EQ(residence.ranks, 8);
-    EXPECT_EQ(residence.homes.at(weights).place, resident::Place::slots);
-    EXPECT_TRUE(residence.homes.at(model.block_at("data.features")).is_doubled);
+    EXPECT_EQ(residence.cluster_blocks, 8);
+    EXPECT_EQ(residence.placements.at(weights).storage, resident::Storage::registers);
+    EXPECT_TRUE(residence.placements.at(model.block_at("data.features")).is_double_buffered);
   }
   const resident::Residence older = *resident_plan(model, false, {1, 64 * 1024, 40}).residence;
-  EXPECT_EQ(older.ranks, 1);
+  EXPECT_EQ(older.cluster_blocks, 1);
   EXPECT_LE(older.shared_bytes, 64 * 1024);
 }
 
@@ -57,8 +57,10 @@ TEST(Resident, TheWorkersSpendNothingOnALossThatIsOnlyRecorded) {
   const auto watched = simulate(project, {.backend = on_cpu, .tracked = {{"net/loss.value"}}});
   const Plan plan =
       make_plan(watched->program(), watched->model().blocks, {}, {}, {Precision::fp32, hopper, resident::workers});
-  EXPECT_EQ(plan.residence->behind.at(0).back().first().task, Tracker::task);
-  EXPECT_EQ(plan.residence->levels.size(), resident_plan(model_of(project), false).residence->levels.size());
+  ASSERT_TRUE(plan.residence->has_late_phase);
+  EXPECT_EQ(resident::parts_of(plan).late.front().back().commands.front().task, Tracker::task);
+  const Plan unwatched = resident_plan(model_of(project), false);
+  EXPECT_EQ(resident::parts_of(plan).main.size(), resident::parts_of(unwatched).main.size());
 }
 
 // The kernels of a cluster, with what can be watched in one.
@@ -75,7 +77,7 @@ TEST(Resident, GpuClustersMatchTheCpuWhateverIsObserved) {
     expect_identical(watched, run(project, {.backend = on_chip, .observe_outputs = false}, {resident_steps}));
 
     const std::unique_ptr<Simulation> simulation = simulate(project, watching);
-    EXPECT_EQ(simulation->plan().residence->ranks, 8);
+    EXPECT_EQ(simulation->plan().residence->cluster_blocks, 8);
     std::vector<float> tracked;
     simulation->run(resident_steps, [&](const Trace& trace) { tracked = floats(trace.blocks[0]); });
     const std::vector<float> weights = floats(*simulation, "net/hidden.weights");
@@ -95,7 +97,7 @@ TEST(Resident, GpuWithoutClustersMatchesTheCpu) {
       expect_close(run(project, {.backend = on_cpu}, {resident_steps}), run(project, options, {resident_steps}), 1e-3);
       const auto simulation = simulate(project, options);
       const Plan& plan = simulation->plan();
-      EXPECT_EQ(plan.residence ? plan.residence->ranks : 1, 1);
+      EXPECT_EQ(plan.residence ? plan.residence->cluster_blocks : 1, 1);
       for (const Phase& phase : plan.phases) {
         for (const Job& job : phase) EXPECT_EQ(job.cluster ? job.cluster->blocks : 1, 1);
       }
@@ -181,8 +183,8 @@ TEST(Resident, SourceCompilesForEveryKindOfTeam) {
   for (const auto& [architecture, chip] : {std::pair{90, hopper}, {75, {1, 64 * 1024, 40}}}) {
     for (const std::string& project : std::span(projects).first(architecture == 90 ? projects.size() : 3)) {
       const Model model = model_of(project);
-      const std::string source =
-          cuda::write_resident_source(resident_plan(model, true, chip), model.blocks, false).text;
+      const cuda::Module source =
+          cuda::write_resident_source(resident_plan(model, true, chip), model.blocks, false).module;
       EXPECT_TRUE(cuda::compile(source, architecture).starts_with("\177ELF"));
     }
   }

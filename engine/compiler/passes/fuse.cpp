@@ -23,6 +23,13 @@ constexpr std::int64_t most_thin_work = std::int64_t{1} << 22U;
 constexpr std::int64_t most_own_work = std::int64_t{1} << 26U;
 constexpr int deepest_own_product = 4096;
 
+// Whether the operand is the result of a batch of products, and the reader takes that as one matrix with all the rows.
+bool stacks_results(const Command& batch, const Operand& result, const Command& reader, const Operand& operand) {
+  return batch.is_batched_product() && result.writes() && result.covers_block &&
+         result.layout == StridedLayout::dense(result.layout.shape()) && operand.reach == Reach::own &&
+         operand.covers_block && reader.columns == batch.columns;
+}
+
 JobKind job_kind_of_product(const Command& command) {
   if (command.is_batched_product()) return JobKind::library;
   const MatrixProduct product = command.product();
@@ -30,8 +37,7 @@ JobKind job_kind_of_product(const Command& command) {
                     std::max(product.columns, product.depth) <= longest_thin_side && command.work() <= most_thin_work;
   if (thin) return JobKind::rows;
   const bool plain_vector = product.rows == 1 && product.transpose_b;
-  const bool small = command.work() <= most_own_work && product.depth <= deepest_own_product;
-  return plain_vector || small ? JobKind::product : JobKind::library;
+  return plain_vector || suits_own_tiles(command) ? JobKind::product : JobKind::library;
 }
 
 struct Use {
@@ -94,6 +100,7 @@ class Fuser {
   Dependency relate(Use earlier, Use later) const {
     const Command& first = program_[earlier.command];
     const Command& second = program_[later.command];
+    if (stacks_results(first, *earlier.operand, second, *later.operand)) return {job_of_[earlier.command], true, false};
     const bool own = earlier.operand->reach == Reach::own && later.operand->reach == Reach::own;
     const bool by_element = first.is_by_element() || (first.is_product() && earlier.operand->writes());
     const bool same_rows = first.rows == second.rows;
@@ -114,6 +121,7 @@ class Fuser {
   bool is_for_cpu() const { return large_ == LargeProducts::fuse_like_small_ones; }
 
   JobKind own_kind(const Command& command) const {
+    if (command.is_batched_product() && !is_for_cpu() && suits_own_tiles(command)) return JobKind::product;
     const JobKind kind = job_kind_of(command);
     const bool is_large_product = kind == JobKind::library && command.is_product() && !command.is_batched_product();
     return is_large_product && is_for_cpu() ? JobKind::product : kind;
@@ -260,6 +268,10 @@ class Fuser {
 };
 
 }  // namespace
+
+bool suits_own_tiles(const Command& product) {
+  return product.work() <= most_own_work && product.product().depth <= deepest_own_product;
+}
 
 JobKind job_kind_of(const Command& command) {
   return command.visit([](const Launch& launch) { return launch.kernel->by_row ? JobKind::rows : JobKind::elements; },

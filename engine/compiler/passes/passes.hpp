@@ -21,7 +21,10 @@ void drop_unread(Program& program, BlockSet live);
 // For a product this depends on its shape alone. So does the order of its sums, whatever is fused around it.
 JobKind job_kind_of(const Command& command);
 
-// Whether a fused plan for a GPU turns the command into an element kernel, and so needs no library for it.
+// Whether the generated tiles of a GPU multiply it, so that a fused plan needs no library for it.
+bool suits_own_tiles(const Command& product);
+
+// Whether a fused plan for a GPU turns the command into an element kernel.
 bool is_small_batched_product(const Command& command);
 
 // Does that to the small ones, or to `all` batched products.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "engine/compiler/resident/steps.hpp"
+#include "engine/compiler/resident/passes.hpp"
 #include "engine/ir/commands.hpp"
 #include "kernels/core/basic.hpp"
 
@@ -87,10 +87,10 @@ bool is_recording(const Command& command, const Operand& operand) {
           command.launch()->kernel == &kernel_info<kernels::RecordElement>());
 }
 
-bool Residence::is_sharded(const Bundle& bundle) const {
-  return bundle.first().body() == nullptr && std::ranges::any_of(bundle.commands, [&](const Command& command) {
+bool Residence::is_sharded(const Job& job) const {
+  return job.commands.front().body() == nullptr && std::ranges::any_of(job.commands, [&](const Command& command) {
            return std::ranges::any_of(command.operands,
-                                      [&](const Operand& operand) { return homes.at(operand.block).is_sharded; });
+                                      [&](const Operand& operand) { return placements.at(operand.block).is_sharded; });
          });
 }
 
@@ -116,24 +116,37 @@ int threads_for(const Program& program) {
   return work_of(program) <= std::min(most_work, work_of_a_barrier * command_count(program)) ? 1 : workers;
 }
 
-Residence make_residence(Program program, const std::vector<Block>& blocks, const BlockSet& wanted, int threads,
-                         Chip chip) {
+StepParts parts_of(const Plan& plan) {
+  const std::span<const Phase> all = plan.phases;
+  const std::size_t early = plan.residence->has_early_phase ? 1 : 0;
+  const std::size_t late = plan.residence->has_late_phase ? 1 : 0;
+  return {all.first(early), all.subspan(early, all.size() - early - late), all.last(late)};
+}
+
+void make_resident(Plan& plan, Program program, const std::vector<Block>& blocks, const BlockSet& wanted, int threads,
+                   Chip chip) {
   program = with_matrices_recorded_by_element(std::move(program), blocks);
   claim_own_values(program, blocks);
   const BlockSet carried = carried_blocks(program);
-  const auto settle = [&](Program steps, bool with_fetchers) {
-    Residence residence{.threads = threads};
-    if (with_fetchers) {
-      residence.ahead = schedule(take_early_commands(steps, carried), fetchers, nullptr);
-      residence.behind = schedule(take_late_commands(steps, carried), fetchers, nullptr);
+  const auto arrange = [&](Program step, bool with_producer_warp) {
+    // One warp needs no wider barrier, so each of these is at most one phase.
+    std::vector<Phase> early;
+    std::vector<Phase> late;
+    if (with_producer_warp) {
+      early = schedule(take_early_commands(step, carried), producers, nullptr);
+      late = schedule(take_late_commands(step, carried), producers, nullptr);
     }
-    residence.levels = schedule(std::move(steps), threads, &carried);
-    place_blocks(residence, blocks, carried, wanted, chip);
-    return residence;
+    plan.residence = {.threads = threads, .has_early_phase = !early.empty(), .has_late_phase = !late.empty()};
+    plan.phases = std::move(early);
+    std::ranges::move(schedule(std::move(step), threads, &carried), std::back_inserter(plan.phases));
+    std::ranges::move(late, std::back_inserter(plan.phases));
+    place_blocks(plan, blocks, carried, wanted, chip);
   };
-  Residence residence = settle(program, threads > 1);
-  const auto lacks_room = [](const auto& home) { return home.second.is_doubled && home.second.place != Place::shared; };
-  return std::ranges::any_of(residence.homes, lacks_room) ? settle(std::move(program), false) : residence;
+  arrange(program, threads > 1);
+  const auto lacks_room = [](const auto& entry) {
+    return entry.second.is_double_buffered && entry.second.storage != Storage::shared;
+  };
+  if (std::ranges::any_of(plan.residence->placements, lacks_room)) arrange(std::move(program), false);
 }
 
 }  // namespace ganglion::resident

@@ -1,48 +1,40 @@
-// A step as one kernel that loops over steps: who runs each command, where the barriers stand, and where each block
-// lives meanwhile.
+// A resident, or persistent, kernel loops over steps and keeps its state on the chip. Its plan has phases and jobs like
+// any other, but a barrier stands between two phases, and the same threads run a phase's jobs one after another. This
+// file adds which threads those are, and where each block lives meanwhile.
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <unordered_set>
 #include <vector>
 
 #include "engine/compiler/resident/thread_layout.hpp"
 
-namespace ganglion::resident {
+namespace ganglion {
 
-struct Bundle;
+struct Job;
+struct Plan;
 
-// A barrier stands between two levels.
-using Level = std::vector<Bundle>;
+namespace resident {
 
-// One command, or element commands that each thread takes its slots through together.
-struct Bundle {
-  std::vector<Command> commands;
-  bool waits_for_warp = false;
-  bool only_in_last_step = false;  // of a launch, since only the host reads its results
-  std::vector<Level> inner;        // of a Repeat or Branch
-
-  const Command& first() const { return commands.front(); }
-};
-
-enum class Place {
+enum class Storage {
   global,
-  shared,    // with a copy in each thread block of a cluster
-  slots,     // registers of the threads that own its values
-  fleeting,  // a register, from one command of a bundle to the next
-  thread,    // an array of the only thread
+  shared,     // with a copy in each thread block of a cluster
+  registers,  // of the threads whose slots its values are
+  temporary,  // a register, from one command of a job to the next
+  local,      // an array of the only thread
 };
 
-struct Home {
-  Place place = Place::global;
+struct Placement {
+  Storage storage = Storage::global;
   bool is_written = false;
-  bool is_lasting = false;  // it is loaded at the start of a launch and, if written, stored at the end
-  bool is_sharded = false;  // each thread block of the cluster has some of its rows
-  bool is_doubled = false;  // steps take turns with two copies, since the fetchers are at another step
-  Spread spread{};          // of its slots
-  int offset = 0;           // in bytes of shared memory
-  int row = 1;              // `pitch` values of shared memory hold each `row` values
+  bool is_persistent = false;       // it is loaded at the start of a launch and, if written, stored at the end
+  bool is_sharded = false;          // each thread block of the cluster has some of its rows
+  bool is_double_buffered = false;  // since the producer warp is at another step than the workers
+  ThreadLayout layout{};            // of its registers
+  int offset = 0;                   // in bytes of shared memory
+  int row = 1;                      // `pitch` values of shared memory hold each `row` values
   int pitch = 1;
 };
 
@@ -54,21 +46,29 @@ struct Chip {
 };
 
 // Of one copy.
-std::int64_t shared_bytes_of(const Block& block, const Home& home);
+std::int64_t shared_bytes_of(const Block& block, const Placement& placement);
 
 struct Residence {
   int threads = workers;
-  int ranks = 1;  // thread blocks in the cluster
-  std::vector<Level> levels;
-  std::vector<Level> ahead;   // what the fetchers do during the step before
-  std::vector<Level> behind;  // and during the step after
-  std::map<BlockId, Home> homes;
+  int cluster_blocks = 1;
+  bool has_early_phase = false;  // the producer warp runs the first phase during the step before
+  bool has_late_phase = false;   // and the last during the step after
+  std::map<BlockId, Placement> placements;
   int shared_bytes = 0;
-  int slots = 0;  // of a thread
+  int slots = 0;  // the registers of a thread that hold blocks
 
-  bool has_fetchers() const { return !ahead.empty() || !behind.empty(); }
-  bool is_sharded(const Bundle& bundle) const;
+  bool has_producer_warp() const { return has_early_phase || has_late_phase; }
+  bool is_sharded(const Job& job) const;
 };
+
+// The phases of a resident plan. The workers run `main`.
+struct StepParts {
+  std::span<const std::vector<Job>> early;
+  std::span<const std::vector<Job>> main;
+  std::span<const std::vector<Job>> late;
+};
+
+StepParts parts_of(const Plan& plan);
 
 using BlockSet = std::unordered_set<BlockId>;
 
@@ -78,18 +78,10 @@ std::string find_obstacle(const Program& program);
 // One thread is faster than a team while a step is less work than the team's barriers.
 int threads_for(const Program& program);
 
-// `program` has been simplified, its bodies too. The `wanted` blocks must be in memory after a launch.
-Residence make_residence(Program program, const std::vector<Block>& blocks, const BlockSet& wanted, int threads,
-                         Chip chip);
+// Sets the plan's phases and residence. `program` has been simplified, its bodies too. The `wanted` blocks must be in
+// memory after a launch.
+void make_resident(Plan& plan, Program program, const std::vector<Block>& blocks, const BlockSet& wanted, int threads,
+                   Chip chip);
 
-template <class Visitor>
-void for_each_bundle(const std::vector<Level>& levels, const Visitor& visit) {
-  for (const Level& level : levels) {
-    for (const Bundle& bundle : level) {
-      visit(bundle);
-      for_each_bundle(bundle.inner, visit);
-    }
-  }
-}
-
-}  // namespace ganglion::resident
+}  // namespace resident
+}  // namespace ganglion

@@ -1,14 +1,22 @@
-// Each command runs at the first level that its dependencies allow, which gives the fewest barriers. Then an element
-// command moves down to the one that takes its results, so that they need no room in between.
+// Arranges a resident step in phases, with a barrier between each two. Every command starts at the first level that its
+// hazards allow. Then an element command sinks to the one that takes its results and joins its job, so that those
+// results stay in registers.
 #include <algorithm>
 #include <numeric>
 #include <tuple>
 #include <utility>
 
-#include "engine/compiler/resident/steps.hpp"
+#include "engine/compiler/passes/passes.hpp"
+#include "engine/compiler/resident/passes.hpp"
 
 namespace ganglion::resident {
 namespace {
+
+HazardGraph hazards_of(const Program& program, int threads) {
+  std::vector<Accesses> accesses;
+  for (const Command& command : program) accesses.push_back(team_accesses(command, threads));
+  return find_hazards(accesses);
+}
 
 class Scheduler {
  public:
@@ -16,78 +24,65 @@ class Scheduler {
       : program_(std::move(program)),
         threads_(threads),
         is_needed_(needed != nullptr ? find_needed(program_, *needed) : std::vector(program_.size(), true)),
-        later_(program_.size()),
-        level_(program_.size()),
+        graph_(hazards_of(program_, threads)),
         anchor_(program_.size()) {
     std::iota(anchor_.begin(), anchor_.end(), 0);
   }
 
-  std::vector<Level> run() {
-    const int count = static_cast<int>(program_.size());
-    for (int second = 0; second < count; ++second) {
-      for (int first = 0; first < second; ++first) {
-        const Wait wait = wait_between(program_[first], program_[second], threads_);
-        if (wait == Wait::nothing) continue;
-        later_[first].push_back({second, wait});
-        level_[second] = std::max(level_[second], level_[first] + (wait == Wait::block ? 1 : 0));
-      }
-    }
-    for (int index = count - 1; index >= 0; --index) sink(index);
+  std::vector<Phase> run() {
+    for (int index = static_cast<int>(program_.size()) - 1; index >= 0; --index) sink(index);
     return collect();
   }
 
  private:
-  struct Dependent {
-    int command;
-    Wait wait;
-  };
-
   void sink(int index) {
     const Command& command = program_[index];
-    if (!command.is_by_element() || later_[index].empty()) return;
-    const int next = std::ranges::min(later_[index], {}, [&](const Dependent& each) {
-                       return std::tuple(level_[each.command], anchor_[each.command]);
-                     }).command;
+    const std::vector<Hazard>& hazards = graph_.hazards[index];
+    std::vector<int>& levels = graph_.levels;
+    if (!command.is_by_element() || hazards.empty()) return;
+    const int next = std::ranges::min(hazards, {}, [&](const Hazard& each) {
+                       return std::tuple(levels[each.later], anchor_[each.later]);
+                     }).later;
     if (!program_[next].is_by_element() || is_needed_[next] != is_needed_[index] ||
-        spread_of(program_[next], threads_) != spread_of(command, threads_))
+        thread_layout_of(program_[next], threads_) != thread_layout_of(command, threads_))
       return;
-    const auto allows_it = [&](const Dependent& each) {
-      if (anchor_[each.command] == anchor_[next])
-        return wait_between(command, program_[each.command], workers) == Wait::order;
-      return each.wait != Wait::block || level_[each.command] > level_[next];
+    const auto allows_it = [&](const Hazard& each) {
+      if (anchor_[each.later] != anchor_[next])
+        return each.barrier <= SyncScope::warp || levels[each.later] > levels[next];
+      // A job goes slot by slot, so even a single thread may need only that slot's results.
+      return barrier_between(team_accesses(command, workers), team_accesses(program_[each.later], workers)) ==
+             SyncScope::thread;
     };
-    if (!std::ranges::all_of(later_[index], allows_it)) return;
-    level_[index] = level_[next];
+    if (!std::ranges::all_of(hazards, allows_it)) return;
+    levels[index] = levels[next];
     anchor_[index] = anchor_[next];
   }
 
-  std::vector<Level> collect() {
-    std::map<std::pair<int, int>, Bundle> bundles;
+  std::vector<Phase> collect() {
+    std::map<std::pair<int, int>, Job> jobs;
     for (std::size_t index = 0; index < program_.size(); ++index) {
-      for (const auto& [other, wait] : later_[index]) {
-        if (wait == Wait::warp && level_[other] == level_[index])
-          bundles[{level_[other], anchor_[other]}].waits_for_warp = true;
-      }
-      Bundle& bundle = bundles[{level_[index], anchor_[index]}];
-      bundle.only_in_last_step = !is_needed_[index];
-      if (Program* body = program_[index].body()) bundle.inner = schedule(std::exchange(*body, {}), threads_, nullptr);
-      bundle.commands.push_back(std::move(program_[index]));
+      Command& command = program_[index];
+      Job& job = jobs[{graph_.levels[index], anchor_[index]}];
+      job.kind = command.is_product() ? JobKind::product : job_kind_of(command);
+      job.threads = threads_;
+      job.only_in_last_step = !is_needed_[index];
+      if (Program* body = command.body()) job.inner = schedule(std::exchange(*body, {}), threads_, nullptr);
+      job.commands.push_back(std::move(command));
     }
-    std::vector<Level> levels;
+    std::vector<Phase> phases;
     int last = -1;
-    for (auto& [place, bundle] : bundles) {
-      if (std::exchange(last, place.first) != place.first) levels.emplace_back();
-      levels.back().push_back(std::move(bundle));
+    for (auto& [place, job] : jobs) {
+      if (std::exchange(last, place.first) != place.first) phases.emplace_back();
+      phases.back().push_back(std::move(job));
     }
-    return levels;
+    return phases;
   }
 
   Program program_;
   int threads_;
   std::vector<bool> is_needed_;
-  std::vector<std::vector<Dependent>> later_;
-  std::vector<int> level_;
-  std::vector<int> anchor_;  // the last command of its bundle
+  HazardGraph graph_;
+  std::vector<int> anchor_;  // the last command of its job
 };
 
 }  // namespace
@@ -106,7 +101,7 @@ std::vector<bool> find_needed(const Program& program, BlockSet live) {
   return needed;
 }
 
-std::vector<Level> schedule(Program program, int threads, const BlockSet* needed) {
+std::vector<Phase> schedule(Program program, int threads, const BlockSet* needed) {
   return Scheduler(std::move(program), threads, needed).run();
 }
 

@@ -1,28 +1,14 @@
 // How the threads of a resident kernel share a command. The order of its sums depends on the command's shape alone.
 #pragma once
 
-#include "engine/ir/command.hpp"
+#include "engine/compiler/hazards.hpp"
 #include "kernels/core/team.hpp"
 
 namespace ganglion::resident {
 
-constexpr int workers = kernels::block_threads;
-constexpr int fetchers = kernels::warp_lanes;
-
-// `lanes` neighbouring threads take each row. A thread's elements are its slots: some terms in each of some passes.
-struct Spread {
-  int rows;
-  int columns;
-  int lanes;
-  int threads;
-
-  int passes(int ranks = 1) const;
-  int terms() const;
-  int slots(int ranks = 1) const { return passes(ranks) * terms(); }
-  int busy_threads() const;
-
-  bool operator==(const Spread&) const = default;
-};
+// Eight warps leave each thread 168 registers beside a producer warp, and still hide the latency of shared memory.
+constexpr int workers = 256;
+constexpr int producers = kernels::warp_lanes;
 
 enum class Method {
   elements,
@@ -36,14 +22,14 @@ enum class Method {
 Method method_of(const Command& command, int threads);
 
 // Of its elements or rows, of the matrix, or of the results as rows and their terms as columns.
-Spread spread_of(const Command& command, int threads);
-Spread element_spread(int rows, int columns, int threads);
+ThreadLayout thread_layout_of(const Command& command, int threads);
+ThreadLayout element_layout(int rows, int columns, int threads);
 
 // Whether each value of the operand is touched only by the thread whose slot it is.
 bool is_by_slot(const Command& command, const Operand& operand, int threads);
 
-// What must stand between two commands.
-enum class Wait { nothing, order, warp, block };
-Wait wait_between(const Command& earlier, const Command& later, int threads);
+// Of a team of `threads` that runs the command.
+MemoryAccess team_access(const Command& command, const Operand& operand, int threads);
+Accesses team_accesses(const Command& command, int threads);
 
 }  // namespace ganglion::resident

@@ -5,7 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "engine/cuda/codegen/job_source.hpp"
+#include "base/text.hpp"
+#include "engine/cuda/codegen/printer.hpp"
 
 namespace ganglion::cuda {
 namespace {
@@ -28,62 +29,79 @@ bool may_run_beside_others(const Call& call) {
   return command.is_product() && command.work() <= most_work;
 }
 
-class KernelWriter {
+// Jobs with the same number of threads, each on its own range of thread blocks.
+class PhaseKernelWriter {
  public:
-  KernelWriter(const Plan& plan, const std::vector<Block>& blocks) : plan_(plan), blocks_(blocks) {}
+  PhaseKernelWriter(const Plan& plan, const std::vector<Block>& blocks) : plan_(plan), blocks_(blocks) {}
 
-  bool is_empty() const { return jobs_ == 0; }
   bool is_full() const { return jobs_ >= enough_jobs || call_.parameters.size() >= enough_parameters; }
   const KernelCall& call() const { return call_; }
 
   void add(StepJob step_job) {
-    const auto index_of = [&](BlockId block) {
-      const Slot slot{block, step_job.next_step && plan_.overlap->doubled.contains(block)};
-      const auto index = std::ranges::find(call_.parameters, slot) - call_.parameters.begin();
-      if (index == std::ssize(call_.parameters)) call_.parameters.push_back(slot);
-      return index;
+    const auto parameter_of = [&](BlockId block) -> Parameter& {
+      const BlockVersion version{block, step_job.next_step && plan_.overlap->doubled.contains(block)};
+      const auto index = std::ranges::find(call_.parameters, version) - call_.parameters.begin();
+      if (index < std::ssize(parameters_)) return parameters_[index];
+      call_.parameters.push_back(version);
+      const std::string hint = blocks_[block].address + (version.next_step ? " next" : "");
+      return parameters_.emplace_back(Parameter{type_of(blocks_[block]), symbols_.add(Symbols::global, hint)});
     };
-    const JobContext context{blocks_, plan_.precision,
-                             [&](BlockId block) { return fmt::format("b{}", index_of(block)); }};
+    const JobContext context{blocks_, plan_.precision, symbols_,
+                             [&](BlockId block) { return parameter_of(block).name; }};
     const Job& job = *step_job.job;
     const JobSource source = job.kind == JobKind::recurrence ? recurrence_source(job, context)
                              : job.kind == JobKind::rows     ? row_job_source(job, context)
                                                              : tile_job_source(job, context);
-    cluster_blocks_ = source.cluster_blocks;
-    for (const BlockId block : source.stored) stored_.insert(index_of(block));
-    for (const BlockId block : source.passed_between_threads) passed_.insert(index_of(block));
-    body_ += fmt::format("if (block < {0}) {{\n{1}return;\n}}\nblock -= {0};\n", source.thread_blocks, source.code);
-    call_.thread_blocks += source.thread_blocks;
-    shared_floats_ = std::max(shared_floats_, source.shared_floats);
-    ++jobs_;
+    for (const BlockId block : source.stored) parameter_of(block).is_stored = true;
+    for (const BlockId block : source.passed_between_threads) parameter_of(block).passes_between_threads = true;
+
+    if (jobs_++ > 0) code_.assign("block", fmt::format("block - {}", last_job_blocks_));
+    last_job_blocks_ = source.shape.thread_blocks;
+    code_.comment(tasks_of(job.commands) + (step_job.next_step ? ", for the next step" : ""));
+    code_.if_uniform(fmt::format("block < {}", last_job_blocks_), [&] {
+      code_.append(source.code);
+      code_.leave();
+    });
+    call_.shape = {call_.shape.thread_blocks + last_job_blocks_, source.shape.threads,
+                   std::max(call_.shape.shared_bytes, source.shape.shared_bytes), source.shape.cluster_blocks};
   }
 
-  std::string attributes() const {
-    return cluster_blocks_ > 1 ? fmt::format("__cluster_dims__({}, 1, 1) ", cluster_blocks_) : "";
-  }
-
-  // All that follows the kernel's name.
-  std::string definition() const {
-    const JobContext context{blocks_, plan_.precision, {}};
-    std::vector<std::string> parameters;
-    for (std::ptrdiff_t i = 0; i < std::ssize(call_.parameters); ++i) {
-      parameters.push_back(fmt::format("{}{}* {}b{}", stored_.contains(i) ? "" : "const ",
-                                       context.type(call_.parameters[i].block),
-                                       passed_.contains(i) ? "" : "__restrict__ ", i));
+  // Without a name.
+  Kernel kernel() const {
+    Kernel kernel{.symbols = symbols_, .workers = call_.shape.threads, .cluster_blocks = call_.shape.cluster_blocks};
+    for (const Parameter& parameter : parameters_) {
+      kernel.parameters.push_back(fmt::format("{}{}* {}{}", parameter.is_stored ? "" : "const ", parameter.type,
+                                              parameter.passes_between_threads ? "" : "__restrict__ ", parameter.name));
     }
-    return fmt::format("({}) {{\n__shared__ __align__(16) float shared[{}];\nWord block = blockIdx.x;\n{}}}\n",
-                       fmt::join(parameters, ", "), shared_floats_, body_);
+    Code code;
+    if (call_.dynamic_shared_bytes() > 0) {
+      code.declare("extern __shared__ __align__(16) float", "shared[]");
+    } else {
+      code.declare("__shared__ __align__(16) float",
+                   fmt::format("shared[{}]", std::max<std::size_t>(1, call_.shape.shared_bytes / sizeof(float))));
+    }
+    code.declare("Word", "block", "blockIdx.x");
+    code.append(code_);
+    kernel.body = code.take();
+    insert_barriers(kernel.body);
+    return kernel;
   }
 
  private:
+  struct Parameter {
+    const char* type;
+    std::string name;
+    bool is_stored = false;
+    bool passes_between_threads = false;
+  };
+
   const Plan& plan_;
   const std::vector<Block>& blocks_;
-  KernelCall call_{"", 0, {}};
-  std::set<std::ptrdiff_t> stored_;
-  std::set<std::ptrdiff_t> passed_;
-  std::string body_;
-  int shared_floats_ = 1;
-  int cluster_blocks_ = 1;
+  KernelCall call_;
+  std::vector<Parameter> parameters_;
+  Symbols symbols_;
+  Code code_;
+  std::int64_t last_job_blocks_ = 0;
   int jobs_ = 0;
 };
 
@@ -92,16 +110,15 @@ class SourceWriter {
   SourceWriter(const Plan& plan, const std::vector<Block>& blocks) : plan_(plan), blocks_(blocks) {}
 
   FusedSource write() {
-    for (std::size_t index = 0; index < plan_.phases.size(); ++index) {
-      std::vector<StepJob> jobs = jobs_of(plan_.phases[index]);
-      append(jobs, plan_.overlap && index == 0 ? source_.opening : source_.closing);
-      if (!plan_.overlap || index == 0) continue;
-      if (index == plan_.overlap->beside) {
+    for (phase_ = 0; phase_ < plan_.phases.size(); ++phase_) {
+      std::vector<StepJob> jobs = jobs_of(plan_.phases[phase_]);
+      append(jobs, plan_.overlap && phase_ == 0 ? source_.opening : source_.closing);
+      if (!plan_.overlap || phase_ == 0) continue;
+      if (phase_ == plan_.overlap->beside) {
         for (const Job& job : plan_.phases[0]) jobs.push_back({&job, true});
       }
       append(jobs, source_.inner);
     }
-    if (!names_.empty()) source_.text = with_kernel_headers(source_.text);
     return std::move(source_);
   }
 
@@ -123,17 +140,19 @@ class SourceWriter {
 
   Calls calls_of(const std::vector<StepJob>& jobs) {
     Calls calls;
-    for (auto next = jobs.begin(); next != jobs.end();) {
-      KernelWriter kernel(plan_, blocks_);
-      for (; next != jobs.end() && !kernel.is_full(); ++next) {
-        if (std::optional<Call> call = call_of_its_own(*next)) {
-          calls.push_back(std::move(*call));
-        } else {
-          kernel.add(*next);
-        }
+    std::map<int, PhaseKernelWriter> kernels;  // by their threads
+    for (const StepJob& job : jobs) {
+      if (std::optional<Call> call = call_of_its_own(job)) {
+        calls.push_back(std::move(*call));
+        continue;
       }
-      if (!kernel.is_empty()) calls.push_back(define(kernel));
+      PhaseKernelWriter& kernel = kernels.try_emplace(job.job->threads, plan_, blocks_).first->second;
+      kernel.add(job);
+      if (!kernel.is_full()) continue;
+      calls.push_back(define(kernel));
+      kernels.erase(job.job->threads);
     }
+    for (const auto& [threads, kernel] : kernels) calls.push_back(define(kernel));
     return calls;
   }
 
@@ -152,30 +171,40 @@ class SourceWriter {
     }
     if (job.kind == JobKind::library || !plan_.fused) return Call{CommandCall{&job, step_job.next_step}, {}};
     if (job.kind != JobKind::recurrence) return std::nullopt;
-    KernelWriter kernel(plan_, blocks_);
+    PhaseKernelWriter kernel(plan_, blocks_);
     kernel.add(step_job);
     return define(kernel);
   }
 
-  Call define(const KernelWriter& kernel) {
-    const std::string definition = kernel.definition();
-    const auto [entry, is_new] = names_.try_emplace(definition, fmt::format("phase_{}", names_.size()));
-    if (is_new) {
-      source_.text += fmt::format("\nextern \"C\" __global__ void {}__launch_bounds__(block_threads) {}{}",
-                                  kernel.attributes(), entry->second, definition);
-    }
-    KernelCall call = kernel.call();
-    call.kernel = entry->second;
+  // Equal phases, such as those of equal layers, share one kernel.
+  Call define(const PhaseKernelWriter& writer) {
+    std::vector<Kernel>& kernels = source_.module.kernels;
+    KernelCall call = writer.call();
+    Kernel kernel = writer.kernel();
+    const auto [entry, is_new] = kernel_numbers_.try_emplace(print(kernel, Reader::compiler), kernels.size());
+    kernel.name = call.kernel = fmt::format("phase_{}", entry->second);
+    if (is_new) kernels.push_back(std::move(kernel));
+    std::vector<std::string>& comments = kernels[entry->second].comments;
+    const std::string use = fmt::format("Phase {}, on {} of {} threads.", phase_ + 1,
+                                        counted(call.shape.thread_blocks, "thread block"), call.shape.threads);
+    if (std::ranges::find(comments, use) == comments.end()) comments.push_back(use);
     return {std::move(call), {}};
   }
 
   const Plan& plan_;
   const std::vector<Block>& blocks_;
-  std::unordered_map<std::string, std::string> names_;
+  std::unordered_map<std::string, std::size_t> kernel_numbers_;  // by their source
+  std::size_t phase_ = 0;
   FusedSource source_;
 };
 
 }  // namespace
+
+// ptxas chooses its registers better if it knows the size, but a kernel may declare only 48 KB, its teams' included.
+int KernelCall::dynamic_shared_bytes() const {
+  constexpr int most_declared_bytes = 47 * 1024;
+  return shape.shared_bytes > most_declared_bytes ? shape.shared_bytes : 0;
+}
 
 FusedSource write_fused_source(const Plan& plan, const std::vector<Block>& blocks) {
   return SourceWriter(plan, blocks).write();

@@ -1,27 +1,30 @@
-// Turns a fused plan into CUDA source: a kernel for each phase, whose thread blocks are shared out among its jobs.
-// The source holds no address and no name from the project, so equal graphs share their compiled code.
+// Turns a fused plan into calls and kernels: a kernel for each phase, whose thread blocks are shared out among its
+// jobs. The source holds no address and no name from the project, so equal graphs share their compiled code.
 #pragma once
 
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "engine/compiler/plan.hpp"
+#include "engine/cuda/codegen/job_source.hpp"
 
 namespace ganglion::cuda {
 
 // A block as this step sees it, or as the next one does, which differs only if the block is doubled.
-struct Slot {
+struct BlockVersion {
   BlockId block;
   bool next_step;
 
-  bool operator==(const Slot&) const = default;
+  bool operator==(const BlockVersion&) const = default;
 };
 
 struct KernelCall {
   std::string kernel;
-  std::int64_t thread_blocks;
-  std::vector<Slot> parameters;
+  LaunchShape shape;
+  std::vector<BlockVersion> parameters;
+
+  // What the launch must ask for. Zero if the kernel declares its shared memory itself.
+  int dynamic_shared_bytes() const;
 };
 
 // For a library, or in an unfused plan for a precompiled kernel.
@@ -43,7 +46,7 @@ struct Call {
 
 // Several steps run as `opening`, `inner` for all but the last, and `closing`. Without an overlap each is `closing`.
 struct FusedSource {
-  std::string text;  // empty if there is nothing to compile
+  Module module;
   Calls opening;
   Calls inner;
   Calls closing;

@@ -1,6 +1,6 @@
 // A Repeat as one kernel. A cluster of thread blocks takes a row through every time step. The blocks share the product,
-// and each then runs the other commands on its own copy of the row, so they meet only once in a time step. All write
-// the same values to the sequences.
+// and each then runs the other commands on its own copy of the row, so they wait for each other only once in a time
+// step. All write the same values to the sequences.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,64 +13,60 @@ namespace {
 class RecurrenceWriter {
  public:
   RecurrenceWriter(const Job& job, const JobContext& context)
-      : job_(job), repeat_(*job.commands.front().repeat()), cluster_(*job.cluster), context_(context) {}
+      : job_(job),
+        repeat_(*job.commands.front().repeat()),
+        cluster_(*job.cluster),
+        context_(context),
+        team_(ThreadLayout::whole_team(job.threads)) {}
 
   JobSource write() {
+    Code& code = source_.code;
+    code.declare("const int", "row", fmt::format("block / {}", cluster_.blocks));
     for (const Command& command : repeat_.body) {
       if (command.is_product()) place_product(command);
     }
     for (const Command& command : repeat_.body) {
       for (const Operand& operand : command.operands) place(operand);
     }
-    std::string turn;
-    for (const Command& command : repeat_.body) {
-      turn += barrier_before(command);
-      turn += command.is_product() ? product(command)
-                                   : row_call(command, [&](const Operand& operand) { return view(operand); });
-    }
-    source_.code = fmt::format(
-        R"(const int row = block / {blocks};
-const auto time_of = [](int turn) {{ return {time}; }};
-{setup}{loads}Team{{}}.each({floats}, [&](int i) {{ shared[i] = 0; }});
-__syncthreads();
-{staging}product.start();
-int turn = 0;
-#pragma unroll 1
-for (;; ++turn) {{
-{fetches}{turn}__syncthreads();
-if (turn + 1 == {count}) break;
-}}
-product.meet();
-if (block % {blocks} == 0) {{
-{stores}}}
-)",
-        fmt::arg("blocks", cluster_.blocks), fmt::arg("count", repeat_.count),
-        fmt::arg("time", repeat_.reverse ? fmt::format("{} - turn", repeat_.count - 1) : "turn"),
-        fmt::arg("setup", setup_), fmt::arg("loads", loads_), fmt::arg("floats", source_.shared_floats),
-        fmt::arg("staging", staging_), fmt::arg("fetches", fetches_), fmt::arg("turn", turn),
-        fmt::arg("stores", stores_));
-    source_.thread_blocks = std::int64_t{repeat_.body.front().rows} * cluster_.blocks;
-    source_.cluster_blocks = cluster_.blocks;
-    return source_;
+    clear_shared_memory();
+    code.append(staging_);
+    // No thread block may send a result to one that is not ready for it, or has ended.
+    const SyncScope everyone = cluster_.blocks > 1 ? SyncScope::cluster : SyncScope::none;
+    if (cluster_.blocks > 1) code.call("product.open_barriers");
+    code.barrier(std::max(everyone, SyncScope::block));
+    code.repeat({.counter = "iteration", .end = std::to_string(repeat_.count)}, [&] { time_step(); });
+    code.barrier(everyone);
+    if (!stores_.empty()) code.declare("const int", "iteration", std::to_string(repeat_.count - 1));
+    code.if_uniform(fmt::format("block % {} == 0", cluster_.blocks), [&] { code.append(stores_); });
+    source_.shape.thread_blocks = std::int64_t{repeat_.body.front().rows} * cluster_.blocks;
+    source_.shape.threads = job_.threads;
+    source_.shape.cluster_blocks = cluster_.blocks;
+    return std::move(source_);
   }
 
  private:
-  std::string reserve(std::int64_t floats) {
-    std::string place = fmt::format("shared + {}", source_.shared_floats);
-    source_.shared_floats += static_cast<int>(4 * ceil_div(floats, 4));
-    return place;
+  // In whole vectors of four.
+  std::string allocate(BlockId block, std::int64_t floats) {
+    std::string name = context_.variable(Symbols::shared, block);
+    source_.code.declare("float* const", name, source_.allocate_shared(4 * ceil_div(floats, 4)));
+    return name;
   }
 
   void place_product(const Command& command) {
     const int quad = 4 * cluster_.lanes;
     const int results = cluster_.blocks * cluster_.share;
-    places_[command.product().a.block] = reserve(ceil_div(command.product().depth, quad) * quad);
-    places_[command.product().result.block] = fmt::format("{} + turn % 2 * {}", reserve(2L * results), results);
-    setup_ = fmt::format(
-        "__shared__ Mailbox mailboxes[2];\nClusterProduct<{}, {}, {}, {}> "
-        "product{{mailboxes}};\nproduct.load({{{}}});\n",
-        matrix_operand_type(command, 1), cluster_.blocks, cluster_.share, cluster_.lanes,
-        context_.start(command.product().b));
+    const BlockId row = command.product().a.block;
+    const BlockId result = command.product().result.block;
+    in_shared_[row] = allocate(row, ceil_div(command.product().depth, quad) * quad);
+    in_shared_[result] = fmt::format("{} + iteration % 2 * {}", allocate(result, 2L * results), results);
+    Code& code = source_.code;
+    code.declare("__shared__ TransactionBarrier", "barriers[2]");
+    code.declare(
+        fmt::format("ClusterProduct<{}, {}, {}, {}, {}>", matrix_operand_type(command.product(), command.product().b),
+                    cluster_.blocks, cluster_.share, cluster_.lanes, job_.threads),
+        "product", "{barriers}");
+    code.call("product.load", {"{" + context_.start(command.product().b) + "}"},
+              {scattered_access(command.product().b, team_)});
   }
 
   bool is_written(BlockId block) const {
@@ -78,73 +74,90 @@ if (block % {blocks} == 0) {{
     return std::ranges::find(operands, block, &Operand::block)->writes();
   }
 
+  // The time step of an iteration.
+  std::string time_of(const std::string& iteration) const {
+    return repeat_.reverse ? fmt::format("({} - {})", repeat_.count - 1, iteration) : iteration;
+  }
+
   // Called first with a block's first use.
   void place(const Operand& operand) {
-    if (operand.reach == Reach::anywhere || !seen_.insert(operand.block).second) return;
-    const bool written = is_written(operand.block);
+    const BlockId block = operand.block;
+    if (operand.reach == Reach::anywhere || !seen_.insert(block).second) return;
+    const bool written = is_written(block);
     if (operand.timed && written) {
-      source_.stored.insert(operand.block);
+      source_.stored.insert(block);
       return;
     }
-    if (!places_.contains(operand.block)) places_[operand.block] = reserve(operand.width);
-    const std::string& place = places_[operand.block];
-    const std::string name = fmt::format("r{}", seen_.size());
-    const auto home = [&] { return fmt::format("{} + row * {}", context_.pointer(operand.block), operand.stride()); };
+    if (!in_shared_.contains(block)) in_shared_[block] = allocate(block, operand.width);
+    const bool is_stored = written && !job_.unstored.contains(block);
+    if (operand.replaces_block() && !is_stored) return;
+
+    const std::string& in_shared = in_shared_[block];
+    const std::string in_memory = fmt::format("{} + row * {}", context_.pointer(block), operand.stride());
+    const StagedRow row(context_, block, operand.width, job_.threads);
+    row.declare(source_.code);
     if (operand.timed) {
       // A time step ahead, so that the loop never waits for memory.
-      loads_ += fmt::format("StagedRow<{0}> {1};\n{1}.load({2} + time_of(0) * {0});\n", operand.width, name, home());
-      fetches_ += fmt::format("{1}.store({3});\nif (turn + 1 < {4}) {1}.load({2} + time_of(turn + 1) * {0});\n",
-                              operand.width, name, home(), place, repeat_.count);
-      unsettled_writes_.insert(operand.block);
+      const auto at = [&](const char* iteration) {
+        return fmt::format("{} + {} * {}", in_memory, time_of(iteration), operand.width);
+      };
+      row.load(source_.code, at("0"));
+      row.store(prefetches_, in_shared);
+      prefetches_.if_uniform(fmt::format("iteration + 1 < {}", repeat_.count),
+                             [&] { row.load(prefetches_, at("(iteration + 1)")); });
     } else if (!operand.replaces_block()) {
-      loads_ += fmt::format("StagedRow<{0}> {1};\n{1}.load({2});\n", operand.width, name, home());
-      staging_ += fmt::format("{}.store({});\n", name, place);
+      row.load(source_.code, in_memory);
+      row.store(staging_, in_shared);
     }
-    if (written && !job_.unstored.contains(operand.block)) {
-      stores_ += fmt::format("{{ StagedRow<{}> out; out.load({}); out.store({}); }}\n", operand.width, place, home());
-      source_.stored.insert(operand.block);
-      source_.passed_between_threads.insert(operand.block);
+    if (is_stored) {
+      row.load(stores_, in_shared);
+      row.store(stores_, in_memory);
+      source_.stored.insert(block);
+      source_.passed_between_threads.insert(block);
     }
   }
 
-  std::string barrier_before(const Command& command) {
-    const bool needed = std::ranges::any_of(command.operands, [&](const Operand& operand) {
-      return unsettled_writes_.contains(operand.block) ||
-             (operand.writes() && unsettled_reads_.contains(operand.block));
-    });
-    if (needed) {
-      unsettled_writes_.clear();
-      unsettled_reads_.clear();
+  // The product reads its row's padding.
+  void clear_shared_memory() {
+    Code& code = source_.code;
+    for_each_column(code, source_.shape.shared_bytes / std::int64_t{sizeof(float)}, job_.threads,
+                    [&] { code.assign("shared[column]", "0"); });
+    code.barrier(SyncScope::block);
+  }
+
+  void time_step() {
+    Code& code = source_.code;
+    code.append(prefetches_);
+    for (const Command& command : repeat_.body) {
+      if (!command.is_product()) {
+        launch_on_row(code, command, job_.threads, [&](const Operand& operand) { return view(operand); });
+        continue;
+      }
+      // Its result's two buffers count as one. The barrier that this costs keeps the thread blocks within a time step
+      // of each other.
+      const Operand& row = command.product().a;
+      const Operand& result = command.product().result;
+      code.call("product.multiply", {in_shared_.at(row.block), in_shared_.at(result.block), "iteration"},
+                {scattered_access(row, team_), scattered_access(result, team_)});
     }
-    for (const Operand& operand : command.operands)
-      (operand.writes() ? unsettled_writes_ : unsettled_reads_).insert(operand.block);
-    return needed ? "__syncthreads();\n" : "";
   }
 
-  std::string product(const Command& command) const {
-    return fmt::format("product.multiply({}, {}, turn);\n", places_.at(command.product().a.block),
-                       places_.at(command.product().result.block));
-  }
-
-  std::string view(const Operand& operand) const {
-    if (places_.contains(operand.block))
-      return fmt::format("{} + {}, 0, 1", places_.at(operand.block), operand.offset());
-    return fmt::format("{} + time_of(turn) * {}, {}, 1", context_.start(operand), operand.width, operand.stride());
+  ViewSource view(const Operand& operand) const {
+    if (in_shared_.contains(operand.block)) return {plus(in_shared_.at(operand.block), operand.offset()), 0, 1};
+    return {fmt::format("{} + {} * {}", context_.start(operand), time_of("iteration"), operand.width), operand.stride(),
+            1};
   }
 
   const Job& job_;
   const Repeat& repeat_;
   Cluster cluster_;
   const JobContext& context_;
-  std::map<BlockId, std::string> places_;  // in shared memory
+  ThreadLayout team_;
+  std::map<BlockId, std::string> in_shared_;
   std::set<BlockId> seen_;
-  std::set<BlockId> unsettled_writes_;  // since the last barrier
-  std::set<BlockId> unsettled_reads_;
-  std::string setup_;
-  std::string loads_;
-  std::string staging_;
-  std::string fetches_;
-  std::string stores_;
+  Code staging_;
+  Code prefetches_;
+  Code stores_;
   JobSource source_;
 };
 

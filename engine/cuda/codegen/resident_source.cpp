@@ -1,102 +1,174 @@
+// The frame of a resident kernel: it loads the persistent blocks, loops over steps, and stores what has changed. The
+// producer warp has a loop of its own, and waits for the workers once in a step, when both swap their double buffers.
 #include "engine/cuda/codegen/resident_source.hpp"
 
 #include <fmt/format.h>
 
-#include "engine/cuda/codegen/resident_bundles.hpp"
+#include "engine/cuda/codegen/resident_jobs.hpp"
 
 namespace ganglion::cuda {
 namespace {
 
-using namespace resident;
+using resident::Placement;
+using resident::Storage;
+
+constexpr int most_slots_in_a_crowd = 48;  // two thread blocks leave a thread 112 registers
 
 class ResidentWriter {
  public:
   ResidentWriter(const Plan& plan, const std::vector<Block>& blocks)
-      : residence_(*plan.residence), bundles_(plan, blocks), blocks_(blocks) {
-    for (const auto& [block, home] : residence_.homes) settle(block, home);
-  }
+      : residence_(*plan.residence),
+        parts_(resident::parts_of(plan)),
+        context_{blocks, plan.precision, kernel_.symbols, [this](BlockId block) { return names_.at(block); }},
+        jobs_(residence_, context_) {}
 
   ResidentSource write(bool is_crowded) {
-    const int threads = residence_.threads + (residence_.has_fetchers() ? fetchers : 0);
-    const std::string meet = fmt::format("meet<0, {}>();\n", threads);
-    const auto in_step = [&](const char* step, const std::vector<Level>& levels, int team) {
-      return fmt::format("{{\nconst Word step = {};\nconst bool is_last = step + 1 == steps;\n{}{}}}\n", step, doubled_,
-                         bundles_.levels(levels, team));
-    };
-    const std::string work = in_step("round", residence_.levels, residence_.threads);
-    const std::string meet_all = residence_.ranks > 1 ? "Mailbox::wait_for_cluster();\n" : meet;
+    kernel_.name = "resident";
+    kernel_.comments = {
+        "Runs `steps` steps. `table` has the addresses of the blocks, for each member of a population."};
+    kernel_.parameters = {"void* const* __restrict__ table", "Word steps"};
+    kernel_.workers = residence_.threads;
+    kernel_.producers = residence_.has_producer_warp() ? resident::producers : 0;
+    kernel_.cluster_blocks = residence_.cluster_blocks;
+    kernel_.blocks_per_multiprocessor = is_crowded && residence_.slots <= most_slots_in_a_crowd ? 2 : 1;
+    for (const auto& [block, placement] : residence_.placements) place(block, placement);
+    kernel_.body = body().take();
+    insert_barriers(kernel_.body);
 
-    std::string body = fmt::format("table += blockIdx.x / {} * {};\n", residence_.ranks, table_.size());
-    body += "extern __shared__ __align__(16) Byte shared[];\n" + declarations_ + bundles_.exchanges();
-    body += fmt::format("if (threadIdx.x < {}) {{\n{}}}\n", residence_.threads, loads_) + meet_all;
-    if (residence_.has_fetchers()) {
-      body += fmt::format(
-          "if (threadIdx.x >= {}) {{\n#pragma unroll 1\nfor (Word round = 0; round <= steps; ++round) {{\n"
-          "if (round < steps) {}{}if (round > 0) {}}}\n{}return;\n}}\n",
-          workers, in_step("round", residence_.ahead, fetchers), meet,
-          in_step("round - 1", residence_.behind, fetchers), meet_all);
-    }
-    body +=
-        "#pragma unroll 1\nfor (Word round = 0; round < steps; ++round) {\n" + meet + work + "}\n" + meet + meet_all;
-    body += "const Word step = steps - 1;\n" + doubled_ + shard_stores_;
-    body += fmt::format("if (blockIdx.x % {} != 0) return;\n{}", residence_.ranks, stores_);
-
-    constexpr int most_slots_in_a_crowd = 48;
-    const int neighbours = is_crowded && residence_.slots <= most_slots_in_a_crowd ? 2 : 1;
-    const std::string cluster =
-        residence_.ranks > 1 ? fmt::format("__cluster_dims__({}, 1, 1) ", residence_.ranks) : "";
-    return {"#define GANGLION_RESIDENT\n" +
-                with_kernel_headers(fmt::format("extern \"C\" __global__ void __launch_bounds__({}, {}) {}"
-                                                "resident(void* const* __restrict__ table, Word steps) {{\n{}}}\n",
-                                                threads, neighbours, cluster, body)),
-            table_, threads};
+    ResidentSource source{
+        .module = {.is_resident = true},
+        .blocks = table_,
+        .shape = {kernel_.cluster_blocks, kernel_.threads(), residence_.shared_bytes, kernel_.cluster_blocks}};
+    source.module.kernels.push_back(std::move(kernel_));
+    return source;
   }
 
  private:
-  void settle(BlockId block, const Home& home) {
-    const char* type = type_of(blocks_[block]);
-    const std::string name = bundles_.name(block);
-    const std::string global = fmt::format("in_global<{}>(table[{}])", type, table_.size());
-    if (home.is_lasting || home.place == Place::global) table_.push_back(block);
-    const std::int64_t size = blocks_[block].size();
-    const auto copy = [&](const std::string& from, int from_pitch, const std::string& to, int to_pitch) {
-      if (home.place == Place::thread) return fmt::format("copy_alone<{}>({}, {});\n", size, from, to);
-      return fmt::format("copy_rows({}, {}, {}, {}, {}, {});\n", from, from_pitch, to, to_pitch, size, home.row);
-    };
-    std::string load = copy(global, home.row, name, home.pitch);
-    std::string store = copy(name, home.pitch, global, home.row);
-    switch (home.place) {
-      case Place::fleeting:
-      case Place::global:
-        if (home.is_lasting || home.place == Place::global)
-          declarations_ += fmt::format("{}* const {} = {};\n", type, name, global);
-        return;
-      case Place::thread: declarations_ += fmt::format("{} {}[{}] = {{}};\n", type, name, size); break;
-      case Place::shared:
-        (home.is_doubled ? doubled_ : declarations_) +=
-            fmt::format("{0}* const {1} = reinterpret_cast<{0}*>(shared + {2} + {3});\n", type, name, home.offset,
-                        home.is_doubled ? fmt::format("step % 2 * {}", shared_bytes_of(blocks_[block], home)) : "0");
-        break;
-      case Place::slots: {
-        const std::string spread = bundles_.spread_type(home.spread, home.is_sharded);
-        declarations_ += fmt::format("{} {}[{}::slots] = {{}};\n", type, name, spread);
-        load = fmt::format("{}::load({}, {});\n", spread, name, global);
-        store = fmt::format("{}::store({}, {});\n", spread, name, global);
-      }
-    }
-    if (home.is_lasting && !home.is_doubled) loads_ += load;
-    if (home.is_lasting && home.is_written) (home.is_sharded ? shard_stores_ : stores_) += store;
+  SyncScope whole_block() const { return kernel_.threads() == 1 ? SyncScope::thread : SyncScope::block; }
+  SyncScope everyone() const { return residence_.cluster_blocks > 1 ? SyncScope::cluster : whole_block(); }
+
+  Code body() {
+    Code loops;
+    if (residence_.has_producer_warp()) producer_loop(loops);
+    worker_loop(loops);
+
+    Code code;
+    code.assign("table", fmt::format("table + blockIdx.x / {} * {}", residence_.cluster_blocks, table_.size()));
+    code.declare("extern __shared__ __align__(16) Byte", "shared[]");
+    code.append(declarations_);
+    code.append(jobs_.setup());
+    code.if_divergent(fmt::format("threadIdx.x < {}", residence_.threads), [&] { code.append(loads_); });
+    code.barrier(everyone());
+    code.append(loops);
+    code.comment("Everything that the host can see goes back to device memory.");
+    enter_step(code, "steps - 1");
+    code.append(shard_stores_);
+    code.if_uniform(fmt::format("blockIdx.x % {} == 0", residence_.cluster_blocks), [&] { code.append(stores_); });
+    return code;
   }
 
-  const Residence& residence_;
-  BundleWriter bundles_;
-  const std::vector<Block>& blocks_;
+  void producer_loop(Code& code) {
+    code.comment("The producer warp prepares the next step, and records the one before.");
+    code.if_uniform(fmt::format("threadIdx.x >= {}", residence_.threads), [&] {
+      code.repeat({.counter = "round", .end = "steps + 1", .type = "Word"}, [&] {
+        code.if_uniform("round < steps", [&] { step(code, "round", parts_.early); });
+        code.barrier(whole_block());
+        code.if_uniform("round > 0", [&] { step(code, "round - 1", parts_.late); });
+      });
+      code.barrier(everyone());
+      code.leave();
+    });
+  }
+
+  void worker_loop(Code& code) {
+    code.repeat({.counter = "round", .end = "steps", .type = "Word"}, [&] {
+      code.barrier(whole_block());
+      step(code, "round", parts_.main);
+    });
+    // The producer warp records the last step between these two.
+    if (residence_.has_producer_warp()) code.barrier(whole_block());
+    code.barrier(everyone());
+  }
+
+  void step(Code& code, const char* number, std::span<const Phase> phases) {
+    if (phases.empty()) return;
+    enter_step(code, number);
+    code.declare("const bool", "is_last", "step + 1 == steps");
+    jobs_.write(code, phases);
+  }
+
+  void enter_step(Code& code, const char* number) const {
+    code.declare("const Word", "step", number);
+    code.append(double_buffers_);
+  }
+
+  void place(BlockId block, const Placement& placement) {
+    const bool is_in_memory = placement.storage == Storage::global || placement.storage == Storage::temporary;
+    const std::string name = names_[block] = context_.variable(is_in_memory                           ? Symbols::global
+                                                               : placement.storage == Storage::shared ? Symbols::shared
+                                                                                                      : Symbols::local,
+                                                               block);
+    const std::string type = context_.type(block);
+    const std::string in_memory = fmt::format("in_global<{}>(table[{}])", type, table_.size());
+    if (placement.is_persistent || placement.storage == Storage::global) {
+      table_.push_back(block);
+      if (is_in_memory) declarations_.declare(type + "* const", name, in_memory);
+    }
+    if (is_in_memory) return;
+    declare_on_chip(block, placement);
+    if (placement.is_persistent) copy_in_and_out(block, placement, in_memory);
+  }
+
+  void declare_on_chip(BlockId block, const Placement& placement) {
+    const Block& description = context_.blocks[block];
+    const std::string type = context_.type(block);
+    if (placement.storage != Storage::shared) {
+      const std::int64_t size =
+          placement.storage == Storage::local ? description.size() : placement.layout.slots(shards_of(placement));
+      return declarations_.declare(type, fmt::format("{}[{}]", names_[block], size), "{}");
+    }
+    const std::string buffer = fmt::format(" + step % 2 * {}", resident::shared_bytes_of(description, placement));
+    (placement.is_double_buffered ? double_buffers_ : declarations_)
+        .declare(type + "* const", names_[block],
+                 fmt::format("reinterpret_cast<{}*>(shared + {}{})", type, placement.offset,
+                             placement.is_double_buffered ? buffer : ""));
+  }
+
+  void copy_in_and_out(BlockId block, const Placement& placement, const std::string& in_memory) {
+    const std::string& name = names_[block];
+    const auto copy = [&](Code& code, bool is_load) {
+      const std::string& from = is_load ? in_memory : name;
+      const std::string& to = is_load ? name : in_memory;
+      const std::string size = std::to_string(context_.blocks[block].size());
+      const Accesses accesses{{block, is_load, ThreadLayout::whole_team(residence_.threads).scope()}};
+      if (placement.storage == Storage::local) return code.call("copy_alone<" + size + ">", {from, to}, accesses);
+      if (placement.storage == Storage::registers) {
+        return code.call(thread_layout_type(placement.layout, shards_of(placement)) + (is_load ? "::load" : "::store"),
+                         {name, in_memory}, accesses);
+      }
+      const std::string row = std::to_string(placement.row);
+      const std::string pitch = std::to_string(placement.pitch);
+      code.call(fmt::format("copy_rows<{}>", residence_.threads),
+                {from, is_load ? row : pitch, to, is_load ? pitch : row, size, row}, accesses);
+    };
+    if (!placement.is_double_buffered) copy(loads_, true);
+    if (placement.is_written) copy(placement.is_sharded ? shard_stores_ : stores_, false);
+  }
+
+  int shards_of(const Placement& placement) const { return placement.is_sharded ? residence_.cluster_blocks : 1; }
+
+  const resident::Residence& residence_;
+  resident::StepParts parts_;
+  Kernel kernel_;
+  std::map<BlockId, std::string> names_;
+  JobContext context_;
+  ResidentJobWriter jobs_;
   std::vector<BlockId> table_;
-  std::string declarations_;
-  std::string doubled_;  // their addresses in a step
-  std::string loads_;
-  std::string stores_;
-  std::string shard_stores_;
+  Code declarations_;
+  Code double_buffers_;  // their addresses in a step
+  Code loads_;
+  Code stores_;
+  Code shard_stores_;
 };
 
 }  // namespace

@@ -1,19 +1,18 @@
-// CUDA source for a resident plan. It holds no address, no name and no value of a block, so the members of a
+// The kernel of a resident plan. Its source holds no address, no name and no value of a block, so the members of a
 // population share it.
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "engine/compiler/plan.hpp"
+#include "engine/cuda/codegen/job_source.hpp"
 
 namespace ganglion::cuda {
 
 // The kernel `resident` takes a table with the addresses of `blocks` for each member, and a number of steps.
 struct ResidentSource {
-  std::string text;
+  Module module;
   std::vector<BlockId> blocks;
-  int threads;
+  LaunchShape shape;  // for each member
 };
 
 // With `is_crowded` it leaves room for a second member on each multiprocessor, if it can.

@@ -11,6 +11,8 @@ namespace {
 // Below this a GPU cannot win back its start, which is a second or two.
 constexpr double least_microseconds_for_a_gpu = 2;
 
+constexpr resident::Chip h100{.largest_cluster = 8, .shared_bytes = 227 * 1024, .multiprocessors = 132};
+
 template <class Kind>
 std::optional<Kind> kind_named(const char* what, const std::string& typed, std::initializer_list<Kind> kinds) {
   std::vector<std::string> names{"auto"};
@@ -34,6 +36,18 @@ void open_gpu_if_usable(const BackendRequest& request, const Program& program, B
                        ? "a step is large enough to gain from the GPU"
                        : fmt::format("the {} is left idle, because {}", backend.device->description(), missing);
   if (!missing.empty()) backend.device.reset();
+}
+
+void open_or_assume_gpu(Backend& backend) {
+  try {
+    backend.device = open_cuda();
+    backend.reason = backend.device->why_no_fusion();
+  } catch (const InputError& error) {
+    backend.reason = error.what();
+  }
+  backend.device_kind = DeviceKind::cuda;
+  backend.assumes_gpu = !backend.reason.empty();
+  if (backend.assumes_gpu) backend.device = open_cpu();
 }
 
 void open_device(const BackendRequest& request, const Program& program, Backend& backend) {
@@ -74,7 +88,8 @@ double choose_on_gpu(const BackendRequest& request, const Program& program, cons
   const double as_graph = estimate_on_gpu(make_plan(program, model.blocks, kept, request.passes, target));
   target.resident_threads = resident::threads_for(program);
   const Plan plan = make_plan(program, model.blocks, kept, request.passes, target);
-  const auto waves = ceil_div(std::int64_t{request.members} * plan.residence->ranks, target.chip.multiprocessors);
+  const auto waves =
+      ceil_div(std::int64_t{request.members} * plan.residence->cluster_blocks, target.chip.multiprocessors);
   const double as_resident = estimate_on_gpu(plan) * static_cast<double>(waves) / request.members;
   if (as_resident < as_graph) {
     backend.executor = ExecutorKind::resident;
@@ -106,14 +121,14 @@ void choose_executor(const BackendRequest& request, const Program& program, cons
 }  // namespace
 
 Target Backend::target(Precision precision) const {
-  resident::Chip chip = device->chip();
+  resident::Chip chip = assumes_gpu ? h100 : device->chip();
   if (!passes.use_clusters) chip.largest_cluster = std::min(chip.largest_cluster, 1);
   return {precision, chip, resident_threads, device_kind == DeviceKind::cuda};
 }
 
 Backend choose_backend(const BackendRequest& request, const Program& program, const Model& model) {
   Backend backend{.passes = request.passes};
-  open_device(request, program, backend);
+  request.may_assume_gpu ? open_or_assume_gpu(backend) : open_device(request, program, backend);
   choose_executor(request, program, model, backend);
 
   if (backend.executor == ExecutorKind::stepwise) backend.passes.fuse = false;

@@ -15,7 +15,8 @@ struct BackendRequest {
   std::optional<DeviceKind> device;
   std::optional<ExecutorKind> executor;
   Passes passes;
-  int members = 1;  // of the population that it will run in
+  int members = 1;              // of the population that it will run in
+  bool may_assume_gpu = false;  // where there is none, for a simulation that is only planned and must never step
 };
 
 struct Backend {
@@ -26,6 +27,7 @@ struct Backend {
   std::string reason;
   std::string why_not_resident;  // where that was weighed
   int resident_threads = 0;
+  bool assumes_gpu = false;  // it plans for an H100 without cuDNN, while `device` is the CPU
 
   Target target(Precision precision) const;
 };

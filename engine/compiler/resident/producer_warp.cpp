@@ -1,14 +1,15 @@
-// A warp of fetchers runs a step ahead of the workers, so that these never wait for device memory or a counter. It also
-// runs a step behind them, so that they lose no time on what is only recorded.
+// Warp specialisation. A producer warp prefetches a step ahead of the workers, so that these never wait for device
+// memory or a counter. It also runs a step behind them, so that they lose no time on what is only recorded. This file
+// picks the commands that can move to it: those that pass values to or from the workers only through double buffers.
 #include <algorithm>
 #include <utility>
 
-#include "engine/compiler/resident/steps.hpp"
+#include "engine/compiler/resident/passes.hpp"
 
 namespace ganglion::resident {
 namespace {
 
-constexpr std::int64_t most_values = 8192;  // that the fetchers write in a step
+constexpr std::int64_t most_values = 8192;  // that the producer warp writes in a step
 
 constexpr std::int64_t most_work = 512;  // of a command that computes; more is better shared among the workers
 
@@ -28,7 +29,7 @@ bool suits_one_warp(const Command& command) {
          command.work() <= (fetches && !command.is_by_element() ? most_values : most_work);
 }
 
-// The workers may only read what the fetchers make anew in each step, and only once it is finished.
+// The workers may only read what the producer warp makes anew in each step, and only once it is finished.
 bool can_run_before(const Command& early, const Command& other, bool other_comes_first, const BlockSet& carried) {
   for (const Operand& own : early.operands) {
     for (const Operand& operand : other.operands) {
@@ -44,13 +45,13 @@ bool can_run_after(const Command& late, const Command& other, bool other_comes_f
   return can_run_before(other, late, !other_comes_first, carried);
 }
 
-// Takes out those of the chosen commands that get on with all that stay.
+// Takes out those of the chosen commands that can move past all that stay.
 Program take_out(Program& program, std::vector<bool> is_chosen, const BlockSet& carried,
-                 decltype(can_run_before) get_on) {
+                 decltype(can_run_before) can_move_past) {
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     for (std::size_t index = 0; index < program.size(); ++index) {
       for (std::size_t other = 0; is_chosen[index] && other < program.size(); ++other) {
-        if (is_chosen[other] || get_on(program[index], program[other], other < index, carried)) continue;
+        if (is_chosen[other] || can_move_past(program[index], program[other], other < index, carried)) continue;
         is_chosen[index] = false;
         has_changed = true;
       }

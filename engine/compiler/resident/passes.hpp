@@ -1,7 +1,7 @@
-// The steps of `make_residence`.
+// The passes of `make_resident`.
 #pragma once
 
-#include "engine/compiler/resident/residence.hpp"
+#include "engine/compiler/plan.hpp"
 
 namespace ganglion::resident {
 
@@ -18,14 +18,14 @@ Program take_late_commands(Program& program, const BlockSet& carried);
 std::vector<bool> find_needed(const Program& program, BlockSet live);
 
 // Commands that the `needed` blocks do not depend on run only in a launch's last step. Null means all are needed.
-std::vector<Level> schedule(Program program, int threads, const BlockSet* needed);
+std::vector<Phase> schedule(Program program, int threads, const BlockSet* needed);
 
-// Fills in the homes, the cluster and the room that they take.
-void place_blocks(Residence& residence, const std::vector<Block>& blocks, const BlockSet& carried,
-                  const BlockSet& wanted, Chip chip);
+// Fills in the placements, the cluster and the room that they take.
+void place_blocks(Plan& plan, const std::vector<Block>& blocks, const BlockSet& carried, const BlockSet& wanted,
+                  Chip chip);
 
 // Gives room in shared memory to the blocks that are still global, as far as it goes.
-void share_out_memory(Residence& residence, const std::vector<Block>& blocks, int bytes);
+void allocate_shared_memory(Plan& plan, const std::vector<Block>& blocks, int bytes);
 
 // Whether the operand is a ring that the command only ever stores to.
 bool is_recording(const Command& command, const Operand& operand);
