@@ -7,12 +7,18 @@ find_package(ZLIB REQUIRED)
 find_package(PNG 1.6.32 QUIET)
 find_package(JPEG QUIET)
 
-# It comes without a CMake package.
-find_path(UTF8PROC_HEADERS utf8proc.h REQUIRED)
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
-add_library(utf8proc::utf8proc UNKNOWN IMPORTED)
-set_target_properties(utf8proc::utf8proc PROPERTIES IMPORTED_LOCATION ${UTF8PROC_LIBRARY}
-                                                    INTERFACE_INCLUDE_DIRECTORIES ${UTF8PROC_HEADERS})
+# Defines name::name from the library and its header.
+function(find_plain_library name)
+  string(TOUPPER ${name} prefix)
+  find_path(${prefix}_HEADERS ${name}.h REQUIRED)
+  find_library(${prefix}_LIBRARY ${name} REQUIRED)
+  add_library(${name}::${name} UNKNOWN IMPORTED)
+  set_target_properties(${name}::${name} PROPERTIES IMPORTED_LOCATION ${${prefix}_LIBRARY}
+                                                    INTERFACE_INCLUDE_DIRECTORIES ${${prefix}_HEADERS})
+endfunction()
+# utf8proc has no CMake package, and Debian's for libzip fails unless libzip's programs are installed too.
+find_plain_library(utf8proc)
+find_plain_library(zip)
 
 # Before 0.8 its target has no namespace.
 if(NOT TARGET yaml-cpp::yaml-cpp)

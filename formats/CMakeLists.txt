@@ -1,5 +1,5 @@
 include(Onnx)
-set(libraries nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp ZLIB::ZLIB)
+set(libraries nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp zip::zip ZLIB::ZLIB)
 
 if(PNG_FOUND AND JPEG_FOUND)
   set(without images/no_codecs)

@@ -21,9 +21,9 @@ def npy(values, shape, code="f4"):
     return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header.encode() + body
 
 
-def npz(**arrays):
+def npz(method=zipfile.ZIP_DEFLATED, **arrays):
     content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(content, "w", method) as archive:
         for name, array in arrays.items():
             with archive.open(name + ".npy", "w", force_zip64=True) as member:
                 member.write(array)

@@ -1,6 +1,7 @@
 import os
 import statistics
 import struct
+import zipfile
 
 from data_files import DataTest, fruit_table, npy, npz, png
 from program import CPU, GRAPH, RESIDENT, ROOT, STEPWISE, call, needs_gpu
@@ -17,6 +18,22 @@ class Formats(DataTest):
         self.write("a.npz", npz(volts=x, state=y))
         self.refuse("it holds the arrays state, volts; say with 'array'", "check", self.project(file="a.npz"))
         self.assertEqual(self.batch(2, file="a.npz", array="volts", target_array="state"), [[1, 2, 3, 4], [1, 0]])
+
+    def test_a_damaged_npz_file_is_refused(self):
+        x = npy(range(5000), [5000, 1])
+        for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            whole = npz(method, x=x)
+            self.write("a.npz", whole)
+            self.assertEqual(self.batch(2, "features", file="a.npz"), [[0, 1]])
+            for message, content in (
+                ("damaged or cut short", whole[:-10]),
+                ("damaged or cut short", whole[:2000] + bytes([whole[2000] ^ 1]) + whole[2001:]),
+                ("it holds more values than its shape", npz(method, x=x + bytes(10**6))),
+                ("of memory", npz(method, x=npy([], [10**9, 500]))),
+            ):
+                with self.subTest(message, method=method):
+                    self.write("a.npz", content)
+                    self.refuse(message, "check", self.project(file="a.npz"))
 
     def test_channels_move_first_only_when_asked(self):
         self.write("a.npy", npy(range(6), [1, 1, 2, 3], "u1"))
