@@ -138,21 +138,24 @@ Statistics statistics_of(const Samples& rows, Grouping grouping, const std::vect
 std::vector<double> offsets_for(const Samples& rows, Grouping grouping, const Statistics& rounded) {
   if (rows.values.type != ElementType::f32 || rows.values.is_mapped) return {};
   // Where floats skip whole numbers, as among Unix times, less is tolerated.
-  const auto is_harmful = [&](double error, std::size_t entry) {
+  const auto is_harmful = [&](double error, std::size_t entry, double deviation) {
     const bool is_large = std::abs(rounded.mean.values<float>()[entry]) > 0x1p24F;
-    return error > (is_large ? harmless_share / 100 : harmless_share) * rounded.deviation.values<float>()[entry];
+    return error > (is_large ? harmless_share / 100 : harmless_share) * deviation;
   };
   // Of floats only the mean is rounded, which seldom makes another pass worth while.
+  const std::span<const float> deviations = rounded.deviation.values<float>();
   bool needs_a_look = rows.doubles.has_value();
   for (std::size_t entry = 0; entry < grouping.size; ++entry)
-    needs_a_look |= is_harmful(std::abs(rounded.mean.values<float>()[entry]) * 0x1p-24, entry);
+    needs_a_look |= is_harmful(std::abs(rounded.mean.values<float>()[entry]) * 0x1p-24, entry, deviations[entry]);
   if (!needs_a_look) return {};
 
   std::vector<double> offsets(grouping.size);
   for (std::size_t entry = 0; const Extent& extent : extents_of(rows, grouping)) {
     const double mean = extent.moments.mean();
     const double error = std::max(extent.worst_rounding, std::abs(mean - static_cast<float>(mean)));
-    if (is_harmful(error, entry)) offsets[entry] = mean;
+    // Numbers that all round to one float have a deviation of 1 among the floats, as a constant has.
+    const double deviation = extent.most > extent.least ? extent.moments.deviation() : deviations[entry];
+    if (is_harmful(error, entry, deviation)) offsets[entry] = mean;
     ++entry;
   }
   return std::ranges::count(offsets, 0.0) == std::ssize(offsets) ? std::vector<double>{} : offsets;
