@@ -12,14 +12,14 @@
 namespace ganglion {
 namespace {
 
-std::function<bool()>& reason_to_break_off() {
-  thread_local std::function<bool()> reason;
-  return reason;
+std::function<bool()>& interrupt_check() {
+  thread_local std::function<bool()> check;
+  return check;
 }
 
 }  // namespace
 
-void break_off_waits_if(std::function<bool()> has_better_to_do) { reason_to_break_off() = std::move(has_better_to_do); }
+void interrupt_waits_if(std::function<bool()> should_interrupt) { interrupt_check() = std::move(should_interrupt); }
 
 // Without O_NONBLOCK, opening a pipe waits for its writer.
 InterruptibleReader::InterruptibleReader(const std::filesystem::path& path)
@@ -29,19 +29,19 @@ InterruptibleReader::InterruptibleReader(const std::filesystem::path& path)
 
 InterruptibleReader::~InterruptibleReader() { close(descriptor_); }
 
-bool InterruptibleReader::refill() {
-  constexpr int milliseconds_between_questions = 20;
+std::string InterruptibleReader::read_some(std::size_t most_bytes) const {
+  constexpr int poll_milliseconds = 20;
+  std::string bytes(most_bytes, '\0');
   for (pollfd wanted{descriptor_, POLLIN, 0};;) {
-    if (poll(&wanted, 1, milliseconds_between_questions) <= 0) {
-      if (reason_to_break_off() && reason_to_break_off()()) throw WaitBrokenOff();
+    if (poll(&wanted, 1, poll_milliseconds) <= 0) {
+      if (interrupt_check() && interrupt_check()()) throw WaitInterrupted();
       continue;
     }
-    const ssize_t count = read(descriptor_, buffer_.data(), buffer_.size());
+    const ssize_t count = read(descriptor_, bytes.data(), bytes.size());
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) continue;
     if (count < 0) refuse("cannot read it: {}", last_error());
-    taken_ = 0;
-    filled_ = count;
-    return count > 0;
+    bytes.resize(count);
+    return bytes;
   }
 }
 

@@ -10,6 +10,8 @@
 
 #include <fmt/format.h>
 
+#include "base/unicode.hpp"
+
 namespace ganglion {
 namespace {
 
@@ -67,7 +69,7 @@ std::optional<bool> parse_boolean(std::string_view text) {
 }
 
 bool comes_before(const std::string& a, const std::string& b) {
-  const int order = strverscmp(folded(a).c_str(), folded(b).c_str());
+  const int order = strverscmp(sort_key(a).c_str(), sort_key(b).c_str());
   return order != 0 ? order < 0 : a < b;
 }
 

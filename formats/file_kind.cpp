@@ -78,18 +78,14 @@ const Signature* find_signature(std::string_view start) {
 
 // A stray control character is damage, which the reader tells with its line.
 bool looks_binary(std::string_view start) {
-  start = start.substr(0, signature_bytes);
-  const char* utf16 = utf16_encoding(start);
-  const std::size_t step = utf16 != nullptr ? 2 : 1;
-  const std::size_t high_place = utf16 != nullptr && utf16 == "UTF-16LE"sv ? 1 : 0;
-  std::size_t strays = 0;
-  for (std::size_t at = 0; at + step <= start.size(); at += step) {
-    const auto byte = [&](std::size_t place) -> unsigned { return static_cast<unsigned char>(start[at + place]); };
-    const unsigned code = step == 1 ? byte(0) : 256 * byte(high_place) + byte(1 - high_place);
-    const bool is_for_private_use = code >= 0xE000 && code < 0xF900;
-    strays += is_control(code) || is_for_private_use ? 1 : 0;
+  try {
+    const std::string text = TextDecoder().decode(std::string(start.substr(0, signature_bytes)));
+    // One in ten random bytes is such a character.
+    const auto controls = std::ranges::count_if(text, [](unsigned char byte) { return is_control(byte); });
+    return controls >= 3 && 32 * controls > std::ssize(text);
+  } catch (const InputError&) {
+    return true;
   }
-  return strays >= 3 && 32 * step * strays > start.size();
 }
 
 bool is_json(std::string_view text) {

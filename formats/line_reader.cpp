@@ -1,11 +1,11 @@
 #include "formats/line_reader.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "base/unicode.hpp"
 #include "formats/file_kind.hpp"
 
 namespace ganglion {
@@ -13,52 +13,45 @@ namespace ganglion {
 LineReader::LineReader(const std::filesystem::path& path) {
   if (std::filesystem::is_other(path)) {
     pipe_.emplace(path);
-    return;
+  } else {
+    file_.emplace(path);
+    refill();
   }
-  buffer_ = file_.emplace(path).read_text(signature_bytes);
-  require_text(buffer_);
 }
 
-std::optional<char> LineReader::next_byte() {
+bool LineReader::refill() {
   constexpr std::size_t chunk_bytes = 16384;
-  if (pipe_) return pipe_->next();
-  if (file_ && taken_ == buffer_.size()) {
-    buffer_ = file_->read_text(chunk_bytes);
-    taken_ = 0;
-  }
-  return taken_ < buffer_.size() ? std::optional(buffer_[taken_++]) : std::nullopt;
+  std::string bytes = pipe_ ? pipe_->read_some(chunk_bytes) : file_->read_text(chunk_bytes);
+  const bool has_more = !bytes.empty();
+  if (has_more && !std::exchange(has_started_, true)) require_text(bytes);
+  buffer_.erase(0, std::exchange(taken_, 0));
+  buffer_ += has_more ? decoder_.decode(std::move(bytes)) : decoder_.finish();
+  return has_more;
 }
 
-std::string LineReader::take_line() {
-  std::string line = std::exchange(line_, {});
-  if (++lines_ == 1) require_text(line);
-  if (utf16_ != nullptr) line = to_utf8(std::move(line), utf16_);
+std::string LineReader::take_line(std::size_t end) {
+  std::string line = buffer_.substr(taken_, end - taken_);
+  is_after_return_ = buffer_[end] == '\r';
+  taken_ = std::min(end + 1, buffer_.size());
+  ++lines_;
   if (line.find('\0') != std::string::npos) refuse("line {} holds a zero byte, so it is damaged or no text", lines_);
-  line = decode_text(line);
   if (line.ends_with('\x1A')) line.pop_back();
-  return is_utf8(line) ? line : to_utf8(line, "WINDOWS-1252");
+  ensure_utf8(line);
+  return line;
 }
 
 std::optional<std::string> LineReader::next() {
-  while (const std::optional<char> byte = next_byte()) {
-    line_ += *byte;
-    if (start_.size() < 2) utf16_ = utf16_encoding(start_ += *byte);
-    if (line_.size() > limits::stream_line_bytes)
+  std::size_t length = 0;  // of the line so far
+  for (bool has_more = true;; has_more = refill()) {
+    if (taken_ < buffer_.size() && std::exchange(is_after_return_, false) && buffer_[taken_] == '\n') ++taken_;
+    const auto start = buffer_.begin() + taken_;
+    const auto end = std::find_if(start + length, buffer_.end(), [](char c) { return c == '\r' || c == '\n'; });
+    length = end - start;
+    if (length > limits::stream_line_bytes)
       refuse("line {} is longer than {}", lines_ + 1, bytes_text(limits::stream_line_bytes));
-    char last = *byte;
-    if (utf16_ != nullptr) {
-      if (line_.size() % 2 != 0) continue;
-      const char before = line_[line_.size() - 2];
-      const auto [high, low] =
-          std::string_view(utf16_).ends_with("BE") ? std::pair(before, last) : std::pair(last, before);
-      last = high == 0 ? low : '\0';
-    }
-    const bool ends_crlf = std::exchange(is_after_return_, last == '\r') && last == '\n';
-    if (last != '\r' && last != '\n') continue;
-    line_.resize(line_.size() - (utf16_ != nullptr ? 2 : 1));
-    if (!ends_crlf) return take_line();
+    if (end != buffer_.end() || (!has_more && length > 0)) return take_line(taken_ + length);
+    if (!has_more) return std::nullopt;
   }
-  return line_.empty() ? std::nullopt : std::optional(take_line());
 }
 
 }  // namespace ganglion

@@ -8,6 +8,7 @@
 
 #include "base/interruptible_reader.hpp"
 #include "base/readers.hpp"
+#include "base/unicode.hpp"
 
 namespace ganglion {
 
@@ -22,17 +23,17 @@ class LineReader {
   std::optional<std::string> next();
 
  private:
-  std::optional<char> next_byte();
-  std::string take_line();
+  // False at the end.
+  bool refill();
+  std::string take_line(std::size_t end);
 
   std::optional<InterruptibleReader> pipe_;
   std::optional<FileReader> file_;
-  std::string buffer_;  // from the file
-  std::size_t taken_ = 0;
-  std::string start_;            // the first two bytes, which tell the encoding
-  const char* utf16_ = nullptr;  // or UTF-8, or else Windows-1252
-  std::string line_;
+  TextDecoder decoder_;
+  std::string buffer_;
+  std::size_t taken_ = 0;  // of the buffer
   std::int64_t lines_ = 0;
+  bool has_started_ = false;
   bool is_after_return_ = false;
 };
 

@@ -180,7 +180,7 @@ void LiveRun::tell(Message message) {
 // Orders that were sent before the end are still carried out, since one may be to save.
 void LiveRun::work() {
   const auto has_news = [this] { return !orders_.empty() || is_closing_; };
-  break_off_waits_if([this, has_news] {
+  interrupt_waits_if([this, has_news] {
     const std::scoped_lock lock(mutex_);
     return has_news();
   });
@@ -212,7 +212,7 @@ void LiveRun::work() {
 void LiveRun::attempt(const Order& order) {
   try {
     return order();
-  } catch (const WaitBrokenOff&) {
+  } catch (const WaitInterrupted&) {
     return;
   } catch (const std::bad_alloc&) {
     tell({Message::Kind::error, "there is not enough memory"});

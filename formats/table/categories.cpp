@@ -58,7 +58,7 @@ bool is_code(const std::string& key, const Spellings& forms) {
 bool are_initials(const std::map<std::string, Spellings>& groups) {
   if (groups.size() != 2) return false;
   const std::string both = groups.begin()->first + "/" + groups.rbegin()->first;
-  return both == "n/y" || both == "f/t" || both == "f/m" || both == "m/w";
+  return both == "n/y" || both == "f/t" || both == "f/m";
 }
 
 }  // namespace
@@ -84,18 +84,19 @@ Categories Categories::sorted(const std::vector<std::string>& spellings) {
   const bool has_initials = are_initials(groups);
   bool has_genotypes = false;
   Spellings names;
-  Spellings doubtful;
+  Spellings ambiguous;
   for (auto& [key, forms] : groups) {
     if (forms.size() > 1 && (has_initials || !is_code(key, forms))) forms.resize(1);
     names.insert(names.end(), forms.begin(), forms.end());
     if (forms.size() == 1) continue;
     has_genotypes = has_genotypes || (has_doubled_letters(key) && std::ranges::any_of(forms, has_both_cases));
-    if (doubtful.empty()) std::ranges::transform(forms, std::back_inserter(doubtful), quoted_start);
+    if (ambiguous.empty()) std::ranges::transform(forms, std::back_inserter(ambiguous), quoted_start);
   }
   std::ranges::sort(names, comes_before);
   Categories categories(std::move(names));
   // Where only the case varies, the column would say nothing without it.
-  if (!has_genotypes && groups.size() > 1) categories.doubtful_names_ = fmt::format("{}", fmt::join(doubtful, " and "));
+  if (!has_genotypes && groups.size() > 1)
+    categories.ambiguous_names_ = fmt::format("{}", fmt::join(ambiguous, " and "));
   return categories;
 }
 

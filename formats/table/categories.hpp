@@ -21,9 +21,9 @@ class Categories {
   std::optional<int> find(std::string_view spelling) const;
 
   // Names that `sorted` has kept apart though they may be one word, as in "'CO' and 'Co'". Otherwise empty.
-  const std::string& doubtful_names() const { return doubtful_names_; }
+  const std::string& ambiguous_names() const { return ambiguous_names_; }
 
-  // A warning if two names differ only in spaces and punctuation, which is usually a slip. Otherwise empty.
+  // A warning if two names differ only in spaces and punctuation, which is usually a typo. Otherwise empty.
   std::string find_look_alikes() const;
 
  private:
@@ -31,7 +31,7 @@ class Categories {
   std::unordered_map<std::string, int> exact_;
   std::unordered_map<std::string, int> folded_;  // -1 for several
   bool case_matters_ = false;
-  std::string doubtful_names_;
+  std::string ambiguous_names_;
 };
 
 }  // namespace ganglion

@@ -79,8 +79,8 @@ std::string_view from_first_digit(std::string_view cell) {
   while (!take_first(cell, {"(", "'", "\"", "=", " ", ".", ",", "+", "-", "\u2212", "\u2018", "\u201C"}).empty() ||
          !take_currency(cell).empty()) {
   }
-  const bool is_wide_digit = cell.starts_with("\xEF\xBC") && cell >= "０" && cell < "：";
-  return is_wide_digit || (!cell.empty() && is_digit(cell[0])) ? cell : std::string_view();
+  // Folding finds the wide digits of Asian keyboards too.
+  return !cell.empty() && is_digit(folded(cell)[0]) ? cell : std::string_view();
 }
 
 // As 12 kg, 1.5x and (5) are, unlike 1Room, 10-19 and 65+.
@@ -99,6 +99,26 @@ bool is_quantity(std::string_view figure) {
   const bool has_fraction = mark != std::string_view::npos && count_digits(number.substr(mark + 1)) > 0;
   return has_fraction || rest.starts_with("°") || std::ranges::count(units, rest) > 0 || !take_currency(rest).empty() ||
          rest.find_first_not_of("()\"'%-\u2019\u201D") == std::string_view::npos;
+}
+
+// Nearly all cells are numbers such as -12 or 3.25, or have no digit. Their kind shows without parsing them twice.
+std::optional<CellKind> quick_kind_of(std::string_view cell) {
+  using enum CellKind;
+  constexpr std::size_t longest_finite = 300;
+  const std::string_view size = cell.substr(cell.starts_with('-') ? 1 : 0);
+  const std::size_t whole = count_digits(size);
+  if (whole == 0) {
+    const auto may_be_digit = [](char c) { return is_digit(c) || static_cast<unsigned char>(c) >= 0x80; };
+    if (std::ranges::any_of(cell, may_be_digit)) return std::nullopt;
+    return is_missing(cell) ? missing : word;
+  }
+  if (size.size() > longest_finite) return std::nullopt;
+  if (whole == size.size()) return number;
+  const std::string_view fraction = size.substr(whole + 1);
+  const bool has_point = size[whole] == '.';
+  if ((!has_point && size[whole] != ',') || count_digits(fraction) != fraction.size()) return std::nullopt;
+  if (fraction.size() == 3 && whole <= 3 && size[0] != '0') return either_number;
+  return has_point ? point_number : comma_number;
 }
 
 }  // namespace
@@ -129,6 +149,7 @@ bool may_name_a_category(std::string_view cell) {
 
 CellKind kind_of(std::string_view cell) {
   using enum CellKind;
+  if (const std::optional<CellKind> kind = quick_kind_of(cell)) return *kind;
   const bool with_point = parse_cell(cell, Decimal::point).has_value();
   if (with_point && cell.find_first_of(".,") == std::string_view::npos) return number;
   const bool with_comma = parse_cell(cell, Decimal::comma).has_value();

@@ -3,14 +3,14 @@
 
 #include "formats/samples/data_recipe.hpp"
 #include "formats/samples/samples.hpp"
-#include "formats/table/columns.hpp"
+#include "formats/table/profile.hpp"
 
 namespace ganglion {
 
 // Under `mean` and `keep` a missing value is encoded as NaN. The last is `drop` where every row must stay.
 enum class Missing { refuse, drop, mean, keep, none_may_drop };
 
-// Columns are named as for TableSurvey::find.
+// Columns are named as for TableProfile::find.
 struct ColumnChoice {
   std::vector<std::string> features;  // by default all that can be used
   std::vector<std::string> skipped;
@@ -23,13 +23,13 @@ struct ColumnChoice {
 };
 
 // Decides what each column becomes, and writes that to the recipe. Means wait until the rows are split.
-SampleSet encode_training_table(TableSurvey& survey, const ColumnChoice& choice, DataRecipe& recipe,
+SampleSet encode_training_table(TableProfile& profile, const ColumnChoice& choice, DataRecipe& recipe,
                                 std::vector<std::string>& warnings);
 
 // Finds the recipe's columns by name, or else by place.
-SampleSet encode_table_by_recipe(TableSurvey& survey, const ColumnChoice& choice, const DataRecipe& recipe);
+SampleSet encode_table_by_recipe(TableProfile& profile, const ColumnChoice& choice, const DataRecipe& recipe);
 
 // The chosen target columns, or else all.
-Samples encode_target_table(TableSurvey& survey, const ColumnChoice& choice, std::vector<std::string>& names);
+Samples encode_target_table(TableProfile& profile, const ColumnChoice& choice, std::vector<std::string>& names);
 
 }  // namespace ganglion

@@ -6,24 +6,24 @@
 
 namespace ganglion {
 
-using Places = std::vector<std::size_t>;
+using ColumnIndices = std::vector<std::size_t>;
 
-Places find_all(const TableSurvey& survey, const std::vector<std::string>& names);
+ColumnIndices find_all(const TableProfile& profile, const std::vector<std::string>& names);
 
 // Each judges by most of the column's cells.
-bool holds_dates(const TableSurvey& survey, std::size_t column);
-bool holds_words(const TableSurvey& survey, std::size_t column);
+bool holds_dates(const TableProfile& profile, std::size_t column);
+bool holds_words(const TableProfile& profile, std::size_t column);
 
-// Among the survey's troubles, if a column of words has one.
-void note_stray_number(TableSurvey& survey, std::size_t column);
+// Among the profile's errors, if a column of words has one.
+void report_stray_number(TableProfile& profile, std::size_t column);
 
 // A column without a name that is empty, or the row names that pandas and R write first.
-bool is_unnamed_filler(const TableSurvey& survey, std::size_t column);
+bool is_index_or_padding(const TableProfile& profile, std::size_t column);
 
-std::vector<FeatureColumn> choose_features(TableSurvey& survey, const ColumnChoice& choice,
+std::vector<FeatureColumn> choose_features(TableProfile& profile, const ColumnChoice& choice,
                                            std::vector<std::string>& warnings);
 
 // The recipe's columns, with their places in this table.
-std::vector<FeatureColumn> locate_features(TableSurvey& survey, const DataRecipe& recipe);
+std::vector<FeatureColumn> locate_features(TableProfile& profile, const DataRecipe& recipe);
 
 }  // namespace ganglion

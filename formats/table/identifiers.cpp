@@ -60,8 +60,8 @@ Naming naming_of(std::string_view name) {
              : Naming::other;
 }
 
-bool holds_measures(const TableSurvey& survey, std::size_t column) {
-  const Table& table = survey.table();
+bool holds_measures(const TableProfile& profile, std::size_t column) {
+  const Table& table = profile.table();
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const std::string_view cell = table.cell(row, column);
     // Spreadsheets group the thousands of an id too.
@@ -91,25 +91,19 @@ bool holds_shuffled_row_numbers(const Table& table, std::size_t column) {
 
 bool is_named_as_identifier(std::string_view name) { return naming_of(name) != Naming::other; }
 
-Identifier judge_identifier(const TableSurvey& survey, std::size_t column) {
+Identifier detect_identifier(const TableProfile& profile, std::size_t column) {
   using enum Identifier;
-  const Table& table = survey.table();
+  const Table& table = profile.table();
   const std::string_view name = table.names().empty() ? std::string_view() : table.names()[column];
   const Naming naming = naming_of(name);
   if (naming == Naming::other) {
-    // A variable such as x or x1, or a time, may take each value once.
-    const bool is_a_variable =
-        !name.empty() &&
-        (name.size() <= 2 || is_in(folded(name), {"time", "step", "day", "week", "hour", "age", "rank"}));
-    return column == 0 && table.columns() > 2 && table.rows() >= 2 * enough_rows && !is_a_variable &&
-                   holds_shuffled_row_numbers(table, column)
-               ? doubtful
-               : no;
+    const bool may_number_the_rows = column == 0 && table.columns() > 2 && table.rows() >= 2 * enough_rows;
+    return may_number_the_rows && holds_shuffled_row_numbers(table, column) ? ambiguous : no;
   }
-  const std::size_t filled = survey.filled(column);
-  const std::size_t distinct = survey.spellings(column, filled).size();
-  if (holds_measures(survey, column) || (distinct <= 2 && distinct < filled)) return no;
-  if (naming == Naming::id) return 2 * distinct > filled ? yes : doubtful;
+  const std::size_t filled = profile.filled(column);
+  const std::size_t distinct = profile.spellings(column, filled).size();
+  if (holds_measures(profile, column) || (distinct <= 2 && distinct < filled)) return no;
+  if (naming == Naming::id) return 2 * distinct > filled ? yes : ambiguous;
   return distinct == filled && (naming == Naming::index || filled >= enough_rows) ? yes : no;
 }
 

@@ -3,17 +3,17 @@
 // does.
 #pragma once
 
-#include "formats/table/columns.hpp"
+#include "formats/table/profile.hpp"
 
 namespace ganglion {
 
-enum class Identifier { no, yes, doubtful };
+enum class Identifier { no, yes, ambiguous };
 
 // Such as id, PassengerId, user_id, index or Serial No.
 bool is_named_as_identifier(std::string_view name);
 
-// Doubtful are ids that repeat, which may be categories, and shuffled row numbers under another name.
-Identifier judge_identifier(const TableSurvey& survey, std::size_t column);
+// Ambiguous are ids that repeat, which may be categories, and shuffled row numbers under another name.
+Identifier detect_identifier(const TableProfile& profile, std::size_t column);
 
 // From 0 or 1, for at least ten rows.
 bool counts_the_rows(const Table& table, std::size_t column);

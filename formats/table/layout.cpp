@@ -1,3 +1,6 @@
+// The later half of the first records shows which columns hold numbers. The first record with numbers in those is a
+// row, and the nearest one above it with text there is the header. Headers of numbers and tables of words give weaker
+// signs, and where those settle nothing, the user is asked to set `header`.
 #include "formats/table/layout.hpp"
 
 #include <set>
@@ -8,7 +11,7 @@
 #include "base/text.hpp"
 #include "formats/file_kind.hpp"
 #include "formats/table/row_names.hpp"
-#include "formats/table/split.hpp"
+#include "formats/table/separator.hpp"
 
 namespace ganglion {
 namespace {
@@ -28,21 +31,21 @@ class HeaderFinder {
         separator_(split.separator),
         may_be_one_column_(!options.separator && may_be_one_column(split)) {
     for (const Record& record : records_) {
-      if (record.cells.size() == split.usual_size) width_ = std::max(width_, record.extent());
+      if (record.cells.size() == split.modal_width) width_ = std::max(width_, record.extent());
     }
     for (const std::string& name : options.names) expected_keys_.insert(name_key(name));
-    std::vector<int> leads(width_);
+    std::vector<int> votes(width_);
     has_dates_.resize(width_);
     for (const Record& record : std::span(records_).subspan(records_.size() / 2)) {
-      for (std::size_t column = 0; column < width_ && record.cells.size() == split.usual_size; ++column) {
+      for (std::size_t column = 0; column < width_ && record.cells.size() == split.modal_width; ++column) {
         const CellKind kind = kind_of(record.cells[column]);
-        leads[column] += is_number(kind) || kind == CellKind::date ? 1 : kind == CellKind::missing ? 0 : -1;
+        votes[column] += is_number(kind) || kind == CellKind::date ? 1 : kind == CellKind::missing ? 0 : -1;
         if (kind == CellKind::date) has_dates_[column] = true;
         has_fractions_ = has_fractions_ || (is_number(kind) && kind != CellKind::number);
       }
     }
     for (std::size_t column = 0; column < width_; ++column) {
-      if (leads[column] > 0) numeric_.push_back(column);
+      if (votes[column] > 0) numeric_.push_back(column);
     }
   }
 
@@ -72,10 +75,10 @@ class HeaderFinder {
   }
 
  private:
-  using Place = std::vector<Record>::const_iterator;
+  using RecordIterator = std::vector<Record>::const_iterator;
 
   // How many of its cells in numeric columns hold numbers, and how many text.
-  std::pair<int, int> tally(const Record& record, std::size_t shift = 0) const {
+  std::pair<int, int> count_numbers_and_texts(const Record& record, std::size_t shift = 0) const {
     std::pair<int, int> counts;
     for (const std::size_t column : numeric_) {
       if (column < shift || column - shift >= record.cells.size()) continue;
@@ -88,7 +91,7 @@ class HeaderFinder {
   }
 
   bool is_row(const Record& record) const {
-    const auto [numbers, texts] = tally(record);
+    const auto [numbers, texts] = count_numbers_and_texts(record);
     return numbers > texts && (2 * record.extent() > width_ || record.cells.size() >= width_);
   }
 
@@ -126,7 +129,7 @@ class HeaderFinder {
   }
 
   // Of its cells in columns of categories, how many come again below, and how many never do.
-  std::pair<int, int> recurrences(Place record) const {
+  std::pair<int, int> recurrences(RecordIterator record) const {
     std::pair<int, int> counts;
     for (std::size_t column = 0; column < std::min(width_, record->cells.size()); ++column) {
       if (std::ranges::binary_search(numeric_, column)) continue;
@@ -160,14 +163,13 @@ class HeaderFinder {
   }
 
   // The first column goes on from 0 in equal steps.
-  bool starts_a_count(Place row) const {
+  bool starts_a_count(RecordIterator row) const {
     const auto value = [&](int below) { return parse_number(row[below].cells[0]).value_or(0); };
-    if (row + 2 == records_.end()) return value(1) == 1 || value(1) == static_cast<double>(width_);
-    return value(1) != 0 && value(2) == 2 * value(1);
+    return records_.end() - row > 2 && value(1) != 0 && value(2) == 2 * value(1);
   }
 
   // Of a line 0,1,2. Throws an InputError if the rows below do not tell.
-  bool are_column_numbers_a_header(Place row) const {
+  bool are_column_numbers_a_header(RecordIterator row) const {
     if (options_.had_numbered_names) return true;
     if (row + 1 == records_.end()) return false;
     bool has_whole_with_point = false;  // such as 2.0, so that a row would start with 0.0
@@ -190,7 +192,7 @@ class HeaderFinder {
   }
 
   // Numbers as names are a guess, and so get a warning either way.
-  const Record* find_header_of_numbers(Place row, std::vector<std::string>& warnings) const {
+  const Record* find_header_of_numbers(RecordIterator row, std::vector<std::string>& warnings) const {
     if (numbers_the_columns(*row) && (separator_ != ' ' || options_.had_numbered_names))
       return are_column_numbers_a_header(row) ? &*row : nullptr;
     const bool is_odd_one =
@@ -231,7 +233,7 @@ class HeaderFinder {
     return options_.header == true;
   }
 
-  const Record* find_header(Place row, std::vector<std::string>& warnings) const {
+  const Record* find_header(RecordIterator row, std::vector<std::string>& warnings) const {
     for (const Record& record : records_) {
       if (has_names(record)) return &record;
     }
@@ -239,7 +241,7 @@ class HeaderFinder {
     if (row == records_.begin() + 1 && names_all_but_row_names(warnings)) return &records_.front();
     for (auto above = row; above != records_.begin();) {
       --above;
-      const auto [numbers, texts] = tally(*above, lacks_first_name(*above) ? 1 : 0);
+      const auto [numbers, texts] = count_numbers_and_texts(*above, lacks_first_name(*above) ? 1 : 0);
       if (texts <= numbers || (!is_full(*above) && !lacks_first_name(*above)) ||
           (is_full(*above) && recurrences(above).first > 0 && !options_.header))
         continue;
@@ -298,7 +300,7 @@ bool numbers_the_columns(const Record& record) {
 
 TableLayout find_layout(std::string_view text, const TableOptions& options) {
   refuse_markup(text);
-  const Split split = best_split(text, options);
+  const Split split = sniff_separator(text, options);
   return HeaderFinder(split, options).find();
 }
 

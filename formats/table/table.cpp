@@ -1,10 +1,12 @@
 #include "formats/table/table.hpp"
 
 #include <set>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 #include "formats/file_kind.hpp"
 #include "formats/table/layout.hpp"
 #include "formats/table/records.hpp"
@@ -14,11 +16,11 @@ namespace {
 
 std::string as_utf8(std::string bytes, std::vector<std::string>& warnings) {
   require_text(bytes);
-  std::string text = decode_text(std::exchange(bytes, {}));
-  if (!is_utf8(text)) {
-    warnings.emplace_back("it is not UTF-8, so its letters are read as Windows-1252");
-    text = to_utf8(std::move(text), "WINDOWS-1252");
-  }
+  TextDecoder decoder;
+  std::string text = decoder.decode(std::move(bytes));
+  text += decoder.finish();
+  if (ensure_utf8(text)) warnings.emplace_back("it is not UTF-8, so its letters are read as Windows-1252");
+  text.shrink_to_fit();
   if (text.size() > limits::text_bytes) refuse("it holds more than {} of text", bytes_text(limits::text_bytes));
   // DOS ended a file with this.
   if (text.ends_with('\x1A')) text.pop_back();
@@ -30,10 +32,8 @@ std::string as_utf8(std::string bytes, std::vector<std::string>& warnings) {
 }  // namespace
 
 std::string name_key(std::string_view name) {
-  std::string key = folded(name);
+  std::string key = casefolded(name);
   std::erase_if(key, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '\n' || c == '\r' || c == '#'; });
-  // In capitals it is SS.
-  for (std::size_t at = key.find("ß"); at != std::string::npos; at = key.find("ß", at)) key.replace(at, 2, "ss");
   return key;
 }
 
@@ -45,28 +45,27 @@ bool is_summary(std::string_view cell) {
 }
 
 Table::Table(std::string bytes, const TableOptions& options) {
-  const std::string text = as_utf8(std::move(bytes), warnings_);
-  const TableLayout layout = find_layout(text, options);
+  text_ = as_utf8(std::move(bytes), warnings_);
+  const TableLayout layout = find_layout(text_, options);
   adopt(layout);
-  text_.reserve(text.size());
 
-  RecordReader reader(text, separator_);
-  bool has_told_of_a_gap = false;
-  bool has_told_of_a_quote = false;
+  RecordReader reader(text_, separator_);
+  bool has_warned_of_empty_row = false;
+  bool has_warned_of_quote = false;
   const auto swallows_rows = [&](const std::string& cell) {
-    const std::size_t end = cell.find('\n');
-    return end != std::string::npos &&
+    return cell.find('\n') != std::string::npos &&
            std::ranges::count(cell, separator_) >= static_cast<std::ptrdiff_t>(width_ - 1) && separator_ != ' ';
   };
   for (Record record; reader.next(record);) {
     if (layout.skips(record)) continue;
     layout.require_fit(record);
     // In a lone column, that is also how a missing value looks.
-    if ((width_ == 1 || options.tells_gaps) && reader.skipped_cells() >= width_ && !lines_.empty() &&
-        !std::exchange(has_told_of_a_gap, true))
+    if ((width_ == 1 || options.keeps_rows) && reader.skipped_cells() >= width_ && !lines_.empty() &&
+        !std::exchange(has_warned_of_empty_row, true))
       warnings_.push_back(fmt::format("the row above line {} is empty, and is left out", record.line));
-    if (width_ > 1 && !has_told_of_a_quote && std::ranges::any_of(record.cells, swallows_rows)) {
-      has_told_of_a_quote = true;
+    if (width_ > 1 && record.next_line > record.line + 1 && !has_warned_of_quote &&
+        std::ranges::any_of(record.cells, swallows_rows)) {
+      has_warned_of_quote = true;
       warnings_.push_back(fmt::format(
           "line {}: a quote goes on over what look like further rows, which are taken as one cell", record.line));
     }
@@ -76,9 +75,9 @@ Table::Table(std::string bytes, const TableOptions& options) {
   check_last_row();
 }
 
-Table::Table(std::string_view text, const TableLayout& layout) {
+Table::Table(std::string_view text, const TableLayout& layout) : text_(text) {
   adopt(layout);
-  RecordReader reader(text, separator_);
+  RecordReader reader(text_, separator_);
   for (Record record; reader.next(record);) {
     if (!layout.skips(record) && layout.fits(record)) add_row(record.cells, record.line);
   }
@@ -89,10 +88,15 @@ void Table::adopt(const TableLayout& layout) {
   separator_ = layout.separator;
   names_ = layout.names;
   warnings_.insert(warnings_.end(), layout.warnings.begin(), layout.warnings.end());
+  // A vector that grows is held twice for a moment. Each cell but the last takes at least the byte that ends it.
+  const std::size_t lines = std::ranges::count(text_, text_.find('\n') == std::string::npos ? '\r' : '\n') + 1;
+  starts_.reserve(std::min(lines * width_, text_.size() + 1) + 1);
 }
 
+// The cells overwrite the text that has been read, which is never shorter than they are.
 void Table::add_row(const std::vector<std::string>& cells, std::int64_t line) {
-  for (std::size_t column = 0; column < width_; ++column) starts_.push_back((text_ += cells[column]).size());
+  for (const std::string& cell : std::span(cells).first(width_))
+    starts_.push_back(starts_.back() + cell.copy(&text_[starts_.back()], cell.size()));
   lines_.push_back(line);
 }
 

@@ -22,7 +22,7 @@ struct TableOptions {
   bool follows_training = false;    // so text without any of those names is no header
   bool had_decimal_commas = false;  // in training, which settles what this table leaves open
   bool had_numbered_names = false;  // in training, as pandas writes them above an array
-  bool tells_gaps = false;          // since the place of a row matters
+  bool keeps_rows = false;          // no row can be dropped, since its position matters
   TableUse use = TableUse::training;
 };
 
@@ -50,7 +50,7 @@ class Table {
 
   std::string_view cell(std::size_t row, std::size_t column) const {
     const std::size_t index = row * width_ + column;
-    return std::string_view(text_).substr(starts_[index], starts_[index + 1] - starts_[index]);
+    return {&text_[starts_[index]], starts_[index + 1] - starts_[index]};
   }
 
   std::int64_t line(std::size_t row) const { return lines_[row]; }
@@ -68,7 +68,7 @@ class Table {
   char separator_ = ',';
   std::vector<std::string> names_;
   std::vector<std::string> warnings_;
-  std::string text_;  // of all cells, end to end
+  std::string text_;  // starts with all cells, end to end
   std::vector<std::uint32_t> starts_{0};
   std::vector<std::uint32_t> lines_;
 };

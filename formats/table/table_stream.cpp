@@ -7,13 +7,13 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "formats/table/feature_choice.hpp"
-#include "formats/table/split.hpp"
+#include "formats/table/separator.hpp"
 
 namespace ganglion {
 namespace {
 
 template <class Action>
-auto naming(const std::filesystem::path& path, Action action) {
+auto with_file_name(const std::filesystem::path& path, Action action) {
   try {
     return action();
   } catch (const InputError& error) {
@@ -37,7 +37,7 @@ bool ends_with_a_row(const std::deque<std::string>& lines, std::size_t width, co
   int rows = 0;
   int odd_lines = 0;
   for (const std::string& line : lines) {
-    const Split split = best_split(line, options);
+    const Split split = sniff_separator(line, options);
     if (split.records.empty() || is_comment_or_empty(line)) continue;
     std::size_t numbers = 0;
     bool has_words = false;
@@ -57,13 +57,41 @@ bool ends_with_a_row(const std::deque<std::string>& lines, std::size_t width, co
 
 }  // namespace
 
+void TableStream::Range::add(double number) {
+  if (!std::isfinite(static_cast<float>(number))) return;
+  least = std::min(least, number);
+  most = std::max(most, number);
+  worst_rounding = std::max(worst_rounding, std::abs(number - static_cast<float>(number)));
+}
+
+bool TableStream::Range::loses_precision() const {
+  constexpr double harmless_share = 1e-3;  // of the span, as for a Dataset
+  return most > least && worst_rounding > harmless_share * (most - least);
+}
+
+std::string TableStream::Range::describe_rounding() const {
+  return fmt::format(
+      "it spans only {:.3g}, and fp32 rounds its numbers by up to {:.3g}; subtract {} from them to keep them apart",
+      most - least, worst_rounding, least);
+}
+
 TableStream::Format::Format(std::string_view text, const TableOptions& options)
-    : layout(find_layout(text, options)), table(text, layout), survey(table, options), columns(table.columns()) {
+    : layout(find_layout(text, options)),
+      table(text, layout),
+      profile(table, options),
+      columns(table.columns()),
+      ranges(table.columns()) {
   std::iota(columns.begin(), columns.end(), 0);
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    for (const std::size_t column : columns) ranges[column].add(profile.peek_number(row, column).value_or(NAN));
+  }
 }
 
 TableStream::TableStream(const std::filesystem::path& path, std::size_t width, TableOptions options)
-    : path_(path), width_(width), options_(std::move(options)), lines_(naming(path, [&] { return LineReader(path); })) {
+    : path_(path),
+      width_(width),
+      options_(std::move(options)),
+      lines_(with_file_name(path, [&] { return LineReader(path); })) {
   options_.use = TableUse::stream;
 }
 
@@ -94,9 +122,9 @@ void TableStream::choose_columns(Format& format) const {
     std::erase_if(format.columns, is_unwanted);
   };
   const std::vector<std::string>& names = format.table.names();
-  leave_out([&](std::size_t column) { return holds_dates(format.survey, column); });
+  leave_out([&](std::size_t column) { return holds_dates(format.profile, column); });
   if (format.columns.size() > width_)
-    leave_out([&](std::size_t column) { return is_unnamed_filler(format.survey, column); });
+    leave_out([&](std::size_t column) { return is_index_or_padding(format.profile, column); });
   if (format.columns.size() > width_ && !names.empty())
     leave_out([&](std::size_t column) { return is_named_as_identifier(names[column]); });
   if (format.columns.size() == width_) return;
@@ -107,18 +135,32 @@ void TableStream::choose_columns(Format& format) const {
              : "");
 }
 
+// Beyond 2^24 floats skip whole numbers. Smaller numbers only get a warning, since a pipe's first rows may well lie
+// close together.
+void TableStream::require_precision(const Format& format, std::size_t column) {
+  const Range& range = format.ranges[column];
+  if (std::max(-range.least, range.most) > 0x1p24 && range.loses_precision())
+    refuse("{}: {}", format.table.place(column), range.describe_rounding());
+}
+
 TableStream::Format* TableStream::format() {
   if (format_) return format_.get();
   auto format = std::make_unique<Format>(read_start(), options_);
   if (format->table.rows() == 0) return nullptr;
   choose_columns(*format);
+  for (const std::size_t column : format->columns) require_precision(*format, column);
   format_ = std::move(format);
   return format_.get();
 }
 
 std::vector<std::string> TableStream::warnings() {
-  const Format* found = naming(path_, [&] { return format(); });
-  std::vector<std::string> warnings = found != nullptr ? found->table.warnings() : std::vector<std::string>{};
+  const Format* found = with_file_name(path_, [&] { return format(); });
+  if (found == nullptr) return {};
+  std::vector<std::string> warnings = found->table.warnings();
+  for (const std::size_t column : found->columns) {
+    const Range& range = found->ranges[column];
+    if (range.loses_precision()) warnings.push_back(found->table.place(column) + ": " + range.describe_rounding());
+  }
   for (std::string& warning : warnings) warning = path_.string() + ": " + warning;
   return warnings;
 }
@@ -128,20 +170,22 @@ void TableStream::convert(Format& format, std::span<float> row) const {
   for (const std::size_t column : format.left_out) {
     if (is_summary(record_.cells[column])) refuse("line {}: the row is a total, not a sample; delete it", line_);
   }
-  Troubles& troubles = format.survey.troubles();
+  CellErrors& errors = format.profile.errors();
   for (std::size_t index = 0; index < row.size(); ++index) {
     const std::size_t column = format.columns[index];
     const std::string& cell = record_.cells[column];
     std::optional<double> number = not_finite(cell);
-    if (!number) number = format.survey.number_in(cell, line_, column);
-    if (!number) troubles.note("missing", line_, column, [] { return "the value is missing; fill it in"; });
+    if (!number) number = format.profile.number_in(cell, line_, column);
+    if (!number) errors.add("missing", line_, column, [] { return "the value is missing; fill it in"; });
     row[index] = static_cast<float>(number.value_or(0));
+    format.ranges[column].add(number.value_or(NAN));
   }
-  troubles.refuse_any();
+  errors.throw_if_any();
+  for (const std::size_t column : format.columns) require_precision(format, column);
 }
 
 bool TableStream::read(std::span<float> row) {
-  return naming(path_, [&] {
+  return with_file_name(path_, [&] {
     for (Format* known = format(); known != nullptr;) {
       const std::optional<std::string> line = start_.empty() ? lines_.next() : std::move(start_.front());
       if (!line) break;

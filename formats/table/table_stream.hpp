@@ -2,14 +2,15 @@
 // written.
 #pragma once
 
+#include <cmath>
 #include <deque>
 #include <filesystem>
 #include <memory>
 #include <span>
 
 #include "formats/line_reader.hpp"
-#include "formats/table/columns.hpp"
 #include "formats/table/layout.hpp"
+#include "formats/table/profile.hpp"
 
 namespace ganglion {
 
@@ -26,21 +27,34 @@ class TableStream {
   bool read(std::span<float> row);
 
  private:
+  // Of a column's numbers so far.
+  struct Range {
+    double least = INFINITY;
+    double most = -INFINITY;
+    double worst_rounding = 0;
+
+    void add(double number);
+    bool loses_precision() const;
+    std::string describe_rounding() const;
+  };
+
   // What the first lines have told.
   struct Format {
     Format(std::string_view text, const TableOptions& options);
 
     TableLayout layout;
     Table table;
-    TableSurvey survey;
+    TableProfile profile;
     std::vector<std::size_t> columns;  // that are read
     std::vector<std::size_t> left_out;
+    std::vector<Range> ranges;  // for each column of the table
   };
 
   // Null while there is no row.
   Format* format();
   std::string read_start();
   void choose_columns(Format& format) const;
+  static void require_precision(const Format& format, std::size_t column);
   void convert(Format& format, std::span<float> row) const;
 
   std::filesystem::path path_;

@@ -37,7 +37,7 @@ void build_stream(NodeBuilder& builder) {
         while (count * width < rows.size() && lines->read(rows.subspan(count * width, width))) ++count;
       } catch (const InputError& error) {
         throw Halt(error.what());
-      } catch (const WaitBrokenOff&) {
+      } catch (const WaitInterrupted&) {
         if (count == 0) throw;
       }
       return count;

@@ -51,10 +51,10 @@ void run(const ProjectOptions& project, const BackendOptions& backend, const Run
   const std::int64_t first = simulation.steps_done();
   Clock::duration stepping{};
   // Ctrl-C must not wait for a quiet pipe.
-  break_off_waits_if(is_interrupted);
+  interrupt_waits_if(is_interrupted);
   try {
     train(whole, stepping);
-  } catch (const WaitBrokenOff&) {
+  } catch (const WaitInterrupted&) {
     // It is saved like any run that is interrupted.
   } catch (const Diverged&) {
     throw;

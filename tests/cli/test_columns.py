@@ -104,6 +104,12 @@ class Words(ColumnTest):
         text = "x,mi\u0119so\n1,\u017cubr\n2,z\u0307ubr\n3,\u0439\n4,\u0438\u0306\n5,\u00c4rger\n6,zebra\n"
         self.assertEqual(self.read(text, "targets", target_column="mie\u0328so"), [2, 2, 3, 3, 0, 1])
 
+    def test_only_other_forms_of_one_letter_are_the_same_word(self):
+        for words in (["area m²", "area m2"], ["Maße", "Masse"]):
+            self.assertEqual(self.read(table(x=[1, 2], y=words), "targets", target_column="y"), [1, 0])
+        text = table(x=[1, 2, 3], y=["\uff52ed wine", "red\u00a0wine\u200f", "tea"])
+        self.assertEqual(self.read(text, "targets", target_column="y"), [0, 0, 1])
+
     def test_a_name_is_found_in_capitals(self):
         self.assertEqual(self.read("x,GRÖSSE\n1,5\n", columns="größe"), [5])
 

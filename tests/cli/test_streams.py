@@ -72,6 +72,23 @@ class Streams(ProgramTest):
         self.assertIn("set 'decimal'", call("run", self.project(), "--steps", 1).stderr)
         self.assertEqual(self.last_rows(2, "shape: 2, decimal: comma"), [1500, 2, 3, 4])
 
+    def test_numbers_that_fp32_cannot_keep_apart_are_not_rounded_silently(self):
+        self.write("in.txt", "time,x\n1700000001,5\n1700000061,6\n")
+        cause = "column 1 ('time'): it spans only 60, and fp32 rounds its numbers by up to 61; subtract 1700000001"
+        self.refuse(cause, "check", self.project())
+        self.write("in.txt", "time,x\n" + "1700000001,5\n" * 300 + "1700000061,6\n")
+        done = call("run", self.project(), "--steps", 301)
+        self.assertEqual((done.returncode, cause in done.stderr), (1, True), done.stderr)
+        self.write("in.txt", "north,x\n52.520008,5\n52.520011,6\n")
+        self.assertIn("column 1 ('north'): it spans only 3e-06", self.succeed("check", self.project()).stderr)
+        self.write("in.txt", "people,x\n83000001,0.1\n1400000001,0.2\n")
+        self.assertNotIn("fp32", self.succeed("check", self.project()).stderr)
+
+    def test_characters_and_line_ends_may_lie_across_two_reads(self):
+        for encoding in ("utf-8", "utf-16"):
+            self.write("in.txt", "".join(f"\u2212{row},1\r\n# \U0001f34f\r\n" for row in range(20000)).encode(encoding))
+            self.assertEqual(self.last_rows(20000), [-19998, 1, -19999, 1])
+
     def test_a_bad_row_is_told_without_the_remedies_of_a_data_set(self):
         for row, message in (
             ("x,y", "line 3, column 1 ('a'): 'x' is not a number; mend it. The same goes for column 2 ('b') at line 3"),

@@ -10,6 +10,7 @@ SAME = {
     "clean": CLEAN,
     "bom": "\ufeff" + CLEAN,
     "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "utf-16 with tabs": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "windows-1252": GERMAN.encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -54,6 +55,8 @@ REFUSED = {
     "line 5, column 3 ('kind'): the last row is a total": CLEAN + "2.75,1207.75,Total\n",
     "there is no column 'kind'. Did you mean 'kinds'?": CLEAN.replace("kind", "kinds"),
     "columns 2 and 3 are both named 'kind'": CLEAN.replace("weight", "kind"),
+    "it is marked as UTF-8, but holds text in another encoding too": b"\xef\xbb\xbf" + CLEAN.encode("cp1252"),
+    "it starts as UTF-16 text, but is damaged or cut short": CLEAN.encode("utf-16")[:-1],
     "it has no rows": "size,weight,kind\n",
     "it is empty": "",
 }
@@ -164,6 +167,11 @@ class Tables(DataTest):
         self.assertIn("column 1 ('time') spans only 60, and fp32 rounds its numbers by up to 61", warnings)
         self.assertIn("subtract 1700000001 from them", warnings)
         self.assertEqual(warnings.count("fp32 rounds"), 1)
+
+    def test_standardize_keeps_the_digits_of_fractions_that_lie_close_together(self):
+        text = "north,x\n" + "52.520008,1\n52.520009,3\n" * 2000
+        for value, expected in zip(self.read(text, 2, "features", standardize=True)[0], [-1, -1, 1, 1], strict=True):
+            self.assertAlmostEqual(value, expected, 4)
 
     def test_a_doubtful_first_line_gets_a_warning(self):
         for text, first, warning in (

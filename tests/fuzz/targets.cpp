@@ -67,13 +67,13 @@ void read_yaml(const std::string& bytes) {
 }
 
 void read_table(const std::string& bytes) {
-  const Table table(bytes, {.names = {"label"}, .follows_training = bytes.size() % 5 == 0, .tells_gaps = true});
-  TableSurvey survey(table, {});
+  const Table table(bytes, {.names = {"label"}, .follows_training = bytes.size() % 5 == 0, .keeps_rows = true});
+  TableProfile profile(table, {});
   const ColumnChoice choice{.targets = {"-1"}, .is_a_series = true, .missing = static_cast<Missing>(bytes.size() % 3)};
   DataRecipe recipe{.row_shape = {1}};
   std::vector<std::string> warnings;
-  const SampleSet set = encode_training_table(survey, choice, recipe, warnings);
-  check({set, encode_table_by_recipe(survey, choice, parse_recipe(to_json_text(recipe)))});
+  const SampleSet set = encode_training_table(profile, choice, recipe, warnings);
+  check({set, encode_table_by_recipe(profile, choice, parse_recipe(to_json_text(recipe)))});
   for (std::size_t index = 0; index < set.features->values.bytes.size() / sizeof(float); ++index)
     require(std::isfinite(set.features->values.at(index)) || choice.missing == Missing::mean, "features are finite");
 }

@@ -52,11 +52,11 @@ std::vector<std::string> classes_in(const Samples& targets, std::vector<std::str
   for (const Label& label : targets.labels) spellings.push_back(label.name);
   if (targets.has_fixed_order) return spellings;
   const Categories classes = Categories::sorted(spellings);
-  if (!classes.doubtful_names().empty()) {
+  if (!classes.ambiguous_names().empty()) {
     refuse(
         "{}: the labels {} differ only in case; list the classes in 'classes', with each spelling that is a class of "
         "its own",
-        targets.labels[0].place, classes.doubtful_names());
+        targets.labels[0].place, classes.ambiguous_names());
   }
   for (const Label& label : targets.labels) {
     const std::string& name = classes.names()[classes.find(label.name).value_or(0)];

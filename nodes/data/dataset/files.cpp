@@ -104,7 +104,7 @@ class DataFile {
     options.use = request_.use == DataUse::training  ? TableUse::training
                   : request_.use == DataUse::targets ? TableUse::targets
                                                      : TableUse::test;
-    options.tells_gaps = request_.keeps_rows;
+    options.keeps_rows = request_.keeps_rows;
     options.names = choice.targets;
     if (request_.use == DataUse::training)
       options.names.insert(options.names.end(), choice.features.begin(), choice.features.end());
@@ -120,16 +120,16 @@ class DataFile {
     const TableOptions options = table_options(choice);
     const Table table(read_file(path), options);
     warnings = table.warnings();
-    TableSurvey survey(table, options);
-    return encode_table(survey, choice);
+    TableProfile profile(table, options);
+    return encode_table(profile, choice);
   }
 
-  SampleSet encode_table(TableSurvey& survey, const ColumnChoice& choice) {
+  SampleSet encode_table(TableProfile& profile, const ColumnChoice& choice) {
     Names unused;
     if (is_for_targets())
-      return {encode_target_table(survey, choice, request_.use == DataUse::targets ? recipe_.target_names : unused)};
-    return request_.use == DataUse::test ? encode_table_by_recipe(survey, choice, recipe_)
-                                         : encode_training_table(survey, choice, recipe_, warnings);
+      return {encode_target_table(profile, choice, request_.use == DataUse::targets ? recipe_.target_names : unused)};
+    return request_.use == DataUse::test ? encode_table_by_recipe(profile, choice, recipe_)
+                                         : encode_training_table(profile, choice, recipe_, warnings);
   }
 
   const FileRequest& request_;

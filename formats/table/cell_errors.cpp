@@ -1,4 +1,4 @@
-#include "formats/table/troubles.hpp"
+#include "formats/table/cell_errors.hpp"
 
 #include <utility>
 
@@ -6,7 +6,7 @@
 
 namespace ganglion {
 
-void Troubles::refuse_any() {
+void CellErrors::throw_if_any() {
   constexpr std::size_t most_listed = 100;
   if (lines_.empty()) return;
   const std::map<std::size_t, std::int64_t> lines = std::exchange(lines_, {});

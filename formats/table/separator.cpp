@@ -1,4 +1,4 @@
-#include "formats/table/split.hpp"
+#include "formats/table/separator.hpp"
 
 #include <map>
 
@@ -22,39 +22,39 @@ Split::Split(std::string_view text, char separator) : separator(separator) {
       // Comments count only among themselves, since a file may start with many.
       if (!record.cells[0].starts_with('#') || sizes.empty()) {
         const std::size_t count = ++sizes[record.cells.size()];
-        if (count >= sizes[usual_size]) usual_size = record.cells.size();
+        if (count >= sizes[modal_width]) modal_width = record.cells.size();
       }
       records.push_back(record);
     }
   } catch (const InputError&) {
     // Told when the table is read, if this turns out to be its separator.
   }
-  usual_records = sizes[usual_size];
-  judge();
+  modal_records = sizes[modal_width];
+  compute_score();
 }
 
-void Split::judge() {
+void Split::compute_score() {
   double numbers = 0;
   double cells = 0;
   for (const Record& record : records) {
-    if (record.cells.size() != usual_size) continue;
+    if (record.cells.size() != modal_width) continue;
     numbers += static_cast<double>(std::ranges::count_if(record.cells, holds_number));
     cells += static_cast<double>(record.extent());
   }
   // Words have spaces in them too.
-  if (usual_size > 1 && (separator != ' ' || 3 * numbers > cells))
-    merit = static_cast<double>(usual_records) * (0.5 + numbers / cells);
+  if (modal_width > 1 && (separator != ' ' || 3 * numbers > cells))
+    score = static_cast<double>(modal_records) * (0.5 + numbers / cells);
 }
 
 bool may_be_one_column(const Split& split) {
-  return split.usual_size == 2 && (split.separator == ',' || split.separator == ' ') &&
+  return split.modal_width == 2 && (split.separator == ',' || split.separator == ' ') &&
          std::ranges::all_of(split.records, [&](const Record& record) {
            return record.cells.size() != 2 ||
                   parse_cell(record.cells[0] + split.separator + record.cells[1], Decimal::comma);
          });
 }
 
-Split best_split(std::string_view text, const TableOptions& options) {
+Split sniff_separator(std::string_view text, const TableOptions& options) {
   std::optional<char> separator = options.separator;
   // Excel's own hint.
   if (!separator && text.starts_with("sep=") && text.find_first_of("\r\n") == 5 && text[4] != '"') separator = text[4];
@@ -64,8 +64,8 @@ Split best_split(std::string_view text, const TableOptions& options) {
     Split split(text, other);
     const bool has_decimal_commas = options.had_decimal_commas || options.decimal == Decimal::comma;
     // Cells such as 5 May 2024 have spaces and numbers in them, which their header lacks.
-    if (other == ' ' && best.merit > 0 && split.usual_records < best.usual_records) break;
-    if (split.merit > best.merit && !(has_decimal_commas && may_be_one_column(split))) best = std::move(split);
+    if (other == ' ' && best.score > 0 && split.modal_records < best.modal_records) break;
+    if (split.score > best.score && !(has_decimal_commas && may_be_one_column(split))) best = std::move(split);
   }
   return best;
 }

@@ -1,4 +1,4 @@
-#include "formats/table/columns.hpp"
+#include "formats/table/profile.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -34,8 +34,8 @@ bool belongs_among(std::string_view mark, const std::vector<std::string>& words)
 
 }  // namespace
 
-TableSurvey::TableSurvey(const Table& table, const TableOptions& options)
-    : table_(table), options_(options), troubles_(table), columns_(table.columns()) {
+TableProfile::TableProfile(const Table& table, const TableOptions& options)
+    : table_(table), options_(options), errors_(table), columns_(table.columns()) {
   const std::optional<Decimal> decimal = options.decimal;
   for (std::size_t column = 0; column < table.names().size(); ++column)
     by_key_.emplace(name_key(table.names()[column]), column);
@@ -45,7 +45,7 @@ TableSurvey::TableSurvey(const Table& table, const TableOptions& options)
   }
   // In a test, the categories of training tell.
   for (std::size_t column = 0; column < table.columns() && options.use != TableUse::test; ++column)
-    find_word_marks(column);
+    find_literal_na_markers(column);
   // A column that does not show its mark follows the others.
   bool has_points = false;
   bool has_commas = false;
@@ -64,12 +64,12 @@ TableSurvey::TableSurvey(const Table& table, const TableOptions& options)
   }
 }
 
-std::size_t TableSurvey::numbers(std::size_t column) const {
+std::size_t TableProfile::numbers(std::size_t column) const {
   return count(column, CellKind::number) + count(column, point_number) + count(column, comma_number) +
          count(column, either_number);
 }
 
-void TableSurvey::find_word_marks(std::size_t column) {
+void TableProfile::find_literal_na_markers(std::size_t column) {
   constexpr std::size_t enough_words = 1000;
   if (count(column, missing) == 0 || count(column, word) == 0) return;
   const std::vector<std::string> words = spellings(column, enough_words);
@@ -78,10 +78,10 @@ void TableSurvey::find_word_marks(std::size_t column) {
   }
 }
 
-void TableSurvey::take_as_word(std::size_t column, std::string_view mark) {
+void TableProfile::take_as_word(std::size_t column, std::string_view mark) {
   Column& known = columns_[column];
-  if (std::ranges::count(known.word_marks, mark) > 0) return;
-  known.word_marks.emplace_back(mark);
+  if (std::ranges::count(known.literal_na_markers, mark) > 0) return;
+  known.literal_na_markers.emplace_back(mark);
   for (std::size_t row = 0; row < table_.rows(); ++row) {
     if (table_.cell(row, column) != mark) continue;
     --known.counts[static_cast<int>(missing)];
@@ -89,13 +89,13 @@ void TableSurvey::take_as_word(std::size_t column, std::string_view mark) {
   }
 }
 
-bool TableSurvey::is_missing(std::size_t row, std::size_t column) const {
+bool TableProfile::is_missing(std::size_t row, std::size_t column) const {
   const std::string_view cell = table_.cell(row, column);
   return count(column, missing) > 0 && kind_of(cell) == missing &&
-         std::ranges::count(columns_[column].word_marks, cell) == 0;
+         std::ranges::count(columns_[column].literal_na_markers, cell) == 0;
 }
 
-std::optional<std::size_t> TableSurvey::find_named(const std::string& name) const {
+std::optional<std::size_t> TableProfile::find_named(const std::string& name) const {
   std::vector<std::size_t> exact;
   std::vector<std::size_t> similar;
   for (auto [entry, end] = by_key_.equal_range(name_key(name)); entry != end; ++entry)
@@ -109,7 +109,7 @@ std::optional<std::size_t> TableSurvey::find_named(const std::string& name) cons
   return exact.empty() ? std::nullopt : std::optional(exact[0]);
 }
 
-std::size_t TableSurvey::find(const std::string& name) const {
+std::size_t TableProfile::find(const std::string& name) const {
   if (const std::optional<std::size_t> named = find_named(name)) return *named;
   const std::vector<std::string>& names = table_.names();
   const std::optional<std::int64_t> place = parse_integer(name);
@@ -123,7 +123,7 @@ std::size_t TableSurvey::find(const std::string& name) const {
   refuse("there is no column '{}'.{}", name, suggest(name, names));
 }
 
-std::vector<std::string> TableSurvey::spellings(std::size_t column, std::size_t most) const {
+std::vector<std::string> TableProfile::spellings(std::size_t column, std::size_t most) const {
   std::vector<std::string> found;
   std::unordered_set<std::string_view> seen;
   for (std::size_t row = 0; row < table_.rows() && found.size() <= most; ++row) {
@@ -134,10 +134,10 @@ std::vector<std::string> TableSurvey::spellings(std::size_t column, std::size_t 
 }
 
 // False if the cell could be two numbers.
-bool TableSurvey::settle_decimal(std::string_view cell, std::size_t column) {
+bool TableProfile::infer_decimal(std::string_view cell, std::size_t column) {
   if (columns_[column].decimal || cell.find_first_of(".,") == std::string_view::npos) return true;
   const CellKind kind = kind_of(cell);
-  // Only a stream's later rows can show a mark that the survey has not seen.
+  // Only a stream's later rows can show a mark that the profile has not seen.
   if (kind == point_number || kind == comma_number) {
     for (Column& each : columns_)
       each.decimal = each.decimal.value_or(kind == point_number ? Decimal::point : Decimal::comma);
@@ -148,48 +148,53 @@ bool TableSurvey::settle_decimal(std::string_view cell, std::size_t column) {
                                      cell[cell.find_last_of("0123456789")] == '0'));
 }
 
-std::optional<double> TableSurvey::number_in(std::string_view cell, std::int64_t line, std::size_t column) {
+std::optional<double> TableProfile::number_in(std::string_view cell, std::int64_t line, std::size_t column) {
   Column& known = columns_[column];
-  const auto note = [&](std::string_view trouble) {
-    troubles_.note(trouble, line, column, [&] { return fmt::format("{} {}", quoted_start(cell), trouble); });
+  const auto fail = [&](std::string_view cause) {
+    errors_.add(cause, line, column, [&] { return fmt::format("{} {}", quoted_start(cell), cause); });
     return 0.0;
   };
-  if (!settle_decimal(cell, column))
-    return note("may have a decimal mark or a thousands mark; set 'decimal' to point or comma");
+  if (!infer_decimal(cell, column))
+    return fail("may have a decimal mark or a thousands mark; set 'decimal' to point or comma");
   const std::optional<CellNumber> parsed = parse_cell(cell, known.decimal.value_or(Decimal::point));
   if (!parsed) {
     const CellKind kind = kind_of(cell);
     if (kind == missing) return std::nullopt;
     if (!is_number(kind)) {
-      troubles_.note("no number", line, column, [&] {
+      errors_.add("no number", line, column, [&] {
         return fmt::format("{} is not a number; mend it{}", quoted_start(cell), other_remedies(line, column));
       });
       return 0;
     }
-    return note(known.decimal == Decimal::comma ? "does not fit the column's decimal comma"
+    return fail(known.decimal == Decimal::comma ? "does not fit the column's decimal comma"
                                                 : "does not fit the column's decimal point");
   }
   if (!known.unit) known.unit = parsed->unit;
-  if (parsed->unit != known.unit && parsed->value != 0) return note("is not in the unit of the column's first number");
-  if (std::isinf(static_cast<float>(parsed->value))) return note("is too large for a float");
+  if (parsed->unit != *known.unit && parsed->value != 0) return fail("is not in the unit of the column's first number");
+  if (std::isinf(static_cast<float>(parsed->value))) return fail("is too large for a float");
   return parsed->value;
 }
 
-void TableSurvey::note_missing(std::size_t row, std::size_t column) {
-  troubles_.note("missing", table_.line(row), column, [&] {
+std::optional<double> TableProfile::peek_number(std::size_t row, std::size_t column) const {
+  const auto parsed = parse_cell(table_.cell(row, column), columns_[column].decimal.value_or(Decimal::point));
+  return parsed ? std::optional(parsed->value) : std::nullopt;
+}
+
+void TableProfile::report_missing(std::size_t row, std::size_t column) {
+  errors_.add("missing", table_.line(row), column, [&] {
     const std::string_view cell = table_.cell(row, column);
     const bool may_be_a_word = use() != TableUse::test && may_name_a_category(cell) && numbers(column) == 0;
     const bool is_target = columns_[column].is_target || use() == TableUse::targets;
     return fmt::format("the value is missing{}; fill it in, or set 'missing' to {}{}",
                        cell.empty() ? "" : " (" + quoted_start(cell) + ")",
-                       options_.tells_gaps ? "mean, since no row can be dropped here" : "drop or mean",
+                       options_.keeps_rows ? "mean, since no row can be dropped here" : "drop or mean",
                        !may_be_a_word ? ""
                        : is_target    ? ". If it is a class, list all classes in 'classes'"
                                       : ". If it is a category, name the column in 'category_columns'");
   });
 }
 
-std::string TableSurvey::other_remedies(std::int64_t line, std::size_t column) const {
+std::string TableProfile::other_remedies(std::int64_t line, std::size_t column) const {
   if (use() == TableUse::test) return "";
   const bool may_be_a_header = table_.rows() > 0 && line == table_.line(0) && numbers(column) > 0;
   std::string of_header = !may_be_a_header         ? ""

@@ -1,4 +1,4 @@
-// A table's first records, as one separator splits them.
+// Sniffs a table's separator, by splitting its first records with each candidate.
 #pragma once
 
 #include "formats/table/records.hpp"
@@ -13,18 +13,18 @@ struct Split {
 
   char separator;
   std::vector<Record> records;
-  std::size_t usual_size = 0;
-  std::size_t usual_records = 0;
-  double merit = 0;
+  std::size_t modal_width = 0;
+  std::size_t modal_records = 0;
+  double score = 0;
 
  private:
-  void judge();
+  void compute_score();
 };
 
 // Two cells of digits may be one number.
 bool may_be_one_column(const Split& split);
 
 // The separator that gives the most rows of one length, and the most numbers.
-Split best_split(std::string_view text, const TableOptions& options);
+Split sniff_separator(std::string_view text, const TableOptions& options);
 
 }  // namespace ganglion

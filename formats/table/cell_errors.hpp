@@ -10,13 +10,13 @@
 
 namespace ganglion {
 
-class Troubles {
+class CellErrors {
  public:
-  explicit Troubles(const Table& table) : table_(table) {}
+  explicit CellErrors(const Table& table) : table_(table) {}
 
-  // Only troubles of the first kind are kept, and only the first one is asked for its cause and remedy.
+  // Only errors of the first kind are kept, and only the first one is asked for its cause and remedy.
   template <class Describe>
-  void note(std::string_view kind, std::int64_t line, std::size_t column, Describe describe) {
+  void add(std::string_view kind, std::int64_t line, std::size_t column, Describe describe) {
     if (lines_.empty()) {
       kind_ = kind;
       first_column_ = column;
@@ -25,8 +25,8 @@ class Troubles {
     if (kind == kind_) lines_.try_emplace(column, line);
   }
 
-  // Throws an InputError if anything has been noted.
-  void refuse_any();
+  // Throws an InputError if anything has been added.
+  void throw_if_any();
 
  private:
   const Table& table_;
