@@ -94,21 +94,22 @@ void check_borrowed_weights(const Model& model, NodeId unit, Diagnostics& diagno
 
 void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
   const NodeSet trained = after_weights(model, unit);
-  const NodeSet judged = before_objectives(model, unit);
+  const NodeSet before_loss = before_objectives(model, unit);
   const Node& network = model.graph.nodes[unit];
   const bool learns = model.training[unit].learns;
-  if (learns && judged.empty()) diagnostics.warn(network.line, network.address, "it has no loss, so it learns nothing");
+  if (learns && before_loss.empty())
+    diagnostics.warn(network.line, network.address, "it has no loss, so it learns nothing");
 
   for (const NodeId id : model.order.members[unit]) {
     const Node& node = model.graph.nodes[id];
-    if (node.is(Nesting::unit) && trained.contains(id) && judged.contains(id)) {
+    if (node.is(Nesting::unit) && trained.contains(id) && before_loss.contains(id)) {
       diagnostics.error(
           node.line, node.address,
           fmt::format("a {} runs as one unit, so it cannot stand between the weights of '{}' and its loss",
                       node.type->name, network.address));
-    } else if (learns && judged.contains(id)) {
+    } else if (learns && before_loss.contains(id)) {
       check_wires(model, id, trained, diagnostics);
-    } else if (learns && !judged.empty() && model.nodes[id].gradient.has_trained_weights) {
+    } else if (learns && !before_loss.empty() && model.nodes[id].gradient.has_trained_weights) {
       diagnostics.warn(node.line, node.address,
                        fmt::format("it leads to no loss of '{}', so it learns nothing", network.address));
     }

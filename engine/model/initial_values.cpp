@@ -6,6 +6,13 @@
 #include "kernels/core/philox.hpp"
 
 namespace ganglion {
+namespace {
+
+// The call keeps it from being vectorised. The vector forms of log and cos round differently, so a seed would give
+// other weights in another build.
+[[gnu::noinline]] float normal_value(kernels::RandomBits bits) { return kernels::unit_normal(bits); }
+
+}  // namespace
 
 Array Initializer::values(const Shape& shape, std::int64_t key) const {
   return fill_in_pieces(shape, [initializer = *this, key](std::span<float> piece, std::int64_t element) {
@@ -13,7 +20,7 @@ Array Initializer::values(const Shape& shape, std::int64_t key) const {
     const bool is_normal = initializer.kind == Kind::normal;
     for (float& value : piece) {
       const kernels::RandomBits bits = kernels::random_bits(key, 0, element++);
-      value = initializer.scale * (is_normal ? kernels::unit_normal(bits) : 2 * kernels::unit_uniform(bits.x) - 1);
+      value = initializer.scale * (is_normal ? normal_value(bits) : 2 * kernels::unit_uniform(bits.x) - 1);
     }
   });
 }

@@ -103,7 +103,7 @@ Value chain(const Operation& operation, const std::string& name) {
   return total;
 }
 
-Value curve(const Operation& operation, const std::string& name, double slope = 0) {
+Value activated(const Operation& operation, const std::string& name, double slope = 0) {
   const Value& input = operation.wire(0);
   return input.from(operation.blueprint.activated(input.source, name, input.has_one_reader, slope), input.shape);
 }
@@ -206,10 +206,10 @@ Translators arithmetic_operators() {
       {"Erf", single(erf)},
       {"LeakyRelu", single([](Op op) {
          const double slope = op.number("alpha", 0.01);
-         return slope >= 0 ? curve(op, "leaky_relu", slope) : shaped(op, formulas.at("PRelu").text, slope);
+         return slope >= 0 ? activated(op, "leaky_relu", slope) : shaped(op, formulas.at("PRelu").text, slope);
        })},
       {"Elu", single([=](Op op) {
-         return op.number("alpha", 1) == 1 ? curve(op, "elu") : shaped(op, elu, op.number("alpha", 1));
+         return op.number("alpha", 1) == 1 ? activated(op, "elu") : shaped(op, elu, op.number("alpha", 1));
        })},
       {"Selu", single([=](Op op) {
          return shaped(op, fmt::format("{{2}} * ({})", elu), op.number("alpha", 1.6732632),
@@ -225,11 +225,11 @@ Translators arithmetic_operators() {
       {"Swish", single([](Op op) { return shaped(op, "{0} * sigmoid({1} * {0})", op.number("alpha", 1)); })},
       {"Gelu", single([](Op op) {
          return op.text("approximate", "none") == "none"
-                    ? curve(op, "gelu")
+                    ? activated(op, "gelu")
                     : shaped(op, "0.5 * {0} * (1 + tanh({1} * ({0} + {2} * {0} * {0} * {0})))", 0.7978846, 0.044715);
        })}};
   for (const char* name : {"Relu", "Sigmoid", "Tanh", "Softplus"})
-    all[name] = single([name](Op op) { return curve(op, folded(name)); });
+    all[name] = single([name](Op op) { return activated(op, folded(name)); });
   for (const auto& [name, formula] : formulas)
     all.try_emplace(name, single([](Op op) { return apply(op.blueprint, op.node.type, op.all_inputs()); }));
   return all;

@@ -132,15 +132,16 @@ std::string gaussian(It it) {
 std::string resampled(It it, const std::string& images, std::int64_t axis) {
   const char* const listing = axis == 2 ? "rows" : "columns";
   const auto length = static_cast<int>(it.input_shapes[0][axis]);
-  const kernels::Lens lens{length, static_cast<int>(it.block.shape[axis]), -1,
-                           it.properties().choice<kernels::Sampling>("method")};
+  const kernels::SampledAxis sampled{length, static_cast<int>(it.block.shape[axis]), -1,
+                                     it.properties().choice<kernels::Sampling>("method")};
   Shape firsts;
   Shape seconds;
   std::vector<float> shares;
-  for (int place = 0; place < lens.places; ++place) {
-    const kernels::Between at = it.properties().has(listing)
-                                    ? kernels::Between::around(it.properties().values(listing).values<float>()[place])
-                                    : lens.at(place, 0, 1);
+  for (int place = 0; place < sampled.places; ++place) {
+    const kernels::Interpolation at =
+        it.properties().has(listing)
+            ? kernels::Interpolation::around(it.properties().values(listing).values<float>()[place])
+            : sampled.at(place, 0, 1);
     firsts.push_back(at.first);
     seconds.push_back(std::min(at.first + 1, length - 1));
     shares.push_back(at.share);
@@ -148,8 +149,8 @@ std::string resampled(It it, const std::string& images, std::int64_t axis) {
   const auto picked = [&](const Shape& pixels) {
     return it.writer.add("Gather", {images, it.writer.integers(pixels)}, {{"axis", axis}});
   };
-  if (lens.sampling == kernels::Sampling::nearest) return picked(firsts);
-  const Shape shape = axis == 2 ? Shape{lens.places, 1} : Shape{lens.places};
+  if (sampled.sampling == kernels::Sampling::nearest) return picked(firsts);
+  const Shape shape = axis == 2 ? Shape{sampled.places, 1} : Shape{sampled.places};
   return add_formula(it.writer, "a + share * (b - a)",
                      {{"a", picked(firsts)},
                       {"b", picked(seconds)},

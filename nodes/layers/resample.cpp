@@ -30,25 +30,25 @@ void add_resampling(NodeBuilder& builder, const Flow& input, Sampling sampling, 
 }
 
 // Where each of the output's rows, or columns, lies in the input.
-std::vector<float> source_pixels(const NodeBuilder& builder, const std::string& name, kernels::Lens lens) {
+std::vector<float> source_pixels(const NodeBuilder& builder, const std::string& name, kernels::SampledAxis sampled) {
   std::vector<float> pixels;
   if (!builder.properties().has(name)) {
-    for (int place = 0; place < lens.places; ++place) {
-      const kernels::Between between = lens.at(place, 0, 1);
+    for (int place = 0; place < sampled.places; ++place) {
+      const kernels::Interpolation between = sampled.at(place, 0, 1);
       pixels.push_back(static_cast<float>(between.first) + between.share);
     }
     return pixels;
   }
   const Array& listed = builder.properties().values(name);
   const auto fits = [&](float pixel) {
-    return pixel >= 0 && pixel <= static_cast<float>(lens.length - 1) &&
-           (lens.sampling != Sampling::nearest || pixel == std::floor(pixel));
+    return pixel >= 0 && pixel <= static_cast<float>(sampled.length - 1) &&
+           (sampled.sampling != Sampling::nearest || pixel == std::floor(pixel));
   };
-  if (element_count(listed.shape) != lens.places || !std::ranges::all_of(listed.values<float>(), fits)) {
+  if (element_count(listed.shape) != sampled.places || !std::ranges::all_of(listed.values<float>(), fits)) {
     builder.refuse_property(
         name, fmt::format("'{}' needs {} from 0 to {}, one for each of the output's {}", name,
-                          counted(lens.places, lens.sampling == Sampling::nearest ? "whole number" : "number"),
-                          lens.length - 1, name));
+                          counted(sampled.places, sampled.sampling == Sampling::nearest ? "whole number" : "number"),
+                          sampled.length - 1, name));
   }
   return {listed.values<float>().begin(), listed.values<float>().end()};
 }

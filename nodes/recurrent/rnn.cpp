@@ -11,7 +11,7 @@ namespace {
 
 using enum kernels::PlainForm;
 
-std::vector<Property> with_curve(std::vector<Property> properties, const char* help) {
+std::vector<Property> with_cell_activation(std::vector<Property> properties, const char* help) {
   properties = with_activation(std::move(properties));
   Property& activation = properties[properties.size() - 2];
   activation.help = help;
@@ -85,7 +85,7 @@ NodeType rnn() {
       .name = "RNN",
       .summary = "Elman's recurrent layer: the activation of the sum of an input layer and a layer on the last output.",
       .ports = recurrent_ports(),
-      .properties = recurrent_properties(with_curve({}, "of each cell")),
+      .properties = recurrent_properties(with_cell_activation({}, "of each cell")),
       .blocks = {{"output", "the input's shape, with a feature for each cell"},
                  {"input_weights", "[cells, inputs]"},
                  {"recurrent_weights", "[cells, cells]"},
@@ -112,7 +112,7 @@ NodeType darknet_rnn() {
               "Darknet's recurrent layer. Its state is f(input layer) + f(recurrent layer of the state), and its "
               "output is f(output layer of the state).",
           .ports = recurrent_ports(),
-          .properties = recurrent_properties(with_curve(own, "f, for all three layers")),
+          .properties = recurrent_properties(with_cell_activation(own, "f, for all three layers")),
           .blocks =
               {{"output", "the input's shape, with a feature for each unit"},
                {"input_weights",
