@@ -26,7 +26,7 @@ tasks::Normalization add_normalization(NodeBuilder& builder, const std::string& 
           .bias = builder.add_trained_weight(prefix + "bias", weight_shape),
           .epsilon = builder.properties().number("epsilon"),
           .normalized = builder.add_block(prefix + "normalized", Role::scratch, input.value.shape()),
-          .inverse_deviation = builder.add_block(prefix + inverse_deviation_name, Role::scratch, {deviations}),
+          .inverse_deviation = builder.add_block(prefix + "inverse_deviation", Role::scratch, {deviations}),
           .sums = add_channel_sums(builder, prefix, channels)};
 }
 

@@ -5,9 +5,6 @@
 
 namespace ganglion::nodes {
 
-// Of the block. Checkpoints of networks with a window hold it under this name.
-constexpr const char* inverse_deviation_name = "sharpness";
-
 // `momentum` and `epsilon`.
 std::vector<Property> batch_norm_properties();
 

@@ -65,9 +65,9 @@ void build_darknet(NodeBuilder& builder) {
   add_sublayer(builder, layer, "input_", layer.input(), recurrence.input, activation);
   if (properties.boolean("batch_norm")) {
     const Flow sum = builder.add_scratch_flow("recurrent_sum", {recurrence.batch, cells});
-    recurrence.norm = {
-        add_batch_norm(builder, "recurrent_", recurrence.product, sum), layer.add_sequence("all_normalized", cells),
-        builder.add_block(std::string("all_") + inverse_deviation_name, Role::scratch, {recurrence.steps, cells})};
+    recurrence.norm = {add_batch_norm(builder, "recurrent_", recurrence.product, sum),
+                       layer.add_sequence("all_normalized", cells),
+                       builder.add_block("all_inverse_deviation", Role::scratch, {recurrence.steps, cells})};
   } else {
     builder.warn_unused({"momentum", "epsilon"}, "without 'batch_norm'");
     recurrence.bias = layer.add_bias("recurrent_bias", cells);
