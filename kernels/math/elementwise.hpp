@@ -44,13 +44,25 @@ enum class Function {
 
 GANGLION_INLINE float truth(bool holds) { return holds ? 1.0F : 0.0F; }
 
-GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
+// The functions that are written alike for floats and doubles.
+template <class Real>
+GANGLION_INLINE Real operator_value(Function kind, Real a, Real b) {
   switch (kind) {
     case Function::negate: return -a;
     case Function::add: return a + b;
     case Function::subtract: return a - b;
     case Function::multiply: return a * b;
     case Function::divide: return a / b;
+    case Function::less: return truth(a < b);
+    case Function::at_most: return truth(a <= b);
+    case Function::equal: return truth(a == b);
+    case Function::unequal: return truth(a != b);
+    default: return a;
+  }
+}
+
+GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
+  switch (kind) {
     case Function::remainder: return a - b * floorf(a / b);
     case Function::pow: return powf(a, b);
     case Function::min: return is_nan(b) ? b : at_most(a, b);
@@ -69,14 +81,10 @@ GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
     case Function::floor: return floorf(a);
     case Function::ceil: return ceilf(a);
     case Function::round: return rintf(a);
-    case Function::less: return truth(a < b);
-    case Function::at_most: return truth(a <= b);
-    case Function::equal: return truth(a == b);
-    case Function::unequal: return truth(a != b);
     case Function::both: return truth(is_raised(a) && is_raised(b));
     case Function::either: return truth(is_raised(a) || is_raised(b));
     case Function::inverse: return truth(!is_raised(a));
-    default: return a;
+    default: return operator_value(kind, a, b);
   }
 }
 

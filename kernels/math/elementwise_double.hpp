@@ -13,11 +13,6 @@ GANGLION_INLINE bool has_double_form(Function kind) {
 
 GANGLION_INLINE double double_value(Function kind, double a, double b, double c) {
   switch (kind) {
-    case Function::negate: return -a;
-    case Function::add: return a + b;
-    case Function::subtract: return a - b;
-    case Function::multiply: return a * b;
-    case Function::divide: return a / b;
     case Function::remainder: return a - b * floor(a / b);
     case Function::pow: return pow(a, b);
     case Function::min: return a > b || is_nan(static_cast<float>(b)) ? b : a;
@@ -32,11 +27,7 @@ GANGLION_INLINE double double_value(Function kind, double a, double b, double c)
     case Function::floor: return floor(a);
     case Function::ceil: return ceil(a);
     case Function::round: return rint(a);
-    case Function::less: return truth(a < b);
-    case Function::at_most: return truth(a <= b);
-    case Function::equal: return truth(a == b);
-    case Function::unequal: return truth(a != b);
-    default: return a;
+    default: return operator_value(kind, a, b);
   }
 }
 
