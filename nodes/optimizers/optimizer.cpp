@@ -11,13 +11,6 @@
 #include "tasks/optimizers/regularization.hpp"
 
 namespace ganglion::nodes {
-
-OptimizerType sgd();
-OptimizerType rmsprop();
-OptimizerType adadelta();
-OptimizerType adam();
-OptimizerType adamw();
-
 namespace {
 
 // The first is the default.

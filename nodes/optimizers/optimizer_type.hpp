@@ -1,5 +1,5 @@
-// What an optimiser consists of. Each has a file in this folder, its kernels in kernels/optimizers/, and an entry in
-// the table in optimizer.cpp. The Network's properties, their help and its warnings follow from that table.
+// What an optimiser consists of. Each has a file in this folder, its kernels in kernels/optimizers/, a declaration
+// here and an entry in the table in optimizer.cpp. The Network's properties, help and warnings follow from that table.
 #pragma once
 
 #include <functional>
@@ -58,6 +58,12 @@ struct OptimizerType {
   std::vector<Hyperparameter> hyperparameters;
   UpdateRule (*build)(const OptimizerSetup&);
 };
+
+OptimizerType sgd();
+OptimizerType rmsprop();
+OptimizerType adadelta();
+OptimizerType adam();
+OptimizerType adamw();
 
 // For the optimisers that end in descent along a direction, with a `velocity` in their state if they have momentum.
 Hyperparameter momentum_hyperparameter();
