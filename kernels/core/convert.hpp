@@ -47,17 +47,19 @@ struct Convert {
 };
 
 // Every type to and from float, and to itself, which is a copy.
-#define GANGLION_CONVERSIONS(EACH)                                                                 \
-  EACH(FloatToBf16, float, Bf16)                                                                   \
-  EACH(Bf16ToFloat, Bf16, float) EACH(CopyBf16, Bf16, Bf16) EACH(FloatToByte, float, Byte)         \
-      EACH(ByteToFloat, Byte, float) EACH(CopyByte, Byte, Byte) EACH(FloatToInt, float, int)       \
-          EACH(IntToFloat, int, float) EACH(CopyInt, int, int) EACH(FloatToLong, float, Long)      \
-              EACH(LongToFloat, Long, float) EACH(CopyLong, Long, Long) EACH(IntToLong, int, Long) \
-                  EACH(LongToInt, Long, int)
+#define GANGLION_CONVERSIONS(EACH)                                                                                     \
+  EACH(FloatToBf16, float, Bf16)                                                                                       \
+  EACH(Bf16ToFloat, Bf16, float)                                                                                       \
+  EACH(CopyBf16, Bf16, Bf16) EACH(FloatToByte, float, Byte) EACH(ByteToFloat, Byte, float) EACH(CopyByte, Byte, Byte)  \
+      EACH(FloatToInt, float, int) EACH(IntToFloat, int, float) EACH(CopyInt, int, int) EACH(FloatToLong, float, Long) \
+          EACH(LongToFloat, Long, float) EACH(CopyLong, Long, Long) EACH(IntToLong, int, Long)                         \
+              EACH(LongToInt, Long, int)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): they are the names of types
 #define GANGLION_CONVERSION(Name, From, To) \
   using Name = Convert<From, To>;           \
   GANGLION_KERNEL(Name)
+// NOLINTEND(bugprone-macro-parentheses)
 GANGLION_CONVERSIONS(GANGLION_CONVERSION)
 #undef GANGLION_CONVERSION
 
