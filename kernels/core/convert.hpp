@@ -47,13 +47,14 @@ struct Convert {
 };
 
 // Every type to and from float, and to itself, which is a copy.
-#define GANGLION_CONVERSIONS(EACH)                                                                                     \
-  EACH(FloatToBf16, float, Bf16)                                                                                       \
-  EACH(Bf16ToFloat, Bf16, float)                                                                                       \
-  EACH(CopyBf16, Bf16, Bf16) EACH(FloatToByte, float, Byte) EACH(ByteToFloat, Byte, float) EACH(CopyByte, Byte, Byte)  \
-      EACH(FloatToInt, float, int) EACH(IntToFloat, int, float) EACH(CopyInt, int, int) EACH(FloatToLong, float, Long) \
-          EACH(LongToFloat, Long, float) EACH(CopyLong, Long, Long) EACH(IntToLong, int, Long)                         \
-              EACH(LongToInt, Long, int)
+// clang-format off
+#define GANGLION_CONVERSIONS(EACH)                                                         \
+  EACH(FloatToBf16, float, Bf16) EACH(Bf16ToFloat, Bf16, float) EACH(CopyBf16, Bf16, Bf16) \
+  EACH(FloatToByte, float, Byte) EACH(ByteToFloat, Byte, float) EACH(CopyByte, Byte, Byte) \
+  EACH(FloatToInt, float, int)   EACH(IntToFloat, int, float)   EACH(CopyInt, int, int)    \
+  EACH(FloatToLong, float, Long) EACH(LongToFloat, Long, float) EACH(CopyLong, Long, Long) \
+  EACH(IntToLong, int, Long)     EACH(LongToInt, Long, int)
+// clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses): they are the names of types
 #define GANGLION_CONVERSION(Name, From, To) \

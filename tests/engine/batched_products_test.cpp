@@ -19,6 +19,8 @@ TEST_P(OnEveryExecutor, BatchedProductsTakeTheUsualForms) {
     mirror.product(block({6, 3, 1}), block({6, 1, depth}), block({6, 3, depth}), Access::write);
   }
   mirror.product(block({2, 270, 70}), block({2, 70, 33}), block({2, 270, 33}), Access::add);  // the CPU cuts each
+  // So deep that even a fused plan calls the library, once for each index of the shorter batch axis.
+  mirror.product(block({2, 1, 3, 4100}), block({3, 5, 4100}).transposed(), block({2, 3, 3, 5}), Access::add);
   mirror.expect_same_on(GetParam().request);
 }
 
@@ -34,6 +36,17 @@ TEST_P(OnEveryExecutor, AttentionMultipliesItsHeadsInPlace) {
     mirror.product(heads(0), heads(1).transposed(), scores, Access::add);
     mirror.subtract(scores, mirror.block({time, time}), scores);
     mirror.product(scores, heads(2), output.transposed(1, 2), Access::write);
+  }
+  mirror.expect_same_on(GetParam().request);
+}
+
+TEST_P(OnEveryExecutor, ElementKernelsFollowABatchOfProducts) {
+  Mirror mirror(15);
+  for (const int rows : {1, 21}) {
+    const BlockRef sums = mirror.temporary(mirror.block({3, rows, 11}));
+    mirror.product(mirror.block({3, rows, 70}), mirror.block({3, 70, 11}), sums, Access::write);
+    mirror.subtract(sums, mirror.block({3, 1, 11}), sums);
+    mirror.add(sums, TensorView(mirror.block({3, 11, rows})).transposed());
   }
   mirror.expect_same_on(GetParam().request);
 }
