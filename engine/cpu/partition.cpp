@@ -31,6 +31,7 @@ std::vector<Region> grid(const std::vector<int>& rows, const std::vector<int>& c
 }
 
 // Neighbours in the list go to one thread. It should get the same rows of a layer's weights in each product.
+// The depth is never split: that would let each core keep its weights in a backward product, but is no faster (Zen 3).
 std::vector<Region> divide_product(const Command& product, int threads, const std::vector<Block>& blocks) {
   constexpr int longest_side = 256;
   constexpr int least_rows = 24;  // each cut of the rows packs B once more

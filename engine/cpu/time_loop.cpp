@@ -35,6 +35,7 @@ void TimeLoop::pack_weights() {
   for (PackedOperands::Copy* copy : weights_) copy->refresh();
 }
 
+// The next time step is not prefetched, since that costs about what it hides (Zen 3).
 void TimeLoop::run(int piece) const {
   const int first = piece * piece_rows_;
   for (const BoundJob& job : jobs_)

@@ -51,7 +51,7 @@ class MemberReader : public Reader {
 ZipArchive::ZipArchive(const std::filesystem::path& path)
     : archive_(nullptr, zip_discard), file_size_(std::filesystem::file_size(path)) {
   int error = ZIP_ER_OK;
-  archive_.reset(zip_open(path.c_str(), ZIP_RDONLY, &error));
+  archive_.reset(zip_open(path.c_str(), ZIP_RDONLY | ZIP_CHECKCONS, &error));
   if (!archive_) refuse_archive(error);
   for (zip_int64_t index = 0; index < zip_get_num_entries(archive_.get(), 0); ++index) {
     if (const char* name = zip_get_name(archive_.get(), index, 0)) indices_[name] = index;

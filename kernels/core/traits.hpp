@@ -182,29 +182,41 @@ consteval bool check_trait() {
   return true;
 }
 
+template <class Trait>
+concept NamesPattern = requires {
+  Trait::pattern;
+};
+
+template <class Trait, class Kernel>
+concept FixesOne = requires(Kernel kernel) {
+  Trait::usually_one(kernel);
+};
+
+template <class Trait>
+concept FixesKind = requires {
+  Trait::switch_field;
+};
+
+template <class Trait>
+concept FixesWindow = requires {
+  Trait::window_field;
+};
+
 template <class Kernel, class... Declared>
 struct TraitList : Declared... {
   static_assert((check_trait<Declared, Kernel>() && ...));
-  static_assert((0 + ... + int{requires { Declared::pattern;
-}
-}  // namespace ganglion::kernels
-) <= 1, "a kernel has one pattern at most");
-  static_assert((0 + ... + int{requires(Kernel kernel) { Declared::usually_one(kernel);
-  }
-  || requires { Declared::switch_field; }
-  || requires { Declared::window_field; }
-  }) <= 1,
+  static_assert((0 + ... + int{NamesPattern<Declared>}) <= 1, "a kernel has one pattern at most");
+  static_assert((0 + ... + int{FixesOne<Declared, Kernel> || FixesKind<Declared> || FixesWindow<Declared>}) <= 1,
                 "a kernel's loops are specialised on one field at most");
-  }
-  ;
+};
 
-  // GANGLION_KERNEL specialises it, as a TraitList with the kernel's `name`.
-  template <class Kernel>
-  struct Traits;
+// GANGLION_KERNEL specialises it, as a TraitList with the kernel's `name`.
+template <class Kernel>
+struct Traits;
 
-  template <class Kernel, class Trait>
-  concept Declares = std::is_base_of_v<Trait, Traits<Kernel>>;
+template <class Kernel, class Trait>
+concept Declares = std::is_base_of_v<Trait, Traits<Kernel>>;
 
-  }  // namespace ganglion::kernels
+}  // namespace ganglion::kernels
 
 #endif

@@ -12,7 +12,7 @@ struct ScheduleRate {
   One<> base_rate;
   InOut<Long> updates;
   Out<> rate;
-  RateSchedule curve;
+  RateSchedule kind;
   int warmup_steps;
   int decay_steps;
   float decay_factor;
@@ -28,7 +28,7 @@ struct ScheduleRate {
   GANGLION_INLINE float decayed(float base, Long steps) const {
     const Long periods = steps / decay_steps;
     const float progress = static_cast<float>(steps) / static_cast<float>(decay_steps);
-    switch (curve) {
+    switch (kind) {
       case RateSchedule::step: return at_least(base * powf(decay_factor, static_cast<float>(periods)), final_rate);
       case RateSchedule::exponential: return at_least(base * powf(decay_factor, progress), final_rate);
       case RateSchedule::linear: return final_rate + (base - final_rate) * (1 - at_most(progress, 1));

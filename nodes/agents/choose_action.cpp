@@ -29,7 +29,9 @@ void build_choose_action(NodeBuilder& builder) {
 NodeType choose_action() {
   using enum PropertyType;
   return {.name = "ChooseAction",
-          .summary = "Takes the action with the highest value, or by chance any. In evaluation it never explores.",
+          .summary =
+              "Chooses epsilon-greedily: the action with the highest value, or sometimes a random one. In evaluation "
+              "it never explores.",
           .ports = {{"values", "one for each action"}},
           .properties = {{.name = "exploration",
                           .type = number,
@@ -39,15 +41,16 @@ NodeType choose_action() {
                           .most = 1},
                          {.name = "final_exploration",
                           .type = number,
-                          .help = "to which the chance falls in a line",
+                          .help = "the value to which exploration falls linearly",
                           .least = 0,
                           .most = 1},
                          {.name = "decay_steps",
                           .type = integer,
-                          .help = "the length of that fall",
+                          .help = "the number of steps over which exploration falls to final_exploration",
                           .fallback = "10000",
                           .least = 1}},
-          .blocks = {{"output", "an action's index for each row"}, {"chance", "of a random action, now"}},
+          .blocks = {{"output", "an action's index for each row"},
+                     {"chance", "the current probability of a random action"}},
           .tasks = forward_task(),
           .build = build_choose_action,
           .traits = {.binds_weights = false}};

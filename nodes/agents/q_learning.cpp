@@ -14,7 +14,7 @@ Property share(const char* name, const char* help, const char* fallback) {
   return {.name = name, .type = PropertyType::number, .help = help, .fallback = fallback, .least = 0, .most = 1};
 }
 
-Property discount_property() { return share("discount", "the weight of the next step's value", "0.99"); }
+Property discount_property() { return share("discount", "the discount factor for future rewards", "0.99"); }
 
 void build_table(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
@@ -84,23 +84,23 @@ NodeType q_table() {
               "world share the table, "
               "and their changes are averaged.",
           .ports = {{"state", "an index for each copy"},
-                    {"action", "the one that led to it"},
-                    {"reward", "of that action"},
-                    {"terminal", "raised if the state has no future"},
-                    {"start", "raised if no action led to it"}},
+                    {"action", "the action that led to the current state"},
+                    {"reward", "the reward for that action"},
+                    {"terminal", "raised if the state is terminal"},
+                    {"start", "raised at the start of an episode, when no action led to the current state"}},
           .properties =
               {{.name = "actions", .type = integer, .help = "the number of actions", .required = true, .least = 1},
                {.name = "states",
                 .type = integer,
-                .help = "the number of states; by default the source's",
+                .help = "the number of states; by default as many as the source of state can give",
                 .least = 1,
                 .most = largest_exact_index},
-               share("rate", "the share of an error that a value takes on", "0.1"),
+               share("rate", "the learning rate", "0.1"),
                discount_property(),
-               share("lambda", "how far back an error reaches; 0 is plain Q-learning", "0.9"),
+               share("lambda", "the decay of the eligibility traces; 0 is plain Q-learning", "0.9"),
                {.name = "initial",
                 .type = number,
-                .help = "every value at the start; a high one makes it explore",
+                .help = "the initial value of every entry; a high value encourages exploration",
                 .fallback = "0"}},
           .blocks = {{"output", "the values of the current state, [copies, actions]"},
                      {"weights", "the table, [states, actions]"}},
@@ -110,20 +110,22 @@ NodeType q_table() {
 }
 
 NodeType q_target() {
-  return {.name = "QTarget",
-          .summary =
-              "The target of Q-learning for a Loss: the reward plus the discounted best next value for the action "
-              "taken, and NaN for the others.",
-          .ports = {{"next_values", "of the next observation, usually from layers that follow the learning ones"},
-                    {"action", "an index for each row"},
-                    {"reward", "one for each row"},
-                    {"terminal", "raised where the next observation has no future"},
-                    {"chooser", "other next values that pick the best action, for double Q-learning", true}},
-          .properties = {discount_property()},
-          .blocks = {{"output", "[batch, actions]"}},
-          .tasks = {{"forward", "computes the output"}},
-          .build = build_target,
-          .traits = {.makes_nan = MakesNan::never_a_whole_row, .binds_weights = false}};
+  return {
+      .name = "QTarget",
+      .summary =
+          "The target of Q-learning for a Loss: the reward plus the discounted best next value for the action "
+          "taken, and NaN for the others.",
+      .ports = {{"next_values",
+                 "the action values of the next observation, usually from a target network of layers with follow"},
+                {"action", "an index for each row"},
+                {"reward", "one for each row"},
+                {"terminal", "raised where the next observation is of a terminal state"},
+                {"chooser", "a second set of next values that selects the best action, for double Q-learning", true}},
+      .properties = {discount_property()},
+      .blocks = {{"output", "[batch, actions]"}},
+      .tasks = {{"forward", "computes the output"}},
+      .build = build_target,
+      .traits = {.makes_nan = MakesNan::never_a_whole_row, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

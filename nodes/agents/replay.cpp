@@ -79,36 +79,38 @@ void build_replay(NodeBuilder& builder) {
 
 NodeType replay() {
   using enum PropertyType;
-  return {
-      .name = "Replay",
-      .summary =
-          "Keeps the latest transitions of a world on the device, and gives a random batch of them at every step.",
-      .ports = {{"observation", "a row for each copy of the world"},
-                {"action", "the one that led to it"},
-                {"reward", "of that action"},
-                {"terminal", "raised if the observation has no future"},
-                {"start", "raised if no action led to it"}},
-      .properties =
-          {{.name = "capacity",
-            .type = integer,
-            .help = "the transitions that it keeps",
-            .fallback = "100000",
-            .least = 1},
-           {.name = "batch", .type = integer, .help = "the transitions that it gives", .fallback = "64", .least = 1},
-           {.name = "warmup",
-            .type = integer,
-            .help = "the transitions that it takes in before it is ready",
-            .fallback = "1000",
-            .least = 1}},
-      .blocks = {{"observation", "before the action"},
-                 {"action", "what was done"},
-                 {"reward", "what it earned"},
-                 {"next_observation", "after the action"},
-                 {"terminal", "whether that has no future"},
-                 {"ready", "a signal for a network's learn"}},
-      .tasks = {{"store", "takes in this step's transitions"}, {"recall", "draws the batch"}},
-      .build = build_replay,
-      .traits = {.is_source = true, .binds_weights = false}};
+  return {.name = "Replay",
+          .summary =
+              "Keeps the latest transitions of a world on the device, and gives a random batch of them at every step.",
+          .ports = {{"observation", "a row for each copy of the world"},
+                    {"action", "the action that led to the current state"},
+                    {"reward", "the reward for that action"},
+                    {"terminal", "raised if the observation is of a terminal state"},
+                    {"start", "raised at the start of an episode, when no action led to the current state"}},
+          .properties = {{.name = "capacity",
+                          .type = integer,
+                          .help = "the number of transitions that it stores",
+                          .fallback = "100000",
+                          .least = 1},
+                         {.name = "batch",
+                          .type = integer,
+                          .help = "the number of transitions in each batch",
+                          .fallback = "64",
+                          .least = 1},
+                         {.name = "warmup",
+                          .type = integer,
+                          .help = "the number of transitions that it stores before ready is raised",
+                          .fallback = "1000",
+                          .least = 1}},
+          .blocks = {{"observation", "the observation before the action"},
+                     {"action", "what was done"},
+                     {"reward", "what it earned"},
+                     {"next_observation", "the observation after the action"},
+                     {"terminal", "whether next_observation is of a terminal state"},
+                     {"ready", "raised once warmup transitions are stored; wire it to a network's learn"}},
+          .tasks = {{"store", "takes in this step's transitions"}, {"recall", "draws the batch"}},
+          .build = build_replay,
+          .traits = {.is_source = true, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

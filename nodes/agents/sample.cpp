@@ -35,7 +35,7 @@ NodeType sample() {
                           .choices = {"logits", "probabilities"}},
                          {.name = "temperature",
                           .type = PropertyType::number,
-                          .help = "divides the logits; 0 takes the largest",
+                          .help = "divides the logits; at 0 the index with the largest score is always chosen",
                           .fallback = "1",
                           .least = 0}},
           .blocks = {{"output", "an index for each row"}},

@@ -27,19 +27,21 @@ bool has_one_value(const Properties& properties) { return element_count(properti
 
 // It may give NaN whatever its value, since a program can write to it.
 NodeType constant() {
-  return {.name = "Constant",
-          .summary = "Values that never change.",
-          .properties = {{.name = "value",
-                          .type = PropertyType::values,
-                          .help = "one number to fill the shape, or all of them",
-                          .fallback = "0"},
-                         {.name = "shape",
-                          .type = PropertyType::sizes,
-                          .help = "with the batch first; by default that of the value, where a flat list is one row",
-                          .least = 1}},
-          .blocks = {{"output", "the values"}},
-          .build = build_constant,
-          .traits = {.repeats_a_row = has_one_value, .binds_weights = false, .binding_properties = {"value"}}};
+  return {
+      .name = "Constant",
+      .summary = "Values that never change.",
+      .properties =
+          {{.name = "value",
+            .type = PropertyType::values,
+            .help = "one number that fills the whole shape, or a list of all the values",
+            .fallback = "0"},
+           {.name = "shape",
+            .type = PropertyType::sizes,
+            .help = "the shape, with the batch first; by default the shape of value, in which a flat list is one row",
+            .least = 1}},
+      .blocks = {{"output", "the values"}},
+      .build = build_constant,
+      .traits = {.repeats_a_row = has_one_value, .binds_weights = false, .binding_properties = {"value"}}};
 }
 
 }  // namespace ganglion::nodes

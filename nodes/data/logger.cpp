@@ -29,18 +29,17 @@ void build_logger(NodeBuilder& builder) {
 }  // namespace
 
 NodeType logger() {
-  return {
-      .name = "Logger",
-      .summary =
-          "Writes its input to a CSV file, with a row for each of its runs. A resumed run goes on with the file.",
-      .ports = {{"input", "any shape"}},
-      .properties =
-          {{.name = "file",
-            .type = PropertyType::text,
-            .help = "a name ending in .csv, from the working directory; it replaces only an earlier log of its input",
-            .required = true}},
-      .tasks = {{"write", "adds a row"}},
-      .build = build_logger};
+  return {.name = "Logger",
+          .summary =
+              "Writes its input to a CSV file, with a row for each of its runs. A resumed run goes on with the file.",
+          .ports = {{"input", "any shape"}},
+          .properties = {{.name = "file",
+                          .type = PropertyType::text,
+                          .help = "a path ending in .csv, relative to the working directory; an existing file is "
+                                  "replaced only if it is an earlier log of the same input",
+                          .required = true}},
+          .tasks = {{"write", "adds a row"}},
+          .build = build_logger};
 }
 
 }  // namespace ganglion::nodes

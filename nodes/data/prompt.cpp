@@ -32,14 +32,16 @@ void build_prompt(NodeBuilder& builder) {
 }  // namespace
 
 NodeType prompt() {
-  return {.name = "Prompt",
-          .summary = "Gives the indices of a text's characters, one for each run, and then its input.",
-          .ports = {{"input", "indices, such as what a network has just written"}, alphabet_port()},
-          .properties = {{.name = "text", .type = PropertyType::text, .help = "the prompt", .required = true}},
-          .blocks = {{"output", "in the input's shape"}},
-          .tasks = {{"forward", "computes the output"}},
-          .build = build_prompt,
-          .traits = {.binds_weights = false}};
+  return {
+      .name = "Prompt",
+      .summary =
+          "Outputs the indices of a text's characters, one each time it runs. After the text it passes its input on.",
+      .ports = {{"input", "indices, such as what a network has just written"}, alphabet_port()},
+      .properties = {{.name = "text", .type = PropertyType::text, .help = "the prompt", .required = true}},
+      .blocks = {{"output", "in the input's shape"}},
+      .tasks = {{"forward", "computes the output"}},
+      .build = build_prompt,
+      .traits = {.binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

@@ -18,8 +18,8 @@ void build_slider(NodeBuilder& builder) {
 NodeType slider() {
   using enum PropertyType;
   return {.name = "Slider",
-          .summary = "One value on the device, which a front can change between steps without a new plan.",
-          .properties = {{.name = "value", .type = number, .help = "at the start", .fallback = "0", .live = true},
+          .summary = "One value that you can change between steps from the editor, Python or C++, without recompiling.",
+          .properties = {{.name = "value", .type = number, .help = "the initial value", .fallback = "0", .live = true},
                          {.name = "low", .type = number, .help = "the least value", .fallback = "0"},
                          {.name = "high", .type = number, .help = "the greatest value", .fallback = "1"}},
           .blocks = {{"output", "[1, 1]"}},

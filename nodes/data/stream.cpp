@@ -50,7 +50,8 @@ void build_stream(NodeBuilder& builder) {
 NodeType stream() {
   return {.name = "Stream",
           .summary =
-              "Reads a line of numbers for each run, ahead of time, from a file or a pipe of any length. At its end "
+              "Gives one line of numbers each time it runs, reading ahead in a file or a pipe of any length. When the "
+              "input ends, "
               "the run fails.",
           .properties = with_table_properties({{.name = "file",
                                                 .type = PropertyType::path,
@@ -58,7 +59,7 @@ NodeType stream() {
                                                 .required = true},
                                                {.name = "shape",
                                                 .type = PropertyType::sizes,
-                                                .help = "of one line, with the batch first",
+                                                .help = "the shape of one line's numbers, with the batch first",
                                                 .required = true,
                                                 .least = 1}}),
           .blocks = {{"output", "the line's numbers"}},

@@ -108,37 +108,40 @@ void build_text(NodeBuilder& builder) {
 
 NodeType text() {
   using enum PropertyType;
-  return {.name = "Text",
-          .summary =
-              "Gives characters of a text, with the next character as each one's target. Its symbols are the "
-              "characters that occur in the text.",
-          .properties = {{.name = "file",
-                          .type = path,
-                          .help = "UTF-8, or UTF-16 with a byte order mark, plain or gzipped"},
-                         {.name = "text", .type = PropertyType::text, .help = "in place of file, the text itself"},
-                         {.name = "window",
-                          .type = integer,
-                          .help = "the length of a sequence; without it, one character a step as a vector",
-                          .least = 1},
-                         {.name = "batch", .type = integer, .help = "rows for each step", .fallback = "1", .least = 1},
-                         {.name = "shuffle",
-                          .type = boolean,
-                          .help = "whether rows start at random places, by default only with a window; otherwise each "
-                                  "row reads on through its own part of the text"},
-                         {.name = "held_out",
-                          .type = number,
-                          .help = "the share at the end that is kept for evaluation, which takes its whole windows",
-                          .fallback = "0.1",
-                          .least = 0,
-                          .most = 1,
-                          .excludes_most = true}},
-          .blocks = {{"features", "one-hot characters, [batch, window, symbols] or [batch, symbols]"},
-                     {"targets", "the index of each next character, [batch, window] or [batch, 1]"},
-                     {"codes", "the index of each character, for an Embedding"},
-                     {"alphabet", "the code point of each symbol, in rising order"}},
-          .tasks = {{"next_batch", "takes the next batch"}},
-          .build = build_text,
-          .traits = {.makes_nan = MakesNan::never, .binds_weights = false}};
+  return {
+      .name = "Text",
+      .summary =
+          "Gives the characters of a text. The target of each character is the one that follows it. Its symbols are "
+          "the "
+          "characters that occur in the text.",
+      .properties =
+          {{.name = "file", .type = path, .help = "UTF-8, or UTF-16 with a byte order mark, plain or gzipped"},
+           {.name = "text", .type = PropertyType::text, .help = "the text itself, written inline instead of a file"},
+           {.name = "window",
+            .type = integer,
+            .help = "the length of a sequence; if it is not set, each step gives one character as a vector",
+            .least = 1},
+           {.name = "batch", .type = integer, .help = "rows for each step", .fallback = "1", .least = 1},
+           {.name = "shuffle",
+            .type = boolean,
+            .help =
+                "whether each row starts at a random place, which is the default only if window is set; otherwise each "
+                "row reads on through its own part of the text"},
+           {.name = "held_out",
+            .type = number,
+            .help =
+                "the fraction at the end of the text that is kept for evaluation; only complete windows of it are used",
+            .fallback = "0.1",
+            .least = 0,
+            .most = 1,
+            .excludes_most = true}},
+      .blocks = {{"features", "one-hot characters, [batch, window, symbols] or [batch, symbols]"},
+                 {"targets", "the index of each next character, [batch, window] or [batch, 1]"},
+                 {"codes", "the index of each character, for an Embedding"},
+                 {"alphabet", "the code point of each symbol, in rising order"}},
+      .tasks = {{"next_batch", "takes the next batch"}},
+      .build = build_text,
+      .traits = {.makes_nan = MakesNan::never, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

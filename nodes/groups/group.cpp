@@ -8,12 +8,13 @@ NodeType group() {
   return {.name = "Group",
           .summary = "Organises nodes. It changes neither their order nor their gradients.",
           .nesting = Nesting::group,
-          .ports = {{"inputs", "a map from names to sources; its nodes use those names as sources", true}},
+          .ports = {{"inputs", "a map from names to sources; the nodes inside the group can use these names as inputs",
+                     true}},
           .names_its_inputs = true,
           .properties = {{.name = "file",
                           .type = PropertyType::path,
                           .help = "a YAML file with its nodes, relative to the file that names it; the group's own "
-                                  "nodes are laid over them"}},
+                                  "nodes override the file's settings"}},
           .build = [](NodeBuilder& /*builder*/) {},
           .traits = {.independent_rows = true}};
 }
@@ -21,7 +22,8 @@ NodeType group() {
 NodeType if_group() {
   return {.name = "If",
           .summary =
-              "A group that runs while its signal is raised. Otherwise its blocks, zeros at first, keep their values.",
+              "A group that runs only while its signal is above 0.5. At other times its blocks keep their last values, "
+              "which start as zeros.",
           .nesting = Nesting::unit,
           .ports = {{"when", "one value"}},
           .build = [](NodeBuilder& builder) { builder.own_control().when = signal_input(builder, 0); }};

@@ -18,16 +18,19 @@ void build_network(NodeBuilder& builder) {
 }
 
 std::vector<Property> network_properties() {
-  std::vector<Property> properties{
-      optimizer_property(),
-      rate_property(),
-      {.name = "learn", .type = PropertyType::boolean, .help = "if false, it only runs forward", .fallback = "true"},
-      {.name = "window",
-       .type = PropertyType::integer,
-       .help = "it keeps this many steps, and then updates once on the mean of their losses, going back through time",
-       .fallback = "1",
-       .least = 1,
-       .most = 100'000}};
+  std::vector<Property> properties{optimizer_property(),
+                                   rate_property(),
+                                   {.name = "learn",
+                                    .type = PropertyType::boolean,
+                                    .help = "if false, the network only runs forward",
+                                    .fallback = "true"},
+                                   {.name = "window",
+                                    .type = PropertyType::integer,
+                                    .help = "the network stores this many steps, and then updates once on the mean of "
+                                            "their losses, going back through time",
+                                    .fallback = "1",
+                                    .least = 1,
+                                    .most = 100'000}};
   for (const std::vector<Property>& more : {hyperparameter_properties(), schedule_properties()})
     properties.insert(properties.end(), more.begin(), more.end());
   return properties;
@@ -36,15 +39,17 @@ std::vector<Property> network_properties() {
 }  // namespace
 
 NodeType network() {
-  return {
-      .name = "Network",
-      .summary = "A group that learns: it runs its nodes forward, then backward, and updates their weights.",
-      .nesting = Nesting::unit,
-      .ports = {{"learn", "while this signal is not raised, it only runs forward", true}},
-      .properties = network_properties(),
-      .blocks = {{"current_rate", "the rate of the latest update"}, {"updates", "the number of updates so far"}},
-      .tasks = {{"schedule", "sets the rate and counts the update; without it the rate stays as it was, at first 0"}},
-      .build = build_network};
+  return {.name = "Network",
+          .summary = "A group that learns: it runs its nodes forward, then backward, and updates their weights.",
+          .nesting = Nesting::unit,
+          .ports = {{"learn",
+                     "a signal; the network learns only while it is above 0.5, and otherwise only runs forward", true}},
+          .properties = network_properties(),
+          .blocks = {{"current_rate", "the rate of the latest update"}, {"updates", "the number of updates so far"}},
+          .tasks = {{"schedule",
+                     "sets the rate and counts the update; if it is switched off, the rate keeps its last value, which "
+                     "is 0 at the start"}},
+          .build = build_network};
 }
 
 }  // namespace ganglion::nodes

@@ -95,9 +95,9 @@ std::vector<Property> properties(bool transposed) {
   using enum PropertyType;
   std::vector<Property> all{
       {.name = "filters", .type = integer, .help = "the channels of the output", .required = true, .least = 1},
-      pair_property("size", "of the kernel", ""),
+      pair_property("size", "the size of the kernel", ""),
       pair_property("stride", "the kernel's step", "1"),
-      padding_property(transposed ? "cut from the output" : "zeros around the input"),
+      padding_property(transposed ? "the pixels cut from the edges of the output" : "the zeros added around the input"),
       pair_property("dilation", "the distance between the kernel's taps", "1"),
       {.name = "groups",
        .type = integer,
@@ -108,7 +108,8 @@ std::vector<Property> properties(bool transposed) {
   };
   all[1].required = true;
   if (transposed)
-    all.push_back(pair_property("output_padding", "added below and to the right, less than the stride", "0", 0));
+    all.push_back(pair_property(
+        "output_padding", "the pixels added below and to the right of the output, fewer than the stride", "0", 0));
   return with_layer_weights(with_activation(all));
 }
 
@@ -128,18 +129,18 @@ NodeType convolution() {
 }
 
 NodeType transposed_convolution() {
-  return {
-      .name = "TransposedConvolution",
-      .summary =
-          "Spreads each pixel through a kernel. It undoes the change of size of a Convolution with the same settings.",
-      .ports = {{"input", "images"}},
-      .properties = properties(true),
-      .blocks = {{"output", "[batch, filters, height, width]"},
-                 {"weights", "[channels, filters / groups, height, width]"},
-                 {"bias", "[filters], absent without use_bias"}},
-      .tasks = learning_tasks(),
-      .build = [](NodeBuilder& builder) { build_convolution(builder, true); },
-      .traits = {.independent_rows = true}};
+  return {.name = "TransposedConvolution",
+          .summary =
+              "The transpose of a convolution, which spreads each input pixel over a patch of the output. It undoes "
+              "the change of size of a Convolution with the same settings.",
+          .ports = {{"input", "images"}},
+          .properties = properties(true),
+          .blocks = {{"output", "[batch, filters, height, width]"},
+                     {"weights", "[channels, filters / groups, height, width]"},
+                     {"bias", "[filters], absent without use_bias"}},
+          .tasks = learning_tasks(),
+          .build = [](NodeBuilder& builder) { build_convolution(builder, true); },
+          .traits = {.independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

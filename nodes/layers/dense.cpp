@@ -41,7 +41,7 @@ NodeType dense() {
   return {.name = "Dense",
           .summary = "A fully connected layer. It flattens an image, and treats each time step of a sequence alike.",
           .ports = {{"input", "vectors, sequences or images"},
-                    {"like", "in place of units, a block with as many features as the output should have", true,
+                    {"like", "sets the number of outputs to this block's number of features, instead of units", true,
                      PortKind::shape}},
           .properties = with_layer_weights(with_activation({
               {.name = "units",

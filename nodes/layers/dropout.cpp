@@ -27,7 +27,7 @@ NodeType dropout() {
           .ports = {{"input", "any shape"}},
           .properties = {{.name = "rate",
                           .type = PropertyType::number,
-                          .help = "the share of values that it zeroes",
+                          .help = "the probability that a value is set to zero",
                           .fallback = "0.5",
                           .least = 0,
                           .most = 1,

@@ -54,7 +54,7 @@ NodeType embedding() {
   return {
       .name = "Embedding",
       .summary = "Looks up a learned vector for each index. The vectors start from the standard normal distribution.",
-      .ports = {{"input", "indices, [batch, 1] or [batch, time]; one that is no symbol gives NaN"}},
+      .ports = {{"input", "indices, [batch, 1] or [batch, time]; an index out of range gives NaN"}},
       .properties = {{.name = "units", .type = integer, .help = "the length of a vector", .required = true, .least = 1},
                      {.name = "symbols",
                       .type = integer,

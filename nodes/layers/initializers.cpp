@@ -46,7 +46,8 @@ Property initializer_property() {
   return {.name = "initializer",
           .type = PropertyType::choice,
           .help =
-              "how the weights start; auto is he_uniform for relu and its kin, lecun_uniform for lecun_tanh, and "
+              "how the weights start; auto is he_uniform for relu and similar activations, lecun_uniform for "
+              "lecun_tanh, and "
               "otherwise glorot_uniform",
           .fallback = "auto",
           .choices = {"auto", "glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_uniform",

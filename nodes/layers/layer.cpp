@@ -13,7 +13,7 @@ std::vector<Property> with_activation(std::vector<Property> properties) {
                    "lecun_tanh", "rational_sigmoid", "softmax", "log_softmax"}});
   properties.push_back({.name = "slope",
                         .type = PropertyType::number,
-                        .help = "of leaky_relu below zero",
+                        .help = "the slope of leaky_relu below zero",
                         .fallback = "0.1",
                         .least = 0});
   return properties;

@@ -53,7 +53,7 @@ void build_layer_norm(NodeBuilder& builder) {
 std::vector<Property> batch_norm_properties() {
   return {{.name = "momentum",
            .type = PropertyType::number,
-           .help = "a batch's share in the stored mean and variance",
+           .help = "the weight of each new batch in the stored mean and variance",
            .fallback = "0.1",
            .least = 0,
            .most = 1,

@@ -103,7 +103,7 @@ void build_focuser(NodeBuilder& builder) {
 
 NodeType resampler(NodeType type) {
   type.ports.insert(type.ports.begin(), {"input", "images"});
-  type.properties.insert(type.properties.begin(), pair_property("size", "of the output", ""))->required = true;
+  type.properties.insert(type.properties.begin(), pair_property("size", "the size of the output", ""))->required = true;
   type.blocks = {{"output", "[batch, channels, height, width]"}};
   type.tasks = passing_tasks();
   return type;
@@ -117,14 +117,16 @@ NodeType resize() {
        .summary = "Scales images, as PyTorch's interpolate does.",
        .properties = {{.name = "method",
                        .type = PropertyType::choice,
-                       .help = "neither smooths when it shrinks",
+                       .help = "the interpolation; neither method antialiases when it shrinks an image",
                        .fallback = "bilinear",
                        .choices = {"nearest", "bilinear"}},
                       {.name = "rows",
                        .type = PropertyType::values,
                        .help = "for each row of the output, the input's row that it shows, counted from 0; "
                                "with bilinear, 0.5 lies between the first two. By default as in PyTorch"},
-                      {.name = "columns", .type = PropertyType::values, .help = "the same for the columns"}},
+                      {.name = "columns",
+                       .type = PropertyType::values,
+                       .help = "for each column of the output, the input's column that it shows, counted like rows"}},
        .build = build_resize,
        .traits = {.independent_rows = true, .makes_nan = MakesNan::never}});
 }
@@ -133,7 +135,8 @@ NodeType crop() {
   return resampler(
       {.name = "Crop",
        .summary = "Cuts a rectangle out of each image.",
-       .properties = {pair_property("corner", "its top and left, by default so that it is centred", "", 0)},
+       .properties = {pair_property(
+           "corner", "the position of the rectangle's top left corner; by default the rectangle is centred", "", 0)},
        .build = build_crop,
        .traits = {.independent_rows = true, .makes_nan = MakesNan::never}});
 }
@@ -143,8 +146,9 @@ NodeType focuser() {
       {.name = "Focuser",
        .summary = "Takes a patch at a wired position and scale, with zeros beyond the image. Gradients reach all three "
                   "inputs.",
-       .ports = {{"position", "the centre, across and then down, from -1 to 1; one for all rows, or one for each"},
-                 {"scale", "the patch's share of the image's width and height, by default 1", true}},
+       .ports = {{"position",
+                  "the patch's centre as x and y, from -1 to 1; one position for the whole batch, or one for each row"},
+                 {"scale", "the patch's size as a fraction of the image's width and height, by default 1", true}},
        .build = build_focuser,
        .traits = {.independent_rows = true}});
 }

@@ -199,15 +199,15 @@ NodeType loss() {
                  false, PortKind::target}},
       .properties = {{.name = "kind",
                       .type = PropertyType::choice,
-                      .help =
-                          "cross_entropy takes probabilities, and the two that follow take logits; with gradient, the "
-                          "target is each row's gradient and the loss is input times target",
+                      .help = "cross_entropy takes probabilities, while softmax_cross_entropy and "
+                              "sigmoid_cross_entropy take logits; with gradient, the "
+                              "target is each row's gradient and the loss is input times target",
                       .fallback = "squared",
                       .choices = {"squared", "cross_entropy", "softmax_cross_entropy", "sigmoid_cross_entropy", "huber",
                                   "gradient"}},
                      {.name = "threshold",
                       .type = PropertyType::number,
-                      .help = "the error at which huber turns from square to line",
+                      .help = "the error at which huber changes from quadratic to linear",
                       .fallback = "1",
                       .least = 0,
                       .excludes_least = true}},

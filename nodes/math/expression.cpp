@@ -27,26 +27,28 @@ void build_expression(NodeBuilder& builder) {
 
 NodeType expression() {
   using enum PropertyType;
-  return {
-      .name = "Expression",
-      .summary = "Computes a formula value by value. Shapes broadcast as in NumPy, and gradients pass.",
-      .ports = {{"inputs", "a map from names to sources; without names they are x, y and z", true,
-                 PortKind::broadcast}},
-      .names_its_inputs = true,
-      .properties =
-          {{.name = "formula",
-            .type = PropertyType::text,
-            .help = "with + - * / % ^, < <= > >= == !=, and, or, not, where(condition, a, b), min, max, "
-                    "clamp(x, low, high), abs, sign, "
-                    "sqrt, pow, exp, log, sin, cos, tan, atan2, tanh, sigmoid, relu, floor, ceil, round, "
-                    "isnan, pi, nan, and step, "
-                    "which counts the node's runs from 0; what follows from it is computed in double precision",
-            .required = true},
-           {.name = "shape", .type = sizes, .help = "to broadcast the result to, with the batch first", .least = 1}},
-      .blocks = {{"output", "the result; a comparison gives 1 or 0"}},
-      .tasks = passing_tasks(),
-      .build = build_expression,
-      .traits = {.independent_rows = true, .repeats_a_row = always}};
+  return {.name = "Expression",
+          .summary = "Computes a formula value by value. Shapes broadcast as in NumPy, and gradients pass.",
+          .ports = {{"inputs", "a map from names to sources; without names they are x, y and z", true,
+                     PortKind::broadcast}},
+          .names_its_inputs = true,
+          .properties =
+              {{.name = "formula",
+                .type = PropertyType::text,
+                .help = "with + - * / % ^, < <= > >= == !=, and, or, not, where(condition, a, b), min, max, "
+                        "clamp(x, low, high), abs, sign, "
+                        "sqrt, pow, exp, log, sin, cos, tan, atan2, tanh, sigmoid, relu, floor, ceil, round, "
+                        "isnan, pi, nan, and step, "
+                        "which counts the node's runs from 0; whatever depends on step is computed in double precision",
+                .required = true},
+               {.name = "shape",
+                .type = sizes,
+                .help = "the shape to which the result is broadcast, with the batch first",
+                .least = 1}},
+          .blocks = {{"output", "the result; a comparison gives 1 or 0"}},
+          .tasks = passing_tasks(),
+          .build = build_expression,
+          .traits = {.independent_rows = true, .repeats_a_row = always}};
 }
 
 }  // namespace ganglion::nodes

@@ -18,10 +18,11 @@ void build_gate(NodeBuilder& builder) {
 
 NodeType gate() {
   return {.name = "Gate",
-          .summary = "Passes its input while a signal is raised.",
+          .summary = "Passes its input on while the signal when is above 0.5.",
           .ports = {{"input", "any shape", false, PortKind::broadcast},
                     {"when", "one value, or one for each row"},
-                    {"otherwise", "what passes at other times, by default zeros", true, PortKind::broadcast}},
+                    {"otherwise", "the output while the signal is not raised; by default zeros", true,
+                     PortKind::broadcast}},
           .blocks = {{"output", "the result"}},
           .tasks = passing_tasks(),
           .build = build_gate,

@@ -58,20 +58,22 @@ void build_join(NodeBuilder& builder) {
 }  // namespace
 
 NodeType join() {
-  return {.name = "Join",
-          .summary = "Joins any number of inputs: side by side, or value by value from the first to the last.",
-          .ports = {{"inputs", "a list of sources"}},
-          .any_number_of_inputs = true,
-          // After concat, in the order of kernels::Operation.
-          .properties = {{.name = "operation",
-                          .type = PropertyType::choice,
-                          .help = "concat joins along features or channels; the others need equal shapes",
-                          .fallback = "concat",
-                          .choices = {"concat", "add", "subtract", "multiply", "maximum", "minimum"}}},
-          .blocks = {{"output", "the result"}},
-          .tasks = passing_tasks(),
-          .build = build_join,
-          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
+  return {
+      .name = "Join",
+      .summary =
+          "Joins any number of inputs: it concatenates them, or combines them element by element in the order given.",
+      .ports = {{"inputs", "a list of sources"}},
+      .any_number_of_inputs = true,
+      // After concat, in the order of kernels::Operation.
+      .properties = {{.name = "operation",
+                      .type = PropertyType::choice,
+                      .help = "concat joins along features or channels; the others need equal shapes",
+                      .fallback = "concat",
+                      .choices = {"concat", "add", "subtract", "multiply", "maximum", "minimum"}}},
+      .blocks = {{"output", "the result"}},
+      .tasks = passing_tasks(),
+      .build = build_join,
+      .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

@@ -15,8 +15,8 @@ void build_one_hot(NodeBuilder& builder) {
 
 NodeType one_hot() {
   return {.name = "OneHot",
-          .summary = "Turns each index into a vector with a 1 there.",
-          .ports = {{"input", "indices, [batch, 1] or [batch, time]; one that is no class gives NaN"}},
+          .summary = "Turns each index into a vector that has a 1 at that index and zeros elsewhere.",
+          .ports = {{"input", "indices, [batch, 1] or [batch, time]; an index out of range gives NaN"}},
           .properties = {{.name = "classes",
                           .type = PropertyType::integer,
                           .help = "the length of a vector; by default enough for the source's largest index",

@@ -35,7 +35,7 @@ void build_reduce(NodeBuilder& builder) {
 NodeType reduce() {
   using enum PropertyType;
   return {.name = "Reduce",
-          .summary = "Sums up many values in one.",
+          .summary = "Reduces many values to one, such as their sum or their maximum.",
           .ports = {{"input", "any shape"}},
           .properties = {{.name = "kind",
                           .type = choice,

@@ -56,7 +56,7 @@ NodeType reshape() {
           .ports = {{"input", "any shape"}},
           .properties = {{.name = "shape",
                           .type = PropertyType::sizes,
-                          .help = "of one sample; one size may be -1, for what is left",
+                          .help = "the new shape of one sample; one size may be -1, and is then inferred",
                           .required = true,
                           .least = -1}},
           .blocks = {{"output", "the result"}},

@@ -50,7 +50,7 @@ NodeType fork() {
           .ports = {{"input", "vectors, sequences or images"}},
           .properties = {{.name = "sizes",
                           .type = PropertyType::sizes,
-                          .help = "of the parts, which must add up to the input's",
+                          .help = "the sizes of the parts, which must add up to the input's size",
                           .required = true,
                           .least = 1}},
           .blocks = {{"part_1", "the first part; the others are part_2 and so on"}},

@@ -15,7 +15,7 @@ void build_stop_gradient(NodeBuilder& builder) {
 
 NodeType stop_gradient() {
   return {.name = "StopGradient",
-          .summary = "Passes its input, and no gradient back.",
+          .summary = "Passes its input on unchanged, but passes no gradient back.",
           .ports = {{"input", "any shape"}},
           .blocks = {{"output", "the input"}},
           .tasks = forward_task(),

@@ -63,15 +63,15 @@ NodeType transpose() {
 }
 
 NodeType reverse() {
-  return {
-      .name = "Reverse",
-      .summary =
-          "Runs each sequence backwards in time. One before and one after a recurrent layer make it read from the end.",
-      .ports = {{"input", "sequences"}},
-      .blocks = {{"output", "the result"}},
-      .tasks = passing_tasks(),
-      .build = build_reverse,
-      .traits = {.independent_rows = true, .values = ValueFlow::moved, .makes_nan = MakesNan::never}};
+  return {.name = "Reverse",
+          .summary =
+              "Reverses each sequence in time. Put one before and one after a recurrent layer to make that layer read "
+              "from the end.",
+          .ports = {{"input", "sequences"}},
+          .blocks = {{"output", "the result"}},
+          .tasks = passing_tasks(),
+          .build = build_reverse,
+          .traits = {.independent_rows = true, .values = ValueFlow::moved, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

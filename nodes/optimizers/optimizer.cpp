@@ -151,7 +151,7 @@ class NetworkOptimizer : public Optimizer {
 Property optimizer_property() {
   return {.name = "optimizer",
           .type = PropertyType::choice,
-          .help = "each has PyTorch's formula and defaults",
+          .help = "the update rule, with PyTorch's formula and defaults",
           .fallback = optimizer_types().front().name,
           .choices = names_of(optimizer_types())};
 }
@@ -173,9 +173,11 @@ std::vector<Property> hyperparameter_properties() {
   const auto add = [&](const char* name, Hyperparameter::Range range, const char* fallback, const char* help) {
     properties.push_back(property_of({name, range, fallback, help}));
   };
-  add("l1", not_negative, "0", "times the sign of each *weights block, added to its gradient");
-  add("l2", not_negative, "0", "times each *weights block, added to its gradient");
-  add("clip_norm", positive, "", "scales the gradients down to this joint norm, before l1 and l2");
+  add("l1", not_negative, "0",
+      "the L1 penalty: adds l1 × sign(w) to the gradient of each block whose name ends in weights");
+  add("l2", not_negative, "0", "the L2 penalty: adds l2 × w to the gradient of each block whose name ends in weights");
+  add("clip_norm", positive, "",
+      "scales the gradients down if their global norm exceeds this, before l1 and l2 are added");
   add("clip_value", positive, "", "limits each value of the gradients, after clip_norm");
   return properties;
 }

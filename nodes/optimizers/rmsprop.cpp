@@ -26,7 +26,8 @@ Hyperparameter smoothing_hyperparameter(const char* fallback) {
 }
 
 Hyperparameter epsilon_hyperparameter(const char* fallback) {
-  return {"epsilon", Hyperparameter::Range::positive, fallback, "keeps a division finite"};
+  return {"epsilon", Hyperparameter::Range::positive, fallback,
+          "added to the denominator of the update to avoid a division by zero"};
 }
 
 OptimizerType rmsprop() {

@@ -51,11 +51,11 @@ NodeType classic_gru() {
   return {.name = "ClassicGRU",
           .summary =
               "Gated recurrent units as first published, and as in Darknet and by default in ONNX: the reset gate acts "
-              "before the candidate's product. GRU is faster.",
+              "before the matrix product for the candidate state. GRU is faster.",
           .ports = recurrent_ports(),
           .properties = recurrent_properties({{.name = "activation",
                                                .type = PropertyType::choice,
-                                               .help = "of the candidate",
+                                               .help = "the activation of the candidate state",
                                                .fallback = "tanh",
                                                .choices = {"tanh", "sigmoid"}}}),
           .blocks = {{"output", "the input's shape, with a feature for each cell"},

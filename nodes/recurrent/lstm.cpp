@@ -78,13 +78,19 @@ NodeType lstm() {
   using enum PropertyType;
   return {
       .name = "LSTM",
-      .summary = "Long short-term memory. The cells of a block share their gates.",
+      .summary =
+          "Long short-term memory. With cells_per_block above 1, the cells of each memory block share their gates.",
       .ports = recurrent_ports(),
       .properties = recurrent_properties({
-          {.name = "cells_per_block", .type = integer, .help = "it must divide the cells", .fallback = "1", .least = 1},
+          {.name = "cells_per_block",
+           .type = integer,
+           .help = "the number of cells that share their gates; it must divide cells",
+           .fallback = "1",
+           .least = 1},
           {.name = "peepholes",
            .type = boolean,
-           .help = "whether the gates see the states of their block; those weights start at zero",
+           .help =
+               "whether the gates also read the cell states of their memory block; the peephole weights start at zero",
            .fallback = "false"},
           {.name = "learning",
            .type = choice,

@@ -7,7 +7,7 @@
 
 namespace ganglion::nodes {
 std::vector<Port> recurrent_ports() {
-  return {{"input", "a sequence, which it runs through in one step, or a vector, which is one time step"},
+  return {{"input", "a sequence, which is processed whole in one step, or a vector, which is one time step"},
           {"reset", "clears the state before the step; one value, or one for each row", true, PortKind::signal}};
 }
 
@@ -17,12 +17,13 @@ std::vector<Property> recurrent_properties(const std::vector<Property>& own) {
   all.insert(all.end(), own.begin(), own.end());
   all.push_back({.name = "stateful",
                  .type = PropertyType::boolean,
-                 .help = "whether a sequence starts from the last one's state; with vectors the state always lasts",
+                 .help = "whether a sequence starts from the state in which the previous one ended; with vectors the "
+                         "state always carries over",
                  .fallback = "false",
                  .binds_weights = false});
   all.push_back(initializer_property());
   all.back().help =
-      "how the weights start; auto is glorot_uniform for the input's and the output's, and uniform within 1 / "
+      "how the weights start; auto is glorot_uniform for the input and output weights, and uniform within 1 / "
       "sqrt(cells) for the recurrent ones";
   return all;
 }

@@ -81,26 +81,30 @@ void build_darknet(NodeBuilder& builder) {
 }  // namespace
 
 NodeType rnn() {
-  return {
-      .name = "RNN",
-      .summary = "Elman's recurrent layer: the activation of the sum of an input layer and a layer on the last output.",
-      .ports = recurrent_ports(),
-      .properties = recurrent_properties(with_cell_activation({}, "of each cell")),
-      .blocks = {{"output", "the input's shape, with a feature for each cell"},
-                 {"input_weights", "[cells, inputs]"},
-                 {"recurrent_weights", "[cells, cells]"},
-                 {"input_bias", "[cells]"},
-                 {"recurrent_bias", "[cells]"}},
-      .tasks = learning_tasks(),
-      .build = build_elman,
-      .traits = {.independent_rows = true}};
+  return {.name = "RNN",
+          .summary =
+              "Elman's recurrent layer: it adds a linear function of the input to one of its previous output, and "
+              "applies the activation.",
+          .ports = recurrent_ports(),
+          .properties = recurrent_properties(with_cell_activation({}, "the activation of each cell")),
+          .blocks = {{"output", "the input's shape, with a feature for each cell"},
+                     {"input_weights", "[cells, inputs]"},
+                     {"recurrent_weights", "[cells, cells]"},
+                     {"input_bias", "[cells]"},
+                     {"recurrent_bias", "[cells]"}},
+          .tasks = learning_tasks(),
+          .build = build_elman,
+          .traits = {.independent_rows = true}};
 }
 
 NodeType darknet_rnn() {
   using enum PropertyType;
   std::vector<Property> own{
       {.name = "units", .type = integer, .help = "the number of outputs", .required = true, .least = 1},
-      {.name = "shortcut", .type = boolean, .help = "whether the state before is added too", .fallback = "false"},
+      {.name = "shortcut",
+       .type = boolean,
+       .help = "whether the previous state is added to the new state",
+       .fallback = "false"},
       {.name = "batch_norm",
        .type = boolean,
        .help = "whether each layer is normalised before its bias: the recurrent one over each time step's batch, the "
@@ -112,7 +116,7 @@ NodeType darknet_rnn() {
               "Darknet's recurrent layer. Its state is f(input layer) + f(recurrent layer of the state), and its "
               "output is f(output layer of the state).",
           .ports = recurrent_ports(),
-          .properties = recurrent_properties(with_cell_activation(own, "f, for all three layers")),
+          .properties = recurrent_properties(with_cell_activation(own, "the function f, which all three layers use")),
           .blocks =
               {{"output", "the input's shape, with a feature for each unit"},
                {"input_weights",

@@ -20,16 +20,16 @@ void build_assert(NodeBuilder& builder) {
 NodeType assertion() {
   return {.name = "Assert",
           .summary =
-              "Fails the run, with exit status 1, unless every value of its input is raised. The run stops a moment "
+              "Fails the run, with exit status 1, unless every value of its input is above 0.5. The run stops a moment "
               "later and names the first failure.",
           .ports = {{"input", "any shape, such as a comparison's"}},
           .properties = {{.name = "message",
                           .type = PropertyType::text,
-                          .help = "what the failure means",
+                          .help = "the message that is shown when the check fails",
                           .fallback = "its input is not raised"},
                          {.name = "after",
                           .type = PropertyType::integer,
-                          .help = "the runs that it lets pass first",
+                          .help = "the number of runs at the start that are not checked",
                           .fallback = "0",
                           .least = 0}},
           .tasks = {{"check", "checks the input"}},

@@ -70,22 +70,29 @@ NodeType delay() {
   return {
       .name = "Delay",
       .summary =
-          "Gives its input of an earlier run. Every cycle needs one, outside any unit that the cycle leaves. It passes "
+          "Outputs the input of an earlier run. Every cycle needs one, placed outside any Network, If or Loop that "
+          "holds only part of the cycle. It passes "
           "no gradient.",
       .ports = {{"input", "any shape"}},
       .properties =
           {{.name = "shape",
             .type = sizes,
-            .help = "of the input, with the batch first; needed in a cycle",
+            .help = "the shape of the input, with the batch first; required in a cycle",
             .least = 1,
             .binds_weights = false},
-           {.name = "steps", .type = integer, .help = "the runs by which it lags", .fallback = "1", .least = 1},
+           {.name = "steps",
+            .type = integer,
+            .help = "the number of runs by which the output lags behind the input",
+            .fallback = "1",
+            .least = 1},
            {.name = "initial",
             .type = values,
-            .help = "what it gives until then, repeated along the first axes",
+            .help = "the output until the first input comes through, repeated along the first axes to fill the shape",
             .fallback = "0"}},
       .blocks = {{"output", "the earlier input"}},
-      .tasks = {{"give", "sets the output"}, {"take", "keeps the input, once the rest of its unit has run forward"}},
+      .tasks = {{"give", "sets the output"},
+                {"take",
+                 "stores the input, after the other nodes of its Network, If, Loop or project have run forward"}},
       .build = build_delay,
       .runs_ahead = [](const Properties& properties) { return properties.has("shape"); },
       .finish = finish,

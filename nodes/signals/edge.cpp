@@ -20,17 +20,19 @@ void build_edge(NodeBuilder& builder) {
 }  // namespace
 
 NodeType edge() {
-  return {.name = "Edge",
-          .summary = "Is raised where a signal has just changed. Before the start the signal counts as 0.",
-          .ports = {{"input", "any shape"}},
-          .properties = {{.name = "kind",
-                          .type = PropertyType::choice,
-                          .help = "the first three look at 0.5, and change at any difference",
-                          .fallback = "rising",
-                          .choices = {"rising", "falling", "either", "change"}}},
-          .blocks = {{"output", "1 or 0, in the input's shape"}},
-          .tasks = forward_task(),
-          .build = build_edge};
+  return {
+      .name = "Edge",
+      .summary =
+          "Outputs 1 where its input has just changed, and 0 elsewhere. Before the start the signal counts as 0.",
+      .ports = {{"input", "any shape"}},
+      .properties = {{.name = "kind",
+                      .type = PropertyType::choice,
+                      .help = "rising, falling and either detect the input crossing 0.5; change detects any difference",
+                      .fallback = "rising",
+                      .choices = {"rising", "falling", "either", "change"}}},
+      .blocks = {{"output", "1 or 0, in the input's shape"}},
+      .tasks = forward_task(),
+      .build = build_edge};
 }
 
 }  // namespace ganglion::nodes

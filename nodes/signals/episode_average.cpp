@@ -28,11 +28,12 @@ void build_episode_average(NodeBuilder& builder) {
 NodeType episode_average() {
   return {
       .name = "EpisodeAverage",
-      .summary = "Adds up a value over each episode, and gives the mean of the last episodes of all copies of a world.",
+      .summary =
+          "Sums a value over each episode, and averages these sums over the latest episodes of all copies of a world.",
       .ports = {{"input", "one value for each copy, such as the reward"}, {"done", "raised at an episode's last step"}},
       .properties = {{.name = "episodes",
                       .type = PropertyType::integer,
-                      .help = "how many it keeps",
+                      .help = "the number of episodes in the mean",
                       .fallback = "100",
                       .least = 1}},
       .blocks = {{"output", "the mean, or 0 before the first episode ends"},

@@ -33,7 +33,7 @@ NodeType history() {
                 {"reset", "forgets the earlier steps; one value, or one for each row", true, PortKind::signal}},
       .properties = {{.name = "steps",
                       .type = PropertyType::integer,
-                      .help = "how many it keeps, this one included",
+                      .help = "the number of steps that it keeps, including the current one",
                       .required = true,
                       .least = 1}},
       .blocks = {{"output", "the stack"}},

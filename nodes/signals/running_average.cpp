@@ -24,18 +24,20 @@ void build_running_average(NodeBuilder& builder) {
 }  // namespace
 
 NodeType running_average() {
-  return {.name = "RunningAverage",
-          .summary = "Smooths each value over time. It starts as the plain mean, so it has no bias towards zero.",
-          .ports = {{"input", "any shape"}},
-          .properties = {{.name = "rate",
-                          .type = PropertyType::number,
-                          .help = "the share of each new value; 0 gives the mean of all",
-                          .fallback = "0.01",
-                          .least = 0,
-                          .most = 1}},
-          .blocks = {{"output", "in the input's shape"}},
-          .tasks = forward_task(),
-          .build = build_running_average};
+  return {
+      .name = "RunningAverage",
+      .summary =
+          "The exponential moving average of each value. It starts as the plain mean, so it has no bias towards zero.",
+      .ports = {{"input", "any shape"}},
+      .properties = {{.name = "rate",
+                      .type = PropertyType::number,
+                      .help = "the weight of each new value; 0 gives the plain mean of all values so far",
+                      .fallback = "0.01",
+                      .least = 0,
+                      .most = 1}},
+      .blocks = {{"output", "in the input's shape"}},
+      .tasks = forward_task(),
+      .build = build_running_average};
 }
 
 }  // namespace ganglion::nodes

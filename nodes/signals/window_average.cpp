@@ -74,11 +74,11 @@ void build_window_average(NodeBuilder& builder) {
 
 NodeType window_average() {
   return {.name = "WindowAverage",
-          .summary = "The mean of each value over the last steps, or over those that there have been.",
+          .summary = "The mean of each value over the last steps, or over all steps so far until the window is full.",
           .ports = {{"input", "any shape"}},
           .properties = {{.name = "steps",
                           .type = PropertyType::integer,
-                          .help = "how many it keeps, this one included",
+                          .help = "the number of steps that it keeps, including the current one",
                           .required = true,
                           .least = 1}},
           .blocks = {{"output", "in the input's shape"}},

@@ -103,7 +103,7 @@ Property number(const char* name, const char* help, const char* fallback) {
 Property state_property(const char* help) {
   return {.name = "initial_state",
           .type = PropertyType::values,
-          .help = std::string("in place of a random start: ") + help};
+          .help = std::string("the state at the start of each episode, instead of a random one: ") + help};
 }
 
 struct WorldHelp {
@@ -116,13 +116,13 @@ NodeType world(NodeType type, WorldHelp help) {
   type.ports = {{"action", std::string("[copies, 1], usually through a Delay: ") + help.action}};
   type.properties.push_back({.name = "limit",
                              .type = PropertyType::integer,
-                             .help = "the most actions of an episode",
+                             .help = "the number of actions after which an episode is cut off",
                              .fallback = help.limit,
                              .least = 1});
   type.blocks = {{"observation", help.observation},
-                 {"reward", "of the action"},
+                 {"reward", "the reward for the action"},
                  {"done", "raised at an episode's last step"},
-                 {"terminal", "raised if that end is the world's own, and not the limit"},
+                 {"terminal", "raised when the episode ends by the world's own rules, and not because of the limit"},
                  {"start", "raised in the step that starts an episode, which ignores its action"},
                  {"picture", "[copies, 1, height, width], drawn only if something reads it"}};
   type.tasks = {{"move", "takes the action, or starts an episode"}, {"draw", "draws the picture"}};
@@ -134,17 +134,19 @@ NodeType world(NodeType type, WorldHelp help) {
 }  // namespace
 
 NodeType grid_world() {
-  return world({.name = "GridWorld",
-                .summary = "A maze. An episode ends at a goal or in a pit.",
-                .properties = {{.name = "map",
-                                .type = PropertyType::text,
-                                .help = "a line for each row, of . floor, # wall, S start, G goal and X pit",
-                                .required = true},
-                               number("step_reward", "of any other step", "-0.01"),
-                               number("goal_reward", "for reaching a goal", "1"),
-                               number("pit_reward", "for falling into a pit", "-1")},
-                .build = build_grid},
-               {"0 up, 1 right, 2 down, 3 left", "the index of the agent's cell, counted row by row", "200"});
+  return world(
+      {.name = "GridWorld",
+       .summary = "A maze. An episode ends at a goal or in a pit.",
+       .properties = {{.name = "map",
+                       .type = PropertyType::text,
+                       .help = "a line of text for each row of the maze, in which . is floor, # a wall, S the start, G "
+                               "a goal and X a pit",
+                       .required = true},
+                      number("step_reward", "the reward for a step that reaches neither a goal nor a pit", "-0.01"),
+                      number("goal_reward", "the reward for reaching a goal", "1"),
+                      number("pit_reward", "the reward for falling into a pit", "-1")},
+       .build = build_grid},
+      {"0 up, 1 right, 2 down, 3 left", "the index of the agent's cell, counted row by row", "200"});
 }
 
 NodeType cart_pole() {
@@ -152,7 +154,7 @@ NodeType cart_pole() {
       {.name = "CartPole",
        .summary = "Gymnasium's CartPole-v1. Each action earns 1, until the pole leans by 12 degrees or the cart is 2.4 "
                   "from the middle.",
-       .properties = {number("gravity", "its acceleration", "9.8"), state_property("an observation")},
+       .properties = {number("gravity", "the acceleration of gravity", "9.8"), state_property("an observation")},
        .build =
            [](NodeBuilder& builder) {
              add_world(builder, kernels::CartPole{builder.properties().number("gravity")}, {4, {32, 96}, 2});
@@ -161,14 +163,16 @@ NodeType cart_pole() {
 }
 
 NodeType pendulum() {
-  return world({.name = "Pendulum",
-                .summary = "Gymnasium's Pendulum-v1. The reward is highest, 0, when it rests upright.",
-                .properties = {number("gravity", "its acceleration", "10"), state_property("the angle and its speed")},
-                .build =
-                    [](NodeBuilder& builder) {
-                      add_world(builder, kernels::Pendulum{builder.properties().number("gravity")}, {3, {48, 48}, 0});
-                    }},
-               {"the torque, from -2 to 2", "the cosine and sine of the angle from upright, and its speed", "200"});
+  return world(
+      {.name = "Pendulum",
+       .summary = "Gymnasium's Pendulum-v1. The reward reaches its maximum of 0 when the pendulum rests upright.",
+       .properties = {number("gravity", "the acceleration of gravity", "10"),
+                      state_property("the angle and its speed")},
+       .build =
+           [](NodeBuilder& builder) {
+             add_world(builder, kernels::Pendulum{builder.properties().number("gravity")}, {3, {48, 48}, 0});
+           }},
+      {"the torque, from -2 to 2", "the cosine and sine of the angle from upright, and its speed", "200"});
 }
 
 NodeType pong() {
@@ -177,24 +181,25 @@ NodeType pong() {
     add_world(builder, kernels::Pong{properties.number("rival_speed"), properties.number("hit_reward")},
               {6, {32, 32}, 3, properties.integer("observe") == 1});
   };
-  Property rival = number("rival_speed", "the rival's step towards the ball, where the agent's is 0.08", "0.03");
+  Property rival =
+      number("rival_speed", "how far the rival's paddle moves in a step; the agent's paddle moves 0.08", "0.03");
   rival.least = 0;
-  return world(
-      {.name = "Pong",
-       .summary = "One point of Pong against a rival that follows the ball. Winning earns 1, and losing -1.",
-       .properties = {{.name = "observe",
-                       .type = PropertyType::choice,
-                       .help = "with pixels the observation is the picture",
-                       .fallback = "state",
-                       .choices = {"state", "pixels"}},
-                      rival,
-                      number("hit_reward", "for returning the ball", "0"),
-                      state_property("the six values of the state")},
-       .build = build,
-       .traits = {.binding_properties = {"observe"}}},
-      {"0 stays, 1 moves up and 2 down",
-       "the ball's position and velocity, across and down, then the agent's and the rival's height; each from -1 to 1",
-       "500"});
+  return world({.name = "Pong",
+                .summary = "One point of Pong against a rival that follows the ball. Winning earns 1, and losing -1.",
+                .properties = {{.name = "observe",
+                                .type = PropertyType::choice,
+                                .help = "whether the observation is the six values of the state or the picture",
+                                .fallback = "state",
+                                .choices = {"state", "pixels"}},
+                               rival,
+                               number("hit_reward", "the reward for returning the ball", "0"),
+                               state_property("the six values of the state")},
+                .build = build,
+                .traits = {.binding_properties = {"observe"}}},
+               {"0 stays, 1 moves up and 2 down",
+                "the ball's x and y position and velocity, then the heights of the agent's and the rival's paddles; "
+                "each from -1 to 1",
+                "500"});
 }
 
 }  // namespace ganglion::nodes

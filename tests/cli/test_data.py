@@ -28,6 +28,7 @@ class Formats(DataTest):
             for message, content in (
                 ("damaged or cut short", whole[:-10]),
                 ("damaged or cut short", whole[:2000] + bytes([whole[2000] ^ 1]) + whole[2001:]),
+                ("damaged or cut short", b"X.npy".join(whole.rsplit(b"x.npy", 1))),
                 ("it holds more values than its shape", npz(method, x=x + bytes(10**6))),
                 ("of memory", npz(method, x=npy([], [10**9, 500]))),
             ):

@@ -20,7 +20,7 @@ class Source(ProgramTest):
         return self.succeed("plan", project, "--source", "--executor", executor).stdout
 
     def test_it_is_indented_and_names_tasks_blocks_and_arguments(self):
-        for executor, kernel in ("graph", "phase_0"), ("resident", "resident"):
+        for executor, kernel in ("graph", "fused_0"), ("resident", "resident"):
             source = self.source(XOR, executor)
             self.assertRegex(source, f"^// Executor {executor}, planned for ")
             self.assertRegex(source, rf'extern "C" __global__ .*\n{kernel}\(')

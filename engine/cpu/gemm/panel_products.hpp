@@ -91,6 +91,7 @@ class PanelProduct {
     }
   }
 
+  // Only what the update needs next. Prefetching the operands or the result costs about what it hides (Zen 3).
   template <int Rows>
   GANGLION_INLINE static void prefetch_next(const Product& p, std::ptrdiff_t corner) {
     constexpr int cache_line = 16;

@@ -6,6 +6,8 @@
 namespace ganglion::cpu {
 namespace {
 
+// Only zeros in an operand are skipped. Computing only the deltas that a ReLU lets through would save a few percent of
+// a step, but makes the product take half as long again when all units are active (Zen 3).
 constexpr int least_rows = 32;
 constexpr int samples = 32;
 constexpr int least_zeros = 12;         // among the samples, for the skipping to pay

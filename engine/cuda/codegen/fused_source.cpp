@@ -182,7 +182,7 @@ class SourceWriter {
     KernelCall call = writer.call();
     Kernel kernel = writer.kernel();
     const auto [entry, is_new] = kernel_numbers_.try_emplace(print(kernel, Reader::compiler), kernels.size());
-    kernel.name = call.kernel = fmt::format("phase_{}", entry->second);
+    kernel.name = call.kernel = fmt::format("fused_{}", entry->second);
     if (is_new) kernels.push_back(std::move(kernel));
     std::vector<std::string>& comments = kernels[entry->second].comments;
     const std::string use = fmt::format("Phase {}, on {} of {} threads.", phase_ + 1,

@@ -123,19 +123,23 @@ void build_dataset(NodeBuilder& builder) {
 NodeType dataset() {
   return {
       .name = "Dataset",
-      .summary = "Gives a batch of samples at every step. Rows wrap around at the end, so a batch is always full.",
+      .summary =
+          "Gives a batch of samples at every step. At the end of the data it continues from the start, so a batch is "
+          "always full.",
       .properties = dataset_properties(),
       .blocks = {{"features", "the batch of samples"},
                  {"targets",
-                  "their targets, if it has a target_column, target_file or target_values; one value for each row "
+                  "the batch's targets, if there is a target_column, target_file or target_values; the shape with one "
+                  "target per row "
                   "is [batch, 1]"},
                  {"position", "the number of rows taken so far"},
-                 {"mean", "with standardize, of each feature or channel"},
-                 {"deviation", "likewise"},
-                 {"target_mean", "with standardize_targets"},
-                 {"target_deviation", "likewise"},
-                 {"mean_remainder", "what mean lacks as a float; only for numbers such as Unix times, which need it"},
-                 {"target_mean_remainder", "likewise"}},
+                 {"mean", "the mean of each feature or channel, if standardize is set"},
+                 {"deviation", "the standard deviation of each feature or channel, if standardize is set"},
+                 {"target_mean", "the mean of the targets, if standardize_targets is set"},
+                 {"target_deviation", "the standard deviation of the targets, if standardize_targets is set"},
+                 {"mean_remainder",
+                  "the part of the mean that a float rounds off; present only for large numbers such as Unix times"},
+                 {"target_mean_remainder", "the part of target_mean that a float rounds off"}},
       .tasks = {{"next_batch", "takes the next batch"}},
       .build = build_dataset,
       .traits = {
