@@ -31,7 +31,7 @@ list(JOIN codes "," codes)
 set(image ${CMAKE_CURRENT_BINARY_DIR}/all.fatbin)
 add_custom_command(
   OUTPUT ${image}
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin -std=c++20 --fmad=false -I${PROJECT_SOURCE_DIR} ${host_options}
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin --threads 0 -std=c++20 --fmad=false -I${PROJECT_SOURCE_DIR} ${host_options}
           $<$<CONFIG:Debug,RelWithDebInfo>:-lineinfo> $<$<BOOL:${GANGLION_STRICT}>:-Werror=all-warnings>
           -arch=compute_75 -code=compute_75,${codes} -o ${image} all.cu
   DEPENDS ${headers} core/condition.cu ${CMAKE_CURRENT_BINARY_DIR}/all.cu

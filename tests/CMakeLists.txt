@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
+# A test's own code seldom loops, and compiles in half the time without optimisation.
+set(cold_options $<$<CONFIG:Release>:-O0>)
+set(cold_headers test_headers)
+add_precompiled_headers(test_headers USES GTest::gtest HEADERS gtest/gtest.h)
+
 # The tests share the kernels that NVRTC compiles, since the cache replaces whole files, but not with the user.
 set(test_environment XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
@@ -45,7 +50,7 @@ expose_folder(test_support PUBLIC tests)
 add_test_program(unit)
 target_link_libraries(unit_tests PRIVATE fuzz_targets)
 # Each case comes at nine sizes in a row, so a multiple of three would give one shard all the largest.
-add_test_program(harness SHARDS 16)
+add_test_program(harness SHARDS 16 HOT gradients_test.cpp outcome.cpp)
 add_test_program(engine)
 add_test_program(compiler)
 add_test_program(live)
@@ -58,6 +63,7 @@ if(GANGLION_HAS_EDITOR)
   add_executable(editor_driver)
   add_sources(editor_driver FOLDER editor_driver)
   target_link_libraries(editor_driver PRIVATE ganglion_gui)
+  set_target_properties(editor_driver PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)  # it has no GoogleTest
 endif()
 if(GANGLION_HAS_CUDA)
   target_include_directories(unit_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${CUDA_RANDOM_HEADERS})

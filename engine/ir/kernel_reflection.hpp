@@ -95,9 +95,11 @@ constexpr const char* field_signature() {
 }
 #endif
 
-template <class Kernel, class T>
-void describe(const T& field, const std::string& name, std::vector<Field>& fields) {
-  const std::size_t position = position_of<Kernel>(field);
+// This and its caller run once. Unless they are cold, optimising them takes as long as the loops of most kernels.
+template <class T>
+[[gnu::cold, gnu::noinline]] void describe(std::size_t position, const char* signature, std::size_t index,
+                                           std::vector<Field>& fields) {
+  const std::string name = field_name(signature, index);
   if constexpr (requires { T::reach; }) {
     fields.push_back({name, position, true, T::access, T::reach, element_type_of<typename T::Element>()});
   } else {
@@ -107,10 +109,10 @@ void describe(const T& field, const std::string& name, std::vector<Field>& field
 }
 
 template <class Kernel, std::size_t... Index>
-std::vector<Field> fields_of(std::index_sequence<Index...> /*all*/) {
+[[gnu::cold]] std::vector<Field> fields_of(std::index_sequence<Index...> /*all*/) {
   std::vector<Field> fields;
-  visit_fields(sample<Kernel>, [&](const auto&... field) {
-    (describe<Kernel>(field, field_name(field_signature<Kernel, Index>(), Index), fields), ...);
+  visit_fields(sample<Kernel>, [&]<class... T>(const T&... field) {
+    (describe<T>(position_of<Kernel>(field), field_signature<Kernel, Index>(), Index, fields), ...);
   });
   return fields;
 }
