@@ -14,7 +14,14 @@ double dot(const std::vector<float>& a, const std::vector<float>& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), [](double x, double y) { return x * y; });
 }
 
-// One update, run again and again from the same state.
+// The same model and its same loss, at a third of the cost.
+Model without_learning(Model model) {
+  for (BuiltNode& node : model.nodes)
+    std::erase_if(node.tasks, [](const Task& task) { return task.stage > Stage::latch; });
+  return model;
+}
+
+// One update, and its forward pass again and again from the same state.
 class Probe {
  public:
   explicit Probe(const std::string& project) {
@@ -31,6 +38,8 @@ class Probe {
       shares_.push_back(node.measures.objective_weight);
     }
     simulation_ = simulate(project, options);
+    options.observed.clear();
+    forward_ = std::make_unique<Simulation>(without_learning(model_of(project)), options);
     steps_ = model.graph.nodes[model.graph.by_address.at("net")].properties.integer("window");
     simulation_->run(steps_);  // so that biases and states are no longer zero
     for (const Block& block : model.blocks) {
@@ -41,14 +50,30 @@ class Probe {
   const std::vector<std::string>& weights() const { return weights_; }
   std::vector<float> gradient(const std::string& weight) { return floats(*simulation_, weight + "_delta"); }
 
-  double loss(const std::string& weight = "", const std::vector<float>& direction = {}, float distance = 0) {
-    for (auto [address, values] : start_) {
-      for (std::size_t i = 0; address == weight && i < direction.size(); ++i)
-        values.values<float>()[i] += distance * direction[i];
-      simulation_->write(address, values);
+  // The first leaves the gradients behind.
+  double learn() { return loss(*simulation_); }
+  double forward() { return loss(*forward_); }
+
+  // Two steps cancel the error that the loss's curvature gives each.
+  double slope(const std::string& weight, const std::vector<float>& direction, float step) {
+    const auto across = [&](float reach) {
+      return (loss(*forward_, weight, direction, reach) - loss(*forward_, weight, direction, -reach)) / (2 * reach);
+    };
+    return (4 * across(step) - across(2 * step)) / 3;
+  }
+
+ private:
+  double loss(Simulation& simulation, const std::string& weight = "", const std::vector<float>& direction = {},
+              float distance = 0) const {
+    for (const auto& [address, values] : start_) simulation.write(address, values);
+    if (!weight.empty()) {
+      Array moved = start_.at(weight);
+      const std::span<float> values = moved.values<float>();
+      for (std::size_t i = 0; i < direction.size(); ++i) values[i] += distance * direction[i];
+      simulation.write(weight, moved);
     }
     double total = 0;
-    simulation_->run(steps_, [&](const Trace& trace) {
+    simulation.run(steps_, [&](const Trace& trace) {
       for (std::size_t i = 0; i < shares_.size(); ++i) {
         for (const float value : trace.blocks[i].values<float>()) total += shares_[i] * value;
       }
@@ -56,16 +81,8 @@ class Probe {
     return total / steps_;
   }
 
-  // Two steps cancel the error that the loss's curvature gives each.
-  double slope(const std::string& weight, const std::vector<float>& direction, float step) {
-    const auto across = [&](float reach) {
-      return (loss(weight, direction, reach) - loss(weight, direction, -reach)) / (2 * reach);
-    };
-    return (4 * across(step) - across(2 * step)) / 3;
-  }
-
- private:
   std::unique_ptr<Simulation> simulation_;
+  std::unique_ptr<Simulation> forward_;
   std::vector<std::string> weights_;
   std::vector<double> shares_;  // of each objective in the loss
   Blocks start_;
@@ -89,7 +106,8 @@ class Gradients : public testing::TestWithParam<Trial> {};
 
 TEST_P(Gradients, MatchFiniteDifferences) {
   Probe probe(GetParam().project());
-  const double loss = probe.loss();
+  const double loss = probe.learn();
+  ASSERT_EQ(probe.forward(), loss);
   std::map<std::string, std::vector<float>> gradients;
   for (const std::string& weight : probe.weights()) gradients[weight] = probe.gradient(weight);
   ASSERT_FALSE(gradients.empty());
