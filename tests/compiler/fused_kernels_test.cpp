@@ -179,7 +179,7 @@ TEST(FusedKernels, GpuJobsOfEveryKindRunOnAnyNumberOfThreads) {
 
 #ifdef GANGLION_HAS_CUDA
 TEST(FusedKernels, WhatAPersonReadsCompilesToTheSameCode) {
-  if (const std::string obstacle = cuda::why_no_compiler(); !obstacle.empty()) GTEST_SKIP() << obstacle;
+  SKIP_WITHOUT_CUDA_PART(cuda::why_no_compiler());
   HandMadeStep step;
   const BlockRef state = step.block("*/ int\n.x\\", {1, 40});
   const BlockRef sums = step.block("row", {1, 40});
@@ -197,7 +197,7 @@ TEST(FusedKernels, WhatAPersonReadsCompilesToTheSameCode) {
 
 // So that a machine with the toolkit and no GPU still finds broken source.
 TEST(FusedKernels, OtherThreadsAndBatchesCompile) {
-  if (const std::string obstacle = cuda::why_no_compiler(); !obstacle.empty()) GTEST_SKIP() << obstacle;
+  SKIP_WITHOUT_CUDA_PART(cuda::why_no_compiler());
   const Model model = model_of(every_kind);
   const std::vector kept(model.blocks.size(), false);
   const Plan plan = make_plan(record_step(model, Purpose::run), model.blocks, kept, {}, {Precision::fp32, hopper});

@@ -1,4 +1,4 @@
-"""ONNX's own test data. Each case is right or refused, and those that onnx_cases_that_pass.txt lists are right."""
+"""ONNX's own test data. Each form of each case is right or refused, and those in onnx_cases_that_pass.txt are right."""
 
 import contextlib
 import re
@@ -41,7 +41,7 @@ class Cases(ModelTest):
         return True
 
     def outcomes(self, case):
-        """As it is; with every input after the first stored, as a model has its weights; and with one output."""
+        """Whole; with every input after the first stored, as a model has its weights; and with the first output."""
         model = onnx.load(case / "model.onnx")
         data = case / "test_data_set_0"
         if not all(port.type.HasField("tensor_type") for port in [*model.graph.input, *model.graph.output]):
@@ -56,23 +56,23 @@ class Cases(ModelTest):
         elif model.opset_import[0].version < 7:
             with contextlib.suppress(RuntimeError):
                 model = version_converter.convert_version(model, 7)
-        yield self.passes(model, [x for name, x in zip(names, inputs, strict=True) if name in read], outputs)
+        yield "whole", self.passes(model, [x for name, x in zip(names, inputs, strict=True) if name in read], outputs)
         if len(inputs) > 1:
             model.graph.initializer.extend(map(numpy_helper.from_array, inputs[1:], names[1:]))
-            yield self.passes(model, inputs[:1], outputs)
+            yield "stored", self.passes(model, inputs[:1], outputs)
         if len(outputs) > 1:
             del model.graph.output[1:]
-            yield self.passes(model, inputs[:1], outputs[:1])
+            yield "first", self.passes(model, inputs[:1], outputs[:1])
 
     @np.errstate(over="ignore")
     def test_each_is_right_or_refused(self):
-        passing, refused = set(), set()
-        for case in sorted(path.parent for path in CASES.glob("*/*/model.onnx")):
-            name = f"{case.parent.name}/{case.name}"
-            with self.subTest(name):
-                (passing if any(list(self.outcomes(case))) else refused).add(name)
-        print(f"{len(passing)} pass and {len(refused)} are refused", end=" ", flush=True)
-        listed = set(PASSING.read_text().split())
-        self.assertEqual(sorted(listed & refused), [], "these passed, and are now refused")
+        listed = {name: forms for name, *forms in map(str.split, PASSING.read_text().splitlines())}
+        cases = {f"{path.parts[-3]}/{path.parts[-2]}": path.parent for path in sorted(CASES.glob("*/*/model.onnx"))}
         # Another release of ONNX has some other cases.
-        self.assertGreater(len(listed & passing), 0.9 * len(listed))
+        self.assertGreater(len(listed.keys() & cases.keys()), 0.9 * len(listed))
+        for name, case in cases.items():
+            with self.subTest(name):
+                passing = [form for form, passes in self.outcomes(case) if passes]
+                self.assertEqual(set(listed.get(name, ())) - set(passing), set(), "these forms are now refused")
+                if passing != listed.get(name, []):
+                    print(f"\nAdd to {PASSING.name}:", name, *passing, flush=True)

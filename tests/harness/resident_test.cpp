@@ -143,6 +143,11 @@ TEST(Resident, GpuMembersOfAPopulationEqualTheirOwnRuns) {
                      {{}, readable_blocks(*members[index])});
 }
 
+// The tests below skip what is too large, which must not come to be everything of some node.
+TEST(Resident, EveryCaseFitsAtItsSmallestSize) {
+  for (const Trial& trial : trials_at({{1, 1}})) EXPECT_FALSE(is_too_large(trial.project())) << trial;
+}
+
 class OnTheChip : public testing::TestWithParam<Trial> {};
 
 TEST_P(OnTheChip, GpuMatchesCpu) {
