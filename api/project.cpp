@@ -46,7 +46,7 @@ Project::Project()
 Project::Project(const Project& other) : state_(std::make_unique<State>(*other.state_)) {}
 
 Project& Project::operator=(const Project& other) {
-  *state_ = State(*other.state_);
+  if (this != &other) *state_ = State(*other.state_);
   return *this;
 }
 

@@ -25,6 +25,7 @@ bool LineReader::refill() {
   const bool has_more = !bytes.empty();
   if (has_more && !std::exchange(has_started_, true)) require_text(bytes);
   buffer_.erase(0, std::exchange(taken_, 0));
+  // NOLINTNEXTLINE(performance-move-const-arg): `decode` takes it by value
   buffer_ += has_more ? decoder_.decode(std::move(bytes)) : decoder_.finish();
   return has_more;
 }

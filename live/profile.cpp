@@ -20,8 +20,8 @@ std::map<BlockId, Array> values_at_risk(const Program& program, Memory& memory) 
 
 void time_step(TaskWalk& walk, std::map<std::string, double>& seconds) {
   for (walk.begin_step(); !walk.next().empty();) {
-    const std::string& task = walk.next().front().task;
-    seconds[task] += walk.time_next();
+    double& total = seconds[walk.next().front().task];
+    total += walk.time_next();
   }
 }
 

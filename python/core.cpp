@@ -23,7 +23,7 @@ using Callback = std::function<std::vector<GivenArray>(const std::vector<NewArra
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 template <class Action>
-auto without_gil(Action action) {
+auto without_gil(const Action& action) {
   const nb::gil_scoped_release released;
   return action();
 }

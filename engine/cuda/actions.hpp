@@ -24,6 +24,7 @@ RunnableGraph make_runnable(const RecordedGraph& recorded, const Gpu& gpu);
 class Actions {
  public:
   Actions(Gpu& gpu, const Plan& plan, Memory& memory);
+  // NOLINTNEXTLINE(bugprone-exception-escape): the driver was loaded when this was made
   ~Actions() { gpu_.unload_module(fused_); }
   Actions(const Actions&) = delete;
   Actions& operator=(const Actions&) = delete;

@@ -105,6 +105,7 @@ Gpu::Gpu() {
 }
 
 // Errors are ignored, since after a fault every call fails.
+// NOLINTNEXTLINE(bugprone-exception-escape): the driver was loaded when this was made
 Gpu::~Gpu() {
   driver().cuCtxSetCurrent(context_);
   driver().cuStreamSynchronize(stream_);

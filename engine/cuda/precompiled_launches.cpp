@@ -16,6 +16,7 @@ Action bind_precompiled(Gpu& gpu, Launch launch, int rows, int columns) {
   };
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the driver was loaded when this was made
 PrecompiledLaunches::~PrecompiledLaunches() {
   for (const auto& [key, start] : buffers_) gpu_.release(start);
 }

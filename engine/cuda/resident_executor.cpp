@@ -53,6 +53,7 @@ class ResidentExecutor : public Executor {
     if (members.size() > 1) check(driver().cuCtxSynchronize(), "preparing a population");
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): the driver was loaded when this was made
   ~ResidentExecutor() override {
     for (const LaunchGroup& group : groups_) {
       gpu_.release(group.table);

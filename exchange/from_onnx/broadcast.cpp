@@ -78,7 +78,7 @@ Value combined(Blueprint& blueprint, const std::string& hint, const std::string&
   }
   const auto first_wire = std::ranges::find_if(values, [](const Value& value) { return !value.constant; });
   if (first_wire == values.end()) refuse("Ganglion cannot work it out from constants alone");
-  const Value wire = *first_wire;
+  const Value wire = *first_wire;  // NOLINT(performance-unnecessary-copy-initialization): `values` is changed below
   for (Value& value : values) {
     if (value.size() == 0) refuse("an input is empty");
     if (value.constant) {

@@ -83,7 +83,8 @@ Samples read_pixels(const fs::path& folder, const std::vector<std::string>& name
       const std::int64_t values = is_fitted ? element_count(shape) : std::ssize(image.values);
       limits::require_memory(element_count({2, std::ssize(names), values, image.white == 255 ? 1 : 4}),
                              "all images, at this size,");
-      images.push_back(array_of(is_fitted ? fitted(std::move(image), shape[0], shape[1], shape[2]) : std::move(image)));
+      if (is_fitted) image = fitted(std::move(image), shape[0], shape[1], shape[2]);
+      images.push_back(array_of(image));
     } catch (const InputError& error) {
       refuse("{}: {}", name, error.what());
     }

@@ -46,7 +46,7 @@ class Progress {
   Means of_bar_;
   bool terminal_ = has_terminal();
   Clock::time_point start_ = Clock::now();
-  Clock::time_point drawn_{};
+  Clock::time_point drawn_;
 };
 
 }  // namespace ganglion::runner

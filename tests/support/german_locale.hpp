@@ -15,7 +15,7 @@ class GermanLocale {
  public:
   GermanLocale() {
     const std::string command = "localedef -i de_DE -f ISO-8859-1 '" + (folder_ / "test_DE").string() + "' 2>/dev/null";
-    if (std::system(command.c_str()) != 0) return;
+    if (std::system(command.c_str()) != 0) return;  // NOLINT(bugprone-command-processor)
     setenv("LOCPATH", (folder_ / "").c_str(), 1);
 #ifdef __SANITIZE_ADDRESS__
     // glibc's newlocale never frees its copy of LOCPATH.

@@ -83,6 +83,7 @@ Blas::Blas(Gpu& gpu, Precision precision) : gpu_(gpu), precision_(precision) {
       handle_, precision == Precision::fp32 ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the library was loaded when this was made
 Blas::~Blas() {
   cublas().cublasDestroy(handle_);
   gpu_.release(workspace_);

@@ -57,6 +57,7 @@ BlasLt::BlasLt(Gpu& gpu, Precision precision, std::span<std::byte> workspace)
   check_lt(lt().cublasLtCreate(&handle_));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the library was loaded when this was made
 BlasLt::~BlasLt() { lt().cublasLtDestroy(handle_); }
 
 Action BlasLt::bind(const MatrixProduct& product, ProductAddresses at, const std::byte* row_vector, bool clamps) {

@@ -77,6 +77,7 @@ Nccl::Nccl(Gpu& gpu, Ranks& ranks) : gpu_(gpu) {
 }
 
 // Destroying it in order would wait for ranks that may be gone.
+// NOLINTNEXTLINE(bugprone-exception-escape): the library was loaded when this was made
 Nccl::~Nccl() {
   if (communicator_ != nullptr) nccl().leave(communicator_);
 }

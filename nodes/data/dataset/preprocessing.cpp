@@ -145,7 +145,8 @@ class Preprocessor {
 
   std::string feature_name(std::size_t entry) const {
     for (std::size_t place = 0; const FeatureColumn& column : data_.recipe.columns) {
-      if ((place += column.width()) <= entry) continue;
+      place += column.width();
+      if (place <= entry) continue;
       return fmt::format("column {}{}", column.place + 1,
                          column.name.empty() ? "" : " (" + quoted_start(column.name) + ")");
     }
