@@ -78,4 +78,5 @@ endif()
 # These need the packages of scripts/test-requirements.txt.
 if(GANGLION_PYTHON)
   add_python_tests(ecosystem)
+  set_tests_properties(ecosystem/fronts ecosystem/onnx_cases PROPERTIES COST 30)
 endif()

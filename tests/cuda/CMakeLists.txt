@@ -17,3 +17,6 @@ set_target_properties(mock_cuda mock_old_driver plugin_with_kernels
 
 add_python_tests(cuda NVCC=${CUDAToolkit_NVCC_EXECUTABLE} CUDA_LIBRARIES=${CUDAToolkit_LIBRARY_DIR}
                  CUDA_RELEASE=${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
+
+# ctest starts the costliest first, so that this one is not left to run alone at the end. The cost is in seconds.
+set_tests_properties(cuda/oldest_nvrtc PROPERTIES COST 100)
