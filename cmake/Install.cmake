@@ -11,6 +11,8 @@ add_custom_target(programs)
 add_dependencies(programs ${programs})
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/ganglion")
 set_target_properties(ganglion_api PROPERTIES INSTALL_RPATH "$ORIGIN/ganglion")
+# Otherwise CMake pads the build's RPATH with empty entries, which make the loader search the working folder.
+set_target_properties(${programs} ganglion_api PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 # An RPATH, unlike a RUNPATH, also serves a bundled library that needs another, as libzip needs libbz2.
 set_property(TARGET ${programs} ganglion_api APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
 install(TARGETS ${programs} DESTINATION bin COMPONENT program)
