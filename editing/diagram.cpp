@@ -36,10 +36,11 @@ std::vector<Socket> own_outputs(const Model& model, const Node& node, bool all) 
   std::vector<Socket> sockets;
   if (!node.is(Nesting::leaf)) return sockets;
   const BuiltNode& built = model.nodes[model.graph.by_address.at(node.address)];
-  for (const Described& declared : node.type->blocks) {
+  const std::vector<Described> blocks = node.declared_blocks();
+  for (const Described& declared : blocks) {
     const std::string address = node.address + "." + declared.name;
     const Block* block = model.find_block(address);
-    const bool is_first = &declared == node.type->blocks.data();
+    const bool is_first = &declared == blocks.data();
     const bool is_offered =
         built.built ? block != nullptr && block->can_be_wired() && (all || !block->is_carried()) : all;
     if (is_first || is_offered) sockets.push_back({declared.name, declared.help, address});
@@ -47,8 +48,7 @@ std::vector<Socket> own_outputs(const Model& model, const Node& node, bool all) 
   // Such as a Fork's later parts, which no type can list.
   for (const BlockId id : built.blocks) {
     const Block& block = model.blocks[id];
-    if (block.role == Role::output && block.can_be_wired() &&
-        find_named(node.type->blocks, member_of(block.address)) == nullptr)
+    if (block.role == Role::output && block.can_be_wired() && find_named(blocks, member_of(block.address)) == nullptr)
       sockets.push_back({member_of(block.address), "", block.address});
   }
   return sockets;
@@ -139,7 +139,7 @@ class DiagramBuilder {
   // Relative to the group that the reader is in, and without the block if it is the node's first.
   std::string label_of(const Wire& wire, const std::string& group) const {
     const Node& node = graph_.nodes[wire.source];
-    const bool is_first = node.type != nullptr && !node.type->blocks.empty() && node.type->blocks[0].name == wire.block;
+    const bool is_first = node.first_block() == wire.block;
     return (!group.empty() && node.address.starts_with(group + "/") ? node.address.substr(group.size() + 1)
                                                                     : node.address) +
            (is_first || wire.block.empty() ? "" : "." + wire.block);

@@ -199,8 +199,7 @@ std::string property_text(const yaml::Value& value) {
 }
 
 yaml::Value property_value(const Property* property, const std::string& text) {
-  const bool is_words =
-      property != nullptr && (property->type == PropertyType::text || property->type == PropertyType::path);
+  const bool is_words = property != nullptr && (property->is_text() || property->type == PropertyType::path);
   return is_words ? yaml::Value::scalar(text) : parse_setting(text);
 }
 

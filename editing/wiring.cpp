@@ -23,9 +23,7 @@ std::string shortest_name(const std::string& node, const std::string& consumer, 
 
 std::string spell_source(Draft& draft, const std::string& consumer, const std::string& node, const std::string& block,
                          bool name_the_block) {
-  const NodeType* type = draft.node(node).type;
-  const bool is_first = type == nullptr ? block.empty() : !type->blocks.empty() && type->blocks[0].name == block;
-  const std::string suffix = is_first && !name_the_block ? "" : "." + block;
+  const std::string suffix = block == draft.node(node).first_block() && !name_the_block ? "" : "." + block;
   const auto means_it = [&](const std::string& name) {
     try {
       const std::optional<Wire> wire =

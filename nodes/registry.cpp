@@ -47,6 +47,7 @@ static Registry all_types() {
   GANGLION_NODE("Layers", dropout);
   GANGLION_NODE("Layers", loss);
 
+  GANGLION_NODE("Maths", equations_node);
   GANGLION_NODE("Maths", expression);
   GANGLION_NODE("Maths", join);
   GANGLION_NODE("Maths", fork);

@@ -20,9 +20,10 @@ enum class Mode {
 // What a task may adapt its commands to.
 struct TaskContext {
   Mode mode = Mode::inference;
-  int window = 1;  // its network updates on the mean loss of this many steps
+  int window = 1;  // the runs that one backward pass goes through: the network's window, times a loop's iterations
   bool has_convolutions = false;
   float batch_share = 1;  // this rank's
+  bool adapts = false;    // learning rules run: it is no evaluation, and the network around the task, if any, learns
 };
 
 // A matrix of a product: a whole block, or with a `stride` the part of one that starts at `offset`.
@@ -51,6 +52,7 @@ class Commands {
       : blocks_(blocks), program_(program), task_(std::move(task)), context_(context) {}
 
   Mode mode() const { return context_.mode; }
+  bool adapts() const { return context_.adapts; }
   int window() const { return context_.window; }
   float batch_share() const { return context_.batch_share; }
   bool has_convolutions() const { return context_.has_convolutions; }

@@ -14,7 +14,7 @@ void append(Program& program, Program more) { std::ranges::move(more, std::back_
 
 class UnitRecorder {
  public:
-  UnitRecorder(const Model& model, NodeId unit, Purpose purpose, bool has_convolutions)
+  UnitRecorder(const Model& model, NodeId unit, Purpose purpose, bool has_convolutions, bool outer_adapts = true)
       : model_(model),
         unit_(unit),
         training_(model.training[unit]),
@@ -25,31 +25,52 @@ class UnitRecorder {
                                                      : Mode::inference;
     // What a window keeps is saved in checkpoints, so it must not depend on the device's libraries.
     context_ = {mode, training_.window, has_convolutions && training_.window == 1,
-                model.share ? model.share->fraction() : 1};
+                model.share ? model.share->fraction() : 1,
+                purpose == Purpose::run && (training_.carries_gradients() ? training_.learns : outer_adapts)};
   }
 
   Program step() const {
     const ControlFlow& control = model_.control[unit_];
-    Program program = one_run();
-    if (control.iterations > 1)
-      program = {make_repeat(task_name("loop"), {control.iterations, false, {}, std::move(program)})};
+    Program program;
+    record_stage(program, Stage::enter);
+    if (control.iterations > 1) {
+      program.push_back(make_repeat(task_name("loop"), {control.iterations, false, {}, one_run()}));
+    } else {
+      append(program, one_run());
+    }
     if (control.when) program = {make_branch(task_name("if"), {control.when.id(), std::move(program)})};
     return program;
   }
 
+  // Of one run.
   Program backward() const {
     Program program;
     clear(program, training_.cleared);
+    record_stage(program, Stage::latch_backward);
     record_stage(program, Stage::backward);
+    if (unrolling()) clear(program, unrolling()->cleared);
     return program;
   }
 
+  UnitRecorder inner(NodeId unit) const {
+    UnitRecorder recorder(model_, unit, purpose_, has_convolutions_, context_.adapts);
+    if (!recorder.unrolling()) return recorder;
+    recorder.context_ = context_;
+    recorder.context_.window = static_cast<int>(
+        std::min<std::int64_t>(std::int64_t{context_.window} * model_.control[unit].iterations, largest_block));
+    recorder.context_.has_convolutions = false;
+    return recorder;
+  }
+
  private:
+  const std::optional<Unrolling>& unrolling() const { return model_.control[unit_].unrolling; }
+
   Program one_run() const {
     const Conditions& conditions = training_.to_learn;
     if (context_.mode != Mode::learning || conditions.all.empty()) return unconditional_step();
     UnitRecorder resting = *this;
     resting.context_.mode = Mode::inference;
+    resting.context_.adapts = false;
     Program program;
     decide(program, conditions, {});
     program.push_back(make_branch(task_name("learning"), {conditions.met.id(), unconditional_step()}));
@@ -73,24 +94,41 @@ class UnitRecorder {
     Program program;
     record_stage(program, Stage::forward);
     record_stage(program, Stage::latch);
-    if (context_.mode != Mode::learning) return program;
-    if (!training_.gate) {
-      append(program, learning());
-      return program;
+    if (context_.mode == Mode::learning && unrolling()) {
+      keep(program, unrolling()->tape, model_.control[unit_].iterations, unrolling()->is_last);
+    } else if (context_.mode == Mode::learning) {
+      append(program, training_.gate ? gated_learning() : learning());
     }
-    const UpdateGate& gate = *training_.gate;
-    const BlockRef& due = training_.to_update.met;
+    if (context_.adapts) record_stage(program, Stage::rule);
+    return program;
+  }
+
+  void keep(Program& program, const Tape& tape, int runs, const BlockRef& is_full) const {
     Commands commands = own_commands(program, "window");
-    commands.launch(
-        kernels::CountWindow{.filled = gate.filled, .slot = gate.slot, .due = due, .window = training_.window}, 1, 1);
-    decide(program, training_.to_update, due);
-    for (const auto& [block, past] : gate.pasts) {
+    commands.launch(kernels::CountWindow{.filled = tape.filled, .slot = tape.slot, .due = is_full, .window = runs}, 1,
+                    1);
+    for (const auto& [block, past] : tape.pasts) {
       const BlockRef now = model_.ref(block);
       commands.launch(
           kernels::Keep{
-              .input = now, .slot = gate.slot, .past = model_.ref(past), .rows = now.rows(), .columns = now.columns()},
+              .input = now, .slot = tape.slot, .past = model_.ref(past), .rows = now.rows(), .columns = now.columns()},
           now);
     }
+  }
+
+  // The backward pass for each of the runs, last first.
+  Command rewind(const Tape& tape, int runs) const {
+    Repeat through_time{runs, true, {}, backward()};
+    substitute_blocks(through_time.body, tape.pasts);
+    for (const auto& [block, past] : tape.pasts) through_time.shifts[past] = model_.blocks[block].size();
+    return make_repeat(task_name("backward"), std::move(through_time));
+  }
+
+  Program gated_learning() const {
+    Program program;
+    const BlockRef& due = training_.to_update.met;
+    keep(program, *training_.gate, training_.window, due);
+    decide(program, training_.to_update, due);
     program.push_back(make_branch(task_name("learn"), {due.id(), learning()}));
     return program;
   }
@@ -98,14 +136,7 @@ class UnitRecorder {
   Program learning() const {
     Program program;
     clear(program, training_.summed);
-    if (training_.window == 1) {
-      append(program, backward());
-    } else {
-      Repeat through_time{training_.window, true, {}, backward()};
-      substitute_blocks(through_time.body, training_.gate->pasts);
-      for (const auto& [block, past] : training_.gate->pasts) through_time.shifts[past] = model_.blocks[block].size();
-      program.push_back(make_repeat(task_name("backward"), std::move(through_time)));
-    }
+    append(program, training_.window == 1 ? backward() : Program{rewind(*training_.gate, training_.window)});
     if (model_.ranks != nullptr) sum_gradients(program);
     record_stage(program, Stage::measure);
     record_stage(program, Stage::update);
@@ -139,9 +170,19 @@ class UnitRecorder {
       if (!model_.graph.nodes[id].is(Nesting::unit)) {
         record_tasks(program, id, stage);
       } else if (stage == Stage::forward) {
-        append(program, UnitRecorder(model_, id, purpose_, has_convolutions_).step());
+        append(program, inner(id).step());
+      } else if (model_.control[id].unrolling) {
+        inner(id).join_stage(program, stage);
       }
     }
+  }
+
+  // A loop's part in a stage of the network that it learns with.
+  void join_stage(Program& program, Stage stage) const {
+    if (stage == Stage::measure || stage == Stage::update) record_stage(program, stage);
+    if (stage != Stage::backward) return;
+    program.push_back(rewind(unrolling()->tape, model_.control[unit_].iterations));
+    record_stage(program, Stage::enter_backward);
   }
 
   void record_tasks(Program& program, NodeId id, Stage stage) const {
@@ -178,6 +219,31 @@ std::set<BlockId> needed_from_each_step(const Model& model, const Training& unit
   return read;
 }
 
+BlockRef add_unit_block(Model& model, NodeId unit, const std::string& name, Role role, const Shape& shape = {1},
+                        ElementType type = ElementType::f32) {
+  return model.ref(model.add_block({model.graph.nodes[unit].address + "." + name, role, type, shape, {}, {}}));
+}
+
+BlockId add_past(Model& model, NodeId unit, BlockId block, int runs, Role role) {
+  Shape shape = model.blocks[block].shape;
+  shape.insert(shape.begin(), runs);
+  return add_unit_block(model, unit, "past/" + model.blocks[block].address, role, shape).id();
+}
+
+// A loop's backward pass comes in the same step, or reads its network's copy of this tape. So none of it is saved.
+void add_tape(Model& model, NodeId loop) {
+  const NodeId network = model.graph.nodes[loop].unit;
+  Unrolling& unrolling = *model.control[loop].unrolling;
+  unrolling.is_last = add_unit_block(model, loop, "is_last", Role::scratch);
+  unrolling.tape = {.filled = add_unit_block(model, loop, "iteration", Role::state, {1}, ElementType::i64),
+                    .slot = add_unit_block(model, loop, "slot", Role::scratch, {1}, ElementType::i64)};
+  const Program backward = UnitRecorder(model, network, Purpose::run, false).inner(loop).backward();
+  for (const BlockId block : needed_from_each_step(model, model.training[network], backward)) {
+    if (model.graph.nodes[model.owner_of(block)].unit == loop)
+      unrolling.tape.pasts[block] = add_past(model, loop, block, model.control[loop].iterations, Role::scratch);
+  }
+}
+
 }  // namespace
 
 Program record_step(const Model& model, Purpose purpose, bool has_convolutions) {
@@ -186,28 +252,24 @@ Program record_step(const Model& model, Purpose purpose, bool has_convolutions) 
 
 void add_control_blocks(Model& model) {
   for (NodeId unit = 1; unit < std::ssize(model.nodes); ++unit) {
+    if (model.control[unit].unrolling) add_tape(model, unit);
+  }
+  for (NodeId unit = 1; unit < std::ssize(model.nodes); ++unit) {
     Training& training = model.training[unit];
-
-    const auto add = [&](const std::string& name, Role role, ElementType type, const Shape& shape) {
-      const BlockId id = model.add_block({model.graph.nodes[unit].address + "." + name, role, type, shape, {}, {}});
-      return model.ref(id);
-    };
     const auto add_conditions = [&](Conditions& conditions, const std::string& name) {
-      conditions.met = add(name, Role::scratch, ElementType::f32, {1});
-      conditions.unmet = add("not_" + name, Role::scratch, ElementType::f32, {1});
+      conditions.met = add_unit_block(model, unit, name, Role::scratch);
+      conditions.unmet = add_unit_block(model, unit, "not_" + name, Role::scratch);
     };
     if (!training.to_learn.all.empty()) add_conditions(training.to_learn, "learning");
     if (training.window == 1 && training.to_update.all.empty()) continue;
     add_conditions(training.to_update, "update_due");
-    UpdateGate gate{
-        .filled = add("window_filled", training.window > 1 ? Role::state : Role::scratch, ElementType::i64, {1}),
-        .slot = add("window_slot", Role::scratch, ElementType::i64, {1})};
+    const Role of_count = training.window > 1 ? Role::state : Role::scratch;
+    Tape gate{.filled = add_unit_block(model, unit, "window_filled", of_count, {1}, ElementType::i64),
+              .slot = add_unit_block(model, unit, "window_slot", Role::scratch, {1}, ElementType::i64)};
     const Program backward =
         training.window > 1 ? UnitRecorder(model, unit, Purpose::run, false).backward() : Program{};
     for (const BlockId block : needed_from_each_step(model, training, backward)) {
-      Shape shape = model.blocks[block].shape;
-      shape.insert(shape.begin(), training.window);
-      gate.pasts[block] = add("past/" + model.blocks[block].address, Role::state, ElementType::f32, shape).id();
+      gate.pasts[block] = add_past(model, unit, block, training.window, Role::state);
       // A working block is not saved, so its hook is for its past, and reads the pasts of others.
       if (model.blocks[block].role != Role::scratch || !model.blocks[block].from_format_1) continue;
       model.blocks[gate.pasts[block]].from_format_1 = [hook = std::exchange(model.blocks[block].from_format_1, {}),

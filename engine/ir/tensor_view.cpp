@@ -54,16 +54,18 @@ TensorView TensorView::now(int axis) const {
 }
 
 TensorView TensorView::reshaped(const Shape& shape) const {
-  const auto refuse_shape = [&] {
-    throw std::logic_error(
-        fmt::format("these values of shape {} cannot be seen as {}", shape_text(this->shape()), shape_text(shape)));
-  };
-  if (element_count(shape) != layout.size()) refuse_shape();
+  if (const std::optional<TensorView> view = seen_as(shape)) return *view;
+  throw std::logic_error(
+      fmt::format("these values of shape {} cannot be seen as {}", shape_text(this->shape()), shape_text(shape)));
+}
+
+std::optional<TensorView> TensorView::seen_as(const Shape& shape) const {
+  if (element_count(shape) != layout.size()) return std::nullopt;
   TensorView result{block, StridedLayout::dense(shape, layout.offset), time};
   StridedAxes left = merge_axes(layout.axes);
   for (auto axis = result.layout.axes.rbegin(); axis != result.layout.axes.rend(); ++axis) {
     if (axis->length == 1) continue;
-    if (left.back().length % axis->length != 0) refuse_shape();
+    if (left.back().length % axis->length != 0) return std::nullopt;
     axis->stride = left.back().stride;
     left.back().length /= axis->length;
     if (left.back().length == 1) {

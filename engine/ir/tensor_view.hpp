@@ -37,6 +37,7 @@ struct TensorView {
 
   // It may add axes of length 1 and split any axis, but joins only those whose values follow each other evenly.
   TensorView reshaped(const Shape& shape) const;
+  std::optional<TensorView> seen_as(const Shape& shape) const;  // the same, but empty where that would throw
 
   // By NumPy's rule: axes are matched from the last, and one that is missing or of length 1 repeats.
   TensorView broadcast_to(const Shape& shape) const;

@@ -16,13 +16,20 @@ namespace ganglion {
 
 class Commands;
 
-// A unit finishes each stage for all of its nodes before the next. Only a unit that learns gets past the second.
+// A unit finishes each stage for all of its nodes before the next.
 enum class Stage {
+  enter,  // in a Loop, before its first iteration
   forward,
-  latch,     // sees everything that the forward pass computed
+  latch,  // sees everything that the forward pass computed
+
+  // Only where a network learns. The first three are those above, backwards.
+  latch_backward,
   backward,  // in reverse order, and so are a node's own tasks
-  measure,   // sees every gradient before any weight changes
+  enter_backward,
+  measure,  // sees every gradient before any weight changes
   update,
+
+  rule,  // at the end of each run in which TaskContext::adapts holds
 };
 
 struct Task {

@@ -4,6 +4,12 @@
 
 namespace ganglion {
 
+// Whether wires lead from the node to one with an objective in the same unit. It needs no node to be built.
+bool leads_to_objective(const Model& model, NodeId id);
+
+// Whether a loop that is about to be built stands between the weights of its network and a loss, and can be unrolled.
+bool should_unroll(const Model& model, NodeId loop);
+
 // Reports whatever keeps a network's gradient from its weights.
 void check_gradient_paths(const Model& model, Diagnostics& diagnostics);
 

@@ -83,7 +83,8 @@ void append_members(const Model& model, NodeId unit, std::vector<NodeId>& ids) {
 
 BlockId Model::add_block(Block block) {
   const auto id = static_cast<BlockId>(blocks.size());
-  if (!block_ids.emplace(block.address, id).second) throw std::logic_error("two blocks are named " + block.address);
+  if (!block_ids.emplace(block.address, id).second)
+    refuse("two blocks would be named '{}'; choose another name", block.address);
   blocks.push_back(std::move(block));
   return id;
 }

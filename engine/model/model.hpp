@@ -44,6 +44,12 @@ struct Model {
   NodeId owner_of(const std::string& address) const;  // of a block
   NodeId owner_of(BlockId block) const { return owner_of(blocks[block].address); }
 
+  // The unit whose Training the node takes part in: its own, or the network around a loop on a gradient's path.
+  NodeId trainer_of(NodeId id) const {
+    const NodeId unit = graph.nodes[id].unit;
+    return control[unit].unrolling ? graph.nodes[unit].unit : unit;
+  }
+
   // Whether an If around the node can keep it from running.
   bool may_be_skipped(NodeId id) const;
 

@@ -49,6 +49,9 @@ BlockRef NodeBuilder::resolve(const Wire& wire) {
   }
   if (const auto found = model_.block_ids.find(source.address + "." + wire.block); found != model_.block_ids.end()) {
     const bool is_count = !is_floating(model_.blocks[found->second].type);
+    if (const std::string& key = source.type->outputs_property; !key.empty() && !is_count)
+      throw PortError(input_count(), wire.line,
+                      fmt::format("to wire '{}', add it to that node's '{}'", found->first, key));
     throw PortError(input_count(), wire.line,
                     fmt::format("'{}' is {}, which can be printed but not wired", found->first,
                                 is_count ? "a count" : "a working block"));
@@ -133,7 +136,7 @@ void NodeBuilder::require_size(const std::string& name, const Shape& shape) {
 BlockRef NodeBuilder::add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape,
                                    ElementType type) {
   if (find_named(graph().nodes[owner].type->properties, name) != nullptr) {
-    throw std::logic_error("a block and a property are both named " + name);
+    refuse("'{}' is a key of the node, so no block can have that name; choose another", name);
   }
   if (role != Role::constant) require_size(name, shape);
   const BlockId id = model_.add_block({graph().nodes[owner].address + "." + name, role, type, shape, {}, {}});
@@ -161,6 +164,8 @@ BlockRef NodeBuilder::add_delta(NodeId holder, const BlockRef& value, const std:
   Training& unit = training();
   unit.deltas[value.id()] = delta.id();
   (block(value).role == Role::weight ? unit.summed : unit.cleared).push_back(delta.id());
+  if (std::optional<Unrolling>& loop = model_.control[node().unit].unrolling; loop && block(value).role != Role::weight)
+    loop->cleared.push_back(delta.id());
   return delta;
 }
 
@@ -196,7 +201,7 @@ Flow NodeBuilder::add_trained_weight(const std::string& name, const Shape& shape
 Flow NodeBuilder::add_shared_weight(NodeId owner, const std::string& name, const Shape& shape) {
   Flow weight{add_weight(owner, name, shape), {}};
   if (!is_in_network()) return weight;
-  if (graph().nodes[owner].unit == node().unit) {
+  if (model_.trainer_of(owner) == model_.trainer_of(id_)) {
     weight.delta = add_weight_delta(owner, weight.value, name);
     if (owner == id_) training().optimizer->add_update(*this, weight, name);
     return weight;

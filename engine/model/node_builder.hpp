@@ -123,9 +123,15 @@ class NodeBuilder {
   ControlFlow& own_control() { return model_.control[id_]; }
   Training& own_training() { return model_.training[id_]; }
 
-  // Of the nearest unit around this node.
-  Training& training() { return model_.training[node().unit]; }
-  bool is_in_network() const { return model_.training[node().unit].carries_gradients(); }
+  // See Model::trainer_of.
+  Training& training() { return model_.training[model_.trainer_of(id_)]; }
+  bool is_in_network() const { return model_.training[model_.trainer_of(id_)].carries_gradients(); }
+
+  // Whether a gradient can go from one run of the node to the one before, in a window or a loop.
+  bool learns_through_time() const {
+    const ControlFlow& control = model_.control[node().unit];
+    return model_.training[model_.trainer_of(id_)].window > 1 || (control.unrolling && control.iterations > 1);
+  }
 
  private:
   BlockRef view_of(BlockId id) const;

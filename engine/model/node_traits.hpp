@@ -51,6 +51,8 @@ struct NodeTraits {
   // It is a source with `features` and `targets` that can take a Query in place of its own rows.
   bool takes_queries = false;
 
+  bool has_objective = false;  // it adds to what its network minimises
+
   bool is_identity_in_inference = false;  // as Dropout is, so trained weights do not care whether it is there
   ValueFlow values = ValueFlow::computed;
   MakesNan makes_nan = MakesNan::possibly;

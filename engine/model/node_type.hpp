@@ -47,6 +47,7 @@ struct NodeType {
   bool names_its_inputs = false;      // `inputs` maps any names to sources
   std::vector<Property> properties;
   std::vector<Described> blocks;  // the first is what a wire from the node carries
+  std::string outputs_property;   // in place of `blocks`, one that lists their names
   std::vector<Described> tasks;   // in running order
 
   // Checks shapes, and declares blocks and tasks. A unit is built before its nodes.

@@ -14,9 +14,24 @@ namespace ganglion {
 
 class NodeBuilder;
 
+// What is kept of several runs, so that a backward pass can go through them later.
+struct Tape {
+  BlockRef filled;  // runs so far
+  BlockRef slot;
+  std::map<BlockId, BlockId> pasts;  // for each block that the backward pass reads, one with a slot for each run
+};
+
+// Of a loop on a gradient's path. Its nodes learn with the network around it.
+struct Unrolling {
+  std::vector<BlockId> cleared;  // its nodes' deltas, after the backward pass of each iteration
+  Tape tape;
+  BlockRef is_last;
+};
+
 struct ControlFlow {
   BlockRef when;  // empty if it always runs
   int iterations = 1;
+  std::optional<Unrolling> unrolling;
 };
 
 // Signals that must all be as wanted, and where the result goes.
@@ -29,13 +44,6 @@ struct Conditions {
   std::vector<Wanted> all;
   BlockRef met;
   BlockRef unmet;
-};
-
-// How a network that does not update at every step knows when to.
-struct UpdateGate {
-  BlockRef filled;  // steps of the window so far
-  BlockRef slot;
-  std::map<BlockId, BlockId> pasts;  // for each block that the backward pass reads, one with a slot for each step
 };
 
 // What a network does with the gradients of its layers' weights. Each call is made while `layer` is built.
@@ -64,7 +72,7 @@ struct Training {
   std::optional<std::int64_t> rate_ends_after;  // this many updates, from which on its schedule gives a rate of 0
   Conditions to_learn;                          // known before the unit runs; if they fail, it only runs forward
   Conditions to_update;                         // computed inside it
-  std::optional<UpdateGate> gate;
+  std::optional<Tape> gate;                     // of a network that does not update at every step
 
   bool carries_gradients() const { return optimizer != nullptr; }
 };

@@ -118,13 +118,19 @@ class GraphReader {
     }
     for (const yaml::Entry& entry : description.entries) {
       if (std::ranges::find(keys, entry.key) != keys.end()) continue;
-      fail(id, entry.line, fmt::format("{} has no key '{}'.{}", owner, entry.key, suggest(entry.key, keys)));
+      const bool is_cut_off = description.flow && entry.value.is_null() && entry.key.find(')') != std::string::npos;
+      fail(
+          id, entry.line,
+          fmt::format("{} has no key '{}'.{}", owner, entry.key,
+                      is_cut_off ? " In braces, put quotes around a formula with a comma." : suggest(entry.key, keys)));
     }
   }
 
   void read_property(NodeId id, const Property& property, const yaml::Value& value, bool given) {
     try {
       graph_.nodes[id].properties.set(property.name, property.parse(value), given, value.line);
+      if (property.type == PropertyType::code || property.type == PropertyType::map)
+        graph_.nodes[id].properties.set_written(property.name, value);
     } catch (const LineError& error) {
       fail(id, error.line(), error.what());
     } catch (const InputError& error) {
@@ -156,6 +162,20 @@ class GraphReader {
 };
 
 }  // namespace
+
+std::vector<Described> Node::declared_blocks() const {
+  if (type == nullptr) return {};
+  if (!properties.has(type->outputs_property)) return type->blocks;
+  std::vector<Described> blocks;
+  for (const std::string& name : properties.names(type->outputs_property)) blocks.push_back({name, ""});
+  return blocks;
+}
+
+std::string Node::first_block() const {
+  if (type == nullptr) return "";
+  if (properties.has(type->outputs_property)) return properties.names(type->outputs_property).front();
+  return type->blocks.empty() ? "" : type->blocks.front().name;
+}
 
 const NodeType* find_type(const Registry& registry, const std::string& name) {
   if (const NodeType* exact = find_named(registry, name)) return exact;

@@ -121,6 +121,13 @@ void Project::set(const std::string& address, const std::string& value) {
     owner = &owner->map_at(key.substr(0, inner), true);
     key.erase(0, inner + 1);
   }
+  // Further down a dot may belong to a name, such as a column's, so it leads only into a map that is there.
+  for (std::size_t inner = key.find('.'); inner != std::string::npos; inner = key.find('.')) {
+    yaml::Value* deeper = owner->find(key.substr(0, inner));
+    if (deeper == nullptr || !deeper->is_map()) break;
+    owner = deeper;
+    key.erase(0, inner + 1);
+  }
   owner->set(key, parse_setting(value));
 }
 

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/project/precise_values.hpp"
+#include "formats/formula.hpp"
 
 namespace ganglion {
 namespace {
@@ -167,6 +168,8 @@ std::string Property::expectation() const {
     case PropertyType::sizes: return "a whole number or a list of them" + range_text(*this);
     case PropertyType::values: return "a number or nested lists of numbers";
     case PropertyType::names: return "a name or a list of them";
+    case PropertyType::map: return "a map from names to values";
+    case PropertyType::code:
     case PropertyType::text: break;
   }
   return "text";
@@ -185,6 +188,12 @@ PropertyValue Property::parse(const yaml::Value& value) const {
       break;
     case PropertyType::text:
       if (value.is_scalar() || value.is_null()) return value.text;
+      break;
+    case PropertyType::code:
+      if (value.is_scalar() || value.is_null()) return without_comments(value.text);
+      break;
+    case PropertyType::map:
+      if (value.is_map() || value.is_null()) return yaml::to_flow_text(value);
       break;
     default:
       if (!value.text.empty()) return value.text;

@@ -25,6 +25,8 @@ enum class PropertyType {
   sizes,   // a whole number or a list of them
   values,  // a number or nested lists of them
   names,   // a text or a list of them
+  code,    // lines of formulas; its value is their text without comments
+  map,     // which the node reads for itself; its value is its text
 };
 
 using PropertyValue = std::variant<bool, std::int64_t, double, std::string, Shape, std::shared_ptr<const Array>,
@@ -43,6 +45,8 @@ struct Property {
   std::vector<std::string> choices;
   bool live = false;          // it sets only constant blocks, so a running simulation takes a change without a new plan
   bool binds_weights = true;  // weights that were trained under one value give wrong results under another
+
+  bool is_text() const { return type == PropertyType::text || type == PropertyType::code; }
 
   // Such as "a whole number from 1 to 10".
   std::string expectation() const;
@@ -71,6 +75,12 @@ class Properties {
 
   const std::vector<std::string>& names(const std::string& name) const { return get<std::vector<std::string>>(name); }
 
+  // Of code or a map, as the project has it.
+  const yaml::Value& written(const std::string& name) const { return *entries_.at(name).written; }
+  void set_written(const std::string& name, const yaml::Value& value) {
+    entries_.at(name).written = std::make_shared<const yaml::Value>(value);
+  }
+
   // Differs for any two values, other than lists of numbers.
   std::string exact_text(const std::string& name) const;
 
@@ -85,6 +95,7 @@ class Properties {
     PropertyValue value;
     bool given;
     int line;
+    std::shared_ptr<const yaml::Value> written;
   };
 
   template <class T>

@@ -67,9 +67,11 @@ std::optional<Wire> read_wire(const Graph& graph, NodeId consumer, const yaml::V
     throw LineError(source.line, fmt::format("'{0}' is a {1}, which has no output; name a node in it, as in '{0}/name'",
                                              source.text, type->name));
   }
-  if (type->blocks.empty())
-    throw LineError(source.line, fmt::format("'{}' is a {}, which has no output", source.text, type->name));
-  return Wire{producer, type->blocks[0].name, source.line};
+  const std::string block = graph.nodes[producer].first_block();
+  if (!block.empty()) return Wire{producer, block, source.line};
+  throw LineError(source.line, type->outputs_property.empty()
+                                   ? fmt::format("'{}' is a {}, which has no output", source.text, type->name)
+                                   : fmt::format("'{}' has no '{}' to wire", source.text, type->outputs_property));
 }
 
 namespace {

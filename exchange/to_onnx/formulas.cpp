@@ -12,7 +12,7 @@ const std::map<std::string, std::string> operators{
     {"pow", "Pow"},    {"min", "Min"},         {"max", "Max"},   {"abs", "Abs"},   {"sqrt", "Sqrt"},
     {"exp", "Exp"},    {"log", "Log"},         {"sin", "Sin"},   {"cos", "Cos"},   {"tan", "Tan"},
     {"tanh", "Tanh"},  {"sigmoid", "Sigmoid"}, {"relu", "Relu"}, {"sign", "Sign"}, {"floor", "Floor"},
-    {"ceil", "Ceil"},  {"round", "Round"},     {"erf", "Erf"},   {"atan", "Atan"}};
+    {"ceil", "Ceil"},  {"round", "Round"},     {"erf", "Erf"},   {"atan", "Atan"}, {"softplus", "Softplus"}};
 
 const std::map<std::string, std::string> comparisons{{"<", "Less"},    {"<=", "LessOrEqual"},
                                                      {">", "Greater"}, {">=", "GreaterOrEqual"},
@@ -20,7 +20,13 @@ const std::map<std::string, std::string> comparisons{{"<", "Less"},    {"<=", "L
 
 // Of the arguments a, b and c.
 const std::map<std::string, std::string> derived{
+    {"//", "floor(a / b)"},
     {"%", "a - b * floor(a / b)"},
+    // ONNX has neither, and these forms keep their precision near 0.
+    {"expm1", "where(abs(a) < 1, tanh(a / 2) * (exp(a) + 1), exp(a) - 1)"},
+    {"log1p", "where(abs(a) < 0.02, a * (1 - a * (1 / 2 - a * (1 / 3 - a / 4))), log(1 + a))"},
+    {"silu", "a * sigmoid(a)"},
+    {"gelu", "0.5 * a * (1 + erf(a * sqrt(0.5)))"},
     {"!=", "1 - (a == b)"},
     {"and", "(a > 0.5) * (b > 0.5)"},
     {"or", "max(a > 0.5, b > 0.5)"},
@@ -34,7 +40,7 @@ std::string add_tree(GraphWriter& writer, const Formula& formula, const std::map
   if (formula.kind == Formula::Kind::number) return writer.number(formula.number);
   if (formula.kind == Formula::Kind::name) {
     if (names.contains(name)) return names.at(name);
-    return writer.number(name == "pi" ? std::numbers::pi : std::nan(""));
+    return writer.number(name == "pi" ? std::numbers::pi : name == "learning" ? 0 : std::nan(""));
   }
   Names arguments;
   for (const Formula& argument : formula.arguments) arguments.push_back(add_tree(writer, argument, names));

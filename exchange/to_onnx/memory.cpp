@@ -26,6 +26,7 @@ Shape delay_shape(It it) {
 }
 
 std::string delay(It it) {
+  if (it.node.inputs[1]) refuse("it has a 'start', and the state of an exported model starts from zeros");
   if (std::ranges::any_of(it.properties().values("initial").values<float>(), [](float value) { return value != 0; }))
     refuse("its 'initial' is not 0, and the state of an exported model starts from zeros");
   std::string past = it.states({"past"}, delay_shape(it))[0];

@@ -96,6 +96,7 @@ class TreeBuilder : public YAML::EventHandler {
     value.text = text;
     value.span.end = scalar_end(source_, value.span.begin, text);
     if (value.span.end == std::string::npos) throw LineError(value.line, "a quote is never closed");
+    find_text_column(value, mark);
     finish(std::move(value), anchor);
   }
 
@@ -134,6 +135,18 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   bool expects_key() const { return !open_.empty() && open_.back().value.is_map() && !open_.back().has_key; }
+
+  void find_text_column(Value& value, const YAML::Mark& mark) const {
+    const std::string_view written = source_.substr(value.span.begin, value.span.end - value.span.begin);
+    if (written.starts_with('|')) {
+      const std::size_t first = written.find_first_not_of(" \r\n", written.find('\n'));
+      value.starts_below = first != std::string_view::npos;
+      if (value.starts_below) value.text_column = static_cast<int>(first - written.rfind('\n', first));
+    } else if (written.find('\n') == std::string_view::npos && written.size() <= value.text.size() + 2) {
+      const std::size_t quotes = written.find_first_of("\"'") == 0 ? 1 : 0;
+      value.text_column = mark.column + 1 + static_cast<int>(value.span.begin + quotes - mark.pos);
+    }
+  }
 
   Value start(Value::Kind kind, const YAML::Mark& mark) const {
     Value value;

@@ -29,6 +29,10 @@ struct Value {
   int line = 0;           // from 1; 0 if it comes from no file
   Span span;
 
+  // Of a scalar whose lines stand in the file just as in `text`: where each starts, from 1. Else 0.
+  int text_column = 0;
+  bool starts_below = false;  // on the line after its own, as after |
+
   static Value scalar(std::string text);
   static Value list(std::vector<Value> items);
   static Value map(bool flow = false);

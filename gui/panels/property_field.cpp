@@ -105,10 +105,11 @@ void PropertyField::add_line(QBoxLayout& row) {
   connect(line_, &QLineEdit::editingFinished, this, [this] {
     if (!line_->isModified()) return;
     line_->setModified(false);
-    offer((property_.type == PropertyType::text ? line_->text() : line_->text().trimmed()).toStdString());
+    offer((property_.is_text() ? line_->text() : line_->text().trimmed()).toStdString());
   });
   const bool is_path = property_.type == PropertyType::path;
-  if (!is_path && property_.type != PropertyType::text && property_.type != PropertyType::values) return;
+  if (!is_path && !property_.is_text() && property_.type != PropertyType::values && property_.type != PropertyType::map)
+    return;
   QToolButton* button =
       is_path ? small_button(Icon::folder, "Choose a file") : small_button(Icon::more, "Edit in a larger window");
   connect(button, &QToolButton::clicked, this, [this, is_path] { is_path ? browse() : edit_at_length(); });
@@ -184,8 +185,8 @@ void PropertyField::edit_at_length() {
 
 QString PropertyField::explanation() const {
   QString text = qt(property_.name + ": " + property_.help + ".");
-  const bool is_plain = check_ != nullptr || combo_ != nullptr || property_.type == PropertyType::text ||
-                        property_.type == PropertyType::path;
+  const bool is_plain =
+      check_ != nullptr || combo_ != nullptr || property_.is_text() || property_.type == PropertyType::path;
   if (!is_plain) text += " " + sentence(property_.expectation()) + ".";
   if (!property_.fallback.empty()) text += " By default " + qt(property_.fallback) + ".";
   return text;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/core/control.hpp"
+#include "kernels/math/poisson.hpp"
 
 namespace ganglion::kernels {
 
@@ -27,6 +28,9 @@ enum class Function {
   tanh,
   sigmoid,
   atan2,
+  expm1,
+  log1p,
+  erf,
   // These are flat wherever they are continuous.
   sign,
   floor,
@@ -39,10 +43,19 @@ enum class Function {
   both,
   either,
   inverse,
+  spike,    // a step, to which equations give a surrogate derivative
+  poisson,  // of a mean, a uniform draw and a normal one
+  chain,    // a delta times a slope, where a delta of zero stays zero
   count
 };
 
 GANGLION_INLINE float truth(bool holds) { return holds ? 1.0F : 0.0F; }
+
+// C's remainder is exact, but has the sign of the dividend. Python's has that of the divisor.
+template <class Real>
+GANGLION_INLINE Real with_sign_of(Real divisor, Real remainder) {
+  return remainder == 0 ? 0 : (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
+}
 
 // The functions that are written alike for floats and doubles.
 template <class Real>
@@ -63,7 +76,7 @@ GANGLION_INLINE Real operator_value(Function kind, Real a, Real b) {
 
 GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
   switch (kind) {
-    case Function::remainder: return a - b * floorf(a / b);
+    case Function::remainder: return with_sign_of(b, fmodf(a, b));
     case Function::pow: return powf(a, b);
     case Function::min: return is_nan(b) ? b : at_most(a, b);
     case Function::max: return is_nan(b) ? b : at_least(a, b);
@@ -77,6 +90,9 @@ GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
     case Function::tanh: return hyperbolic_tangent(a);
     case Function::sigmoid: return sigmoid(a);
     case Function::atan2: return atan2f(a, b);
+    case Function::expm1: return expm1f(a);
+    case Function::log1p: return log1pf(a);
+    case Function::erf: return erff(a);
     case Function::sign: return sign(a);
     case Function::floor: return floorf(a);
     case Function::ceil: return ceilf(a);
@@ -84,6 +100,9 @@ GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
     case Function::both: return truth(is_raised(a) && is_raised(b));
     case Function::either: return truth(is_raised(a) || is_raised(b));
     case Function::inverse: return truth(!is_raised(a));
+    case Function::spike: return truth(a > 0);
+    case Function::poisson: return poisson_count(a, b, c);
+    case Function::chain: return a == 0 ? 0 : a * b;
     default: return operator_value(kind, a, b);
   }
 }
@@ -109,6 +128,9 @@ GANGLION_INLINE float function_derivative(Function kind, int by, float a, float 
     case Function::tanh: return 1 - y * y;
     case Function::sigmoid: return y * (1 - y);
     case Function::atan2: return (by == 0 ? b : -a) / (a * a + b * b);
+    case Function::expm1: return expf(a);
+    case Function::log1p: return 1 / (1 + a);
+    case Function::erf: return 1.1283792F * expf(-a * a);
     default: return 1;
   }
 }

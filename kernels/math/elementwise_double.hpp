@@ -13,7 +13,7 @@ GANGLION_INLINE bool has_double_form(Function kind) {
 
 GANGLION_INLINE double double_value(Function kind, double a, double b, double c) {
   switch (kind) {
-    case Function::remainder: return a - b * floor(a / b);
+    case Function::remainder: return with_sign_of(b, fmod(a, b));
     case Function::pow: return pow(a, b);
     case Function::min: return a > b || is_nan(static_cast<float>(b)) ? b : a;
     case Function::max: return a < b || is_nan(static_cast<float>(b)) ? b : a;

@@ -1,4 +1,5 @@
-// The groups that do not learn.
+// The groups that have no optimiser.
+#include "engine/model/gradient_paths.hpp"
 #include "engine/model/node_builder.hpp"
 #include "nodes/signals/signal_inputs.hpp"
 
@@ -41,6 +42,7 @@ NodeType loop() {
                           .least = 1}},
           .build = [](NodeBuilder& builder) {
             builder.own_control().iterations = builder.properties().integer("iterations");
+            if (should_unroll(builder.model(), builder.id())) builder.own_control().unrolling.emplace();
           }};
 }
 

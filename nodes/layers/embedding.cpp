@@ -12,15 +12,18 @@ namespace {
 
 // Whether the look-ups of one step on one rank are all that moves the weights.
 bool can_update_used_rows_alone(NodeBuilder& builder) {
-  if (!builder.training().optimizer->plain_descent_rate() || builder.training().window > 1 ||
-      builder.ranks() != nullptr || builder.node().tasks_off.contains("backward"))
+  if (!builder.training().optimizer->plain_descent_rate() || builder.learns_through_time() ||
+      builder.model().trainer_of(builder.id()) != builder.node().unit || builder.ranks() != nullptr ||
+      builder.node().tasks_off.contains("backward"))
     return false;
   const auto takes_weights = [&](const std::optional<Wire>& wire) {
     return wire && wire->source == builder.id() && wire->block == "weights";
   };
-  return std::ranges::none_of(builder.model().order.members[builder.node().unit], [&](NodeId id) {
-    return std::ranges::any_of(builder.graph().nodes[id].inputs, takes_weights);
-  });
+  const std::function<bool(NodeId)> is_taken_in = [&](NodeId id) {
+    return std::ranges::any_of(builder.graph().nodes[id].inputs, takes_weights) ||
+           std::ranges::any_of(builder.model().order.members[id], is_taken_in);
+  };
+  return !is_taken_in(builder.node().unit);
 }
 
 void build_embedding(NodeBuilder& builder) {

@@ -98,7 +98,7 @@ NodeType gaussian() {
                  {"kl", "the Kullback-Leibler divergence, averaged over rows"}},
       .tasks = passing_tasks(),
       .build = build_gaussian,
-      .traits = {.independent_rows = true}};
+      .traits = {.independent_rows = true, .has_objective = true}};
 }
 
 }  // namespace ganglion::nodes

@@ -1,5 +1,6 @@
 #include "nodes/layers/initializers.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -35,6 +36,7 @@ double variance_of(Scheme scheme, Fan fan) {
 
 Initializer initializer_of(Scheme scheme, Fan fan) {
   using enum Scheme;
+  if (scheme == zeros || scheme == ones) return Initializer::constant(scheme == ones ? 1 : 0);
   const bool is_normal = scheme == glorot_normal || scheme == he_normal || scheme == lecun_normal;
   const double variance = variance_of(scheme, fan);
   return is_normal ? Initializer::normal(std::sqrt(variance)) : Initializer::uniform(std::sqrt(3 * variance));
@@ -55,12 +57,17 @@ Property initializer_property() {
           .binds_weights = false};
 }
 
+std::optional<Initializer> named_initializer(const std::string& name, Fan fan) {
+  const std::vector<std::string> choices = initializer_property().choices;
+  const auto found = std::find(choices.begin() + 1, choices.end(), name);
+  if (found == choices.end()) return std::nullopt;
+  return initializer_of(static_cast<Scheme>(found - choices.begin()), fan);
+}
+
 void initialize(NodeBuilder& builder, const BlockRef& weights, Fan fan, Initializer automatic) {
   const auto scheme = builder.properties().choice<Scheme>("initializer");
   if (scheme == Scheme::zeros) return;
-  builder.initialize(weights, scheme == Scheme::ones        ? Initializer::constant(1)
-                              : scheme == Scheme::automatic ? automatic
-                                                            : initializer_of(scheme, fan));
+  builder.initialize(weights, scheme == Scheme::automatic ? automatic : initializer_of(scheme, fan));
 }
 
 void initialize(NodeBuilder& builder, const BlockRef& weights, Fan fan, const tasks::Activation& activation) {

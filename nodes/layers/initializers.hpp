@@ -15,6 +15,9 @@ struct Fan {
   double out;
 };
 
+// Empty unless it is one of the property's choices other than `auto`.
+std::optional<Initializer> named_initializer(const std::string& name, Fan fan);
+
 // For `auto` they get the initializer given, or the one that suits the activation.
 void initialize(NodeBuilder& builder, const BlockRef& weights, Fan fan, Initializer automatic);
 void initialize(NodeBuilder& builder, const BlockRef& weights, Fan fan, const tasks::Activation& activation);

@@ -224,6 +224,7 @@ NodeType loss() {
       .build = build_loss,
       .finish = finish_loss,
       .traits = {.independent_rows = true,
+                 .has_objective = true,
                  .binds_weights = false,
                  .binding_properties = {"kind"},
                  .score = RunScore{.block = "value"}}};

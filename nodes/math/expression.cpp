@@ -35,10 +35,10 @@ NodeType expression() {
           .properties =
               {{.name = "formula",
                 .type = PropertyType::text,
-                .help = "with + - * / % ^, < <= > >= == !=, and, or, not, where(condition, a, b), min, max, "
+                .help = "with + - * / // % ^, < <= > >= == !=, and, or, not, where(condition, a, b), min, max, "
                         "clamp(x, low, high), abs, sign, "
-                        "sqrt, pow, exp, log, sin, cos, tan, atan2, tanh, sigmoid, relu, floor, ceil, round, "
-                        "isnan, pi, nan, and step, "
+                        "sqrt, pow, exp, expm1, log, log1p, sin, cos, tan, atan2, tanh, sigmoid, erf, relu, softplus, "
+                        "silu, gelu, floor, ceil, round, isnan, pi, nan, learning, which is 0 in evaluation, and step, "
                         "which counts the node's runs from 0; whatever depends on step is computed in double precision",
                 .required = true},
                {.name = "shape",

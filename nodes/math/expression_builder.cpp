@@ -8,6 +8,9 @@
 
 #include "base/text.hpp"
 #include "kernels/math/elementwise_double.hpp"
+#include "nodes/math/functions.hpp"
+#include "nodes/math/learning_flag.hpp"
+#include "tasks/equations/terms.hpp"
 #include "tasks/launch.hpp"
 #include "tasks/math/broadcast.hpp"
 
@@ -15,36 +18,6 @@ namespace ganglion::nodes {
 namespace {
 
 using F = kernels::Function;
-
-struct Primitive {
-  std::string name;
-  F function;
-  std::size_t arguments;
-};
-
-const std::vector<Primitive> primitives{
-    {"negate", F::negate, 1},   {"+", F::add, 2},       {"-", F::subtract, 2}, {"*", F::multiply, 2},
-    {"/", F::divide, 2},        {"%", F::remainder, 2}, {"<", F::less, 2},     {"<=", F::at_most, 2},
-    {"==", F::equal, 2},        {"!=", F::unequal, 2},  {"and", F::both, 2},   {"or", F::either, 2},
-    {"not", F::inverse, 1},     {"pow", F::pow, 2},     {"min", F::min, 2},    {"max", F::max, 2},
-    {"where", F::where, 3},     {"abs", F::abs, 1},     {"sqrt", F::sqrt, 1},  {"exp", F::exp, 1},
-    {"log", F::log, 1},         {"sin", F::sin, 1},     {"cos", F::cos, 1},    {"tanh", F::tanh, 1},
-    {"sigmoid", F::sigmoid, 1}, {"atan2", F::atan2, 2}, {"sign", F::sign, 1},  {"floor", F::floor, 1},
-    {"ceil", F::ceil, 1},       {"round", F::round, 1}};
-
-// In terms of the primitives and of their arguments a, b and c.
-struct Derived {
-  std::string name;
-  const char* formula;
-  std::size_t arguments;
-};
-
-const std::vector<Derived> derived{{">", "b < a", 2},
-                                   {">=", "b <= a", 2},
-                                   {"clamp", "min(max(a, b), c)", 3},
-                                   {"tan", "sin(a) / cos(a)", 1},
-                                   {"relu", "where(a <= 0, 0, a)", 1},
-                                   {"isnan", "a != a", 1}};
 
 // Their result is as precise as their arguments, however large those are.
 const std::set<std::string> keeps_precision{"negate", "*",    "/",    "min",  "max",     "clamp", "where",
@@ -55,19 +28,6 @@ template <class Task>
 void add_steps(NodeBuilder& builder, const Task& task) {
   if (task.output.delta) return builder.add_passes(task);
   builder.add_task("forward", Stage::forward, [task](Commands& commands) { task.forward(commands); });
-}
-
-Shape joint_shape(Shape first, Shape second) {
-  const std::string both = shape_text(first) + " and " + shape_text(second);
-  if (first.size() < second.size()) std::swap(first, second);
-  second.insert(second.begin(), first.size() - second.size(), 1);
-  for (std::size_t axis = 0; axis < first.size(); ++axis) {
-    if (first[axis] != second[axis] && first[axis] != 1 && second[axis] != 1) {
-      refuse("the shapes {} do not fit together: counted from the right, sizes must be equal or 1", both);
-    }
-    first[axis] = std::max(first[axis], second[axis]);
-  }
-  return first;
 }
 
 }  // namespace
@@ -84,7 +44,7 @@ Flow ExpressionBuilder::let(const std::string& name, const std::string& formula)
 
 Flow ExpressionBuilder::output(const std::string& name, const std::string& formula, const Shape& shape) {
   const Value value = evaluate(parse_formula(formula));
-  if (!shape.empty() && value.flow.value && joint_shape(shape, value.flow.value.shape()) != shape) {
+  if (!shape.empty() && value.flow.value && equations::broadcast_shape(shape, value.flow.value.shape()) != shape) {
     refuse("the formula has the shape {}, which does not fit into {}", shape_text(value.flow.value.shape()),
            shape_text(shape));
   }
@@ -113,7 +73,11 @@ ExpressionBuilder::Value ExpressionBuilder::evaluate(const Formula& formula) {
   if (formula.kind == Formula::Kind::name) return look_up(formula.name);
   const bool outer = std::exchange(needs_doubles_, needs_doubles_ || !keeps_precision.contains(formula.name));
   std::vector<Value> arguments;
-  for (const Formula& argument : formula.arguments) arguments.push_back(evaluate(argument));
+  if (formula.is_call("[]")) call(formula.name, {});  // it is refused before its indices are
+  for (const Formula& argument : formula.arguments) {
+    if (!argument.keyword.empty()) refuse("'{}' takes its arguments in order, without names", formula.name);
+    arguments.push_back(evaluate(argument));
+  }
   Value result = call(formula.name, std::move(arguments));
   needs_doubles_ = outer;
   return result;
@@ -123,6 +87,7 @@ ExpressionBuilder::Value ExpressionBuilder::look_up(const std::string& name) {
   if (names_.contains(name)) return names_.at(name);
   if (name == "pi") return constant_of(std::numbers::pi);
   if (name == "nan") return constant_of(NAN);
+  if (name == "learning") return names_[name] = {{add_learning_flag(builder_), {}}};
   if (name == "step") {
     Value& step = names_[name] = {add_term({1}, false)};
     if (step_ == Step::as_double) step.doubles = add_companion(step.flow.value, "doubles", ElementType::i64);
@@ -131,30 +96,29 @@ ExpressionBuilder::Value ExpressionBuilder::look_up(const std::string& name) {
         tasks::launch(kernels::CountRuns{builder_.add_counter("runs"), step.flow.value, step.doubles}, 1, 1));
     return step;
   }
-  std::vector<std::string> known{"step", "pi", "nan"};
+  std::vector<std::string> known{"step", "learning", "pi", "nan"};
   for (const auto& [each, value] : names_) known.push_back(each);
   refuse("the formula uses '{}', which is none of its inputs.{}", name, suggest(name, known));
 }
 
 ExpressionBuilder::Value ExpressionBuilder::call(const std::string& name, std::vector<Value> arguments) {
-  const Primitive* primitive = find_named(primitives, name);
-  const Derived* other = find_named(derived, name);
-  if (primitive == nullptr && other == nullptr) {
-    std::vector<std::string> known = names_of(primitives);
-    for (const Derived& each : derived) known.push_back(each.name);
+  const ElementwiseFunction* function = find_named(elementwise_functions(), name);
+  if (function == nullptr) {
+    if (!is_formula_name(name)) refuse("a formula goes value by value; for @, .T and indices use an Equations node");
+    std::vector<std::string> known = names_of(elementwise_functions());
     std::erase_if(known, [](const std::string& each) { return !is_formula_name(each); });
     refuse("there is no function '{}'.{}", name, suggest(name, known));
   }
-  const std::size_t wanted = primitive != nullptr ? primitive->arguments : other->arguments;
+  const std::size_t wanted = function->arguments;
   if (arguments.size() != wanted)
     refuse("'{}' takes {} argument{}, not {}", name, wanted, wanted == 1 ? "" : "s", arguments.size());
   if (name == "pow" && !arguments[1].flow.value && arguments[1].constant == 2)
     return apply(F::multiply, {arguments[0], arguments[0]});
-  if (primitive != nullptr) return apply(primitive->function, arguments);
+  if (function->formula == nullptr) return apply(function->primitive, arguments);
   ExpressionBuilder inner(builder_);
   inner.needs_doubles_ = needs_doubles_;
   for (std::size_t i = 0; i < wanted; ++i) inner.names_[std::string(1, "abc"[i])] = arguments[i];
-  return inner.evaluate(parse_formula(other->formula));
+  return inner.evaluate(parse_formula(function->formula));
 }
 
 ExpressionBuilder::Value ExpressionBuilder::apply(F function, const std::vector<Value>& arguments, Shape shape,
@@ -164,7 +128,7 @@ ExpressionBuilder::Value ExpressionBuilder::apply(F function, const std::vector<
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     constants.at(i) = arguments[i].constant;
     doubles.at(i) = arguments[i].double_constant;
-    if (arguments[i].flow.value) shape = joint_shape(shape, arguments[i].flow.value.shape());
+    if (arguments[i].flow.value) shape = equations::broadcast_shape(shape, arguments[i].flow.value.shape());
   }
   if (shape.empty()) {
     Value folded = constant_of(kernels::function_value(function, constants[0], constants[1], constants[2]));

@@ -47,7 +47,7 @@ RecurrentLayer::RecurrentLayer(NodeBuilder& builder, std::int64_t gates, const s
   r.gates = static_cast<int>(gates);
   r.stateful = given.rank() == 2 || builder.properties().boolean("stateful");
   const bool in_real_time = builder.properties().has("learning") && builder.properties().integer("learning") != 0;
-  if (given.rank() == 2 && builder.training().learns && builder.training().window == 1 && !in_real_time) {
+  if (given.rank() == 2 && builder.training().learns && !builder.learns_through_time() && !in_real_time) {
     builder.warn_property(
         "cells",
         "it takes one time step a step and its network's 'window' is 1, so no gradient goes back through time");

@@ -10,7 +10,7 @@ namespace {
 
 std::string output_shapes(const Model& model, const Node& node) {
   std::vector<std::string> shapes;
-  for (const Described& described : node.type->blocks) {
+  for (const Described& described : node.declared_blocks()) {
     const auto found = model.block_ids.find(node.address + "." + described.name);
     if (found == model.block_ids.end() || model.blocks[found->second].is_carried()) continue;
     const std::string shape = shape_text(model.blocks[found->second].shape);

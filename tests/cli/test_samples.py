@@ -32,6 +32,18 @@ class Samples(ProgramTest):
         for name in ("sine-rtrl", "sine-bptt"):
             self.assertLess(self.result(PROJECTS / f"{name}.yaml", "--evaluate")["evaluation"]["net/loss.value"], 0.05)
 
+    def test_spiking_neurons_learn(self):
+        self.require_data(PROJECTS / "spiking-cell.yaml")
+        scores = self.result(PROJECTS / "spiking-cell.yaml", "--set", "steps=200", "--evaluate")["evaluation"]
+        self.assertGreater(scores["net/loss.accuracy"], 0.6)
+
+    def test_the_map_puts_similar_units_side_by_side(self):
+        self.require_data(PROJECTS / "fashion-map.yaml")
+        weights = self.values("map.W", PROJECTS / "fashion-map.yaml", "--steps", 3000)
+        units = [weights[first : first + 784] for first in range(0, len(weights), 784)]
+        near, far = (sum(map(math.dist, units, units[gap:] + units[:gap])) for gap in (1, 78))
+        self.assertLess(near, far / 3)
+
     def test_text_samples_take_any_text(self):
         self.write("other.txt", "раз, два, три. " * 100)
         for name in ("text-lstm", "text-darknet-rnn"):
@@ -57,7 +69,7 @@ class Samples(ProgramTest):
                 self.succeed("run", *words, *CPU, "--save", "cpu.safetensors")
                 header = (self.folder / "cpu.safetensors").read_bytes()
                 # Hidden outputs say little: a rate that differs in its last bit moves LeNet's by 0.2%.
-                blocks = re.findall(rb'"([^"\\]+(?:weights|loss\.value))":{', header)
+                blocks = re.findall(rb'"([^"\\]+(?:weights|\.W|loss\.value))":{', header)
                 blocks = blocks or re.findall(rb'"([^"\\]+\.output)":{', header)
                 words += [f"--print={address.decode()}" for address in blocks]
                 expected = self.result(*words, *CPU)["blocks"]

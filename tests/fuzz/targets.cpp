@@ -119,6 +119,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> targets{
       {"yaml", read_yaml},
       {"formula", [](const std::string& bytes) { parse_formula(bytes); }},
+      {"assignments", [](const std::string& bytes) { parse_assignments(bytes); }},
       {"array", [](const std::string& bytes) { check(read_array_file(as_file(bytes), bytes.size() % 2 * 1'000'000)); }},
       {"npz", [](const std::string& bytes) { check(read_npz(as_file(bytes), {}, DataUse::training)); }},
       {"table", read_table},

@@ -51,7 +51,9 @@ Texts candidates_for(const Property& property, const Node& node) {
       return {"1", "2", "3", "[1, 1]", "[1, 2]", "[2, 1]", "[2, 2]", "[1, 2, 2]", "[3, 2]", "[2, 3]", "[2, 1, 0]"};
     case PropertyType::values:
       return {"0.3", "[0.3, 0.6]", "[[0.3, 0.6]]", "[0, 0.5, 1]", "[0.1, 0, 0, 0]", "[0.1, 0, 0, 0, 0, 0]"};
-    case PropertyType::names: return {"1", "[b, a]"};
+    case PropertyType::names: return {"1", "[b, a]", "x", "[v, y]"};
+    case PropertyType::code: return {"y = v", "W = 2 * W"};
+    case PropertyType::map: return {"{v: 2}", "{k: 2}", "{v: {shape: 2, start: 3}}", "{W: {shape: 2, start: 3}}"};
     case PropertyType::path: return {"other.csv", "labels.csv", "other.yaml"};
     case PropertyType::node: return {"stem", "it", "other"};
     case PropertyType::text: break;
@@ -100,6 +102,9 @@ Texts more_projects() {
       "nodes: {feed: {type: Stream, file: late.csv, shape: [1, 1]}}",
       ("nodes: {words: {type: Text, file: table.csv}, "
        "start: {type: Prompt, text: a, inputs: [words.codes, words.alphabet]}}"),
+      ("nodes: {noise: {type: Random, shape: [1, 2, 2]}, own: {type: Equations, inputs: noise, constants: {k: 1}, "
+       "weights: {W: {shape: 2, start: 1}}, state: {v: {shape: 2}}, derivatives: {v: k - v}, code: y = v * W + sum(x), "
+       "outputs: y}}"),
       "nodes: {part: {type: Group, file: group.yaml}}",
       with_data(
           "file: arrays.npz, array: x_train, target_array: y_train, test_array: x_train, test_target_array: y_train"),

@@ -10,9 +10,10 @@
 namespace ganglion {
 namespace {
 
-constexpr std::size_t longest_job = 48;
-constexpr int widest_shared_row = 4096;     // beyond this one team is slower than another phase
-constexpr int largest_staged_plane = 4096;  // it passes through shared memory
+constexpr std::size_t longest_job = 48;  // its blocks have to fit in shared memory, or in the CPU's cache
+constexpr std::size_t longest_job_in_registers = 1000;  // of element commands on a GPU; more would be slow to compile
+constexpr int widest_shared_row = 4096;                 // beyond this one team is slower than another phase
+constexpr int largest_staged_plane = 4096;              // it passes through shared memory
 
 // A thin product's second factor fits in the registers of each row's team.
 constexpr std::int64_t largest_thin_factor = 8192;
@@ -178,8 +179,10 @@ class Fuser {
       narrow = narrow && (draft.kind == JobKind::rows || program_[draft.commands[0]].columns <= widest_shared_row);
     }
     const std::size_t products = kinds.count(JobKind::product);
-    if (length > longest_job || kinds.contains(JobKind::library) || kinds.contains(JobKind::nested) ||
-        kinds.contains(JobKind::planes))
+    const bool stays_in_registers = !is_for_cpu() && kinds.count(JobKind::elements) == kinds.size() &&
+                                    std::ranges::all_of(waits, &Dependency::within_element);
+    if (length > (stays_in_registers ? longest_job_in_registers : longest_job) || kinds.contains(JobKind::library) ||
+        kinds.contains(JobKind::nested) || kinds.contains(JobKind::planes))
       return std::nullopt;
     if (command.is_by_element() && !kinds.contains(JobKind::rows) && products <= 1 &&
         std::ranges::all_of(waits, &Dependency::within_element)) {

@@ -129,6 +129,8 @@ class Comparison {
     if (are_parsed ? old.properties.exact_text(property.name) == node.properties.exact_text(property.name)
                    : was == is || (parse_number(was) && parse_number(was) == parse_number(is)))
       return;
+    if (property.type == PropertyType::code)
+      return doubt(node, fmt::format("{}.{} has changed", node.address, property.name));
     doubt(node, fmt::format("{}.{} was {}, and now it is {}", node.address, property.name, was, is));
   }
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "engine/project/includes.hpp"
+#include "formats/formula.hpp"
 
 namespace ganglion {
 namespace {
@@ -19,6 +20,8 @@ void strip_properties(yaml::Value& description, const std::vector<Property>& dec
     if ((property->type == PropertyType::values && !entry.value.is_scalar()) || (is_text && entry.key == "text")) {
       entry.value = yaml::Value::scalar(
           fmt::format("(data with the checksum {:08x})", checksum(yaml::to_flow_text(entry.value))));
+    } else if (property->type == PropertyType::code) {
+      entry.value = yaml::Value::scalar(without_comments(text));
     } else if ((is_text || property->type == PropertyType::path) && tells_of_the_machine(text)) {
       const std::filesystem::path path(text);
       entry.value = yaml::Value::scalar((path.has_filename() ? path : path.parent_path()).filename().string());

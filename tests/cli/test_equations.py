@@ -1,0 +1,655 @@
+import collections
+import json
+import math
+import random
+import statistics
+import struct
+
+from program import CPU, GRAPH, RESIDENT, ProgramTest, call, needs_gpu
+
+ONE = {"type": "Constant", "value": [[1]]}
+ROWS = {"type": "Constant", "value": [[1, 2, 3], [4, 5, 6]]}
+HEAD = "format: 1\nsteps: 1\nnodes:\n  data: {type: Constant, value: [[1, 2, 3], [4, 5, 6]]}\n"
+CELL = HEAD + "  cell:\n    type: Equations\n    inputs: {x: data}\n"  # the next line is the eighth
+NOISY = """
+format: 1
+steps: 23
+nodes:
+  data: {type: Random, shape: [2, 3]}
+  rows: {type: Random, shape: [2, 4, 3]}
+  restart: {type: Random, shape: [2, 1], distribution: bernoulli, probability: 0.2}
+  net:
+    type: Network
+    optimizer: adam
+    rate: 0.05
+    window: 4
+    nodes:
+      cell:
+        type: Equations
+        inputs: {x: data, reset: restart}
+        weights: {W: {shape: [3, 3]}, H: {shape: [3, 3]}}
+        state: {v: {shape: [3], start: normal()}, count: {shape: [3]}}
+        derivatives: {v: tanh(x @ W) - v}
+        dt: 0.5
+        method: rk4
+        code: |
+          noise = 0.1 * normal(v)
+          count = 0.5 * count + poisson(3 * x)
+          drive = v @ H + noise
+          y = drive + 0.1 * count * sin(step)
+        rule: change = x.T @ y + uniform(H); H += 0.01 * (change - H)
+        outputs: [y]
+      reader:
+        type: Equations
+        inputs: {x: rows, context: cell}
+        sequences: [x]
+        stateful: true
+        weights: {U: {shape: [3, 3]}}
+        state: {h: {shape: [3], start: uniform()}}
+        code: early = x @ U; inner = h @ U; h = tanh(early + inner + context + 0.1 * normal(h))
+        outputs: [h]
+      last: {type: Equations, inputs: {h: reader}, code: "y = h[:, -1]", outputs: [y]}
+      loop:
+        type: Loop
+        iterations: 3
+        nodes:
+          past: {type: Delay, shape: [2, 3], gradient: true, inputs: {input: next, start: last}}
+          next:
+            type: Equations
+            inputs: {x: past}
+            weights: {V: {shape: [3, 3]}}
+            code: change = tanh(x @ V); y = x + change * uniform(x)
+            outputs: [y]
+      loss: {type: Loss, inputs: [loop/next, data]}
+"""
+
+
+def equations(code, outputs=("y",), **keys):
+    return {"type": "Equations", "code": code, "outputs": outputs, **keys}
+
+
+def network(nodes, **keys):
+    return {"type": "Network", "rate": 0.125, "nodes": nodes, **keys}
+
+
+def pushed(source):
+    """A loss whose gradient is 1."""
+    return {"type": "Loss", "kind": "gradient", "inputs": [source, "one"]}
+
+
+def safetensors(arrays):
+    header, body = {}, b""
+    for name, (shape, values) in arrays.items():
+        header[name] = {"dtype": "F32", "shape": shape, "data_offsets": [len(body), len(body) + 4 * len(values)]}
+        body += struct.pack(f"<{len(values)}f", *values)
+    text = json.dumps(header).encode()
+    return struct.pack("<Q", len(text)) + text + body
+
+
+class EquationsTest(ProgramTest):
+    def project(self, **nodes):
+        content = {"format": 1, "steps": 1, "precision": "fp32", "nodes": nodes}
+        return self.write("project.yaml", json.dumps(content, ensure_ascii=False))
+
+    def printed(self, addresses, *words, backend=CPU):
+        blocks = self.result(*words, *backend, *(f"--print={address}" for address in addresses))["blocks"]
+        return [blocks[address]["values"] for address in addresses]
+
+    def assert_close(self, found, wanted, tolerance=1e-5):
+        for each, other in zip(found, wanted, strict=True):
+            self.assertAlmostEqual(each, other, delta=tolerance * (1 + abs(other)), msg=(found, wanted))
+
+    def refuse_all(self, nodes_and_messages):
+        """One check reports each node that is wrong."""
+        nodes = {f"n{index}": node for index, (node, _) in enumerate(nodes_and_messages)}
+        done = call("check", self.project(data=ROWS, one=ONE, **nodes))
+        self.assertEqual(done.returncode, 2, done.stderr)
+        for index, (node, message) in enumerate(nodes_and_messages):
+            with self.subTest(str(node)[:200]):
+                lines = [line for line in done.stderr.splitlines() if f": n{index}:" in line or f": n{index}/" in line]
+                self.assertIn(message, "\n".join(lines))
+
+
+class Errors(EquationsTest):
+    def test_an_error_names_its_line_column_and_shapes(self):
+        for text, line, message in (
+            ("code: y = x + wrong", 8, "column 19, in 'code': 'wrong' has no value here"),
+            ("code: |\n      y = x\n\n      # é\n      z = y @ x", 12, "column 13, in 'code': the shapes [2, 3] and"),
+            ("code: |\n      y = (x +\n           x.T)", 9, "column 14, in 'code': the shapes [2, 3] and [3, 2]"),
+            ("code: |  # a remark\n      y = x; z = q", 9, "column 18, in 'code': 'q' has no value"),
+            ("code: |\n\n      y = q", 10, "column 11, in 'code': 'q' has no value"),
+            ("code: größe = x; y = größer", 8, "column 26, in 'code': 'größer' has no value"),
+            ("code: 'y = x + q'", 8, "'q' has no value"),
+            ("code: >\n      y = x +\n      q", 8, "'q' has no value"),
+            (
+                "state: {v: {shape: [3]}}\n    code: v = x[0]",
+                9,
+                "has the shape [2, 3], and this would change it to [3]",
+            ),
+            (
+                "state: {v: {shape: [3]}}\n    derivatives:\n      v: -v / tau",
+                10,
+                "column 15, in the derivative of 'v'",
+            ),
+            ("weights:\n      W: {shape: [3, m]}\n    code: y = x @ W", 9, "column 22, in the shape of 'W': 'm' has"),
+            ("weights: {W: {shape: [3]}}\n    rule: |\n      W += x", 10, "the weight 'W' has the shape [3], and"),
+            ("weights: {W: {shape: [3], start: max(1, 2)}}\n    code: y = W", 8, "put quotes around a formula"),
+            ("weights: {W: {shape: [max(1, 2)]}}\n    code: y = W", 8, "quotes"),
+            ("constants: {n: max(1, 2)}\n    code: y = x", 8, "put quotes around a formula"),
+        ):
+            for ending in ("\n", "\r\n"):
+                with self.subTest(text, ending=ending):
+                    done = call("check", self.write("cell.yaml", f"{CELL}    {text}\n".replace("\n", ending)))
+                    self.assertEqual(done.returncode, 2, done.stderr)
+                    self.assertIn(f"cell.yaml:{line}: error: cell: ", done.stderr)
+                    self.assertIn(message, done.stderr)
+
+    def test_wrong_code(self):
+        wrong = {
+            "y = tanhh(x)": "Did you mean 'tanh'?",
+            "y = y + 1": "'y' has no value here",
+            "y = x if x else 0": "write where(condition, a, b)",
+            "y = 0 < x < 1": "comparisons do not chain",
+            "y = x & x": "'and' and 'or'",
+            "y[0] = x": "only a whole name can be assigned to",
+            "y, z = x, x": "must assign to one name",
+            "y = x.sum()": "only .T can follow a value",
+            "y = (x": "')' is missing",
+            "y = max(x)": "amax(x, axis)",
+            "y = sum(x, dim=0)": "has no argument 'dim'",
+            "y = sum(x, 2)": "there is no axis 2",
+            "y = sum(x, (0, -2))": "the axis 0 is given twice",
+            "y = cumsum(x)": "needs 'axis'",
+            "y = x[2]": "axis 0 of the shape [2, 3] has no index 2",
+            "y = x[0, 0, 0]": "more indices than the shape [2, 3] has axes",
+            "y = x[:, 2:1]": "is empty",
+            "y = x[::0]": "step cannot be 0",
+            "y = x[0.5]": "must be a whole number, not 0.5",
+            "y = x[step]": "must follow from constants",
+            "y = x @ 2": "use *",
+            "y = reshape(x, [4, -1])": "the shape [2, 3] cannot become [4, -1]",
+            "y = reshape(x, [7])": "the shape [2, 3] cannot become [7]",
+            "y = concat([x, x.T])": "the shapes [2, 3] and [3, 2] cannot be joined",
+            "y = normal()": "as in normal(x)",
+            "y = arange(0)": "at least 1",
+            "y = eye(1e6)": "[1000000, 1000000]",
+            "y = x; dt = 1": "'dt' is a constant",
+            "z = x": "'outputs' names 'y'",
+        }
+        self.refuse_all([(equations(code, inputs={"x": "data"}), message) for code, message in wrong.items()])
+
+    def test_wrong_declarations(self):
+        row = {"shape": [3]}
+        wrong = [
+            ({"constants": {"x": 1}}, "'x' is both an input and a constant"),
+            ({"weights": {"v": row}, "state": {"v": row}}, "'v' is both a weight and a state"),
+            ({"constants": {"dt": 1}}, "the name 'dt' is taken"),
+            ({"constants": {"a-b": 1}}, "'a-b' cannot be a name"),
+            ({"constants": {"a": "b", "b": 1}}, "'b' has no value here"),
+            ({"constants": {"a": "x"}}, "a constant is one number"),
+            ({"constants": {"y": 1}}, "'y' is a constant"),
+            ({"weights": {"y": row}}, "only 'rule' can assign to it"),
+            ({"weights": {"W": row}}, "no equation uses the weight 'W'"),
+            ({"weights": {"W": {"start": 1}}}, "'W' needs a shape"),
+            ({"state": {"v": {"shape": [0]}}}, "at least 1"),
+            ({"state": {"v": row | {"learn": False}}}, "'v' has no key 'learn'"),
+            ({"state": {"v": row | {"start": "he_norml"}}}, "Did you mean 'he_normal'?"),
+            ({"state": {"v": row | {"start": "x"}}}, "a start can use constants"),
+            ({"state": {"v": row | {"start": "sum(normal())"}}}, "no products, sums"),
+            ({"state": {"v": row | {"start": "arange(4)"}}}, "[4]"),
+            ({"state": {"v": row}, "derivatives": {"w": 1}}, "'w' has a derivative, but is not in 'state'"),
+            ({"state": {"v": row}, "derivatives": {"v": "x.T"}}, "[3, 2]"),
+            ({"state": {"v": row}, "inputs": {"x": "data", "reset": "data"}}, "one for each of the 2 rows"),
+            ({"sequences": ["z"]}, "'sequences' names 'z', which is no input"),
+            ({"sequences": ["x"], "rule": "z = 1"}, "cannot have a 'rule'"),
+            ({"sequences": ["x", "u"], "inputs": {"x": "data", "u": "one"}}, "another sequence"),
+        ]
+        self.refuse_all([(equations("y = x", inputs={"x": "data"}) | keys, message) for keys, message in wrong])
+
+    def test_a_weight_that_no_gradient_reaches(self):
+        def learner(code):
+            weights = {"W": {"shape": [1]}, "b": {"shape": [1]}}
+            cell = equations(code, inputs={"x": "one"}, weights=weights, state={"v": {"shape": [1]}})
+            return network({"cell": cell, "loss": pushed("cell")})
+
+        self.refuse_all(
+            [
+                (learner("y = x * b + stop_gradient(W)"), "no gradient reaches the weight 'W'"),
+                (learner("y = x * b + (W > 0)"), "give it 'learn: false'"),
+                (learner("y = x * b; z = W"), "no gradient reaches the weight 'W'"),
+                (learner("y = v * b; v = x * W"), "give the network a 'window'"),
+            ]
+        )
+
+    def test_a_rule_cannot_lose_a_state_in_silence(self):
+        cell = equations("y = W", state={"trace": {"shape": [1]}}, weights={"W": {"shape": [1, 1]}})
+        project = self.project(cell=cell | {"rule": "trace += 1; W += trace"})
+        self.assertIn("'trace'", call("check", project).stderr)
+
+    def test_the_limits_are_where_the_manual_puts_them(self):
+        def nodes(beyond):
+            codes = (
+                "y = x" + " + x" * (1000 + beyond),
+                "y = " + "(" * (100 + beyond) + "x" + ")" * (100 + beyond),
+                "y = x[" + "None, " * (4 + beyond) + "...]",
+            )
+            return [equations(code, inputs={"x": "data"}) for code in codes]
+
+        long, deep, wide = nodes(0)
+        found = self.printed(["long.y", "deep.y", "wide.y"], self.project(data=ROWS, long=long, deep=deep, wide=wide))
+        self.assertEqual([values[1] for values in found], [2002, 2, 2])
+        many = equations("y = x\n" + "y = sin(y)\n" * 20000, inputs={"x": "data"})
+        messages = ["more than 1000 operators", "more than 100 deep", "6 axes", "20,000"]
+        self.refuse_all(list(zip([*nodes(1), many], messages, strict=True)))
+
+
+class Text(EquationsTest):
+    def test_yaml_as_people_write_it(self):
+        texts = (
+            "code: y = 2 * x[:, 0] + 1  # a remark",
+            "code: 'y = 2 * x[:, 0] + 1'",
+            'code: "t = x[:, 0]\\ny =\\t2 * t + 1"',
+            "code: >\n      y = 2 * x[:, 0]\n      + 1",
+            "code: y = 2 * x[:, 0]\n      + 1",
+            "code: |-\n      # a remark; (\n      t = x[:, 0]  # y = 0\n\n      y\t=\t2 * t;\n      y += 1",
+            "code: |\n      y = (2 * x[:,  # the rows\n               0]\n           + 1)",
+            "code: |\n      y = 2 * x[:, 0] \\\n        + 1",
+            "constants: {τ: 2, Δ_1: τ / 2}\n    code: größe = x[:, 0]; y = τ * größe + Δ_1",
+            "constants: {n: 2, on: 'max(1, -n)'}\n    code: y = n * x[:, 0] + on",
+            "weights:\n      w:\n        shape:\n          - 3\n        start: 2 * eye(3)[0]\n    code: y = x @ w + 1",
+        )
+        cells = [f"  c{i}:\n    type: Equations\n    inputs: {{x: data}}\n    {text}\n" for i, text in enumerate(texts)]
+        cells += [f'  c{len(texts)}: {{type: Equations, inputs: data, code: "y = 2 * x[:, 0] + 1", outputs: y}}\n']
+        for ending in ("\n", "\r\n"):
+            project = self.write("project.yaml", (HEAD + "".join(cells)).replace("\n", ending))
+            self.assertEqual(self.printed([f"c{i}.y" for i in range(len(cells))], project), [[3, 9]] * len(cells))
+
+    def test_a_block_cannot_have_the_name_of_a_key(self):
+        keys = ["code", "state", "weights", "batch", "rule", "method"]
+        self.refuse_all([(equations(f"{key} = 1; y = 2"), f"'{key}' is a key of the node") for key in keys])
+
+    def test_names_that_are_also_blocks_or_functions(self):
+        names = ["bias", "output", "value", "Y", "W_1", "_", "type", "inputs", "sum"]
+        code = "; ".join(f"{name} = x + {index}" for index, name in enumerate(names)) + "; y = sum(sum)"
+        reader = {"type": "Expression", "formula": "x + y", "inputs": ["cell", "cell.output"]}
+        project = self.project(one=ONE, cell=equations(code, ["Y", "output"], inputs={"x": "one"}), reader=reader)
+        found = self.printed([f"cell.{name}" for name in [*names, "y"]] + ["reader.output"], project)
+        self.assertEqual(found, [[index + 1] for index in range(len(names))] + [[9], [6]])
+
+    def test_a_name_cannot_take_the_place_of_a_gradient(self):
+        def learner(code):
+            cell = equations(code, inputs={"x": "one"}, weights={"W": {"shape": [1]}})
+            return network({"cell": cell, "loss": pushed("cell")})
+
+        self.refuse_all([(learner(f"{name} = x; y = {name} * W"), f"cell.{name}'") for name in ("W_delta", "y_delta")])
+
+    def test_constants_can_be_set(self):
+        cell = equations("y = k * arange(m)", constants={"k": 2, "n": 1, "m": "2 * n"})
+        project = self.project(cell=cell)
+        self.assertEqual(self.values("cell.y", project), [0, 2])
+        changes = ("--set=cell.constants.k=0.5", "--set=cell.constants.n=2")
+        self.assertEqual(self.values("cell.y", project, *changes), [0, 0.5, 1, 1.5])
+
+    def test_a_misspelt_constant_is_noticed(self):
+        project = self.project(cell=equations("y = k", constants={"k": 2}))
+        self.assertIn("'kk'", call("check", project, "--set=cell.constants.kk=1").stderr)
+
+    def test_a_checkpoint_holds_no_comment(self):
+        text = "    weights: {W: {shape: [3]}}\n    code: |\n      # private one\n      y = x * W  # private two\n"
+        project = self.write("project.yaml", CELL + text + '    rule: "W += 1  # private three"\n')
+        self.succeed("run", project, "--save=saved")
+        saved = (self.folder / "saved").read_bytes()
+        self.assertIn(b"y = x * W", saved)
+        self.assertNotIn(b"private", saved)
+        self.write("project.yaml", project.read_text().replace("private", "other"))
+        self.assertEqual(self.values("cell.y", project, "--resume=saved", "--steps=1"), [1, 2, 3, 4, 5, 6])
+
+
+class Chance(EquationsTest):
+    def assert_spread(self, values, mean, deviation):
+        """Within five standard errors."""
+        error = 5 * deviation / math.sqrt(len(values))
+        self.assertAlmostEqual(statistics.fmean(values), mean, delta=error)
+        self.assertAlmostEqual(math.dist(values, [mean] * len(values)) / math.sqrt(len(values)), deviation, delta=error)
+
+    def test_starts(self):
+        spreads = {
+            None: (0, math.sqrt(2 / 125)),
+            "glorot_normal": (0, math.sqrt(2 / 125)),
+            "he_normal": (0, math.sqrt(2 / 25)),
+            "he_uniform": (0, math.sqrt(2 / 25)),
+            "lecun_normal": (0, math.sqrt(1 / 25)),
+            "2 + k * normal()": (2, 3),
+            "uniform() - uniform()": (0, math.sqrt(1 / 6)),
+        }
+        weights = {f"w{i}": {"shape": [25, 100]} | ({"start": s} if s else {}) for i, s in enumerate(spreads)}
+        exact = {
+            "bias": ({"shape": [2]}, [0, 0]),
+            "unit": ({"shape": [2], "start": "ones"}, [1, 1]),
+            "ramp": ({"shape": [2, "width(x)"], "start": "arange(k)[::-1]"}, [2, 1, 0, 2, 1, 0]),
+            "upper": ({"shape": [2, 2], "start": "eye(2) + concat([eye(2)[1:], 0 * eye(2)[1:]], 0)"}, [1, 1, 0, 1]),
+        }
+        weights |= {name: entry for name, (entry, _) in exact.items()} | {"twin": {"shape": [25, 100]}}
+        cell = equations("", list(weights), inputs={"x": "data"}, constants={"k": 3}, weights=weights)
+        project = self.project(data=ROWS, cell=cell)
+        found = dict(zip(weights, self.printed([f"cell.{name}" for name in weights], project), strict=True))
+        for index, (start, spread) in enumerate(spreads.items()):
+            with self.subTest(start):
+                self.assert_spread(found[f"w{index}"], *spread)
+        self.assertLessEqual(max(map(abs, found["w0"])), math.sqrt(6 / 125))
+        self.assertEqual([found[name] for name in exact], [values for _, values in exact.values()])
+        self.assertNotEqual(found["twin"], found["w0"])
+        self.assertNotEqual(self.values("cell.w0", project, "--seed=9"), found["w0"])
+
+    def test_a_reset_draws_the_start_of_its_rows_again(self):
+        restart = {"type": "Dataset", "values": [[0], [0], [0], [1], [0], [1]], "batch": 2, "shuffle": False}
+        state = {"v": {"shape": [500], "start": "5 + normal()"}}
+        project = self.project(restart=restart, cell=equations("y = v", inputs={"reset": "restart"}, state=state))
+        runs = [self.values("cell.y", project, f"--steps={steps}") for steps in (1, 2, 3)]
+        self.assertEqual(len({tuple(run[:500]) for run in runs}), 1)
+        self.assertEqual(len({tuple(run[500:]) for run in runs}), 3)
+        self.assert_spread(runs[0][:500] + [value for run in runs for value in run[500:]], 5, 1)
+
+    def check_draws(self, backend):
+        means = [0.05, 1, 7.5, 15.9, 16, 90.5, 4000, 5000, 1e6]
+        code = "x = 0 * arange(8000); a = normal(x); b = normal(x); u = uniform(x); none = poisson(x)\n"
+        code += "\n".join(f"p{index} = poisson(x + {mean})" for index, mean in enumerate(means))
+        names = ["a", "b", "u", "none", *(f"p{index}" for index in range(len(means)))]
+        project = self.project(cell=equations(code, ["a"]))
+        a, b, u, none, *counts = self.printed([f"cell.{name}" for name in names], project, backend=backend)
+        self.assert_spread(a, 0, 1)
+        self.assert_spread([x + y for x, y in zip(a, b, strict=True)], 0, math.sqrt(2))
+        self.assertAlmostEqual(sum(abs(x) < 1 for x in a) / len(a), 0.6827, delta=0.026)
+        self.assert_spread(u, 0.5, math.sqrt(1 / 12))
+        self.assertTrue(min(u) >= 0 and max(u) < 1)
+        self.assertEqual(set(none), {0})
+        for mean, values in zip(means, counts, strict=True):
+            with self.subTest(mean=mean):
+                seen, gap, widest = collections.Counter(values), 0, 0
+                self.assertTrue(all(count >= 0 and count == int(count) for count in seen))
+                for count in range(max(0, int(mean - 7 * mean**0.5)), int(mean + 7 * mean**0.5) + 3):
+                    gap += seen[count] / len(values) - math.exp(count * math.log(mean) - mean - math.lgamma(count + 1))
+                    widest = max(widest, abs(gap))
+                self.assertLess(widest, 2.2 / math.sqrt(len(values)))  # Kolmogorov's bound for one chance in 8,000
+
+    def test_distributions(self):
+        self.check_draws(CPU)
+
+    @needs_gpu
+    def test_distributions_on_the_gpu(self):
+        self.check_draws(GRAPH)
+
+    def test_each_step_time_step_and_iteration_draws_anew(self):
+        walk = {"state": {"v": {"shape": [1000]}}, "code": "v += normal(v)", "outputs": ["v"], "type": "Equations"}
+        project = self.project(
+            times={"type": "Constant", "shape": [1, 4, 1]},
+            steps=walk,
+            sequence=walk | {"inputs": {"x": "times"}, "sequences": ["x"], "stateful": True},
+            loop={"type": "Loop", "iterations": 4, "nodes": {"cell": walk}},
+        )
+        steps, sequence, loop = self.printed(["steps.v", "sequence.v", "loop/cell.v"], project, "--steps=4")
+        self.assert_spread(steps, 0, 2)
+        self.assert_spread(sequence[-1000:], 0, 4)
+        self.assert_spread(loop, 0, 4)
+
+    def test_the_gradient_sees_the_draws_of_the_forward_pass(self):
+        weights = {"W": {"shape": [1], "start": 1}}
+        cell = equations("v += W * normal(v); y = v", weights=weights, state={"v": {"shape": [1]}})
+        cell |= {"inputs": {"x": "times"}, "sequences": ["x"]}
+        total = equations("y = sum(x, 1)", inputs={"x": "cell"})
+        net = network({"cell": cell, "total": total, "loss": pushed("total")})
+        project = self.project(one=ONE, times={"type": "Constant", "shape": [1, 5, 1]}, net=net)
+        [total], weight = self.printed(["net/total.y", "net/cell.W"], project)
+        self.assert_close(weight, [1 - total / 8])
+
+
+class Running(EquationsTest):
+    def counter(self, **keys):
+        """W counts the runs of the rule."""
+        code = "seen = learning; runs = step + 1; y = x * b + W"
+        weights = {"W": {"shape": [1]}, "b": {"shape": [1]}}
+        return equations(code, inputs={"x": "one"}, weights=weights, rule="W += 1", **keys)
+
+    def test_where_a_rule_runs(self):
+        flag = {"type": "Expression", "formula": "learning"}
+        learner = {"cell": self.counter(), "flag": flag, "loss": pushed("cell")}
+        alone = {"cell": self.counter(), "flag": flag}
+        project = self.project(
+            one=ONE,
+            tick={"type": "Expression", "formula": "step % 3 == 0"},
+            free={"type": "Group", "nodes": alone},
+            net=network(learner),
+            windowed=network(learner, window=4),
+            frozen=network(learner, learn=False),
+            gated=network(learner, inputs={"learn": "tick"}),
+            off=network(learner | {"cell": self.counter(tasks={"rule": False})}),
+            rarely={"type": "If", "inputs": {"when": "tick"}, "nodes": alone},
+            loop={"type": "Loop", "iterations": 3, "nodes": alone},
+            outer=network({"loop": {"type": "Loop", "iterations": 3, "nodes": alone}}, learn=False),
+        )
+        wanted = {"free": [6, 6, 1], "net": [6, 6, 1], "windowed": [6, 6, 1], "frozen": [0, 6, 0], "gated": [2, 6, 0]}
+        wanted |= {"off": [0, 6, 1], "rarely": [2, 2, 1], "loop": [18, 18, 1], "outer/loop": [0, 18, 0]}
+        blocks = ("cell.W", "cell.runs", "cell.seen", "flag.output")
+        found = iter(self.printed([f"{group}/{block}" for group in wanted for block in blocks], project, "--steps=6"))
+        for group, (ruled, runs, learning) in wanted.items():
+            with self.subTest(group):
+                self.assertEqual([next(found)[0] for _ in blocks], [ruled, runs, learning, learning])
+
+    def test_a_rule_sees_the_weights_of_the_forward_pass(self):
+        weights = {"W": {"shape": [1]}, "V": {"shape": [1], "start": 5}, "b": {"shape": [1], "start": 2}}
+        cell = equations("y = x * b * V", inputs={"x": "one"}, weights=weights, rule="old = W; W = b + V; V = old")
+        project = self.project(one=ONE, net=network({"cell": cell, "loss": pushed("cell")}))
+        self.assertEqual(self.printed([f"net/cell.{name}" for name in weights], project), [[7], [0], [2 - 5 / 8]])
+
+    def test_evaluation_and_prediction_run_no_rule(self):
+        data = {"type": "Dataset", "values": [[1]], "target_values": [0], "test_values": [[1]] * 3}
+        cell = equations(
+            "y = x * W + 100 * learning", inputs={"x": "data"}, weights={"W": {"shape": [1]}}, rule="W += 1"
+        )
+        flag = {"type": "Expression", "formula": "x + 1000 * learning", "inputs": "cell"}
+        loss = {"type": "Loss", "inputs": ["flag", "data.targets"]}
+        net = network({"cell": cell, "flag": flag, "loss": loss})
+        project = self.project(data=data | {"test_target_values": [0] * 3}, net=net)
+        result = self.result(project, "--steps=4", "--evaluate", "--save=saved", "--print=net/cell.W")
+        self.assertEqual(result["blocks"]["net/cell.W"]["values"], [4])
+        self.assertEqual(result["evaluation"]["net/loss.value"], 16)
+        rows = self.succeed("predict", project, "--load=saved", self.write("new.csv", "1\n2\n3\n")).stdout.split()
+        self.assertEqual(list(map(float, rows[1:])), [4, 8, 12])
+
+    def test_a_formula_of_step_has_double_precision(self):
+        project = self.project(cell=equations("y = (step + 2 ** 40) % 7 + k * 1e9 % 1", constants={"k": 1 + 2**-32}))
+        self.assert_close(self.values("cell.y", project, "--steps=4"), [(3 + 2**40) % 7 + 1e9 / 2**32])
+
+    def test_a_remainder_is_smaller_than_its_divisor(self):
+        project = self.project(one=ONE, cell=equations("y = x * 2 ** (20 + 5 * arange(5)) % 7", inputs={"x": "one"}))
+        self.assertEqual(self.values("cell.y", project), [2**power % 7 for power in range(20, 45, 5)])
+
+    def test_the_methods_on_a_decay(self):
+        def cell(method, rate="2 - k * v", k=3):
+            keys = {"derivatives": {"v": rate}, "dt": 0.25, "method": method, "constants": {"k": k}}
+            return equations("y = v", state={"v": {"shape": [1], "start": 1}}, **keys)
+
+        cells = {
+            "euler": (cell("euler"), 2 / 3 + 0.25**2 / 3),
+            "rk4": (cell("rk4"), 2 / 3 + sum((-0.75) ** n / math.factorial(n) for n in range(5)) ** 2 / 3),
+            "exact": (cell("exponential_euler"), 2 / 3 + math.exp(-1.5) / 3),
+            "fast": (cell("exponential_euler", k=1000), 0.002),
+            "slow": (cell("exponential_euler", k=0.02), 100 - 99 * math.exp(-0.01)),
+            "level": (cell("exponential_euler", k=0), 2),
+            "summed": (cell("exponential_euler", "2 - k * sum(v)"), 2 / 3 + 0.25**2 / 3),
+        }
+        project = self.project(**{name: node for name, (node, _) in cells.items()})
+        found = self.printed([f"{name}.y" for name in cells], project, "--steps=2")
+        self.assert_close([y for [y] in found], [wanted for _, wanted in cells.values()], 1e-6)
+
+    def check_resume(self, backend):
+        project = self.write("project.yaml", NOISY)
+        self.succeed("run", project, *backend, "--save=whole")
+        for steps in (1, 10, 12):
+            self.succeed("run", project, *backend, f"--steps={steps}", "--save=first")
+            self.succeed("run", project, *backend, "--resume=first", "--save=second")
+            self.assertEqual((self.folder / "second").read_bytes(), (self.folder / "whole").read_bytes(), steps)
+
+    def test_resume_is_exact(self):
+        self.check_resume(CPU)
+
+    @needs_gpu
+    def test_resume_is_exact_on_the_gpu(self):
+        self.check_resume(GRAPH)
+        self.check_resume(RESIDENT)
+
+    def test_printing_a_name_changes_no_result(self):
+        project = self.write("project.yaml", NOISY)
+        weights = ["net/cell.W", "net/cell.H", "net/reader.U", "net/loop/next.V"]
+        plain = self.printed(weights, project)
+        for first, last in zip(self.printed(weights, project, "--steps=0"), plain, strict=True):
+            self.assertGreater(math.dist(first, last), 0.01)
+        for name in ("cell.noise", "cell.drive", "cell.change", "reader.early", "reader.inner", "loop/next.change"):
+            with self.subTest(name):
+                *found, extra = self.printed([*weights, f"net/{name}"], project, f"--track=net/{name}")
+                self.assertEqual(found, plain)
+                self.assertEqual(len(set(extra)), len(extra))
+
+    def mixer(self):
+        data = {
+            "type": "Dataset",
+            "values": [[1, 2], [3, 5], [0, 1], [2, 2]],
+            "target_values": [1, 2, 3, 4],
+            "batch": 4,
+        }
+        weights = {"W": {"shape": [2, 1]}}
+        cell = equations("y = (x + mean(x, 0)) @ W", inputs={"x": "data"}, weights=weights)
+        loss = {"type": "Loss", "inputs": ["cell", "data.targets"]}
+        return self.project(data=data, net=network({"cell": cell, "loss": loss}, rate=0.001))
+
+    def test_a_prediction_does_not_depend_on_the_other_rows(self):
+        project = self.mixer()
+        a, b = self.values("net/cell.W", project, "--save=saved")
+        rows = [(1, 2), (7, -3), (0, 4), (5, 5), (-2, 1)]
+        new = self.write("new.csv", "".join(f"{x},{y}\n" for x, y in rows))
+        found = self.succeed("predict", project, "--load=saved", new).stdout.split()[1:]
+        self.assert_close(list(map(float, found)), [2 * (a * x + b * y) for x, y in rows])
+
+    def test_export_is_refused(self):
+        project = self.mixer()
+        self.succeed("run", project, "--save=saved")
+        self.refuse("Equations", "export", project, "--load=saved", "-o", "model.onnx")
+        self.assertFalse((self.folder / "model.onnx").exists())
+
+
+class LikeTheLayers(EquationsTest):
+    LSTM = """
+g = x @ input_weights.T + h @ recurrent_weights.T + bias
+c = sigmoid(g[:, n:2*n]) * c + sigmoid(g[:, :n]) * tanh(g[:, 2*n:3*n])
+h = sigmoid(g[:, 3*n:]) * tanh(c)
+"""
+    GRU = """
+a = x @ input_weights.T + input_bias
+b = h @ recurrent_weights.T + recurrent_bias
+r = sigmoid(a[:, :n] + b[:, :n]); z = sigmoid(a[:, n:2*n] + b[:, n:2*n])
+h = (1 - z) * tanh(a[:, 2*n:] + r * b[:, 2*n:]) + z * h
+"""
+
+    def check_cell(self, kind, code, states, shapes, backend):
+        source, nodes, starts, pairs = random.Random(1), {}, {}, []
+        nodes["restart"] = {"type": "Random", "shape": [2, 1], "distribution": "bernoulli", "probability": 0.3}
+        for mode, (time, stateful, window) in enumerate([([4], False, 1), ([4], True, 2), ([], False, 3)]):
+            nodes[f"x{mode}"] = {"type": "Random", "shape": [2, *time, 5], "low": -1}
+            nodes[f"t{mode}"] = {"type": "Random", "shape": [2, *time, 3]}
+            lasting = {"stateful": True} if stateful else {}
+            layer = {"type": kind, "cells": 3, "inputs": [f"x{mode}", "restart"]}
+            written = equations(code, ["h"], inputs={"x": f"x{mode}", "reset": "restart"}, constants={"n": 3})
+            written |= {"weights": {name: {"shape": shape} for name, shape in shapes.items()}}
+            written |= {"state": {name: {"shape": ["n"]} for name in states}} | ({"sequences": ["x"]} if time else {})
+            loss = {"type": "Loss", "inputs": ["cell", f"t{mode}"]}
+            for name, cell in (("layer", layer), ("written", written)):
+                nodes[f"{name}{mode}"] = network({"cell": cell | lasting, "loss": loss}, window=window, l2=0.1)
+            for name, shape in shapes.items():
+                pairs += [f"layer{mode}/cell.{name}", f"written{mode}/cell.{name}"]
+                starts |= dict.fromkeys(pairs[-2:], (shape, [source.uniform(-1, 1) for _ in range(math.prod(shape))]))
+        self.write("start", safetensors(starts))
+        found = self.printed(pairs, self.project(**nodes), "--load=start", "--steps=12", backend=backend)
+        for address, layer, written in zip(pairs[::2], found[::2], found[1::2], strict=True):
+            with self.subTest(address):
+                self.assertGreater(math.dist(layer, starts[address][1]), 0.01)
+                self.assert_close(written, layer)
+
+    def check_cells(self, backend):
+        shapes = {"input_weights": [12, 5], "recurrent_weights": [12, 3], "bias": [12]}
+        self.check_cell("LSTM", self.LSTM, "hc", shapes, backend)
+        shapes = {"input_weights": [9, 5], "recurrent_weights": [9, 3], "input_bias": [9], "recurrent_bias": [9]}
+        self.check_cell("GRU", self.GRU, "h", shapes, backend)
+
+    def test_an_lstm_and_a_gru_learn_alike(self):
+        self.check_cells(CPU)
+
+    @needs_gpu
+    def test_on_the_gpu(self):
+        self.check_cells(GRAPH)
+
+
+class Delays(EquationsTest):
+    def cycle(self, **keys):
+        """y = W * (an earlier y), from W = 2 and y = 1."""
+        cell = equations("y = x * W", inputs={"x": "last"}, weights={"W": {"shape": [1], "start": 2}})
+        return {"last": {"type": "Delay", "shape": [1, 1], "inputs": "cell", **keys}, "cell": cell}
+
+    def windowed(self, window, **keys):
+        return network(self.cycle(initial=1, **keys) | {"loss": pushed("cell")}, window=window)
+
+    def looped(self, start="seed", **keys):
+        seed = equations("y = x * S", inputs={"x": "one"}, weights={"S": {"shape": [1], "start": 3}})
+        loop = {"type": "Loop", "iterations": 3, "nodes": self.cycle(inputs={"input": "cell", "start": start}, **keys)}
+        return network({"seed": seed, "loop": loop, "loss": pushed("loop/cell")})
+
+    def test_the_gradient_goes_back_through_the_window(self):
+        nets = {
+            "whole": (self.windowed(4, gradient=True), 1 + 2 * 2 + 3 * 4 + 4 * 8),
+            "cut": (self.windowed(4, gradient=False), 1 + 2 + 4 + 8),
+            "halves": (self.windowed(4, gradient=True, steps=2), 1 + 1 + 2 * 2 + 2 * 2),
+            "late": (self.windowed(4, gradient=True, steps=3), 1 + 1 + 1 + 2 * 2),
+        }
+        project = self.project(one=ONE, **{name: net for name, (net, _) in nets.items()})
+        found = self.printed([f"{name}/cell.W" for name in nets], project, "--steps=4")
+        self.assertEqual(found, [[2 - slopes / 4 / 8] for _, slopes in nets.values()])
+        self.assertNotIn("warning", self.succeed("check", project, "--set=steps=4").stderr)
+
+    def test_no_gradient_leaves_its_window(self):
+        project = self.project(one=ONE, net=self.windowed(2, gradient=True))
+        weight = 2 - (1 + 2 * 2) / 2 / 8
+        self.assert_close(self.values("net/cell.W", project, "--steps=4"), [weight - 4 * (1 + 2 * weight) / 2 / 8])
+
+    def test_a_loop_starts_afresh_and_passes_the_gradient_to_its_start(self):
+        project = self.project(one=ONE, net=self.looped(gradient=True))
+        weight, seed = 2, 3
+        for steps in (1, 2):
+            y, weight, seed = seed * weight**3, weight - 3 * seed * weight**2 / 8, seed - weight**3 / 8
+            found = self.printed(["net/loop/cell.y", "net/loop/cell.W", "net/seed.S"], project, f"--steps={steps}")
+            self.assert_close([value for [value] in found], [y, weight, seed])
+
+    def test_warnings(self):
+        for net, message in (
+            (self.windowed(3), "say 'gradient: true' to learn through time"),
+            (self.looped(), "say 'gradient: true' to learn through time"),
+            (self.windowed(1, gradient=True), "'window' is 1, so no gradient goes back"),
+            (self.looped(gradient=True, initial=1), "'initial'"),
+        ):
+            with self.subTest(message):
+                self.assertIn(message, self.succeed("check", self.project(one=ONE, net=net)).stderr)
+
+    def test_errors(self):
+        def holding(node):
+            net = self.looped(gradient=True)
+            net["nodes"]["loop"]["nodes"]["extra"] = node
+            return net
+
+        self.refuse_all(
+            [
+                ({"type": "Delay", "inputs": ["one", "one"]}, "'start' is for a Delay that stands in a Loop"),
+                (self.looped("cell", gradient=True), "'start' must come from outside the Loop"),
+                (self.looped("data", gradient=True), "'start' has the shape [2, 3], and the output [1, 1]"),
+                (self.looped(gradient=True, steps=2), "'steps' must be 1"),
+            ]
+        )
+        for node in (pushed("cell"), {"type": "Loop", "iterations": 2, "nodes": {"other": ONE}}):
+            self.refuse("cannot stand between the weights", "check", self.project(one=ONE, net=holding(node)))
