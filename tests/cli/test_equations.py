@@ -441,6 +441,12 @@ class Running(EquationsTest):
         project = self.project(one=ONE, net=network({"cell": cell, "loss": pushed("cell")}))
         self.assertEqual(self.printed([f"net/cell.{name}" for name in weights], project), [[7], [0], [2 - 5 / 8]])
 
+    def test_switching_off_forward_does_not_wipe_a_rules_weight(self):
+        cell = equations(
+            "y = W", weights={"W": {"shape": [1], "start": 2}}, rule="W = abs(W)", tasks={"forward": False}
+        )
+        self.assertEqual(self.values("cell.W", self.project(cell=cell), "--steps=2"), [2])
+
     def test_evaluation_and_prediction_run_no_rule(self):
         data = {"type": "Dataset", "values": [[1]], "target_values": [0], "test_values": [[1]] * 3}
         cell = equations(
