@@ -160,7 +160,9 @@ class Parser {
       } else if (take("[")) {
         result = with_items(with(call("[]"), std::move(result)), &Parser::index, "]");
       } else if (sees(".")) {
-        fail("only .T can follow a value; write functions before it, as in sum(x) and width(x)");
+        fail(
+            "only .T can follow a name; write tanh(x) for np.tanh(x), sum(x) for x.sum(), and width(x) for "
+            "x.shape[-1]");
       } else {
         return result;
       }

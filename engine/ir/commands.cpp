@@ -55,8 +55,10 @@ Operand Commands::operand_of_block(const Command& command, const Field& field, c
       operand.width = stride / (operand.timed ? steps_ : 1);
       const int touched = kernel.by_row ? operand.width : command.columns;
       if (block.size() % command.rows != 0 || offset + touched > operand.width) {
-        throw std::logic_error(fmt::format("{}: {} over {} x {} does not fit {}", task_, kernel.name, command.rows,
-                                           command.columns, block.address));
+        throw std::logic_error(fmt::format(
+            "{}: {} over {} x {} does not fit {} {}, since its view '{}' needs a row of that block for each launched "
+            "row",
+            task_, kernel.name, command.rows, command.columns, block.address, shape_text(block.shape), field.name));
       }
       operand.layout = StridedLayout::matrix(command.rows, touched, stride, false, offset);
       operand.covers_block = touched == stride;

@@ -98,7 +98,10 @@ class GraphReader {
     }
     const NodeType* type = find_type(registry_, name->text);
     if (type == nullptr) {
-      fail(id, name->line, fmt::format("unknown type '{}'.{}", name->text, suggest(name->text, names_of(registry_))));
+      const std::string nearest = suggest(name->text, names_of(registry_));
+      fail(id, name->line,
+           fmt::format("unknown type '{}'.{}", name->text,
+                       nearest.empty() ? " If it comes from a plug-in, load that with --plugin." : nearest));
     }
     return type;
   }

@@ -75,6 +75,14 @@ class SystemReader {
       }
       builder_.warn_property("constants", cause);
     }
+    for (const Declaration& state : description_.states) {
+      if (description_.code.assigns(state.name) || find_named(description_.derivatives, state.name) != nullptr)
+        continue;
+      builder_.warn_property("state",
+                             fmt::format("nothing assigns to the state '{0}', so it keeps its start; to carry a "
+                                         "value to the next time step, write {0} = ... in 'code'",
+                                         state.name));
+    }
     for (const Declaration& weight : description_.weights) {
       if (!system_.used.contains(weight.name) && !description_.rule.assigns(weight.name))
         throw LineError(weight.line, fmt::format("no equation uses the weight '{}'", weight.name));

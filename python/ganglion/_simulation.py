@@ -59,7 +59,7 @@ class Simulation:
 
     def _tell_warnings(self) -> None:
         warnings = self._core.warnings()
-        pass_on(warnings[self._warnings_told :], depth=4)
+        pass_on(warnings[self._warnings_told :])
         self._warnings_told = len(warnings)
 
     @property

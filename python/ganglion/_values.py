@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import math
 import os
+import sys
+import traceback
 import warnings
 from collections.abc import Iterable, Mapping, Set
 from datetime import date, timedelta
@@ -83,6 +86,9 @@ def floats_of(values: Any, shape: tuple[int, ...], name: str) -> Array:
     return np.ascontiguousarray(array).reshape(shape)
 
 
-def pass_on(messages: Iterable[str], depth: int = 3) -> None:
+def pass_on(messages: Iterable[str]) -> None:
+    """Each warning points at the line of the user's that called into this package."""
     for message in messages:
-        warnings.warn(message, stacklevel=depth)
+        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+        own = itertools.takewhile(lambda frame: frame.f_globals.get("__package__") == __package__, frames)
+        warnings.warn(message, stacklevel=1 + sum(1 for _ in own))

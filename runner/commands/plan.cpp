@@ -21,10 +21,11 @@ class PlanPrinter {
     if (!backend.why_not_resident.empty())
       fmt::print("It is not resident, because {}.\n", printable(backend.why_not_resident));
     const auto count = std::ssize(plan_.phases);
-    fmt::print("A step is {}. Commands whose results nothing reads or prints are left out.\n",
+    fmt::print("A step is {}.{}\n",
                plan_.residence ? "an iteration of one kernel, " + team_text(*plan_.residence)
                : plan_.fused   ? "fused into " + counted(count, "phase")
-                               : counted(count, "command") + ", none fused");
+                               : counted(count, "command") + ", none fused",
+               backend.passes.drop_unread ? " Commands whose results nothing reads or prints are left out." : "");
     print_round_trips();
     print_phases(plan_.phases, "");
     if (plan_.residence) print_placements(*plan_.residence);

@@ -153,7 +153,7 @@ class Errors(EquationsTest):
             "y = x & x": "'and' and 'or'",
             "y[0] = x": "only a whole name can be assigned to",
             "y, z = x, x": "must assign to one name",
-            "y = x.sum()": "only .T can follow a value",
+            "y = x.sum()": "sum(x) for x.sum()",
             "y = (x": "')' is missing",
             "y = max(x)": "amax(x, axis)",
             "y = sum(x, dim=0)": "has no argument 'dim'",
@@ -225,6 +225,10 @@ class Errors(EquationsTest):
         cell = equations("y = W", state={"trace": {"shape": [1]}}, weights={"W": {"shape": [1, 1]}})
         project = self.project(cell=cell | {"rule": "trace += 1; W += trace"})
         self.assertIn("'trace'", call("check", project).stderr)
+
+    def test_a_state_that_nothing_assigns_to_is_noticed(self):
+        cell = equations("h_new = h + x", inputs={"x": "data"}, state={"h": {"shape": [3]}})
+        self.assertIn("nothing assigns to the state 'h'", call("check", self.project(cell=cell)).stderr)
 
     def test_the_limits_are_where_the_manual_puts_them(self):
         def nodes(beyond):

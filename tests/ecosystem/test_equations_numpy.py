@@ -208,6 +208,8 @@ class AgainstNumpy(ProgramTest):
 
     @needs_gpu
     def test_on_the_gpu(self):
-        self.check([random_case(seed) for seed in range(12)], (STEPWISE, GRAPH, RESIDENT))
+        self.check([random_case(seed) for seed in range(12)], (STEPWISE, GRAPH))
+        for seeds in range(6), range(6, 12):  # a resident kernel takes at most 600 commands
+            self.check([random_case(seed) for seed in seeds], (RESIDENT,))
         self.check_table("h", "x", time=3, every=5, backends=(GRAPH,))
         self.check_edges(GRAPH)

@@ -114,8 +114,9 @@ class Python(ModelTest):
         with self.assertRaisesRegex(ganglion.InputError, r"'test_values' has the columns \[pay, age\]"):
             made(frame, other_order).check()
         simulation = on_cpu(made(other_order, other_order))
-        with self.assertWarnsRegex(UserWarning, "columns"):
+        with self.assertWarnsRegex(UserWarning, "columns") as caught:
             simulation.load(self.folder / "w")
+        self.assertEqual(caught.filename, __file__)
         with self.assertRaisesRegex(ganglion.InputError, r"had the columns \[age, pay\]"):
             simulation.evaluate()
 

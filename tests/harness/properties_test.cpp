@@ -52,7 +52,7 @@ Texts candidates_for(const Property& property, const Node& node) {
     case PropertyType::values:
       return {"0.3", "[0.3, 0.6]", "[[0.3, 0.6]]", "[0, 0.5, 1]", "[0.1, 0, 0, 0]", "[0.1, 0, 0, 0, 0, 0]"};
     case PropertyType::names: return {"1", "[b, a]", "x", "[v, y]"};
-    case PropertyType::code: return {"y = v", "W = 2 * W"};
+    case PropertyType::code: return {"y = v * W", "W = 2 * W"};
     case PropertyType::map: return {"{v: 2}", "{k: 2}", "{v: {shape: 2, start: 3}}", "{W: {shape: 2, start: 3}}"};
     case PropertyType::path: return {"other.csv", "labels.csv", "other.yaml"};
     case PropertyType::node: return {"stem", "it", "other"};
