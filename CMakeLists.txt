@@ -9,6 +9,7 @@ option(GANGLION_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(GANGLION_TESTS "Build the tests and the benchmarks" OFF)
 option(GANGLION_FUZZER "Build the fuzzer, which needs clang" OFF)
 option(GANGLION_UNITY "Compile the files of a folder as one" ON)
+option(GANGLION_QUICK_DEBUG "In a Debug build, optimise only the hot code" OFF)
 option(GANGLION_STRICT "Treat warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

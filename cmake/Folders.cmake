@@ -1,7 +1,8 @@
 include(PrecompiledHeaders)
 
 # How add_sources compiles what is not hot. A folder may set its own.
-set(cold_options $<$<CONFIG:Release>:-O1>)
+set(cold_debug_options $<$<AND:$<CONFIG:Debug>,$<BOOL:${GANGLION_QUICK_DEBUG}>>:-O0>)
+set(cold_options $<$<CONFIG:Release>:-O1>${cold_debug_options})
 set(cold_headers standard_headers)
 add_precompiled_headers(standard_headers)
 

@@ -17,6 +17,6 @@ add_custom_command(
 add_library(onnx_schema STATIC ${generated}/onnx.pb.cc ${generated}/onnx.pb.h)
 target_include_directories(onnx_schema SYSTEM PUBLIC ${generated})
 target_link_libraries(onnx_schema PUBLIC protobuf::libprotobuf-lite)
-target_compile_options(onnx_schema PRIVATE -w -O1)
+target_compile_options(onnx_schema PRIVATE -w -O1 ${cold_debug_options})
 # A program that embeds Ganglion may have its own ONNX.
 set_target_properties(onnx_schema PROPERTIES CXX_VISIBILITY_PRESET hidden)

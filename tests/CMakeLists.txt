@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # A test's own code seldom loops, and compiles in half the time without optimisation.
-set(cold_options $<$<CONFIG:Release>:-O0>)
+set(cold_options $<$<CONFIG:Release>:-O0>${cold_debug_options})
 set(cold_headers test_headers)
 add_precompiled_headers(test_headers USES GTest::gtest HEADERS gtest/gtest.h)
 

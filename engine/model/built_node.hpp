@@ -76,7 +76,6 @@ struct NodeIo {
 // For the check of a network's gradient paths.
 struct NodeGradient {
   bool has_trained_weights = false;
-  bool stops = false;        // by design
   std::vector<bool> passes;  // for each input
 };
 

@@ -23,7 +23,7 @@ bool holds_idle_weights(const Model& model, NodeId unit) {
 
 // A node that closes a cycle does not wait for its input, but may pass a gradient to it.
 std::vector<NodeId> gradient_sources(const Model& model, NodeId id) {
-  if (model.nodes[id].gradient.stops) return {};
+  if (model.graph.nodes[id].stops_gradient()) return {};
   std::vector<NodeId> sources = model.order.sources[id];
   const Node& node = model.graph.nodes[id];
   for (const std::optional<Wire>& wire : node.inputs) {
@@ -40,7 +40,7 @@ NodeSet after_weights(const Model& model, NodeId unit) {
   const auto is_found = [&](NodeId source) { return found.contains(source); };
   for (std::size_t before = 1; std::exchange(before, found.size()) != found.size();) {
     for (const NodeId id : model.order.members[unit]) {
-      if (model.nodes[id].gradient.stops) continue;
+      if (model.graph.nodes[id].stops_gradient()) continue;
       if (model.nodes[id].gradient.has_trained_weights || holds_idle_weights(model, id) ||
           std::ranges::any_of(gradient_sources(model, id), is_found))
         found.insert(id);

@@ -53,6 +53,9 @@ struct NodeTraits {
 
   bool has_objective = false;  // it adds to what its network minimises
 
+  // Whether it passes no gradient by design, so that none is missed. Null stands for false.
+  bool (*stops_gradient)(const Properties&) = nullptr;
+
   bool is_identity_in_inference = false;  // as Dropout is, so trained weights do not care whether it is there
   ValueFlow values = ValueFlow::computed;
   MakesNan makes_nan = MakesNan::possibly;

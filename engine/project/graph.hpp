@@ -41,6 +41,10 @@ struct Node {
   bool valid = true;
 
   bool runs_ahead() const { return valid && type != nullptr && type->runs_ahead && type->runs_ahead(properties); }
+  bool stops_gradient() const {
+    return valid && type != nullptr && type->traits.stops_gradient != nullptr &&
+           type->traits.stops_gradient(properties);
+  }
   std::vector<Described> declared_blocks() const;
   std::string first_block() const;  // which a wire carries unless it names another; empty if there is none
   bool is(Nesting nesting) const { return type != nullptr && type->nesting == nesting; }

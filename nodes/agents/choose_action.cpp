@@ -53,7 +53,7 @@ NodeType choose_action() {
                      {"chance", "the current probability of a random action"}},
           .tasks = forward_task(),
           .build = build_choose_action,
-          .traits = {.binds_weights = false}};
+          .traits = {.stops_gradient = always, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

@@ -9,7 +9,6 @@ BlockRef add_index_output(NodeBuilder& builder) {
   shape.back() = 1;
   BlockRef output = builder.add_block("output", Role::output, shape);
   builder.edit(output).range = ValueRange{0, static_cast<float>(scores.columns() - 1), true};
-  builder.built().gradient.stops = true;
   return output;
 }
 

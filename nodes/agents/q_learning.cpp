@@ -71,7 +71,6 @@ void build_target(NodeBuilder& builder) {
                                 .target = builder.add_block("output", Role::output, values.shape()),
                                 .discount = builder.properties().number("discount")};
   builder.add_task("forward", Stage::forward, tasks::launch(kernel, values));
-  builder.built().gradient.stops = true;
 }
 
 }  // namespace
@@ -125,7 +124,7 @@ NodeType q_target() {
       .blocks = {{"output", "[batch, actions]"}},
       .tasks = {{"forward", "computes the output"}},
       .build = build_target,
-      .traits = {.makes_nan = MakesNan::never_a_whole_row, .binds_weights = false}};
+      .traits = {.stops_gradient = always, .makes_nan = MakesNan::never_a_whole_row, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

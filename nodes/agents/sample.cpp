@@ -41,7 +41,7 @@ NodeType sample() {
           .blocks = {{"output", "an index for each row"}},
           .tasks = forward_task(),
           .build = build_sample,
-          .traits = {.binds_weights = false}};
+          .traits = {.stops_gradient = always, .binds_weights = false}};
 }
 
 }  // namespace ganglion::nodes

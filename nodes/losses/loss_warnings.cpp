@@ -24,7 +24,7 @@ Layers layers_before(const Model& model, NodeId start) {
   for (std::vector<NodeId> open{start}; !open.empty();) {
     const NodeId id = open.back();
     open.pop_back();
-    if (!model.nodes[id].built || model.nodes[id].gradient.stops) continue;
+    if (!model.nodes[id].built || model.graph.nodes[id].stops_gradient()) continue;
     const NodeId owner = weights_owner(model.graph, id);
     const auto is_weight = [&](BlockId block) { return model.blocks[block].role == Role::weight; };
     if (std::ranges::any_of(model.nodes[owner].blocks, is_weight)) {
@@ -61,7 +61,7 @@ void warn_of_probabilities_as_logits(NodeBuilder& builder) {
   const std::vector<Node>& nodes = builder.graph().nodes;
   const std::vector<BuiltNode>& built = builder.model().nodes;
   const Wire* wire = &*builder.node().inputs[0];
-  while (nodes[wire->source].type->traits.values != ValueFlow::computed && !built[wire->source].gradient.stops)
+  while (nodes[wire->source].type->traits.values != ValueFlow::computed && !nodes[wire->source].stops_gradient())
     wire = &*nodes[wire->source].inputs[0];
   if (wire->block != "output") return;
   const std::string& function = built[wire->source].results.last_function;

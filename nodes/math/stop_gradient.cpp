@@ -8,7 +8,6 @@ void build_stop_gradient(NodeBuilder& builder) {
   ExpressionBuilder formulas(builder);
   formulas.define("input", builder.gradientless_input(0));
   formulas.output("output", "input");
-  builder.built().gradient.stops = true;
 }
 
 }  // namespace
@@ -21,6 +20,7 @@ NodeType stop_gradient() {
           .tasks = forward_task(),
           .build = build_stop_gradient,
           .traits = {.independent_rows = true,
+                     .stops_gradient = always,
                      .is_identity_in_inference = true,
                      .values = ValueFlow::copied,
                      .makes_nan = MakesNan::never}};

@@ -10,8 +10,12 @@
 namespace ganglion::nodes {
 namespace {
 
-bool wants_gradient(const NodeBuilder& builder) {
-  return builder.properties().has("gradient") && builder.properties().boolean("gradient");
+bool cuts_gradient(const Properties& properties) {
+  return !properties.has("gradient") || !properties.boolean("gradient");
+}
+
+bool passes_gradient(const NodeBuilder& builder) {
+  return builder.is_in_network() && !cuts_gradient(builder.properties());
 }
 
 void add_values(Commands& commands, const TensorView& from, const TensorView& to) {
@@ -51,7 +55,7 @@ void warn_of_cut_gradient(NodeBuilder& builder) {
   const bool is_in_loop = builder.model().control[unit].unrolling.has_value();
   const auto has_delta = [&](int port) { return builder.training().deltas.contains(builder.input(port).id()); };
   if (!builder.training().learns || !(has_delta(0) || has_delta(1))) return;
-  if (wants_gradient(builder) && !builder.learns_through_time() && !builder.input(1))
+  if (passes_gradient(builder) && !builder.learns_through_time() && !builder.input(1))
     builder.warn_property("gradient", "its network's 'window' is 1, so no gradient goes back through time");
   if (!builder.properties().has("gradient") && builder.learns_through_time() &&
       (is_in_loop || leads_to_objective(builder.model(), builder.id()))) {
@@ -77,8 +81,7 @@ void build_delay(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const int steps = properties.integer("steps");
   Shape shape = properties.has("shape") ? properties.sizes("shape") : builder.input(0).shape();
-  const bool passes_gradient = wants_gradient(builder) && builder.is_in_network();
-  const BlockRef output = builder.add_flow("output", Role::output, shape, passes_gradient).value;
+  const BlockRef output = builder.add_flow("output", Role::output, shape, passes_gradient(builder)).value;
   shape.insert(shape.begin(), steps);
   const BlockRef ring = builder.add_block("past", Role::state, shape);
   const Array& initial = properties.values("initial");
@@ -90,7 +93,6 @@ void build_delay(NodeBuilder& builder) {
                                                    shape_text(initial.shape), shape_text(output.shape())));
   }
   builder.edit(ring).initial = [shape, initial] { return std::make_shared<Array>(repeated(initial, shape)); };
-  builder.built().gradient.stops = !passes_gradient;
   if (steps == 1) {
     return builder.add_task("give", Stage::forward,
                             [=](Commands& commands) { commands.copy(ring, output, output.rows(), output.columns()); });
@@ -125,7 +127,7 @@ void finish(NodeBuilder& builder) {
                                         shape_text(output.shape())));
   }
   if (builder.input(1)) add_start(builder, ring);
-  if (!builder.built().gradient.stops) add_delay_gradient(builder, output);
+  if (passes_gradient(builder)) add_delay_gradient(builder, output);
   warn_of_cut_gradient(builder);
   if (ring.length(0) == 1) {
     return builder.add_task("take", Stage::latch,
@@ -174,7 +176,7 @@ NodeType delay() {
       .build = build_delay,
       .runs_ahead = [](const Properties& properties) { return properties.has("shape"); },
       .finish = finish,
-      .traits = {.independent_rows = true, .repeats_a_row = always}};
+      .traits = {.independent_rows = true, .stops_gradient = cuts_gradient, .repeats_a_row = always}};
 }
 
 }  // namespace ganglion::nodes

@@ -63,7 +63,6 @@ void add_world(NodeBuilder& builder, const Rules& rules, WorldLayout layout, con
                      tasks::launch(kernels::DrawWorld<Rules>{state, map, picture, rules, layout.picture}, picture));
     if (!layout.observes_picture) break;
   }
-  builder.built().gradient.stops = true;
 }
 
 void build_grid(NodeBuilder& builder) {
@@ -127,6 +126,7 @@ NodeType world(NodeType type, WorldHelp help) {
                  {"picture", "[copies, 1, height, width], drawn only if something reads it"}};
   type.tasks = {{"move", "takes the action, or starts an episode"}, {"draw", "draws the picture"}};
   type.traits.is_source = true;
+  type.traits.stops_gradient = always;
   type.traits.binds_weights = false;
   return type;
 }

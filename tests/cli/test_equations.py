@@ -612,6 +612,14 @@ class Delays(EquationsTest):
         loop = {"type": "Loop", "iterations": 3, "nodes": self.cycle(inputs={"input": "cell", "start": start}, **keys)}
         return network({"seed": seed, "loop": loop, "loss": pushed("loop/cell")})
 
+    def test_a_loop_behind_a_stopped_gradient_stays_as_it_is(self):
+        layer = {"type": "Dense", "units": 1, "inputs": "one"}
+        nodes = {"loop": {"type": "Loop", "iterations": 2, "nodes": {"fixed": layer}}}
+        nodes |= {"cut": {"type": "StopGradient", "inputs": "loop/fixed"}, "out": layer | {"inputs": "cut"}}
+        project = self.project(one=ONE, net=network(nodes | {"loss": pushed("out")}, l2=1))
+        first, later = (self.printed(["net/loop/fixed.weights"], project, f"--steps={steps}") for steps in (1, 3))
+        self.assertEqual(first, later)
+
     def test_the_gradient_goes_back_through_the_window(self):
         nets = {
             "whole": (self.windowed(4, gradient=True), 1 + 2 * 2 + 3 * 4 + 4 * 8),
