@@ -228,7 +228,8 @@ class Errors(EquationsTest):
 
     def test_a_state_that_nothing_assigns_to_is_noticed(self):
         cell = equations("h_new = h + x", inputs={"x": "data"}, state={"h": {"shape": [3]}})
-        self.assertIn("nothing assigns to the state 'h'", call("check", self.project(cell=cell)).stderr)
+        project = self.project(data={"type": "Random", "shape": [2, 3]}, cell=cell)
+        self.assertIn("nothing assigns to the state 'h'", self.succeed("check", project).stderr)
 
     def test_the_limits_are_where_the_manual_puts_them(self):
         def nodes(beyond):

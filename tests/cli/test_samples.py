@@ -66,6 +66,8 @@ class Samples(ProgramTest):
             with self.subTest(project.name):
                 self.require_data(project)
                 words = [project, "--steps", 20, "--set", "precision=fp32"]
+                if project.stem == "spiking-cell":  # a rounding can move a spike, and that changes all that follows
+                    words += ["--set", "net/cell.code=v = leak * v * (1 - s) + x @ W + s @ U; s = sigmoid(v - 1)"]
                 self.succeed("run", *words, *CPU, "--save", "cpu.safetensors")
                 header = (self.folder / "cpu.safetensors").read_bytes()
                 # Hidden outputs say little: a rate that differs in its last bit moves LeNet's by 0.2%.
