@@ -20,9 +20,11 @@ GANGLION_INLINE float poisson_count(float mean, float uniform, float normal) {
   for (int distance = 1; left >= 0 && above + below > 1e-12F; ++distance) {
     const auto gap = static_cast<float>(distance);
     above *= mean / (mode + gap);
-    if ((left -= above) < 0) return mode + gap;
+    left -= above;
+    if (left < 0) return mode + gap;
     below *= gap > mode ? 0 : (mode - gap + 1) / mean;
-    if ((left -= below) < 0) return mode - gap;
+    left -= below;
+    if (left < 0) return mode - gap;
   }
   return floorf(left < 0 ? mode : mean);
 }

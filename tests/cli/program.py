@@ -32,6 +32,10 @@ def is_gpu_required():
     return os.environ.get("GANGLION_REQUIRE_GPU") == "1"
 
 
+# Under the sanitizers such a test takes minutes, and only repeats the steps that shorter tests take there.
+trains_at_length = unittest.skipIf(os.environ.get("GANGLION_SHORT_RUNS") == "1", "GANGLION_SHORT_RUNS is set")
+
+
 def needs_gpu(test):
     """Without a GPU the test is skipped, or under GANGLION_REQUIRE_GPU=1 it fails."""
 

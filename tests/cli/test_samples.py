@@ -2,7 +2,7 @@ import math
 import os
 import re
 
-from program import CPU, GRAPH, RESIDENT, ROOT, STEPWISE, ProgramTest, call, needs_gpu
+from program import CPU, GRAPH, RESIDENT, ROOT, STEPWISE, ProgramTest, call, needs_gpu, trains_at_length
 
 PROJECTS = ROOT / "projects"
 
@@ -18,6 +18,12 @@ class Samples(ProgramTest):
                 self.require_data(project)
                 self.assertEqual(self.succeed("check", project).stderr, "")
 
+    def test_every_sample_takes_its_first_steps(self):
+        for project in PROJECTS.glob("*.yaml"):
+            with self.subTest(project.name):
+                self.require_data(project)
+                self.assertEqual(self.result(project, *CPU, "--steps", 2)["steps"], 2)
+
     def test_xor(self):
         for seed in range(5):
             scores = self.result(PROJECTS / "xor.yaml", "--seed", seed, "--evaluate")["evaluation"]
@@ -32,11 +38,13 @@ class Samples(ProgramTest):
         for name in ("sine-rtrl", "sine-bptt"):
             self.assertLess(self.result(PROJECTS / f"{name}.yaml", "--evaluate")["evaluation"]["net/loss.value"], 0.05)
 
+    @trains_at_length
     def test_spiking_neurons_learn(self):
         self.require_data(PROJECTS / "spiking-cell.yaml")
         scores = self.result(PROJECTS / "spiking-cell.yaml", "--set", "steps=200", "--evaluate")["evaluation"]
         self.assertGreater(scores["net/loss.accuracy"], 0.6)
 
+    @trains_at_length
     def test_the_map_puts_similar_units_side_by_side(self):
         self.require_data(PROJECTS / "fashion-map.yaml")
         weights = self.values("map.W", PROJECTS / "fashion-map.yaml", "--steps", 3000)
@@ -44,6 +52,7 @@ class Samples(ProgramTest):
         near, far = (sum(map(math.dist, units, units[gap:] + units[:gap])) for gap in (1, 78))
         self.assertLess(near, far / 3)
 
+    @trains_at_length
     def test_text_samples_take_any_text(self):
         self.write("other.txt", "раз, два, три. " * 100)
         for name in ("text-lstm", "text-darknet-rnn"):
@@ -97,6 +106,7 @@ class Samples(ProgramTest):
         self.require_data(project)
         self.assertGreaterEqual(self.result(project, *backend, "--evaluate")["evaluation"]["net/loss.accuracy"], 0.87)
 
+    @trains_at_length
     def test_fashion_on_the_cpu(self):
         self.check_fashion(CPU)
 

@@ -1,4 +1,4 @@
-from program import CPU, GRAPH, ROOT, STEPWISE, ProgramTest, call, cpu_and, needs_gpu
+from program import CPU, GRAPH, ROOT, STEPWISE, ProgramTest, call, cpu_and, needs_gpu, trains_at_length
 
 PROJECTS = ROOT / "projects"
 SAMPLES = ("gridworld-q", "cartpole-dqn", "pong-dqn", "pendulum-pid", "life", "text-generate")
@@ -41,9 +41,11 @@ class Samples(ProgramTest):
         for seed in range(5):
             self.assertEqual(self.values("length.output", PROJECTS / "gridworld-q.yaml", "--seed", seed), [11])
 
+    @trains_at_length
     def test_cartpole_is_balanced(self):
         self.assertGreaterEqual(self.values("score.output", PROJECTS / "cartpole-dqn.yaml", *CPU)[0], 400)
 
+    @trains_at_length
     def test_pong_beats_random_play(self):
         words = PROJECTS / "pong-dqn.yaml", *CPU, "--steps", 15000
         self.assertGreater(self.values("score.output", *words)[0], 0.3)

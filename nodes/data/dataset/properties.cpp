@@ -2,7 +2,9 @@
 
 namespace ganglion::nodes {
 
-std::vector<Property> dataset_properties() {
+namespace {
+
+std::vector<Property> sample_properties() {
   using enum PropertyType;
   return {
       {.name = "file",
@@ -69,7 +71,13 @@ std::vector<Property> dataset_properties() {
        .type = integer,
        .help = "rows from one window's start to the next",
        .fallback = "1",
-       .least = 1},
+       .least = 1}};
+}
+
+// Those that apply to one kind of source: a table, an NPZ file or random data.
+std::vector<Property> source_properties() {
+  using enum PropertyType;
+  return {
       {.name = "columns",
        .type = names,
        .help = "the table columns to use as features; by default all except the target columns"},
@@ -119,6 +127,14 @@ std::vector<Property> dataset_properties() {
            "gives each random row a target in this shape: class indices if random_classes is set, and otherwise noise",
        .least = 1},
   };
+}
+
+}  // namespace
+
+std::vector<Property> dataset_properties() {
+  std::vector<Property> all = sample_properties();
+  for (Property& property : source_properties()) all.push_back(std::move(property));
+  return all;
 }
 
 }  // namespace ganglion::nodes
