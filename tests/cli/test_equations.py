@@ -227,7 +227,7 @@ class Errors(EquationsTest):
         self.assertIn("'trace'", call("check", project).stderr)
 
     def test_a_state_that_nothing_assigns_to_is_noticed(self):
-        cell = equations("h_new = h + x", inputs={"x": "data"}, state={"h": {"shape": [3]}})
+        cell = equations("y = h + x", inputs={"x": "data"}, state={"h": {"shape": [3]}})
         project = self.project(data={"type": "Random", "shape": [2, 3]}, cell=cell)
         self.assertIn("nothing assigns to the state 'h'", self.succeed("check", project).stderr)
 
