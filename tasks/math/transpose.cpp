@@ -21,8 +21,8 @@ void add_rearranged(Commands& commands, const BlockRef& from, const BlockRef& to
   const int start = reverses_first ? (axes[0].length - 1) * axes[0].step : 0;
   if (reverses_first) axes[0].step *= -1;
   const int size = from.size() / from.length(0);
-  commands.launch(kernels::PermuteAxes{from, to, size, start, axes[0], axes[1], axes[2], axes[3], axes[4]}, from.length(0),
-                  size);
+  commands.launch(kernels::PermuteAxes{from, to, size, start, axes[0], axes[1], axes[2], axes[3], axes[4]},
+                  from.length(0), size);
 }
 
 }  // namespace
