@@ -127,7 +127,7 @@ def main() -> int:
             timing = time_ganglion(args.program, name, args.device, args.outside)
             print(f"{name:14} ganglion {timing.reported:.2f} us", file=sys.stderr, flush=True)
             ours[name] = min(timing, ours.get(name, timing), key=lambda each: each.reported)
-        twins = {name: name.removesuffix("-rates") for name in names}
+        twins = {name: name.removesuffix("-rates").removesuffix("-equations") for name in names}
         times = time_peers(sorted(set(twins.values())), args.device, [] if args.no_peers else args.modes.split(","))
         for name, twin in twins.items():
             peers[name] |= {mode: min(figure, peers[name].get(mode, figure)) for mode, figure in times[twin].items()}
@@ -139,6 +139,8 @@ def main() -> int:
         if peers.get(name):
             mode, fastest = min(peers[name].items(), key=lambda item: item[1])
             line += f"   {mode:13} {fastest:10.2f}   ratio {fastest / timing.reported:6.2f}"
+        if name.endswith("-equations") and (built_in := ours.get(name.removesuffix("-equations"))):
+            line += f"   {timing.reported / built_in.reported:.2f} times the built-in layer's time"
         print(line)
     if not args.no_peers and not all(peers.get(name) for name in names):
         sys.exit("Some workloads have no peer's time. The peers need: pip install numpy torch jax")

@@ -26,7 +26,10 @@ class Bench:
     def step_seconds(self, steps: int, *nodes: str) -> float:
         project = self.folder / "project.yaml"
         project.write_text(f"format: 1\nsteps: {steps}\nnodes:\n" + "".join(f"  {node}\n" for node in nodes))
-        words: list[str | Path] = [self.program, "run", project, "--device", self.device, "--json"]
+        return self.seconds_of(project)
+
+    def seconds_of(self, project: Path, *options: str) -> float:
+        words: list[str | Path] = [self.program, "run", project, *options, "--device", self.device, "--json"]
         done = subprocess.run(words, capture_output=True, text=True, check=False)
         if done.returncode:
             sys.exit(done.stderr)
@@ -58,6 +61,13 @@ def window_average(bench: Bench, steps: int) -> float:
     )
 
 
+def equations(bench: Bench, workload: str, batch: int, length: int) -> float:
+    """A workload with a class for each time step, on two batches of sequences with 48 features."""
+    project = ROOT / "benchmarks/workloads" / f"{workload}.yaml"
+    sizes = f"batch={batch}", f"random_rows={2 * batch}", f"shape=[{length},48]", f"random_targets=[{length}]"
+    return bench.seconds_of(project, "--steps=5", *(f"--set=data.{size}" for size in sizes))
+
+
 def load(bench: Bench, nodes: int) -> float:
     project, weights = bench.folder / "many.yaml", bench.folder / f"{nodes}.safetensors"
     layers = "".join(f"  l{i}: {{type: Dense, units: 2, inputs: x}}\n" for i in range(nodes))
@@ -75,6 +85,10 @@ CASES: list[tuple[str, int, int, Callable[[Bench, int], float]]] = [
     ("Embedding under SGD, symbols", 10_000, 1, embedding),
     ("Embedding under SGD, batch", 1024, 10, lambda bench, batch: embedding(bench, 10_000, batch)),
     ("WindowAverage, steps", 1000, 1, window_average),
+    ("sLSTM as equations, batch", 16, 10, lambda bench, batch: equations(bench, "slstm", batch, 64)),
+    ("sLSTM as equations, time steps", 64, 10, lambda bench, length: equations(bench, "slstm", 16, length)),
+    ("Fast weights, batch", 32, 10, lambda bench, batch: equations(bench, "fast-weights", batch, 128)),
+    ("Fast weights, time steps", 128, 10, lambda bench, length: equations(bench, "fast-weights", 32, length)),
     ("A run with --load, nodes", 1000, 10, load),
 ]
 
@@ -83,11 +97,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/ganglion")
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--only", default="", help="the cases whose names contain this text")
     args = parser.parse_args()
     print(f"{'':32}{'size':>8}{'ms at 1x':>12}{'ms at 10x':>12}{'ratio':>8}{'ideal':>8}")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.program, args.device, Path(folder))
-        for name, size, ideal, measure in CASES:
+        for name, size, ideal, measure in (case for case in CASES if args.only in case[0]):
             small, large = (1000 * min(measure(bench, times * size) for _ in range(RUNS)) for times in (1, 10))
             print(f"{name:32}{size:8,}{small:12.4g}{large:12.4g}{large / small:8.1f}{ideal:8}", flush=True)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure how the samples' peak memory grows with their batch and their sequence length."""
+"""Measure how the projects' peak memory grows with their batch and their sequence length."""
 
 from __future__ import annotations
 
@@ -11,13 +11,28 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 FACTORS = (1, 5, 10)
+# A project, what grows in it, its usual size, and the settings that give it another.
 SIZES = (
-    ("fashion-mlp", "data.batch", 64),
-    ("fashion-lenet", "data.batch", 64),
-    ("fashion-vae", "data.batch", 128),
-    ("text-lstm", "data.batch", 16),
-    ("text-lstm", "data.window", 64),
-    ("text-darknet-rnn", "data.window", 64),
+    ("projects/fashion-mlp", "batch", 64, "data.batch={0}"),
+    ("projects/fashion-lenet", "batch", 64, "data.batch={0}"),
+    ("projects/fashion-vae", "batch", 128, "data.batch={0}"),
+    ("projects/text-lstm", "batch", 16, "data.batch={0}"),
+    ("projects/text-lstm", "time steps", 64, "data.window={0}"),
+    ("projects/text-darknet-rnn", "time steps", 64, "data.window={0}"),
+    ("benchmarks/workloads/slstm", "batch", 16, "data.batch={0} data.random_rows={0}"),
+    (
+        "benchmarks/workloads/slstm",
+        "time steps",
+        64,
+        "data.shape=[{0},96] data.random_targets=[{0}] data.random_rows=16",
+    ),
+    ("benchmarks/workloads/fast-weights", "batch", 32, "data.batch={0} data.random_rows={0}"),
+    (
+        "benchmarks/workloads/fast-weights",
+        "time steps",
+        128,
+        "data.shape=[{0},48] data.random_targets=[{0}] data.random_rows=32",
+    ),
 )
 
 
@@ -66,16 +81,18 @@ def main() -> None:
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cpu")
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/ganglion")
     parser.add_argument("--pytorch", action="store_true", help="compare the large workloads with PyTorch on the GPU")
+    parser.add_argument("--only", default="", help="the projects whose paths contain this text")
     args = parser.parse_args()
     if args.pytorch:
         compare_with_pytorch(args.program)
         return
     measure = on_cpu if args.device == "cpu" else on_gpu
     print(f"Megabytes at {', '.join(map(str, FACTORS))} times the size:")
-    for name, address, size in SIZES:
-        command = [str(args.program), "run", str(ROOT / "projects" / f"{name}.yaml"), "--device", args.device]
-        peaks = [measure([*command, "--set", f"{address}={size * factor}"]) for factor in FACTORS]
-        print(f"{name:18}{address:13}" + "".join(f"{peak:8.0f}" for peak in peaks), flush=True)
+    for name, what, size, settings in (case for case in SIZES if args.only in case[0]):
+        command = [str(args.program), "run", str(ROOT / f"{name}.yaml"), "--device", args.device]
+        changes = ([f"--set={each}" for each in settings.format(size * factor).split()] for factor in FACTORS)
+        peaks = [measure([*command, *change]) for change in changes]
+        print(f"{Path(name).name:18}{what:13}" + "".join(f"{peak:8.0f}" for peak in peaks), flush=True)
 
 
 if __name__ == "__main__":
