@@ -1,5 +1,6 @@
 # A self-organising map, written as a learning rule. Neighbouring units come to stand for similar clothes.
 #   ganglion run projects/fashion-map.yaml --track map.error
+# The map first finds its order and then sharpens, as the neighbourhood shrinks. With `fading` at 100 it has no time to.
 format: 1
 name: A map of Fashion-MNIST
 seed: 1
@@ -30,5 +31,5 @@ nodes:
     outputs: [winner, error]
 editor:
   observers:
-    Map: {kind: image, blocks: [map.W]}
-    Error: {kind: plot, blocks: [map.error]}
+    Map: {kind: image, blocks: [map.W], tiles: 144, dock: right, size: [660, 660]}
+    Error: {kind: plot, blocks: [map.error], size: [320, 200]}

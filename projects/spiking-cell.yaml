@@ -1,5 +1,6 @@
 # Recurrent spiking neurons, written as two equations, read an image row by row. They learn by surrogate gradients.
 #   ganglion run projects/spiking-cell.yaml --evaluate
+# Spikes shows four images, with time running down and a column for each neuron. Try a smaller `leak`.
 format: 1
 name: Spiking neurons on Fashion-MNIST
 seed: 1
@@ -50,5 +51,5 @@ editor:
   view: net
   observers:
     Loss: {kind: plot, blocks: [net/loss.value]}
-    Spikes: {kind: image, blocks: [net/cell.s]}
-    Recurrent weights: {kind: matrix, blocks: [net/cell.U]}
+    Spikes: {kind: image, blocks: [net/cell.s], tiles: 4}
+    Recurrent weights: {kind: image, blocks: [net/cell.U]}

@@ -1,10 +1,14 @@
+import itertools
 import math
 import os
 import re
+import statistics
 
 from program import CPU, GRAPH, RESIDENT, ROOT, STEPWISE, ProgramTest, call, needs_gpu, trains_at_length
 
 PROJECTS = ROOT / "projects"
+# What shows the first steps of the samples whose weights, if they have any, are still as they started.
+STATES = {"lorenz-reservoir": [b"reservoir.r", b"portrait.trace"], "reaction-diffusion": [b"dish.u", b"dish.v"]}
 
 
 class Samples(ProgramTest):
@@ -52,10 +56,44 @@ class Samples(ProgramTest):
         near, far = (sum(map(math.dist, units, units[gap:] + units[:gap])) for gap in (1, 78))
         self.assertLess(near, far / 3)
 
+    def tracked(self, project, *words):
+        """A row for each step, without the step's number."""
+        self.succeed("run", PROJECTS / project, *words, "--log", "log.csv")
+        lines = (self.folder / "log.csv").read_text().splitlines()[1:]
+        return [[float(value) for value in line.split(",")[1:]] for line in lines]
+
+    @trains_at_length
+    def test_the_reservoir_follows_the_path_and_then_keeps_to_the_attractor(self):
+        rows = self.tracked("lorenz-reservoir.yaml", "--steps", 2000, "--track=lorenz.point", "--track=reservoir.guess")
+        errors = [math.dist(row[:3], row[3:]) for row in rows]
+        self.assertLess(max(errors[1400:1500]), 0.01)
+        self.assertLess(max(errors[1500:1520]), 0.1)
+        self.assertGreater(max(errors[1520:]), 1, "it would stay on the path if it still heard the truth")
+        truth, guess = (statistics.pstdev(row[column] for row in rows[1700:]) for column in (2, 5))
+        self.assertAlmostEqual(guess / truth, 1, delta=0.3)
+
+    @trains_at_length
+    def test_the_drops_grow_into_a_pattern(self):
+        values = self.values("dish.v", PROJECTS / "reaction-diffusion.yaml", "--steps", 2500)
+        borders = sum((left > 0.2) != (right > 0.2) for left, right in itertools.pairwise(values))
+        self.assertGreater(borders, len(values) / 20)
+
+    @trains_at_length
+    def test_the_boltzmann_machine_rebuilds_clothes(self):
+        self.require_data(PROJECTS / "fashion-rbm.yaml")
+        errors = [row[0] for row in self.tracked("fashion-rbm.yaml", "--steps", 300, "--track=rbm.error")]
+        self.assertLess(statistics.mean(errors[-20:]), 0.05)  # the mean image has an error of 0.087
+
+    @trains_at_length
+    def test_the_flower_begins_to_grow(self):
+        errors = [row[0] for row in self.tracked("growing-flower.yaml", "--set", "steps=1280", "--track=view.error")]
+        seed, grown = errors[-128], errors[-65]  # in the last life of the first bed
+        self.assertLess(grown, seed / 2)
+
     @trains_at_length
     def test_text_samples_take_any_text(self):
         self.write("other.txt", "раз, два, три. " * 100)
-        for name in ("text-lstm", "text-darknet-rnn"):
+        for name in ("text-lstm", "text-darknet-rnn", "text-cell"):
             words = PROJECTS / f"{name}.yaml", "--set", "data.file=other.txt", "--steps", 60, "--evaluate"
             self.assertGreater(self.result(*words)["evaluation"]["net/loss.accuracy"], 0.9)
 
@@ -81,7 +119,7 @@ class Samples(ProgramTest):
                 header = (self.folder / "cpu.safetensors").read_bytes()
                 # Hidden outputs say little: a rate that differs in its last bit moves LeNet's by 0.2%.
                 blocks = re.findall(rb'"([^"\\]+(?:weights|\.W|loss\.value))":{', header)
-                blocks = blocks or re.findall(rb'"([^"\\]+\.output)":{', header)
+                blocks = STATES.get(project.stem) or blocks or re.findall(rb'"([^"\\]+\.output)":{', header)
                 words += [f"--print={address.decode()}" for address in blocks]
                 expected = self.result(*words, *CPU)["blocks"]
                 self.assertTrue(expected)

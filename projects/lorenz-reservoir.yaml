@@ -1,0 +1,73 @@
+# A random network learns to continue a chaotic series, with no gradient. Only its readout learns, by least squares.
+#   ganglion run projects/lorenz-reservoir.yaml --track reservoir.error
+# In the second half of every 1,000 steps it hears only its own guesses. They stay with the true path for a few turns,
+# and then go their own way on the same attractor. Try a smaller `n`, a larger `gain`, or another `rho`.
+format: 1
+name: A reservoir learns the Lorenz attractor
+seed: 1
+steps: 6000
+precision: fp32  # least squares needs every digit
+nodes:
+  lorenz:
+    type: Equations
+    constants: {rho: 28}
+    state:
+      x: {shape: [1], start: 1}
+      y: {shape: [1], start: 1}
+      z: {shape: [1], start: 20}
+    derivatives:
+      x: 10 * (y - x)
+      y: x * (rho - z) - y
+      z: x * y - 8 / 3 * z
+    dt: 0.03
+    method: rk4
+    code: point = concat([x, y, z - 25]) / 20
+    outputs: [point]
+  listening: {type: Expression, formula: step < 1000 or step % 1000 < 500}
+  reservoir:
+    type: Equations
+    inputs: {truth: lorenz, listening: listening}
+    constants: {n: 200, gain: 0.5}
+    weights:
+      W: {shape: [3, n], start: 0.7 * normal(), learn: false}
+      U: {shape: [n, n], start: normal() / sqrt(n), learn: false}
+      b: {shape: [n], start: 0.7 * normal(), learn: false}
+      readout: {shape: [n, 3], start: 0}
+      P: {shape: [n, n], start: 500 * eye(n)}  # the inverse of the rates' correlation matrix
+    state:
+      r: {shape: [n]}
+      heard: {shape: [3]}
+    code: |
+      r = tanh(heard @ W + gain * r @ U + b)
+      guess = r @ readout
+      heard = where(listening, truth, guess)
+      error = sqrt(mean((guess - truth) ** 2))
+    rule: |
+      settled = listening and step % 1000 > 20
+      k = P @ r.T * settled
+      share = 1 / (1 + r @ k)
+      P -= k @ k.T * share
+      readout += k @ (truth - guess) * share
+    outputs: [guess]
+  portrait:  # a fading trace of the guesses, with x across and z upwards
+    type: Equations
+    inputs: {point: reservoir}
+    constants: {side: 144}
+    state:
+      trace: {shape: [side, side]}
+      last: {shape: [3]}
+    code: |
+      place = 2.4 * (arange(side) / side - 0.5)
+      x = place - last[:, 0]; dx = point[:, 0] - last[:, 0]
+      z = -place[:, None] - last[:, 2]; dz = point[:, 2] - last[:, 2]
+      along = clamp((x * dx + z * dz) / (dx**2 + dz**2 + 1e-9), 0, 1)
+      stroke = 1 - 5000 * ((x - along * dx) ** 2 + (z - along * dz) ** 2)
+      trace = max(0.996 * trace, stroke)
+      last = point
+    outputs: [trace]
+editor:
+  speed_limit: 100
+  observers:
+    Attractor of the guesses: {kind: image, blocks: [portrait.trace], colours: heat, dock: right, size: [520, 520]}
+    Truth and guess: {kind: plot, blocks: [lorenz.point, reservoir.guess], values: 1, last: 700, size: [760, 290]}
+    Error: {kind: plot, blocks: [reservoir.error], log: true, size: [480, 290]}
