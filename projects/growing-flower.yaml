@@ -1,6 +1,6 @@
 # Cells that see only their neighbours learn to grow a flower from one seed, and to heal it when it is cut.
 #   ganglion run projects/growing-flower.yaml --print view.error
-# Let it run at full speed for a minute, and then limit the speed to watch one flower's life. Try other `petals`.
+# Let it run at full speed until the flowers are sharp, and then limit the speed to watch one life. Try other `petals`.
 # This neural cellular automaton follows Mordvintsev and others (2020), "Growing neural cellular automata".
 format: 1
 name: A flower that grows and heals
@@ -36,6 +36,7 @@ nodes:
     rate: 0.01
     beta1: 0.5  # more momentum overshoots, since the flowers answer a change of the weights only slowly
     schedule: cosine
+    final_rate: 0.0001
     clip_norm: 0.1
     window: 16
     nodes:
