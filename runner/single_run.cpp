@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "engine/runtime/schedule_end.hpp"
 #include "formats/logs/csv_log.hpp"
 #include "formats/logs/event_log.hpp"
 #include "runner/interrupt.hpp"

@@ -16,10 +16,6 @@ namespace ganglion {
 // was lengthened.
 Settings settings_to_resume(const Checkpoint& run, const Project& project);
 
-// Whether a schedule that spans the project's `steps` would reach a rate of 0 before `last_step`. A front that knows
-// its last step then sets `steps` to that, and any other run stops there. Throws an InputError if that would not help.
-bool needs_longer_schedule(const Model& model, std::int64_t last_step);
-
 class RunController {
  public:
   struct Options {
@@ -109,10 +105,10 @@ class RunController {
   const std::shared_ptr<const Setup>& setup();
   std::shared_ptr<const Setup> setup_of(const Checkpoint& checkpoint);
   const std::vector<NodeId>& learners();
-  std::int64_t steps_allowed(std::int64_t steps);
   void note_group_files();
   void note_steps();
-  void note_loaded(const Checkpoint& checkpoint, std::vector<std::string> weights);
+  void note_loaded(const Checkpoint& checkpoint, std::vector<std::string> weights,
+                   const std::shared_ptr<const Setup>& trained);
   void warn_of_weights(const Checkpoint& weights);
 
   Project project_;
