@@ -13,6 +13,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "formats/yaml/place.hpp"
 #include "formats/yaml/source.hpp"
 #include "formats/yaml/yaml.hpp"
 
@@ -85,7 +86,7 @@ class TreeBuilder : public YAML::EventHandler {
     require_depth(open_.size() + count_copy(found->second, line).depth, line);
     Value value = found->second;
     value.borrowed = true;
-    value.line = line;
+    value.lines_below += std::exchange(value.line, line) - line;
     value.span = {static_cast<std::size_t>(mark.pos), skip_word(source_, mark.pos)};
     finish(std::move(value), YAML::NullAnchor);
   }
@@ -96,7 +97,7 @@ class TreeBuilder : public YAML::EventHandler {
     value.text = text;
     value.span.end = scalar_end(source_, value.span.begin, text);
     if (value.span.end == std::string::npos) throw LineError(value.line, "a quote is never closed");
-    find_text_column(value, mark);
+    note_place(value);
     finish(std::move(value), anchor);
   }
 
@@ -136,16 +137,13 @@ class TreeBuilder : public YAML::EventHandler {
 
   bool expects_key() const { return !open_.empty() && open_.back().value.is_map() && !open_.back().has_key; }
 
-  void find_text_column(Value& value, const YAML::Mark& mark) const {
+  // Scalars come in order, so a long line is counted only once.
+  void note_place(Value& value) {
+    for (; counted_to_ < value.span.begin; ++counted_to_) place_.pass(source_[counted_to_]);
+    value.text_column = place_.column;
+    value.lines_below = place_.line - value.line;
     const std::string_view written = source_.substr(value.span.begin, value.span.end - value.span.begin);
-    if (written.starts_with('|')) {
-      const std::size_t first = written.find_first_not_of(" \r\n", written.find('\n'));
-      value.starts_below = first != std::string_view::npos;
-      if (value.starts_below) value.text_column = static_cast<int>(first - written.rfind('\n', first));
-    } else if (written.find('\n') == std::string_view::npos && written.size() <= value.text.size() + 2) {
-      const std::size_t quotes = written.find_first_of("\"'") == 0 ? 1 : 0;
-      value.text_column = mark.column + 1 + static_cast<int>(value.span.begin + quotes - mark.pos);
-    }
+    if (written != value.text) value.spelling = written;
   }
 
   Value start(Value::Kind kind, const YAML::Mark& mark) const {
@@ -215,6 +213,8 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   std::string_view source_;
+  std::size_t counted_to_ = 0;
+  Place place_;  // of that byte
   std::size_t read_to_ = 0;
   Extent copied_;
   std::size_t values_ = 0;

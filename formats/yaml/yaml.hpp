@@ -29,9 +29,10 @@ struct Value {
   int line = 0;           // from 1; 0 if it comes from no file
   Span span;
 
-  // Of a scalar whose lines stand in the file just as in `text`: where each starts, from 1. Else 0.
+  // For place_in_file. A scalar starts in this column, from 1, and this far below `line`. The column is 0 if unknown.
   int text_column = 0;
-  bool starts_below = false;  // on the line after its own, as after |
+  int lines_below = 0;
+  std::string spelling;  // as the file has it, if that differs from `text`
 
   static Value scalar(std::string text);
   static Value list(std::vector<Value> items);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "formats/yaml/place.hpp"
 
 namespace ganglion::equations {
 namespace {
@@ -26,8 +27,9 @@ SourceCode read_code(const Properties& properties, const std::string& key) {
   if (!result.written.is_scalar()) return result;
   // Unless they follow a |, YAML joins lines with spaces. A comment would then swallow the statements after it.
   const std::string& text = result.written.text;
+  const std::string& spelling = result.written.spelling;
   const bool is_folded =
-      result.written.text_column == 0 && result.written.line > 0 && text.find('\n') >= text.size() - 1;
+      !spelling.starts_with('|') && spelling.find('\n') != std::string::npos && text.find('\n') >= text.size() - 1;
   const std::string hint = fmt::format("write '{}: |' to keep its lines apart", key);
   if (is_folded && text.find('=', text.find('#')) != std::string::npos)
     result.refuse_at(text.find('#'), "this comment runs on over the next lines; " + hint);
@@ -112,20 +114,15 @@ void check_names(const NodeBuilder& builder, const Description& description) {
 }  // namespace
 
 void Source::refuse_at(std::size_t position, const std::string& cause) const {
-  const std::string_view before = std::string_view(written.text).substr(0, position);
-  if (written.text_column == 0) {
-    const std::string_view rest = std::string_view(written.text).substr(before.size(), 12);
+  const std::optional<yaml::Place> place = yaml::place_in_file(written, position);
+  if (!place) {
+    const std::string_view rest = std::string_view(written.text).substr(std::min(position, written.text.size()), 12);
     const bool is_quoted = rest.empty() || cause.starts_with("the formula ");
     throw LineError(written.line, is_quoted ? fmt::format("in {}: {}", what, cause)
                                             : fmt::format("in {}, at '{}': {}", what,
                                                           printable(rest.substr(0, rest.find('\n'))), cause));
   }
-  const auto starts_a_character = [](char byte) { return (byte & 0xC0) != 0x80; };
-  const auto column =
-      written.text_column + std::ranges::count_if(before.substr(before.rfind('\n') + 1), starts_a_character);
-  const auto below = static_cast<int>(std::ranges::count(before, '\n')) + (written.starts_below ? 1 : 0);
-  throw LineError(written.line > 0 ? written.line + below : 0,
-                  fmt::format("column {}, in {}: {}", column, what, cause));
+  throw LineError(written.line > 0 ? place->line : 0, fmt::format("column {}, in {}: {}", place->column, what, cause));
 }
 
 bool SourceCode::assigns(const std::string& name) const {
