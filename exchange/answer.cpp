@@ -79,15 +79,21 @@ std::vector<BlockId> predictions_of(const Model& model) {
 }
 
 std::vector<BlockId> results_of(const Model& model) {
+  const auto output_of = [&](const std::string& address) -> std::optional<BlockId> {
+    const auto node = model.graph.by_address.find(address);
+    if (node == model.graph.by_address.end()) return std::nullopt;
+    const auto block = model.block_ids.find(address + "." + model.graph.nodes[node->second].first_block());
+    return block != model.block_ids.end() ? std::optional(block->second) : std::nullopt;
+  };
   std::string stem = "result";
-  for (const Block& block : model.blocks) {
-    if (model.block_ids.contains(stem + ".output")) break;
-    if (block.address.ends_with("/result.output")) stem = block.address.substr(0, block.address.find('.'));
+  for (const NodeId id : model.running_order()) {
+    const std::string& address = model.graph.nodes[id].address;
+    if (!output_of(stem) && address.ends_with("/result")) stem = address;
   }
   std::vector<BlockId> results;
-  for (std::string address = stem + ".output"; model.block_ids.contains(address);
-       address = fmt::format("{}_{}.output", stem, results.size() + 1))
-    results.push_back(model.block_ids.at(address));
+  for (std::optional<BlockId> block = output_of(stem); block;
+       block = output_of(fmt::format("{}_{}", stem, results.size() + 1)))
+    results.push_back(*block);
   return results;
 }
 

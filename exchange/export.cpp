@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "exchange/rows.hpp"
 #include "exchange/state_names.hpp"
+#include "exchange/to_onnx/equations.hpp"
 #include "exchange/to_onnx/selection.hpp"
 #include "formats/samples/data_recipe.hpp"
 
@@ -19,7 +20,9 @@ class Export {
 
   std::vector<std::string> write(const Outputs& outputs, const OutputFile& file) {
     const std::vector<BlockId> blocks = blocks_leading_to(model_, outputs.all());
-    for (const BlockId id : blocks) add_block(id);
+    for (const BlockId id : blocks) {
+      if (!names_.contains(id)) add_block(id, blocks);
+    }
     for (const BlockId id : blocks) {
       const Exporter* exporter = exporter_for(node_of(model_, id), model_.blocks[id]);
       if (exporter != nullptr && exporter->finish) exporter->finish(exported(id));
@@ -58,17 +61,39 @@ class Export {
     return it;
   }
 
-  void add_block(BlockId id) {
+  void add_block(BlockId id, const std::vector<BlockId>& all) {
     const Exported it = exported(id);
     try {
       const std::size_t states = writer_.states.size();
-      names_[id] = is_stored(it.block)    ? add_stored(it.block)
-                   : is_input(model_, id) ? add_input(it)
-                                          : exporter_for(it.node, it.block)->write(it);
+      if (is_stored(it.block)) {
+        names_[id] = add_stored(it.block);
+      } else if (model_.nodes[model_.owner_of(id)].equations) {
+        add_results(it, all);
+      } else {
+        names_[id] = is_input(model_, id) ? add_input(it) : exporter_for(it.node, it.block)->write(it);
+        if (is_input(model_, id) || writer_.states.size() > states || repeats_a_row(it.node) ||
+            std::ranges::count(inputs_with_rows(it.node), true) > 0)
+          with_rows_.insert(id);
+      }
       if (writer_.states.size() > states && model_.runs_of_a_step(model_.owner_of(id)) > 1)
         refuse("a Loop changes its state several times in a step");
     } catch (const InputError& error) {
       refuse("'{}' cannot be exported: {}", it.node.address, error.what());
+    }
+  }
+
+  std::vector<bool> inputs_with_rows(const Node& node) const {
+    std::vector<bool> ports;
+    for (const std::optional<BlockId> input : inputs_of(model_, node))
+      ports.push_back(input && with_rows_.contains(*input));
+    return ports;
+  }
+
+  void add_results(const Exported& it, std::vector<BlockId> blocks) {
+    std::erase_if(blocks, [&](BlockId id) { return &node_of(model_, id) != &it.node || is_stored(model_.blocks[id]); });
+    for (const auto& [id, result] : add_equations(it, blocks, inputs_with_rows(it.node))) {
+      names_[id] = result.tensor;
+      if (result.has_rows) with_rows_.insert(id);
     }
   }
 
@@ -121,16 +146,20 @@ class Export {
                             {"deviation", writer_.store(loss + ".target_deviation", sample, scaling.deviation)},
                             {"mean", writer_.store(loss + ".target_mean", sample, scaling.mean)}});
     }
-    const bool is_taken = is_stored(block) || is_input(model_, answer.block);
-    add_output(tensor, port_for(block.address + (is_taken ? ":output" : ""), block.shape));
+    const bool is_taken = is_stored(block) || is_input(model_, answer.block) ||
+                          std::ranges::count(writer_.states, block.address, &GraphWriter::State::name) > 0;
+    onnx::Port port = port_for(block.address + (is_taken ? ":output" : ""), block.shape);
+    if (model_.nodes[model_.owner_of(answer.block)].equations)
+      port.shape[0] = with_rows_.contains(answer.block) ? onnx::free_size : block.shape[0];
+    add_output(tensor, port);
   }
 
   // What a whole batch shares in the project, such as a count of steps, each row has for itself in the model.
   void add_state(const GraphWriter::State& state) {
-    if (state.shape[0] != 1 && !batches_.contains(state.shape[0]))
+    if (!state.is_shared && state.shape[0] != 1 && !batches_.contains(state.shape[0]))
       refuse("'{}' cannot be exported: its first axis is not the batch", state.name);
     onnx::Port port = port_for(state.name, state.shape);
-    port.shape[0] = onnx::free_size;
+    port.shape[0] = state.is_shared ? state.shape[0] : onnx::free_size;
     writer_.graph.inputs.push_back(port);
     port.name += next_state_ending;
     add_output(state.next, port);
@@ -139,7 +168,8 @@ class Export {
   // A prediction takes such a model's rows one at a time.
   void settle_batch(const Dependencies& dependencies) {
     const auto is_of_dataset = [&](BlockId id) { return node_of(model_, id).type->traits.takes_queries; };
-    if (!std::ranges::all_of(dependencies.inputs, is_of_dataset) || !mixes_rows(model_, dependencies)) return;
+    const bool takes_queries = std::ranges::all_of(dependencies.inputs, is_of_dataset);
+    if (!writer_.takes_one_row && !(takes_queries && mixes_rows(model_, dependencies))) return;
     warnings_.insert("the project computes across the rows of a batch, so the model takes one row at a call");
     for (std::vector<onnx::Port>* ports : {&writer_.graph.inputs, &writer_.graph.outputs}) {
       for (onnx::Port& port : *ports) std::ranges::replace(port.shape, onnx::free_size, 1);
@@ -151,6 +181,7 @@ class Export {
   const Model& model_;
   GraphWriter writer_;
   std::map<BlockId, std::string> names_;
+  std::set<BlockId> with_rows_;  // whose first axis is free in the model
   std::set<std::int64_t> batches_;
   std::map<std::string, std::string> metadata_;
   std::set<std::string> warnings_;

@@ -92,25 +92,22 @@ PredictionModel with_answer(Model model, const std::optional<std::string>& named
   return built;
 }
 
-// Whether its `shape` starts with a batch, of rows that are all made alike.
-bool repeats_a_row(const Node& node) {
-  const auto repeats = node.type->traits.repeats_a_row;
-  return repeats != nullptr && node.properties.has("shape") && node.properties.sizes("shape").size() >= 2 &&
-         repeats(node.properties);
-}
-
 Project with_batch_of_one(Project project, const Model& model, const std::set<std::int64_t>& batches) {
   std::set<NodeId> matrices;
   for (const Node& node : model.graph.nodes) {
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
-      if (node.inputs[port] && node.type->port_kind(port) == PortKind::matrix)
+      // What closes a cycle has the rows of its own input.
+      if (node.inputs[port] && node.type->port_kind(port) == PortKind::matrix &&
+          !model.graph.nodes[node.inputs[port]->source].runs_ahead())
         matrices.insert(node.inputs[port]->source);
     }
   }
   for (const NodeId id : model.running_order()) {
     const Node& node = model.graph.nodes[id];
     const std::optional<DataSource>& source = model.nodes[id].source;
-    if (source && batches.contains(source->batch)) project.set(node.address + ".batch", "1");
+    const bool sets_its_batch =
+        model.nodes[id].equations && node.properties.has("batch") && batches.contains(node.properties.integer("batch"));
+    if (sets_its_batch || (source && batches.contains(source->batch))) project.set(node.address + ".batch", "1");
     if (!repeats_a_row(node) || matrices.contains(id)) continue;
     if (Shape shape = node.properties.sizes("shape"); batches.contains(shape[0])) {
       shape[0] = 1;
@@ -143,7 +140,7 @@ PredictionModel build_prediction_model(const Project& project, const Registry& r
   std::set<std::int64_t> batches;
   for (const BlockId id : built.dependencies.inputs) batches.insert(built.model.blocks[id].shape[0]);
   std::int64_t batch = *batches.rbegin();
-  if (batch > 1 && !keeps_rows_apart(built.model, built.dependencies, batch)) {
+  if (batch > 1 && !keeps_rows_apart(built.model, built.dependencies, built.answer.block, batch)) {
     const Project single = with_batch_of_one(project, built.model, batches);
     built.model = {};  // so that the rows are not held twice
     built = with_answer(build_for_single_rows(single, registry, inputs), answer);

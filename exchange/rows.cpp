@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "nodes/equations/row_analysis.hpp"
+
 namespace ganglion::exchange {
 namespace {
 
@@ -13,6 +15,7 @@ struct Wiring {
 
 // A node's output that follows from an input.
 struct RowBlock {
+  BlockId id;
   bool mixes_rows;
   Shape shape;
   std::vector<Wiring> wires;
@@ -25,7 +28,7 @@ std::vector<RowBlock> blocks_with_rows(const Model& model, const Dependencies& d
   for (const BlockId id : dependencies.blocks) {
     if (!model.blocks[id].can_be_wired() || is_stored(model.blocks[id]) || with_rows.contains(id)) continue;
     const Node& node = node_of(model, id);
-    RowBlock block{model.nodes[model.owner_of(id)].results.mixes_rows, model.blocks[id].shape, {}};
+    RowBlock block{id, model.nodes[model.owner_of(id)].results.mixes_rows, model.blocks[id].shape, {}};
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
       const std::optional<BlockId> wired = wired_block(model, node, port);
       if (wired && dependencies.blocks.contains(*wired))
@@ -36,6 +39,35 @@ std::vector<RowBlock> blocks_with_rows(const Model& model, const Dependencies& d
     found.push_back(std::move(block));
   }
   return found;
+}
+
+bool has_equations(const Model& model, BlockId block) {
+  return model.nodes[model.owner_of(block)].equations != nullptr;
+}
+
+// Of the results that a wire may carry or that are the answer, each must have a row for each of the batch's.
+bool equations_keep_rows_apart(const Model& model, NodeId id, const Dependencies& dependencies, BlockId answer,
+                               const std::set<BlockId>& with_rows, std::int64_t batch) {
+  const Node& node = model.graph.nodes[id];
+  equations::Batch rows{batch, {}};
+  for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+    const std::optional<BlockId> input = wired_block(model, node, port);
+    // One that the answer does not need must still fit.
+    const bool is_idle = input && !dependencies.blocks.contains(*input) && !is_stored(model.blocks[*input]) &&
+                         model.blocks[*input].shape[0] == batch;
+    rows.inputs.push_back(is_idle || (input && with_rows.contains(*input)));
+  }
+  std::vector<std::string> results;
+  for (const BlockId block : model.nodes[id].blocks) {
+    if (block != answer && !with_rows.contains(block)) continue;
+    const auto name = equations::result_at(*model.nodes[id].equations, model.blocks[block].address);
+    if (!name) return false;
+    results.push_back(*name);
+  }
+  if (results.empty()) return true;
+  const equations::RowAnalysis analysis(model, id, rows);
+  return analysis.obstacle_to(results, true).empty() &&
+         std::ranges::all_of(results, [&](const std::string& name) { return analysis.has_rows(name); });
 }
 
 bool mixes(const RowBlock& block) {
@@ -51,17 +83,24 @@ bool mixes(const RowBlock& block) {
 
 }  // namespace
 
-bool mixes_rows(const Model& model, const Dependencies& dependencies) {
-  return std::ranges::any_of(blocks_with_rows(model, dependencies), mixes);
+bool repeats_a_row(const Node& node) {
+  const auto repeats = node.type->traits.repeats_a_row;
+  return repeats != nullptr && node.properties.has("shape") && node.properties.sizes("shape").size() >= 2 &&
+         repeats(node.properties);
 }
 
-bool keeps_rows_apart(const Model& model, const Dependencies& dependencies, std::int64_t batch) {
+bool mixes_rows(const Model& model, const Dependencies& dependencies) {
+  return std::ranges::any_of(blocks_with_rows(model, dependencies),
+                             [&](const RowBlock& block) { return !has_equations(model, block.id) && mixes(block); });
+}
+
+bool keeps_rows_apart(const Model& model, const Dependencies& dependencies, BlockId answer, std::int64_t batch) {
   const auto is_plain = [&](BlockId id) {
     const Block& block = model.blocks[id];
     if (is_stored(block)) return true;
     if (model.may_be_skipped(model.owner_of(id))) return false;
     if (is_input(model, id)) return block.shape[0] == batch;
-    return block.role != Role::state && node_of(model, id).type->traits.independent_rows;
+    return block.role != Role::state && (node_of(model, id).type->traits.independent_rows || has_equations(model, id));
   };
   const auto treats_rows_alike = [&](const RowBlock& block) {
     return !mixes(block) && block.shape[0] == batch && std::ranges::all_of(block.wires, [&](const Wiring& wire) {
@@ -69,8 +108,15 @@ bool keeps_rows_apart(const Model& model, const Dependencies& dependencies, std:
              wire.kind == PortKind::matrix;
     });
   };
-  return std::ranges::all_of(dependencies.blocks, is_plain) &&
-         std::ranges::all_of(blocks_with_rows(model, dependencies), treats_rows_alike);
+  if (!std::ranges::all_of(dependencies.blocks, is_plain)) return false;
+  std::set<BlockId> with_rows(dependencies.inputs.begin(), dependencies.inputs.end());
+  for (const RowBlock& block : blocks_with_rows(model, dependencies)) {
+    if (!has_equations(model, block.id) && !treats_rows_alike(block)) return false;
+    with_rows.insert(block.id);
+  }
+  return std::ranges::all_of(dependencies.nodes, [&](NodeId id) {
+    return !model.nodes[id].equations || equations_keep_rows_apart(model, id, dependencies, answer, with_rows, batch);
+  });
 }
 
 }  // namespace ganglion::exchange

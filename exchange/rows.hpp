@@ -5,11 +5,14 @@
 
 namespace ganglion::exchange {
 
-// Whether a node is known to compute across the rows of a batch.
+// Whether its `shape` starts with a batch, of rows that are all made alike.
+bool repeats_a_row(const Node& node);
+
+// Whether a node is known to compute across the rows of a batch. It leaves out equations, whose export finds that out.
 bool mixes_rows(const Model& model, const Dependencies& dependencies);
 
 // Whether each row is sure to get what it would get in a batch of its own, whatever came before. It is false for a
-// type of node that does not declare `independent_rows`.
-bool keeps_rows_apart(const Model& model, const Dependencies& dependencies, std::int64_t batch);
+// type of node that does not declare `independent_rows`, unless its equations show it.
+bool keeps_rows_apart(const Model& model, const Dependencies& dependencies, BlockId answer, std::int64_t batch);
 
 }  // namespace ganglion::exchange

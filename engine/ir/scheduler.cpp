@@ -230,16 +230,24 @@ BlockId add_past(Model& model, NodeId unit, BlockId block, int runs, Role role) 
   return add_unit_block(model, unit, "past/" + model.blocks[block].address, role, shape).id();
 }
 
-// A loop's backward pass comes in the same step, or reads its network's copy of this tape. So none of it is saved.
+UnitRecorder recorder_of(const Model& model, NodeId unit) {
+  return model.control[unit].unrolling ? recorder_of(model, model.graph.nodes[unit].unit).inner(unit)
+                                       : UnitRecorder(model, unit, Purpose::run, false);
+}
+
+// A loop's backward pass comes in the same step, or reads the copy of this tape that its network or an outer loop
+// keeps. So none of it is saved.
 void add_tape(Model& model, NodeId loop) {
-  const NodeId network = model.graph.nodes[loop].unit;
+  const NodeId network = model.trainer_of(loop);
   Unrolling& unrolling = *model.control[loop].unrolling;
   unrolling.is_last = add_unit_block(model, loop, "is_last", Role::scratch);
   unrolling.tape = {.filled = add_unit_block(model, loop, "iteration", Role::state, {1}, ElementType::i64),
                     .slot = add_unit_block(model, loop, "slot", Role::scratch, {1}, ElementType::i64)};
-  const Program backward = UnitRecorder(model, network, Purpose::run, false).inner(loop).backward();
+  const Program backward = recorder_of(model, loop).backward();
   for (const BlockId block : needed_from_each_step(model, model.training[network], backward)) {
-    if (model.graph.nodes[model.owner_of(block)].unit == loop)
+    NodeId unit = model.graph.nodes[model.owner_of(block)].unit;
+    while (unit != loop && unit != root_node) unit = model.graph.nodes[unit].unit;
+    if (unit == loop)
       unrolling.tape.pasts[block] = add_past(model, loop, block, model.control[loop].iterations, Role::scratch);
   }
 }
@@ -251,8 +259,9 @@ Program record_step(const Model& model, Purpose purpose, bool has_convolutions) 
 }
 
 void add_control_blocks(Model& model) {
-  for (NodeId unit = 1; unit < std::ssize(model.nodes); ++unit) {
-    if (model.control[unit].unrolling) add_tape(model, unit);
+  const std::vector<NodeId> order = model.running_order();
+  for (auto unit = order.rbegin(); unit != order.rend(); ++unit) {  // an outer loop keeps the tape of an inner one
+    if (model.control[*unit].unrolling) add_tape(model, *unit);
   }
   for (NodeId unit = 1; unit < std::ssize(model.nodes); ++unit) {
     Training& training = model.training[unit];

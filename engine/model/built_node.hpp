@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,10 @@
 namespace ganglion {
 
 class Commands;
+
+namespace equations {
+struct System;
+}
 
 // A unit finishes each stage for all of its nodes before the next.
 enum class Stage {
@@ -82,11 +87,12 @@ struct NodeGradient {
 // What its type's traits cannot say of its results, since it depends on properties or shapes.
 struct NodeResults {
   bool mixes_rows = false;
-  std::string why_learning_mixes_rows;    // empty if it does not
-  bool draws_noise = false;               // for each row of the whole batch
-  std::string last_function;              // the name of the one that its `output` comes from, if it tells
-  std::map<BlockId, int> first_channels;  // where each output that is a part of the input starts in it
-  RowKind row_kind = RowKind::image;      // of its blocks and inputs of four axes or more
+  std::string why_learning_mixes_rows;     // empty if it does not
+  bool draws_noise = false;                // for each row of the whole batch
+  std::map<std::string, int> noise_sizes;  // of noise that may have no rows
+  std::string last_function;               // the name of the one that its `output` comes from, if it tells
+  std::map<BlockId, int> first_channels;   // where each output that is a part of the input starts in it
+  RowKind row_kind = RowKind::image;       // of its blocks and inputs of four axes or more
 
   bool is_image(const Shape& shape) const {
     return row_kind == RowKind::image && usual_row_kind(shape) == RowKind::image;
@@ -102,6 +108,7 @@ struct BuiltNode {
   NodeIo io;
   NodeGradient gradient;
   NodeResults results;
+  std::shared_ptr<const equations::System> equations;  // of a node that is written so, for the analysis of its rows
 };
 
 }  // namespace ganglion

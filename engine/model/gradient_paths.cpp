@@ -34,7 +34,7 @@ std::vector<NodeId> gradient_sources(const Model& model, NodeId id) {
   return sources;
 }
 
-// Each of these goes round until it finds no more, since a gradient may follow a cycle.
+// It goes round until it finds no more, since a gradient may follow a cycle.
 NodeSet after_weights(const Model& model, NodeId unit) {
   NodeSet found;
   const auto is_found = [&](NodeId source) { return found.contains(source); };
@@ -49,17 +49,21 @@ NodeSet after_weights(const Model& model, NodeId unit) {
   return found;
 }
 
-NodeSet before_objectives(const Model& model, NodeId unit) {
-  NodeSet found;
-  const std::vector<NodeId>& members = model.order.members[unit];
-  for (std::size_t before = 1; std::exchange(before, found.size()) != found.size();) {
-    for (auto id = members.rbegin(); id != members.rend(); ++id) {
-      if (model.nodes[*id].measures.objective) found.insert(*id);
-      if (!found.contains(*id)) continue;
-      for (const NodeId source : gradient_sources(model, *id)) found.insert(source);
-    }
-  }
-  return found;
+// Whether this holds for a node in the unit, or in a unit within that.
+template <class Predicate>
+bool holds_any(const Model& model, NodeId unit, const Predicate& predicate) {
+  return std::ranges::any_of(model.order.members[unit], [&](NodeId id) {
+    return predicate(model.graph.nodes[id]) || holds_any(model, id, predicate);
+  });
+}
+
+// An If or a Network in it would decide for itself in each iteration, and no tape keeps that.
+bool can_unroll(const Model& model, NodeId id) {
+  const auto is_obstacle = [](const Node& node) {
+    return node.type == nullptr || (node.is(Nesting::unit) && !node.type->traits.iterates);
+  };
+  const Node& node = model.graph.nodes[id];
+  return node.is(Nesting::unit) && !is_obstacle(node) && !holds_any(model, id, is_obstacle);
 }
 
 bool carries_gradient(const Model& model, NodeId network, const std::optional<Wire>& wire) {
@@ -79,6 +83,13 @@ void check_wires(const Model& model, NodeId id, const NodeSet& trained, Diagnost
     diagnostics.warn(wire->line, node.address,
                      fmt::format("no gradient passes back along the wire from '{}.{}'",
                                  model.graph.nodes[wire->source].address, wire->block));
+  }
+}
+
+void check_loop(const Model& model, NodeId loop, const NodeSet& trained, Diagnostics& diagnostics) {
+  for (const NodeId id : model.order.members[loop]) {
+    check_wires(model, id, trained, diagnostics);
+    check_loop(model, id, trained, diagnostics);
   }
 }
 
@@ -123,30 +134,31 @@ void check_borrowed_weights(const Model& model, NodeId unit, Diagnostics& diagno
 
 void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
   const NodeSet trained = after_weights(model, unit);
-  const NodeSet before_loss = before_objectives(model, unit);
+  const auto is_before_loss = [&](NodeId id) -> bool { return model.leads_to_objective[id]; };
+  const bool has_loss = std::ranges::any_of(model.order.members[unit], is_before_loss);
   const Node& network = model.graph.nodes[unit];
   const bool learns = model.training[unit].learns;
   const auto has_rule = [&](NodeId id) {
     return std::ranges::count(model.nodes[id].tasks, Stage::rule, &Task::stage) > 0;
   };
-  if (learns && before_loss.empty() && std::ranges::none_of(model.order.members[unit], has_rule))
+  if (learns && !has_loss && std::ranges::none_of(model.order.members[unit], has_rule))
     diagnostics.warn(network.line, network.address, "it has no loss, so it learns nothing");
 
   for (const NodeId id : model.order.members[unit]) {
     const Node& node = model.graph.nodes[id];
     if (model.control[id].unrolling) {
-      for (const NodeId inner : model.order.members[id]) {
-        if (learns) check_wires(model, inner, trained, diagnostics);
-      }
-    } else if (node.is(Nesting::unit) && trained.contains(id) && before_loss.contains(id)) {
+      if (learns) check_loop(model, id, trained, diagnostics);
+    } else if (node.is(Nesting::unit) && trained.contains(id) && is_before_loss(id)) {
       diagnostics.error(
           node.line, node.address,
           fmt::format("a {} runs as one unit, so it cannot stand between the weights of '{}' and its loss{}",
                       node.type->name, network.address,
-                      model.control[id].iterations > 1 ? " while it holds a loss, an If, a Loop or a Network" : ""));
-    } else if (learns && before_loss.contains(id)) {
+                      !node.type->traits.iterates ? ""
+                      : can_unroll(model, id)     ? " unless the types of its layers declare 'has_trained_weights'"
+                                                  : " while it holds an If or a Network"));
+    } else if (learns && is_before_loss(id)) {
       check_wires(model, id, trained, diagnostics);
-    } else if (learns && !before_loss.empty() && model.nodes[id].gradient.has_trained_weights) {
+    } else if (learns && has_loss && model.nodes[id].gradient.has_trained_weights) {
       diagnostics.warn(node.line, node.address,
                        fmt::format("it leads to no loss of '{}', so it learns nothing", network.address));
     }
@@ -155,35 +167,35 @@ void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
 
 }  // namespace
 
-bool leads_to_objective(const Model& model, NodeId id) {
+std::vector<bool> nodes_before_objectives(const Model& model) {
+  const auto has_objective = [](const Node& node) { return node.type != nullptr && node.type->traits.has_objective; };
+  const std::vector<Node>& nodes = model.graph.nodes;
   std::vector<NodeId> open;
-  for (const NodeId member : model.order.members[model.graph.nodes[id].unit]) {
-    const NodeType* type = model.graph.nodes[member].type;
-    if (type != nullptr && type->traits.has_objective) open.push_back(member);
+  for (NodeId id = 1; id < std::ssize(nodes); ++id) {
+    if (has_objective(nodes[id]) || (can_unroll(model, id) && holds_any(model, id, has_objective))) open.push_back(id);
   }
-  NodeSet seen(open.begin(), open.end());
+  std::vector<bool> found(nodes.size());
   while (!open.empty()) {
-    const NodeId next = open.back();
+    const NodeId id = open.back();
     open.pop_back();
-    if (next == id) return true;
-    for (const NodeId source : gradient_sources(model, next)) {
-      if (seen.insert(source).second) open.push_back(source);
+    if (found[id]) continue;
+    found[id] = true;
+    for (const NodeId source : gradient_sources(model, id)) {
+      if (source != root_node && nodes[source].unit == nodes[id].unit) open.push_back(source);
     }
   }
-  return false;
+  return found;
 }
 
 bool should_unroll(const Model& model, NodeId loop) {
-  const NodeId network = model.graph.nodes[loop].unit;
-  bool follows_weights = false;
-  for (const NodeId id : model.order.members[loop]) {
-    const Node& node = model.graph.nodes[id];
-    if (node.type == nullptr || node.is(Nesting::unit) || node.type->traits.has_objective) return false;
-    follows_weights =
-        follows_weights || find_named(node.type->tasks, "update") != nullptr ||
-        std::ranges::any_of(node.inputs, [&](const auto& wire) { return carries_gradient(model, network, wire); });
-  }
-  return model.training[network].carries_gradients() && follows_weights && leads_to_objective(model, loop);
+  const NodeId network = model.trainer_of(loop);
+  const bool is_nested = network != model.graph.nodes[loop].unit;
+  const auto follows_weights = [&](const Node& node) {
+    return node.type->traits.has_trained_weights ||
+           std::ranges::any_of(node.inputs, [&](const auto& wire) { return carries_gradient(model, network, wire); });
+  };
+  return model.training[network].carries_gradients() && (is_nested || model.leads_to_objective[loop]) &&
+         can_unroll(model, loop) && holds_any(model, loop, follows_weights);
 }
 
 void check_gradient_paths(const Model& model, Diagnostics& diagnostics) {

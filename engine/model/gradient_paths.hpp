@@ -4,8 +4,8 @@
 
 namespace ganglion {
 
-// Whether wires lead from the node to one with an objective in the same unit. It needs no node to be built.
-bool leads_to_objective(const Model& model, NodeId id);
+// For Model::leads_to_objective. It needs no node to be built.
+std::vector<bool> nodes_before_objectives(const Model& model);
 
 // Whether a loop that is about to be built stands between the weights of its network and a loss, and can be unrolled.
 bool should_unroll(const Model& model, NodeId loop);

@@ -133,10 +133,11 @@ std::vector<NodeId> Model::running_order() const {
 }
 
 Model build_model(const Project& project, const Registry& registry, Diagnostics& diagnostics,
-                  const std::vector<Query>& queries, Ranks* ranks) {
-  Model model{.queries = queries, .ranks = ranks};
+                  const std::vector<Query>& queries, Ranks* ranks, const Model* whole) {
+  Model model{.queries = queries, .ranks = ranks, .whole = whole};
   model.graph = read_graph(project, registry, diagnostics);
   model.order = order_nodes(model.graph, diagnostics);
+  model.leads_to_objective = nodes_before_objectives(model);
   model.nodes.resize(model.graph.nodes.size());
   model.control.resize(model.nodes.size());
   model.training.resize(model.nodes.size());
@@ -145,6 +146,7 @@ Model build_model(const Project& project, const Registry& registry, Diagnostics&
   if (!diagnostics.has_errors()) check_gradient_paths(model, diagnostics);
   if (!diagnostics.has_errors()) add_control_blocks(model);
   check_written_files(model, diagnostics);
+  model.whole = nullptr;
   return model;
 }
 

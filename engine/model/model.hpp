@@ -22,7 +22,11 @@ struct Model {
   std::vector<Query> queries;
   Ranks* ranks = nullptr;  // among which its sources share out their batch
   std::optional<BatchShare> share;
+  const Model* whole = nullptr;  // the same project without ranks, while a rank's model is built
   Order order;
+
+  // By NodeId: whether a gradient can come to the node from an objective in its unit, or in a Loop there.
+  std::vector<bool> leads_to_objective;
 
   // By NodeId. Only units fill in the last two.
   std::vector<BuiltNode> nodes;
@@ -47,7 +51,7 @@ struct Model {
   // The unit whose Training the node takes part in: its own, or the network around a loop on a gradient's path.
   NodeId trainer_of(NodeId id) const {
     const NodeId unit = graph.nodes[id].unit;
-    return control[unit].unrolling ? graph.nodes[unit].unit : unit;
+    return control[unit].unrolling ? trainer_of(unit) : unit;
   }
 
   // Whether an If around the node can keep it from running.
@@ -62,6 +66,6 @@ struct Model {
 
 // Builds every node that it can. The model may run only if there are no errors.
 Model build_model(const Project& project, const Registry& registry, Diagnostics& diagnostics,
-                  const std::vector<Query>& queries = {}, Ranks* ranks = nullptr);
+                  const std::vector<Query>& queries = {}, Ranks* ranks = nullptr, const Model* whole = nullptr);
 
 }  // namespace ganglion

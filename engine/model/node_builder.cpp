@@ -106,6 +106,22 @@ BatchShare NodeBuilder::share_batch() {
   return model_.share.emplace(BatchShare::of(batch, ranks()->in_job()));
 }
 
+int NodeBuilder::noise_offset(const std::string& name, const BlockRef& block) {
+  built().results.noise_sizes[name] = block.size();
+  if (model_.whole == nullptr || !model_.share) return 0;
+  const std::map<std::string, int>& whole = model_.whole->nodes[id_].results.noise_sizes;
+  const bool has_rows = whole.contains(name) && whole.at(name) != block.size();
+  return has_rows ? model_.share->first * (block.size() / model_.share->rows) : 0;
+}
+
+bool NodeBuilder::learns_through_time() const {
+  NodeId unit = node().unit;
+  for (; model_.control[unit].unrolling; unit = graph().nodes[unit].unit) {
+    if (model_.control[unit].iterations > 1) return true;
+  }
+  return model_.training[unit].window > 1;
+}
+
 Flow NodeBuilder::differentiable_input(int port) {
   const BlockRef value = input(port);
   if (!value) return {};

@@ -46,6 +46,9 @@ class NodeBuilder {
     return model_.share ? model_.share->first * (block.size() / block.length(0)) : 0;
   }
 
+  // The same for noise that may have no rows, as that for a weight has not. `name` tells it from the node's others.
+  int noise_offset(const std::string& name, const BlockRef& block);
+
   int input_count() const { return static_cast<int>(inputs_.size()); }
   BlockRef input(int port) const { return inputs_.at(port); }  // empty if not wired
   Flow differentiable_input(int port);
@@ -128,10 +131,7 @@ class NodeBuilder {
   bool is_in_network() const { return model_.training[model_.trainer_of(id_)].carries_gradients(); }
 
   // Whether a gradient can go from one run of the node to the one before, in a window or a loop.
-  bool learns_through_time() const {
-    const ControlFlow& control = model_.control[node().unit];
-    return model_.training[model_.trainer_of(id_)].window > 1 || (control.unrolling && control.iterations > 1);
-  }
+  bool learns_through_time() const;
 
  private:
   BlockRef view_of(BlockId id) const;

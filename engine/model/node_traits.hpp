@@ -41,6 +41,9 @@ struct RunScore {
 };
 
 struct NodeTraits {
+  bool has_trained_weights = false;  // so a Loop that holds it learns with the network around that
+  bool iterates = false;             // it is a unit that runs its nodes several times in a step
+
   // Each row of its outputs and its state follows from the same row of its inputs, and each row adds its own term to
   // the gradient of its weights. Ranks can then share out a batch, and a prediction can take many rows at once.
   bool independent_rows = false;

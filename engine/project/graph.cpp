@@ -175,9 +175,8 @@ std::vector<Described> Node::declared_blocks() const {
 }
 
 std::string Node::first_block() const {
-  if (type == nullptr) return "";
-  if (properties.has(type->outputs_property)) return properties.names(type->outputs_property).front();
-  return type->blocks.empty() ? "" : type->blocks.front().name;
+  const std::vector<Described> blocks = declared_blocks();
+  return blocks.empty() ? "" : blocks.front().name;
 }
 
 const NodeType* find_type(const Registry& registry, const std::string& name) {

@@ -29,8 +29,7 @@ bool is_finite(Memory& memory, BlockId id) {
 std::vector<std::string> losses_to_track(const Model& model) {
   std::vector<std::string> losses;
   for (const NodeId id : model.running_order()) {
-    const bool is_learned_from =
-        model.training[model.graph.nodes[id].unit].learns && model.graph.nodes[id].tasks_off.empty();
+    const bool is_learned_from = model.training[model.trainer_of(id)].learns && model.graph.nodes[id].tasks_off.empty();
     if (model.nodes[id].measures.objective && !is_learned_from)
       losses.push_back(model.blocks[model.nodes[id].measures.objective.id()].address);
   }

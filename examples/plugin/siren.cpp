@@ -64,5 +64,5 @@ GANGLION_PLUGIN(plugin) {
                                     {"backward", "finds the gradient of the weights and passes the gradient back"},
                                     {"update", "changes the weights; switch it off to freeze the layer"}},
                           .build = build,
-                          .traits = {.independent_rows = true}});
+                          .traits = {.has_trained_weights = true, .independent_rows = true}});
 }

@@ -60,9 +60,7 @@ std::string reverse(It it) {
 std::string summed_up(GraphWriter& writer, const std::string& kind, const std::string& tensor, std::int64_t axis) {
   static const std::map<std::string, std::string> operators{
       {"mean", "ReduceMean"}, {"max", "ReduceMax"}, {"min", "ReduceMin"}, {"norm", "ReduceL2"}};
-  constexpr std::int64_t float_type = 1;
-  if (kind == "argmax")
-    return writer.add("Cast", {writer.add("ArgMax", {tensor}, {{"axis", axis}})}, {{"to", float_type}});
+  if (kind == "argmax") return writer.cast(writer.add("ArgMax", {tensor}, {{"axis", axis}}), onnx::Kind::real);
   if (kind == "sum") return writer.add("ReduceSum", {tensor, writer.integers({axis})});
   return writer.add(operators.at(kind), {tensor}, {{"axes", Shape{axis}}});
 }

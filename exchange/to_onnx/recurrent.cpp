@@ -41,15 +41,27 @@ Names first_states(It it, const Names& names) {
                                                              : Names(names.size());
 }
 
-// As GraphWriter::scan, for vectors too. Returns the first state at each time step.
-std::string through_time(It it, const std::string& projected, std::int64_t width, const Names& names,
+// `step` gets the states and then a time step of the input, and returns the new states. The result is the first state
+// at each time step.
+std::string through_time(It it, const std::string& projected, const Names& names,
                          const std::function<Names(const Names&)>& step) {
   Names given = first_states(it, names);
   const bool lasts = !given[0].empty();
+  GraphWriter& writer = it.writer;
+  if (!lasts) {
+    const Names shape{writer.add("Shape", {projected}, {{"end", std::int64_t{1}}}), writer.integers({cells_of(it)})};
+    given.assign(names.size(),
+                 writer.add("ConstantOfShape", {writer.add("Concat", shape, {{"axis", std::int64_t{0}}})}));
+  }
+  const auto with_output = [&](const Names& before) {
+    Names after = step(before);
+    after.push_back(after.front());
+    return after;
+  };
   if (takes_vectors(it)) given.push_back(projected);
-  const Names results = takes_vectors(it) ? step(given) : it.writer.scan(projected, width, given, cells_of(it), step);
+  const Names results = takes_vectors(it) ? with_output(given) : writer.scan(given, {projected}, with_output);
   for (std::size_t index = 0; lasts && index < names.size(); ++index) it.keep(names[index], results[index]);
-  return takes_vectors(it) ? results.front() : results.back();
+  return results.back();
 }
 
 // Runtimes take time first, and a state with an axis for the direction.
@@ -93,7 +105,7 @@ std::string lstm_with_block_peepholes(It it) {
   const std::int64_t each = it.properties().integer("cells_per_block");
   const std::int64_t blocks = cells / each;
   const std::string projected = writer.add("Add", {it.linear(it.inputs[0], "input_", false), it.weight("bias")});
-  return through_time(it, projected, 3 * blocks + cells, {"hidden", "state"}, [&](const Names& given) -> Names {
+  return through_time(it, projected, {"hidden", "state"}, [&](const Names& given) -> Names {
     const std::string sums = writer.add("Add", {given[2], it.linear(given[0], "recurrent_", false)});
     const auto by_block = [&](const std::string& row) { return writer.reshaped(row, {blocks, each}); };
     const auto gate = [&](std::int64_t first, std::int64_t peephole, const std::string& state) {
@@ -152,10 +164,9 @@ std::string rnn(It it) {
     const auto whole = [](const std::string& weight) { return std::vector<Rows>{{weight, 0}}; };
     return add_operator(it, "RNN", operator_weights(it, whole, true), {{"activations", Names{name->second}}});
   }
-  return through_time(
-      it, it.linear(it.inputs[0], "input_", true), cells_of(it), {"hidden"}, [&](const Names& given) -> Names {
-        return {it.activated(it.writer.add("Add", {given[1], it.linear(given[0], "recurrent_", true)}))};
-      });
+  return through_time(it, it.linear(it.inputs[0], "input_", true), {"hidden"}, [&](const Names& given) -> Names {
+    return {it.activated(it.writer.add("Add", {given[1], it.linear(given[0], "recurrent_", true)}))};
+  });
 }
 
 std::string darknet_rnn(It it) {
@@ -165,7 +176,7 @@ std::string darknet_rnn(It it) {
     return it.activated(has_norm ? it.normalized(sum, prefix) : sum);
   };
   const std::string states =
-      through_time(it, layer(it.inputs[0], "input_"), cells_of(it), {"hidden"}, [&](const Names& given) -> Names {
+      through_time(it, layer(it.inputs[0], "input_"), {"hidden"}, [&](const Names& given) -> Names {
         const std::string sum = it.writer.add("Add", {given[1], layer(given[0], "recurrent_")});
         return {it.properties().boolean("shortcut") ? it.writer.add("Add", {sum, given[0]}) : sum};
       });

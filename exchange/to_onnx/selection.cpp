@@ -6,9 +6,17 @@
 #include <iterator>
 
 #include "base/error.hpp"
+#include "exchange/to_onnx/equations.hpp"
+#include "nodes/equations/needed_terms.hpp"
 
 namespace ganglion::exchange {
 namespace {
+
+bool can_be_written(const Model& model, BlockId id) {
+  const auto& system = model.nodes[model.owner_of(id)].equations;
+  return system ? equations::result_at(*system, model.blocks[id].address).has_value()
+                : exporter_for(node_of(model, id), model.blocks[id]) != nullptr;
+}
 
 std::set<BlockId> search(const Model& model, const std::vector<Answer>& outputs, bool follows_signals) {
   std::set<BlockId> found;
@@ -19,11 +27,14 @@ std::set<BlockId> search(const Model& model, const std::vector<Answer>& outputs,
     const BlockId id = open.back();
     open.pop_back();
     const Node& node = node_of(model, id);
-    if (!found.insert(id).second || is_stored(model.blocks[id]) || exporter_for(node, model.blocks[id]) == nullptr)
-      continue;
-    for (std::size_t port = 0; const std::optional<BlockId> input : inputs_of(model, node)) {
-      const bool is_signal = node.type->port_kind(port++) == PortKind::signal;
-      if (input && (follows_signals || !is_signal)) open.push_back(*input);
+    if (!found.insert(id).second || is_stored(model.blocks[id]) || !can_be_written(model, id)) continue;
+    const std::vector<std::optional<BlockId>> inputs = inputs_of(model, node);
+    const bool has_equations = model.nodes[model.owner_of(id)].equations != nullptr;
+    const std::vector<bool> is_needed = has_equations ? inputs_of_result(model, id) : std::vector(inputs.size(), true);
+    for (std::size_t port = 0; port < inputs.size(); ++port) {
+      const bool is_signal =
+          has_equations ? node.input_names[port] == "reset" : node.type->port_kind(port) == PortKind::signal;
+      if (inputs[port] && is_needed[port] && (follows_signals || !is_signal)) open.push_back(*inputs[port]);
     }
   }
   return found;
@@ -105,8 +116,7 @@ std::vector<BlockId> blocks_leading_to(const Model& model, const std::vector<Ans
     if (is_stored(block) || is_input(model, id)) continue;
     const Node& node = node_of(model, id);
     require_steady_run(model, model.owner_of(id), outputs);
-    if (exporter_for(node, block) == nullptr)
-      obstacles.push_back(fmt::format("'{}' of the {}", block.address, node.type->name));
+    if (!can_be_written(model, id)) obstacles.push_back(fmt::format("'{}' of the {}", block.address, node.type->name));
   }
   if (!obstacles.empty())
     refuse("ONNX has no counterpart of {}; name an earlier block as the output, on the command line with --print",

@@ -29,6 +29,16 @@ std::string GraphWriter::store(const std::string& name, const Shape& shape, std:
 
 std::string GraphWriter::number(double value) { return store({{}, {value}}); }
 
+std::string GraphWriter::integer(std::int64_t value) {
+  return store({{}, {static_cast<double>(value)}, onnx::Kind::whole});
+}
+
+std::string GraphWriter::cast(const std::string& tensor, onnx::Kind to) {
+  constexpr std::int64_t float_type = 1;
+  constexpr std::int64_t int64_type = 7;
+  return add("Cast", {tensor}, {{"to", to == onnx::Kind::real ? float_type : int64_type}});
+}
+
 std::string GraphWriter::integers(const Shape& values) {
   return store({{std::ssize(values)}, {values.begin(), values.end()}, onnx::Kind::whole});
 }
@@ -42,37 +52,26 @@ std::string GraphWriter::range(const std::string& tensor, std::int64_t axis, std
   return add("Slice", {tensor, integers({first}), integers({end}), integers({axis})});
 }
 
-Names GraphWriter::scan(const std::string& sequence, std::int64_t width, Names starts, std::int64_t cells,
-                        const std::function<Names(const Names&)>& step) {
-  const int count = static_cast<int>(starts.size());
-  if (starts[0].empty()) {
-    const std::string rows = add("Shape", {sequence}, {{"end", std::int64_t{1}}});
-    starts.assign(count,
-                  add("ConstantOfShape", {add("Concat", {rows, integers({cells})}, {{"axis", std::int64_t{0}}})}));
-  }
-  const auto port = [](const std::string& name, std::int64_t size) {
-    return onnx::Port{.name = name, .shape = {onnx::free_size, size}, .size_names = {"batch"}};
-  };
+Names GraphWriter::scan(const Names& starts, const Names& sequences, const std::function<Names(const Names&)>& step) {
+  Names inputs = starts;
+  inputs.insert(inputs.end(), sequences.begin(), sequences.end());
 
   // The body's nodes are written as usual and then moved. Its constants stay outside, where it can see them.
   const std::ptrdiff_t first = std::ssize(graph.nodes);
   onnx::Graph body{.name = fresh_name()};
-  Names given;
-  for (int index = 0; index <= count; ++index)
-    body.inputs.push_back(port(given.emplace_back(fresh_name()), index < count ? cells : width));
-  Names results = step(given);
-  results.push_back(results[0]);
-  for (const std::string& result : results) body.outputs.push_back(port(add("Identity", {result}), cells));
+  Names given(inputs.size());
+  for (std::string& name : given) body.inputs.push_back({.name = name = fresh_name()});
+  const Names results = step(given);
+  for (const std::string& result : results) body.outputs.push_back({.name = add("Identity", {result})});
   body.nodes.assign(graph.nodes.begin() + first, graph.nodes.end());
   graph.nodes.resize(first);
 
-  starts.push_back(sequence);
-  return add_with_outputs("Scan", starts,
+  return add_with_outputs("Scan", inputs,
                           {{"body", std::make_shared<const onnx::Graph>(std::move(body))},
-                           {"num_scan_inputs", std::int64_t{1}},
-                           {"scan_input_axes", Shape{1}},
-                           {"scan_output_axes", Shape{1}}},
-                          count + 1);
+                           {"num_scan_inputs", std::ssize(sequences)},
+                           {"scan_input_axes", Shape(sequences.size(), 1)},
+                           {"scan_output_axes", Shape(results.size() - starts.size(), 1)}},
+                          static_cast<int>(results.size()));
 }
 
 std::string Exported::choice(const std::string& property) const {

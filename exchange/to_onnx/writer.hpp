@@ -26,17 +26,17 @@ class GraphWriter {
 
   std::string store(const std::string& name, const Shape& shape, std::span<const float> values);
   std::string number(double value);
+  std::string integer(std::int64_t value);
   std::string integers(const Shape& values);
+  std::string cast(const std::string& tensor, onnx::Kind to);
 
   // The batch stays as it is.
   std::string reshaped(const std::string& tensor, Shape sample);
   std::string range(const std::string& tensor, std::int64_t axis, std::int64_t first, std::int64_t end);
 
-  // Runs `step` along axis 1 of a sequence of `width` features, from states of [batch, cells], which are zeros where
-  // `starts` has no name. It gets the states and then the time step's features, and returns the new states. The result
-  // is the last of each, and then the sequence of the first.
-  Names scan(const std::string& sequence, std::int64_t width, Names starts, std::int64_t cells,
-             const std::function<Names(const Names&)>& step);
+  // Runs `step` along axis 1 of the sequences. It gets the states and then a time step of each sequence, and returns
+  // the new states and then its results. These come back as the last states, and a sequence for each result.
+  Names scan(const Names& starts, const Names& sequences, const std::function<Names(const Names&)>& step);
 
   Names add_with_outputs(const std::string& type, const Names& inputs, const onnx::Attributes& attributes, int outputs);
 
@@ -45,10 +45,12 @@ class GraphWriter {
     std::string name;
     Shape shape;
     std::string next;
+    bool is_shared = false;  // by all rows, so its first axis is not free
   };
 
   std::vector<State> states;
   onnx::Graph graph;
+  bool takes_one_row = false;  // since a node is written for just that
 
  private:
   std::string fresh_name() { return fmt::format("{}:{}", scope_, ++count_); }
@@ -126,6 +128,9 @@ DataInput add_data_input(const Exported& it, const DataRecipe& recipe);
 // A formula as an Expression has them.
 std::string add_formula(GraphWriter& writer, const std::string& formula,
                         const std::map<std::string, std::string>& names);
+
+// One operator or function of such a formula.
+std::string add_function(GraphWriter& writer, const std::string& name, Names arguments);
 
 // Without the batch axis.
 inline Shape sample_of(const Shape& shape) { return {shape.begin() + 1, shape.end()}; }

@@ -96,6 +96,18 @@ std::int64_t element_count(const Shape& shape) {
 
 std::string shape_text(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
+Shape broadcast_shape(Shape first, Shape second) {
+  const std::string both = shape_text(first) + " and " + shape_text(second);
+  if (first.size() < second.size()) std::swap(first, second);
+  second.insert(second.begin(), first.size() - second.size(), 1);
+  for (std::size_t axis = 0; axis < first.size(); ++axis) {
+    if (first[axis] != second[axis] && first[axis] != 1 && second[axis] != 1)
+      refuse("the shapes {} do not fit together: counted from the right, sizes must be equal or 1", both);
+    first[axis] = std::max(first[axis], second[axis]);
+  }
+  return first;
+}
+
 std::size_t element_size(ElementType type) {
   using enum ElementType;
   if (type == u8 || type == i8) return 1;

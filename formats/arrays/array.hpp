@@ -16,6 +16,9 @@ using Shape = std::vector<std::int64_t>;
 std::int64_t element_count(const Shape& shape);
 std::string shape_text(const Shape& shape);
 
+// By NumPy's rule. Throws an InputError if they do not fit together.
+Shape broadcast_shape(Shape first, Shape second);
+
 enum class ElementType { f32, f64, f16, bf16, u8, u16, u32, u64, i8, i16, i32, i64 };
 
 std::size_t element_size(ElementType type);

@@ -41,8 +41,13 @@ struct CumulativeSum {
 };
 GANGLION_KERNEL(CumulativeSum)
 
-// Rows of a table [count, tables, columns], where the launched rows take the tables in turn. As in NumPy, a negative
-// index counts from the end. One that is out of range gives NaN.
+// The row that an index names in a table [count, tables, columns], where the uses take the tables in turn. As in NumPy,
+// a negative index counts from the end. It is -1 for one that is out of range.
+GANGLION_INLINE int taken_row(float given, int use, int count, int tables) {
+  const float index = given < 0 ? given + static_cast<float>(count) : given;
+  return is_index(index, count) ? static_cast<int>(index) * tables + use % tables : -1;
+}
+
 struct TakeRows {
   Table<> table;
   Table<> indices;
@@ -52,13 +57,22 @@ struct TakeRows {
   int columns;
 
   GANGLION_INLINE void operator()(int row, int column) const {
-    const float given = indices[row];
-    const float index = given < 0 ? given + static_cast<float>(count) : given;
-    output(row, column) = is_index(index, count)
-                              ? table[(static_cast<int>(index) * tables + row % tables) * columns + column]
-                              : not_a_number();
+    const int taken = taken_row(indices[row], row, count, tables);
+    output(row, column) = taken >= 0 ? table[taken * columns + column] : not_a_number();
   }
 };
 GANGLION_KERNEL(TakeRows)
+
+struct FindRows {
+  In<> indices;
+  Out<> rows;
+  int count;
+  int tables;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    rows(row, column) = static_cast<float>(taken_row(indices(row, column), row, count, tables));
+  }
+};
+GANGLION_KERNEL(FindRows)
 
 }  // namespace ganglion::kernels

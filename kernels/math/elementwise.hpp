@@ -107,34 +107,6 @@ GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
   }
 }
 
-// By argument 0, 1 or 2.
-GANGLION_INLINE float function_derivative(Function kind, int by, float a, float b, float y) {
-  switch (kind) {
-    case Function::negate: return -1;
-    case Function::subtract: return by == 0 ? 1.0F : -1.0F;
-    case Function::multiply: return by == 0 ? b : a;
-    case Function::divide: return by == 0 ? 1 / b : -y / b;
-    case Function::remainder: return by == 0 ? 1 : -floorf(a / b);
-    case Function::pow: return by == 0 ? (b == 0 ? 0 : b * powf(a, b - 1)) : (a == 0 ? 0 : y * logf(a));
-    case Function::min: return 0.5F * (1 + sign(by == 0 ? b - a : a - b));
-    case Function::max: return 0.5F * (1 + sign(by == 0 ? a - b : b - a));
-    case Function::where: return truth(is_raised(a) == (by == 1));
-    case Function::abs: return sign(a);
-    case Function::sqrt: return 0.5F / y;
-    case Function::exp: return y;
-    case Function::log: return 1 / a;
-    case Function::sin: return cosf(a);
-    case Function::cos: return -sinf(a);
-    case Function::tanh: return 1 - y * y;
-    case Function::sigmoid: return y * (1 - y);
-    case Function::atan2: return (by == 0 ? b : -a) / (a * a + b * b);
-    case Function::expm1: return expf(a);
-    case Function::log1p: return 1 / (1 + a);
-    case Function::erf: return 1.1283792F * expf(-a * a);
-    default: return 1;
-  }
-}
-
 struct Constants {
   float a;
   float b;
@@ -155,25 +127,5 @@ struct Apply {
   }
 };
 GANGLION_KERNEL(Apply, SwitchesOn<&Apply::kind>)
-
-// A delta of zero stays zero, so that the side of a `where` that was not taken may be NaN.
-struct ApplyBackward {
-  In<> a;
-  In<> b;
-  In<> output;
-  In<> output_delta;
-  Sum<> argument_delta;
-  Function function;
-  Constants constants;
-  int by;
-
-  GANGLION_INLINE void operator()(int row, int column) const {
-    const float delta = output_delta(row, column);
-    const float slope = function_derivative(function, by, a ? a(row, column) : constants.a,
-                                            b ? b(row, column) : constants.b, output(row, column));
-    argument_delta.add(row, column, delta == 0 ? 0 : delta * slope);
-  }
-};
-GANGLION_KERNEL(ApplyBackward)
 
 }  // namespace ganglion::kernels

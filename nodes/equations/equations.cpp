@@ -16,11 +16,13 @@ class EquationsBuilder {
   explicit EquationsBuilder(NodeBuilder& builder)
       : builder_(builder),
         description_(read_description(builder)),
-        system_(builder, description_),
+        shared_system_(std::make_shared<System>(builder, description_)),
+        system_(*shared_system_),
         storage_(builder, system_.terms.time_steps()),
         lowering_(system_.terms, storage_) {}
 
   void build() {
+    builder_.built().equations = shared_system_;
     const bool has_images = std::ranges::any_of(system_.inputs, [](const Given& input) {
       return input.blocks.value.holds_images() && !input.variable.term().is_timed;
     });
@@ -224,7 +226,8 @@ class EquationsBuilder {
 
   NodeBuilder& builder_;
   Description description_;
-  System system_;
+  std::shared_ptr<System> shared_system_;
+  System& system_;
   Storage storage_;
   Lowering lowering_;
   std::vector<bool> has_gradient_;
@@ -287,7 +290,8 @@ NodeType equations_node() {
                 {"backward", "adds to the deltas of the inputs and the weights"},
                 {"update", "lets the network's optimiser change the trained weights"},
                 {"rule", "changes the weights that the rule assigns to"}},
-      .build = [](NodeBuilder& builder) { equations::EquationsBuilder(builder).build(); }};
+      .build = [](NodeBuilder& builder) { equations::EquationsBuilder(builder).build(); },
+      .traits = {.has_trained_weights = true}};
 }
 
 }  // namespace ganglion::nodes

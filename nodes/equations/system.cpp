@@ -140,10 +140,14 @@ class SystemReader {
   }
 
   std::int64_t batch() const {
-    if (builder_.properties().has("batch")) return builder_.properties().integer("batch");
+    if (builder_.properties().has("batch") || system_.inputs.empty()) {
+      const int whole = builder_.properties().has("batch") ? builder_.properties().integer("batch") : 1;
+      const std::optional<BatchShare>& share = builder_.model().share;
+      return share && share->total == whole ? share->rows : whole;
+    }
     const auto first = std::ranges::find_if(system_.inputs, [](const Given& input) { return input.name != "reset"; });
     const bool has_rows = first != system_.inputs.end();
-    return system_.inputs.empty() ? 1 : (has_rows ? *first : system_.inputs.front()).blocks.value.length(0);
+    return (has_rows ? *first : system_.inputs.front()).blocks.value.length(0);
   }
 
   // In a shape that broadcasts over a state's rows. It is empty without the input.
@@ -164,7 +168,8 @@ class SystemReader {
     at_line(declaration.line, [&] {
       Shape shape = shape_of(declaration, declarations);
       shape.insert(shape.begin(), batch());
-      State state{.name = declaration.name, .first = start_of(declaration, shape, false, declarations)};
+      State state{.name = declaration.name, .start = start_of(declaration, shape, false, declarations)};
+      state.first = state.start;
       if (!system_.has_sequences() || builder_.properties().boolean("stateful")) {
         state.stored = system_.terms.variable(shape, false);
         state.initial = initial_values(declaration, shape, false, declarations, builder_.random_key(state.name));

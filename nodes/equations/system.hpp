@@ -20,6 +20,7 @@ struct Given {
 
 struct State {
   std::string name;
+  Tensor start;
   Tensor stored;  // the variable of the block in which it lasts from step to step, if it does
   Tensor first;   // after a reset, if there is one
   Tensor value;   // as a time step gets it; with sequences it is a variable, and otherwise it is `first`

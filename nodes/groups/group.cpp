@@ -40,10 +40,12 @@ NodeType loop() {
                           .help = "the number of runs",
                           .required = true,
                           .least = 1}},
-          .build = [](NodeBuilder& builder) {
-            builder.own_control().iterations = builder.properties().integer("iterations");
-            if (should_unroll(builder.model(), builder.id())) builder.own_control().unrolling.emplace();
-          }};
+          .build =
+              [](NodeBuilder& builder) {
+                builder.own_control().iterations = builder.properties().integer("iterations");
+                if (should_unroll(builder.model(), builder.id())) builder.own_control().unrolling.emplace();
+              },
+          .traits = {.iterates = true}};
 }
 
 }  // namespace ganglion::nodes

@@ -125,7 +125,7 @@ NodeType convolution() {
                      {"bias", "[filters], absent without use_bias"}},
           .tasks = learning_tasks(),
           .build = [](NodeBuilder& builder) { build_convolution(builder, false); },
-          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
+          .traits = {.has_trained_weights = true, .independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 NodeType transposed_convolution() {
@@ -140,7 +140,7 @@ NodeType transposed_convolution() {
                      {"bias", "[filters], absent without use_bias"}},
           .tasks = learning_tasks(),
           .build = [](NodeBuilder& builder) { build_convolution(builder, true); },
-          .traits = {.independent_rows = true}};
+          .traits = {.has_trained_weights = true, .independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

@@ -54,7 +54,7 @@ NodeType dense() {
                      {"bias", "[units], absent with share or without use_bias"}},
           .tasks = learning_tasks(),
           .build = build_dense,
-          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
+          .traits = {.has_trained_weights = true, .independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

@@ -27,13 +27,12 @@ bool can_update_used_rows_alone(NodeBuilder& builder) {
 }
 
 void build_embedding(NodeBuilder& builder) {
-  constexpr int few_symbols = 256;  // which all search a large batch at once, sooner than it is linked
   const int units = builder.properties().integer("units");
   const Shape shape = shape_for_indices(builder, units);
   tasks::Embedding task{.indices = builder.input(0)};
   task.output = builder.add_flow("output", Role::output, shape, builder.is_in_network());
   const int symbols = count_indices(builder, "symbols");
-  if (builder.is_in_network() && symbols > std::min(task.indices.size(), few_symbols)) {
+  if (builder.is_in_network() && tasks::Embedding::needs_lists(symbols, task.indices.size())) {
     task.first_use = builder.add_block("first_use", Role::scratch, {symbols}, ElementType::i32);
     task.next_use = builder.add_block("next_use", Role::scratch, {task.indices.size()}, ElementType::i32);
   }
@@ -67,7 +66,7 @@ NodeType embedding() {
       .blocks = {{"output", "[batch, units] or [batch, time, units]"}, {"weights", "[symbols, units]"}},
       .tasks = learning_tasks(),
       .build = build_embedding,
-      .traits = {.independent_rows = true}};
+      .traits = {.has_trained_weights = true, .independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

@@ -110,7 +110,7 @@ NodeType batch_norm() {
                      {"variance", "[channels], stored for inference"}},
           .tasks = learning_tasks(),
           .build = build_batch_norm,
-          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
+          .traits = {.has_trained_weights = true, .independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 NodeType layer_norm() {
@@ -123,7 +123,7 @@ NodeType layer_norm() {
                      {"bias", "in the shape of a row"}},
           .tasks = learning_tasks(),
           .build = build_layer_norm,
-          .traits = {.independent_rows = true, .makes_nan = MakesNan::never}};
+          .traits = {.has_trained_weights = true, .independent_rows = true, .makes_nan = MakesNan::never}};
 }
 
 }  // namespace ganglion::nodes

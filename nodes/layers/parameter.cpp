@@ -25,7 +25,8 @@ NodeType parameter() {
                           .binds_weights = false}},
           .blocks = {{"values", "what it has learned"}},
           .tasks = {{"update", "changes the values; switch it off to freeze them"}},
-          .build = build_parameter};
+          .build = build_parameter,
+          .traits = {.has_trained_weights = true}};
 }
 
 }  // namespace ganglion::nodes

@@ -29,8 +29,7 @@ Layers layers_before(const Model& model, NodeId start) {
     const auto is_weight = [&](BlockId block) { return model.blocks[block].role == Role::weight; };
     if (std::ranges::any_of(model.nodes[owner].blocks, is_weight)) {
       // A QTable and a layer with `follow` update themselves. A sharer in a network has a warning of its own.
-      if (find_named(model.nodes[owner].tasks, "update") != nullptr ||
-          model.training[model.graph.nodes[id].unit].learns) {
+      if (find_named(model.nodes[owner].tasks, "update") != nullptr || model.training[model.trainer_of(id)].learns) {
         layers.any_can_learn = true;
         continue;
       }

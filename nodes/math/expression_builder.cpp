@@ -10,7 +10,6 @@
 #include "kernels/math/elementwise_double.hpp"
 #include "nodes/math/functions.hpp"
 #include "nodes/math/learning_flag.hpp"
-#include "tasks/equations/terms.hpp"
 #include "tasks/launch.hpp"
 #include "tasks/math/broadcast.hpp"
 
@@ -44,7 +43,7 @@ Flow ExpressionBuilder::let(const std::string& name, const std::string& formula)
 
 Flow ExpressionBuilder::output(const std::string& name, const std::string& formula, const Shape& shape) {
   const Value value = evaluate(parse_formula(formula));
-  if (!shape.empty() && value.flow.value && equations::broadcast_shape(shape, value.flow.value.shape()) != shape) {
+  if (!shape.empty() && value.flow.value && broadcast_shape(shape, value.flow.value.shape()) != shape) {
     refuse("the formula has the shape {}, which does not fit into {}", shape_text(value.flow.value.shape()),
            shape_text(shape));
   }
@@ -128,7 +127,7 @@ ExpressionBuilder::Value ExpressionBuilder::apply(F function, const std::vector<
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     constants.at(i) = arguments[i].constant;
     doubles.at(i) = arguments[i].double_constant;
-    if (arguments[i].flow.value) shape = equations::broadcast_shape(shape, arguments[i].flow.value.shape());
+    if (arguments[i].flow.value) shape = broadcast_shape(shape, arguments[i].flow.value.shape());
   }
   if (shape.empty()) {
     Value folded = constant_of(kernels::function_value(function, constants[0], constants[1], constants[2]));

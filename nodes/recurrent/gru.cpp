@@ -67,7 +67,7 @@ NodeType classic_gru() {
                      {"candidate_bias", "[cells]"}},
           .tasks = learning_tasks(),
           .build = build_classic,
-          .traits = {.independent_rows = true}};
+          .traits = {.has_trained_weights = true, .independent_rows = true}};
 }
 
 NodeType gru() {
@@ -82,7 +82,7 @@ NodeType gru() {
                      {"recurrent_bias", "[3 × cells]"}},
           .tasks = learning_tasks(),
           .build = build_gru,
-          .traits = {.independent_rows = true}};
+          .traits = {.has_trained_weights = true, .independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

@@ -110,7 +110,7 @@ NodeType lstm() {
            {"state", "[batch, cells], the cells' states after the step"}},
       .tasks = learning_tasks(),
       .build = build_lstm,
-      .traits = {.independent_rows = true}};
+      .traits = {.has_trained_weights = true, .independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

@@ -94,7 +94,7 @@ NodeType rnn() {
                      {"recurrent_bias", "[cells]"}},
           .tasks = learning_tasks(),
           .build = build_elman,
-          .traits = {.independent_rows = true}};
+          .traits = {.has_trained_weights = true, .independent_rows = true}};
 }
 
 NodeType darknet_rnn() {
@@ -129,7 +129,7 @@ NodeType darknet_rnn() {
                {"states", "the state at each time step"}},
           .tasks = learning_tasks(),
           .build = build_darknet,
-          .traits = {.independent_rows = true}};
+          .traits = {.has_trained_weights = true, .independent_rows = true}};
 }
 
 }  // namespace ganglion::nodes

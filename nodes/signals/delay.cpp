@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "engine/model/gradient_paths.hpp"
 #include "engine/model/node_builder.hpp"
 #include "kernels/math/join.hpp"
 #include "kernels/signals/delay.hpp"
@@ -58,7 +57,7 @@ void warn_of_cut_gradient(NodeBuilder& builder) {
   if (passes_gradient(builder) && !builder.learns_through_time() && !builder.input(1))
     builder.warn_property("gradient", "its network's 'window' is 1, so no gradient goes back through time");
   if (!builder.properties().has("gradient") && builder.learns_through_time() &&
-      (is_in_loop || leads_to_objective(builder.model(), builder.id()))) {
+      (is_in_loop || builder.model().leads_to_objective[builder.id()])) {
     builder.warn_property("gradient",
                           "no gradient goes back through it; say 'gradient: true' to learn through time, "
                           "or 'gradient: false' if that is meant");
@@ -66,9 +65,9 @@ void warn_of_cut_gradient(NodeBuilder& builder) {
 }
 
 void add_start(NodeBuilder& builder, const BlockRef& ring) {
-  const NodeId loop = builder.node().unit;
-  const Properties& around = builder.graph().nodes[loop].properties;
-  if (!around.has("iterations")) builder.refuse_input(1, "'start' is for a Delay that stands in a Loop");
+  const NodeType* around = builder.graph().nodes[builder.node().unit].type;
+  if (around == nullptr || !around->traits.iterates)
+    builder.refuse_input(1, "'start' is for a Delay that stands in a Loop");
   if (!builder.comes_from_outside_unit(1)) builder.refuse_input(1, "'start' must come from outside the Loop");
   if (ring.length(0) > 1) builder.refuse_property("steps", "with a 'start', 'steps' must be 1");
   builder.warn_unused({"initial"}, "with a 'start'");

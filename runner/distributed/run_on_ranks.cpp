@@ -21,7 +21,7 @@ namespace {
 
 Model model_for_rank(const Project& project, const Model& whole, Ranks& ranks) {
   Diagnostics diagnostics(project.path().string());
-  Model own = build_model(project, registry(), diagnostics, {}, &ranks);
+  Model own = build_model(project, registry(), diagnostics, {}, &ranks, &whole);
   std::vector<std::string> obstacles =
       diagnostics.has_errors() ? std::vector<std::string>{} : obstacles_to_splitting(whole, own);
   for (const Diagnostic& problem : diagnostics.all()) {

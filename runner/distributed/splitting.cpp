@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "nodes/equations/row_analysis.hpp"
+
 namespace ganglion::runner {
 namespace {
 
@@ -19,6 +21,7 @@ class SplitCheck {
         std::ranges::none_of(own_.order.members[id], [&](NodeId member) { return takes_rows(member); }))
       return "it learns from no Dataset, Text or Wave with a batch of several rows, so every rank would do the same "
              "work";
+    if (built.equations && own_.share) return obstacle_in_equations(id);
     if (!takes_rows(id))
       return own_.share && built.results.draws_noise
                  ? "its input is no share of the batch, so the ranks would draw different noise for it"
@@ -50,6 +53,26 @@ class SplitCheck {
   }
 
  private:
+  std::string obstacle_in_equations(NodeId id) const {
+    const Node& node = own_.graph.nodes[id];
+    equations::Batch batch{own_.share->total, {}};
+    for (const std::optional<Wire>& wire : node.inputs) {
+      batch.inputs.push_back(wire && has_rows(*wire));
+      if (!batch.inputs.back()) continue;
+      const Block& input = *own_.find_block(own_.graph.nodes[wire->source].address + "." + wire->block);
+      if (!has_the_batch_first(input)) return "its input '" + input.address + "' does not have the batch first";
+    }
+    std::string obstacle =
+        equations::RowAnalysis(whole_, id, batch).obstacle_on_ranks(equations::runs_a_rule(own_, id));
+    if (!obstacle.empty() || own_.training[own_.trainer_of(id)].window == 1) return obstacle;
+    // A checkpoint holds a window's working blocks by their numbers, and a single row needs other blocks than several.
+    const auto is_same = [&](BlockId own, BlockId all) {
+      return own_.blocks[own].address == whole_.blocks[all].address;
+    };
+    if (std::ranges::equal(own_.nodes[id].blocks, whole_.nodes[id].blocks, is_same)) return "";
+    return "with so few rows on a rank, its window keeps other values than with the whole batch; use fewer ranks";
+  }
+
   Shape scaled(Shape shape, std::size_t axis) const {
     shape[axis] = shape[axis] * own_.share->total / own_.share->rows;
     return shape;

@@ -1,8 +1,9 @@
 #include "tasks/equations/derivatives.hpp"
 
 #include <algorithm>
-#include <numbers>
 #include <stdexcept>
+
+#include "kernels/math/derivatives.hpp"
 
 namespace ganglion::equations {
 namespace {
@@ -12,49 +13,28 @@ bool passes_gradient(const Term& term, std::size_t input) {
     case Op::stop_gradient:
     case Op::argmax: return false;
     case Op::take: return input == 0;
-    case Op::apply:
-      return term.function == Function::spike ||
-             (term.function < Function::sign && (term.function != Function::where || input > 0));
+    case Op::apply: return kernels::has_derivative(term.function, static_cast<int>(input));
     default: return true;
   }
 }
 
+struct OnTerms {
+  Terms& terms;
+
+  Tensor as_term(Tensor x) const { return x; }
+  Tensor as_term(double x) const { return terms.number(x); }
+
+  template <class... Arguments>
+  Tensor operator()(Function function, Arguments... arguments) const {
+    return equations::apply(function, {as_term(arguments)...});
+  }
+};
+
 // Of a function's value `y` by one of its arguments.
 Tensor partial(Tensor y, int by) {
-  using enum Function;
   const Term term = y.term();
-  const Tensor a = y.input(0);
   const Tensor b = term.inputs.size() > 1 ? y.input(1) : Tensor{};
-  const auto of = [](Function function, Tensor x) { return apply(function, {x}); };
-  switch (term.function) {
-    case identity:
-    case add: return y.number(1);
-    case negate: return y.number(-1);
-    case subtract: return y.number(by == 0 ? 1 : -1);
-    case multiply: return by == 0 ? b : a;
-    case divide: return by == 0 ? 1 / b : -y / b;
-    case remainder: return by == 0 ? y.number(1) : -of(floor, a / b);
-    case pow:
-      return by == 0 ? apply(chain, {b, apply(pow, {a, -1 + b})})
-                     : equations::where(apply(equal, {a, y.number(0)}), y.number(0), y * of(log, a));
-    case min:
-    case max: return 0.5 * (1 + of(sign, (by == 0) == (term.function == max) ? a - b : b - a));
-    case where: return equations::where(a, y.number(by == 1 ? 1 : 0), y.number(by == 1 ? 0 : 1));
-    case abs: return of(sign, a);
-    case sqrt: return 0.5 / y;
-    case exp: return y;
-    case expm1: return of(exp, a);
-    case log: return 1 / a;
-    case log1p: return 1 / (1 + a);
-    case sin: return of(cos, a);
-    case cos: return -of(sin, a);
-    case tanh: return 1 - y * y;
-    case sigmoid: return y * (1 - y);
-    case erf: return 2 * std::numbers::inv_sqrtpi * of(exp, -(a * a));
-    case atan2: return (by == 0 ? b : -a) / (a * a + b * b);
-    case spike: return 1 / apply(pow, {1 + 10 * of(abs, a), y.number(2)});
-    default: throw std::logic_error("a function has no derivative");
-  }
+  return kernels::function_derivative(term.function, by, y.input(0), b, y, OnTerms{*y.terms});
 }
 
 Tensor delta_of_argument(Tensor y, int by, Tensor delta) {
@@ -100,16 +80,11 @@ Tensor delta_of_input(Tensor y, int index, Tensor delta) {
     case Op::sum: return broadcast(delta, x.shape());
     case Op::amax: {
       const Tensor is_top = apply(Function::equal, {x, y});  // equal extremes share the gradient
-      return is_top * (delta / reduce(Op::sum, is_top, parameters));
+      return is_top * apply(Function::chain, {delta, 1 / reduce(Op::sum, is_top, parameters)});
     }
     case Op::product: return index == 0 ? product(delta, transpose(y.input(1))) : product(transpose(y.input(0)), delta);
     case Op::cumsum: return flipped(cumsum(flipped(delta, parameters[0]), parameters[0]), parameters[0]);
-    case Op::take: {
-      const Tensor count = y.number(static_cast<double>(x.shape()[0]));
-      const Tensor given = y.input(1);
-      const Tensor rows = where(apply(Function::less, {given, y.number(0)}), given + count, given);
-      return product(transpose(one_hot(rows, x.shape()[0])), delta);
-    }
+    case Op::take: return scatter_add(delta, y.input(1), x.shape()[0]);
     default: throw std::logic_error("an operation has no derivative");
   }
 }

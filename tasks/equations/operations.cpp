@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "kernels/equations/indexing.hpp"
 #include "kernels/math/broadcast.hpp"
 #include "kernels/math/elementwise_double.hpp"
 #include "kernels/math/join.hpp"
 #include "kernels/math/reduce.hpp"
 #include "tasks/data/random.hpp"
+#include "tasks/layers/embedding.hpp"
 
 namespace ganglion::equations {
 namespace {
@@ -64,6 +66,7 @@ void Operations::compute(const Term& term, const std::vector<Argument>& argument
     case Op::product: return multiply(term, input(0), input(1), result, Access::write);
     case Op::cumsum: return cumsum(term, input(0), result);
     case Op::take: return take(input(0), input(1), result);
+    case Op::scatter_add: return scatter_add(term, input(0), input(1), result);
     case Op::apply: break;
     default: throw std::logic_error("a variable of equations has no block");
   }
@@ -242,12 +245,38 @@ void Operations::take(const Located& table, const Located& indices, const Locate
   add_launch(steps_, kernel, out.size() / columns, columns);
 }
 
+// It is the gradient of an embedding, which has a row for each time step if the result has.
+void Operations::scatter_add(const Term& term, const Located& rows, const Located& indices, const Located& result) {
+  const int time_steps = storage_.time_steps();
+  const auto dense = [&](const Located& values) {
+    return storage_.dense(result.has_time || term.sums_time ? values.as_sequence(time_steps) : values.view, steps_);
+  };
+  const auto count = static_cast<int>(term.shape[0]);
+  const int tables = result.has_time ? time_steps : 1;
+  if (count * tables > largest_exact_index)
+    refuse("for its gradient, a table of take has at most {} rows in all time steps", with_commas(largest_exact_index));
+  const BlockRef given = dense(indices);
+  const BlockRef table = storage_.block(result.view.block).reshaped({std::int64_t{count} * tables, term.shape[1]});
+  tasks::Embedding task{storage_.add_scratch({given.size(), 1}), {table, table}, {{}, dense(rows)}};
+  add_launch(steps_, kernels::FindRows{given, task.indices, count, tables}, given.size(), 1);
+  if (tasks::Embedding::needs_lists(count * tables, given.size())) {
+    task.first_use = storage_.add_scratch({table.length(0)}, ElementType::i32);
+    task.next_use = storage_.add_scratch({given.size()}, ElementType::i32);
+  }
+  steps_.emplace_back([task](Commands& commands) {
+    commands.clear(task.weights.delta);
+    task.backward(commands);
+  });
+}
+
 void Operations::draw(const Term& term, const Located& result) {
   NodeBuilder& builder = storage_.builder();
   const std::string name = fmt::format("draw-{}", term.parameters[0]);
+  const BlockRef out = storage_.block(result.view.block);
   const tasks::Draw task{
-      .stream = {builder.add_random_key(name + "-key"), builder.add_counter(name + "-runs")},
-      .output = storage_.block(result.view.block),
+      .stream = {builder.add_random_key(name + "-key"), builder.add_counter(name + "-runs"),
+                 builder.noise_offset(name, out)},
+      .output = out,
       .distribution = term.op == Op::normal ? kernels::Distribution::normal : kernels::Distribution::uniform};
   steps_.emplace_back([task](Commands& commands) { task.execute(commands); });
 }

@@ -34,6 +34,7 @@ class Operations {
   void reduce(const Term& term, const Located& input, const Located& result);
   void cumsum(const Term& term, const Located& input, const Located& result);
   void take(const Located& table, const Located& indices, const Located& result);
+  void scatter_add(const Term& term, const Located& rows, const Located& indices, const Located& result);
   void draw(const Term& term, const Located& result);
   TensorView with_time_in_rows(const Located& matrix);
 

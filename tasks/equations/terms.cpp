@@ -82,18 +82,6 @@ Tensor Terms::add(Term term) {
   return {this, entry->second};
 }
 
-Shape broadcast_shape(Shape first, Shape second) {
-  const std::string both = shape_text(first) + " and " + shape_text(second);
-  if (first.size() < second.size()) std::swap(first, second);
-  second.insert(second.begin(), first.size() - second.size(), 1);
-  for (std::size_t axis = 0; axis < first.size(); ++axis) {
-    if (first[axis] != second[axis] && first[axis] != 1 && second[axis] != 1)
-      refuse("the shapes {} do not fit together: counted from the right, sizes must be equal or 1", both);
-    first[axis] = std::max(first[axis], second[axis]);
-  }
-  return first;
-}
-
 Tensor apply(Function function, const std::vector<Tensor>& arguments) {
   Terms& terms = *arguments.front().terms;
   Term term{.op = Op::apply, .shape = arguments.front().shape(), .function = function};
@@ -170,7 +158,8 @@ Tensor assemble(const Shape& shape, int axis, const std::vector<Piece>& pieces) 
 Tensor reduce(Op op, Tensor x, std::vector<int> axes, bool is_gradient) {
   Shape shape = x.shape();
   std::erase_if(axes, [&](int axis) { return std::exchange(shape[axis], 1) == 1; });
-  if (axes.empty()) return op == Op::argmax ? x.terms->number(0, shape) : x;
+  if (axes.empty() && op != Op::argmax) return x;
+  if (axes.empty()) return stop_gradient(where(apply(Function::unequal, {x, x}), x, x.number(0)));  // 0, or NaN
   Term term{.op = op, .shape = shape, .inputs = {x.id}, .parameters = std::move(axes), .is_gradient = is_gradient};
   if (const Term inner = x.term(); op == Op::sum && inner.op == Op::sum && inner.is_gradient && is_gradient) {
     term.inputs = inner.inputs;
@@ -181,13 +170,13 @@ Tensor reduce(Op op, Tensor x, std::vector<int> axes, bool is_gradient) {
   return x.terms->add(std::move(term));
 }
 
-// A product or a sum takes the time steps in with its other terms. So a weight's gradient is one product.
+// A product, a scatter or a sum takes the time steps in with its other terms. So a weight's gradient is one product.
 Tensor sum_over_time(Tensor x) {
   Term term = x.term();
   if (term.op == Op::reshape) return reshape(sum_over_time(x.input(0)), term.shape);
   if (term.op == Op::product && term.shape.size() == 2 && x.input(0).term().is_timed && x.input(1).term().is_timed)
     return product(x.input(0), x.input(1), true);
-  if (term.op != Op::sum) term = {Op::sum, term.shape, {x.id}};
+  if (term.op != Op::sum && term.op != Op::scatter_add) term = {Op::sum, term.shape, {x.id}};
   term.is_timed = false;
   term.sums_time = term.is_gradient = true;
   return x.terms->add(std::move(term));
@@ -203,6 +192,10 @@ Tensor cumsum(Tensor x, int axis) { return x.terms->add({Op::cumsum, x.shape(), 
 
 Tensor take(Tensor matrix, Tensor indices) {
   return matrix.terms->add({Op::take, {indices.size(), matrix.shape().back()}, {matrix.id, indices.id}});
+}
+
+Tensor scatter_add(Tensor rows, Tensor indices, std::int64_t count) {
+  return rows.terms->add({Op::scatter_add, {count, rows.shape().back()}, {rows.id, indices.id}});
 }
 
 Tensor one_hot(Tensor indices, std::int64_t count) {

@@ -35,9 +35,10 @@ enum class Op {
   sum,       // these three keep the axes that are their parameters, with a length of 1
   amax,
   argmax,
-  product,  // of two batches of matrices with the same batch axes
-  cumsum,   // parameters: the axis
-  take,     // the rows of a matrix that a vector names
+  product,      // of two batches of matrices with the same batch axes
+  cumsum,       // parameters: the axis
+  take,         // the rows of a matrix that a vector names
+  scatter_add,  // the reverse: each row of a matrix is added to the row of the result that a vector names
 };
 
 struct Term {
@@ -47,7 +48,7 @@ struct Term {
   std::vector<int> parameters;
   Function function = Function::identity;
   double number = 0;
-  bool sums_time = false;    // a sum or a product that also adds up all time steps
+  bool sums_time = false;    // a sum, product or scatter that also adds up all time steps
   bool is_gradient = false;  // a sum that may be as coarse as a matrix product
 
   // These follow from the inputs.
@@ -109,8 +110,6 @@ inline Shape Tensor::shape() const { return (*terms)[id].shape; }
 inline bool Tensor::is_number() const { return (*terms)[id].op == Op::number; }
 inline Tensor Tensor::number(double value) const { return terms->number(value); }
 
-Shape broadcast_shape(Shape first, Shape second);
-
 Tensor apply(Function function, const std::vector<Tensor>& arguments);
 Tensor copy(Tensor x);  // a computed term, which keeps its values when a variable's block changes
 Tensor where(Tensor condition, Tensor a, Tensor b);
@@ -148,6 +147,7 @@ Tensor sum_over_time(Tensor x);
 Tensor product(Tensor a, Tensor b, bool sums_time = false);
 Tensor cumsum(Tensor x, int axis);
 Tensor take(Tensor matrix, Tensor indices);
+Tensor scatter_add(Tensor rows, Tensor indices, std::int64_t count);
 Tensor one_hot(Tensor indices, std::int64_t count);
 
 }  // namespace ganglion::equations

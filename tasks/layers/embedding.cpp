@@ -7,6 +7,11 @@
 
 namespace ganglion::tasks {
 
+bool Embedding::needs_lists(int symbols, int uses) {
+  constexpr int few_symbols = 256;  // which all search a large batch at once, sooner than it is linked
+  return symbols > std::min(uses, few_symbols);
+}
+
 void Embedding::forward(Commands& commands) const {
   commands.launch(
       kernels::LookUp{

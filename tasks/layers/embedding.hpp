@@ -14,6 +14,8 @@ struct Embedding {
   BlockRef first_use;
   BlockRef next_use;
 
+  static bool needs_lists(int symbols, int uses);
+
   void forward(Commands& commands) const;
   void backward(Commands& commands) const;
 

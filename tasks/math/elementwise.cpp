@@ -1,10 +1,11 @@
 #include "tasks/math/elementwise.hpp"
 
+#include "kernels/math/derivatives.hpp"
+
 namespace ganglion::tasks {
 
 bool Apply::passes_gradient(int argument) const {
-  return arguments.at(argument).delta && function < kernels::Function::sign &&
-         (function != kernels::Function::where || argument > 0);
+  return arguments.at(argument).delta && kernels::has_derivative(function, argument);
 }
 
 void Apply::forward(Commands& commands) const {

@@ -48,6 +48,40 @@ class Delays(EquationsTest):
             found = self.printed(["net/loop/cell.y", "net/loop/cell.W", "net/seed.S"], project, f"--steps={steps}")
             self.assert_close([value for [value] in found], [y, weight, seed])
 
+    def test_a_loss_in_a_loop_counts_with_its_mean_over_the_iterations(self):
+        inside, both = self.looped(gradient=True), self.looped(gradient=True)
+        for net in (inside, both):
+            net["nodes"]["loop"]["nodes"]["each"] = pushed("cell")
+        del inside["nodes"]["loss"]
+        project = self.project(one=ONE, inside=inside, both=both)
+        found = self.printed(
+            [f"{net}/{name}" for net in ("inside", "both") for name in ("loop/cell.W", "seed.S")], project
+        )
+        by_weight, by_seed = 3 * (1 + 2 * 2 + 3 * 4) / 3, (2 + 4 + 8) / 3
+        wanted = [2 - by_weight / 8, 3 - by_seed / 8, 2 - (by_weight + 36) / 8, 3 - (by_seed + 8) / 8]
+        self.assert_close([value for [value] in found], wanted)
+        self.assertNotIn("warning", self.succeed("check", project).stderr)
+
+    def test_loops_within_loops(self):
+        """Twice, the inner loop multiplies by W three times and then the square is taken."""
+        inner = self.cycle(gradient=True, inputs={"input": "cell", "start": "before"})
+        inner["cell"]["weights"]["W"]["start"] = 1.0625
+        outer = {
+            "before": {"type": "Delay", "shape": [1, 1], "gradient": True, "inputs": ["square", "seed"]},
+            "inner": {"type": "Loop", "iterations": 3, "nodes": inner},
+            "square": {"type": "Expression", "formula": "x * x", "inputs": "inner/cell"},
+        }
+        nodes = {"seed": {"type": "Parameter", "shape": [1], "start": 0.75}}
+        nodes |= {"outer": {"type": "Loop", "iterations": 2, "nodes": outer}, "loss": pushed("outer/square")}
+        for window in (1, 2):
+            project = self.project(one=ONE, net=network(nodes, window=window, rate=1 / 256))
+            weight, seed = 1.0625, 0.75
+            for _ in range(2):
+                y = seed**4 * weight**18
+                weight, seed = weight - 18 * y / weight / 256, seed - 4 * y / seed / 256
+            found = self.printed(["net/outer/inner/cell.W", "net/seed.values"], project, f"--steps={2 * window}")
+            self.assert_close([value for [value] in found], [weight, seed])
+
     def test_warnings(self):
         for net, message in (
             (self.windowed(3), "say 'gradient: true' to learn through time"),
@@ -72,5 +106,5 @@ class Delays(EquationsTest):
                 (self.looped(gradient=True, steps=2), "'steps' must be 1"),
             ]
         )
-        for node in (pushed("cell"), {"type": "Loop", "iterations": 2, "nodes": {"other": ONE}}):
-            self.refuse("cannot stand between the weights", "check", self.project(one=ONE, net=holding(node)))
+        for node in ({"type": "If", "inputs": "one", "nodes": {"other": ONE}}, network({"other": ONE})):
+            self.refuse("while it holds an If or a Network", "check", self.project(one=ONE, net=holding(node)))

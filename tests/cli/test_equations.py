@@ -235,6 +235,36 @@ class Running(EquationsTest):
         project = self.project(one=ONE, cell=equations("y = x * 2 ** (20 + 5 * arange(5)) % 7", inputs={"x": "one"}))
         self.assertEqual(self.values("cell.y", project), [2**power % 7 for power in range(20, 45, 5)])
 
+    def test_nan_in_a_branch_that_is_not_taken_stays_out_of_the_gradient(self):
+        formulas = ["sqrt(v)", "amax(sqrt(v))", "amin(log(v))", "softmax(sqrt(v))", "cumsum(v ** 0.5, 0)", "take(v, v)"]
+        weights = {"W": {"shape": [2], "start": "arange(2) - 0.5"}}
+        nets = {
+            f"n{index}": network(
+                {
+                    "cell": equations(
+                        f"v = W * x[0]; y = sum(where(x < 0, {formula}, W), 1, True)",
+                        inputs={"x": "one"},
+                        weights=weights,
+                    ),
+                    "loss": pushed("cell"),
+                }
+            )
+            for index, formula in enumerate(formulas)
+        }
+        found = self.printed([f"{name}/cell.W" for name in nets], self.project(one=ONE, **nets))
+        self.assertEqual(found, [[-0.625, 0.375]] * len(formulas))
+
+    def test_the_gradient_of_take_costs_the_rows_taken(self):
+        """A mask of the table's rows for each index would not fit into a block."""
+        rows, uses = 100_000, 30_000
+        code = f"y = sum(take(E, arange({uses}) % 3 * 5 - 1 + 0 * x), 1)"
+        cell = equations(code, inputs={"x": "one"}, weights={"E": {"shape": [rows, 1], "start": 0}})
+        net = network({"cell": cell, "loss": pushed("cell")})
+        found = self.values("net/cell.E", self.project(one=ONE, net=net), *CPU)
+        self.assertEqual(
+            {row: value for row, value in enumerate(found) if value}, dict.fromkeys((4, 9, rows - 1), -1250)
+        )
+
     def test_the_methods_on_a_decay(self):
         def cell(method, rate="2 - k * v", k=3):
             keys = {"derivatives": {"v": rate}, "dt": 0.25, "method": method, "constants": {"k": k}}
@@ -300,12 +330,6 @@ class Running(EquationsTest):
         new = self.write("new.csv", "".join(f"{x},{y}\n" for x, y in rows))
         found = self.succeed("predict", project, "--load=saved", new).stdout.split()[1:]
         self.assert_close(list(map(float, found)), [2 * (a * x + b * y) for x, y in rows])
-
-    def test_export_is_refused(self):
-        project = self.mixer()
-        self.succeed("run", project, "--save=saved")
-        self.refuse("Equations", "export", project, "--load=saved", "-o", "model.onnx")
-        self.assertFalse((self.folder / "model.onnx").exists())
 
 
 class LikeTheLayers(EquationsTest):

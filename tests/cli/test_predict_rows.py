@@ -7,6 +7,11 @@ ROWS = [1, 2, 4, 8, 16]
 SUM = "result: {type: Expression, formula: x + 10 * y, inputs: [data, other]}"
 OTHER = "other: {type: Dataset, values: [[0]], batch: BATCH}"
 
+
+def equations(code, more="", inputs="x: data"):
+    return f'result: {{type: Equations, code: "{code}", outputs: [y], inputs: {{{inputs}}}, {more}}}'
+
+
 # The nodes after `data`, and what they make of the rows as one stream.
 STREAMS = [
     (["result: {type: Delay, inputs: data}"], [0, 1, 2, 4, 8]),
@@ -57,6 +62,17 @@ STREAMS = [
         [4, 5, 7, 11, 19],
     ),
     (["result: {type: Gaussian, sigma: 5, inputs: data}"], ROWS),
+    ([equations("y = sum(x[:, None] * arange(3), -1)")], [3, 6, 12, 24, 48]),
+    ([equations("y = x + cumsum(x, 0)")], [2, 4, 8, 16, 32]),
+    ([equations("y = x * width(x.T)")], ROWS),
+    ([equations("y = x + arange(width(x.T))[:, None]")], ROWS),
+    ([equations("y = x[::-1]")], ROWS),
+    ([equations("y = x.T")], ROWS),
+    ([equations("y += x", "state: {y: {shape: [1]}}, batch: BATCH")], [1, 3, 7, 15, 31]),
+    (
+        ["last: {type: Delay, shape: [BATCH, 1], inputs: result}", equations("y = x + z", inputs="x: data, z: last")],
+        [1, 3, 7, 15, 31],
+    ),
 ]
 
 
@@ -86,6 +102,13 @@ class Rows(DataTest):
     @needs_gpu
     def test_on_the_gpu(self):
         self.check_streams(GRAPH, (3,))
+
+    def test_equations_with_independent_rows_take_a_batch_at_a_time(self):
+        # This node, on which the answer does not depend, fits only the whole batch.
+        whole = "whole: {type: Equations, code: 'y = x[3]', outputs: [y], inputs: {x: data}}"
+        self.nodes(whole, equations("y = where(learning, x - mean(x, 0), (x @ eye(1)) * 2)"))
+        self.assertEqual(self.answers("new"), [2, 4, 8, 16, 32])
+        self.refuse("taken one at a time", "predict", self.nodes(whole, equations("y = x - mean(x, 0)")), "new")
 
     def test_a_sample_is_drawn_by_the_rows_number(self):
         drawn = []

@@ -50,6 +50,16 @@ NETWORKS = {
         "layers": "it: {type: LSTM, cells: 8, stateful: true, inputs: data},"
         "out: {type: Dense, inputs: {input: it, like: data}}",
     },
+    # The weights have as many rows as one of four ranks has.
+    "equations": {
+        "data": "type: Dataset, random_rows: 50, shape: [4, 2], random_classes: 3",
+        "network": "rate: 0.1",
+        "layers": "it: {type: Equations, inputs: {x: data}, sequences: [x], stateful: true, batch: 7, outputs: [h],"
+        "weights: {recurrent_weights: {shape: [2, 5]}}, state: {h: {shape: [5], start: normal()}},"
+        "code: 'W = recurrent_weights; h = tanh(h / 2 + x @ (W + normal(W) / 4)) * (uniform(h) < 0.8)"
+        " + poisson(2 * sigmoid(h)) / 4'},"
+        "last: {type: LastStep, inputs: it}, out: {type: Dense, units: 3, inputs: last}",
+    },
 }
 
 
@@ -69,7 +79,7 @@ class Ranks(ProgramTest):
         return self.write("p.yaml", PROJECT.format(**NETWORKS[name] | changes))
 
     def watched(self, name):
-        weights = "net/it.recurrent_weights" if name == "recurrent" else "net/it.weights"
+        weights = "net/it.recurrent_weights" if name in ("recurrent", "equations") else "net/it.weights"
         return [f"--print={address}" for address in (weights, "net/out.weights", "net/out.output", "net/loss.value")]
 
     def assert_same_change(self, done, alone, start):
@@ -96,7 +106,7 @@ class Ranks(ProgramTest):
         self.check_networks((1,), GRAPH)
 
     def test_a_checkpoint_resumes_on_another_number_of_ranks(self):
-        for name in ("dense", "recurrent"):
+        for name in ("dense", "recurrent", "equations"):
             with self.subTest(name):
                 words = self.project(name), *CPU, *self.watched(name)
                 self.on_ranks(2, "run", *words, "--steps", 5, "--save", "a.safetensors")
@@ -126,6 +136,30 @@ class Ranks(ProgramTest):
         self.assertEqual(told.count("net/it: batch norm learns from the whole batch"), 1)
         for batch, message in ((1, "net: it learns from no"), (2, "data: its batch of 2")):
             self.assertIn(message, self.on_ranks(3, "run", XOR, *CPU, f"--set=data.batch={batch}", status=2).stderr)
+
+    def test_equations_that_tie_rows_together_are_named(self):
+        causes = {
+            "code: 'y = x - mean(x, 0)'": "it computes across the rows of the batch for 'y'",
+            "code: 'y = x / width(x[:, 0])'": "it depends on the number of rows in the batch",
+            "code: 'y = roll(x, 1, 0)'": "it depends on the places of the rows",
+            "code: 'y = x; seen = amax(x)'": "it computes across the rows of the batch for 'seen'",
+            "code: 'y = x + normal(x.T).T'": "it draws random numbers for a value whose first axis",
+            "code: 'y = x * W', weights: {W: {shape: [5]}}, rule: 'W += sum(y, 0)'": "its rule learns from the whole",
+        }
+        layers = "".join(
+            f"n{index}: {{type: Equations, inputs: {{x: data}}, outputs: [y], {keys}}}, "
+            for index, keys in enumerate(causes)
+        )
+        project = self.project("dense", layers=layers + "out: {type: Dense, units: 3, inputs: n0}")
+        told = self.on_ranks(2, "run", project, *CPU, status=2).stderr
+        for index, cause in enumerate(causes.values()):
+            self.assertIn(f"net/n{index}: {cause}", told)
+
+    def test_equations_in_a_window_resume_in_its_middle(self):
+        words = self.project("equations", network="window: 3"), *CPU, *self.watched("equations")
+        self.on_ranks(2, "run", *words, "--steps", 5, "--save", "a.safetensors")
+        done = self.succeed("run", *words, "--resume", "a.safetensors", "--json")
+        self.assert_same_change(done, self.result(*words), self.result(*words, "--steps", 0))
 
     # A rank of one row fuses more than one of two, which could change the order of their sums.
     def test_ranks_meet_in_the_same_sums(self):

@@ -50,6 +50,7 @@ take(e, 2 * e + 4); take(e, e); take(e, 4 * e); take(e, nan * e); one_hot(e, 3);
 softplus(1000 * e); silu(1000 * e); gelu(1000 * e); tanh(1000 * e); 1e9 * expm1(e / 1e9); 1e9 * log1p(e / 1e9)
 sqrt(e); amax(sqrt(e)); amin(sqrt(e)); argmax(sqrt(e)); min(sqrt(e), 1); max(1, sqrt(e)); relu(sqrt(e))
 where(e > 0, sqrt(e), 7); 0 * sqrt(e); sqrt(e) != sqrt(e); clamp(e, 1, -1); -7 // 2 + e; -7 % 2 + e; .5e1 * e + 2.
+argmin(sqrt(e)[None], 0)
 """
 
 

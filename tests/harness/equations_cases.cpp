@@ -49,6 +49,10 @@ void add_equations_of_sequences(std::vector<Case>& cases) {
   add("equations_cell",
       "constants: {n: WIDTH}, weights: {W: {shape: [4, 2 * n]}, U: {shape: [n, 2 * n]}, b: {shape: 2 * n}}, "
       "state: {y: {shape: n}}, code: 'g = x @ W + y @ U + b; z = sigmoid(g[:, :n]); y += z * (tanh(g[:, n:]) - y)'");
+  add("equations_take",
+      "weights: {E: {shape: [300, 4]}}, state: {y: {shape: 4}}, "
+      "code: 'y = tanh(take(y.T, arange(4) // 2 - 1).T + x * sum(take(E * 3, arange(6) % 4 * 70 - 1), axis=0)); "
+      "y += take(x.T, 3 - arange(4) % 3).T / 4'");
   add("equations_matrix_state",
       "weights: {K: {shape: [4, 5]}}, state: {M: {shape: [4, 5]}, last: {shape: [4, 5], start: 0.1}}, stateful: true, "
       "code: 'k = softmax(x @ K); older = last; last = M; M += (x - (M @ k[..., None])[..., 0])[..., None] * k[:, "
