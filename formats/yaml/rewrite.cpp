@@ -137,7 +137,11 @@ class Patcher {
     const bool missing = old.value.span.begin == old.value.span.end;
     const bool block_list = old.value.is_list() && !old.value.flow && !old.value.borrowed;
     const bool grows_block = !in_flow && old.value.entries.empty() && !wanted.entries.empty() && !wanted.flow;
-    if (grows_block) {
+    const std::optional<Literal> literal = in_flow ? std::nullopt : as_literal(wanted, indent_of(source_, old) + 2);
+    if (literal) {
+      edits_.push_back({{old.key_span.end, end_of(source_, old)}, ": " + literal->header});
+      insert_lines(end_of(source_, old), literal->lines);
+    } else if (grows_block) {
       edits_.push_back({{old.key_span.end, end_of(source_, old)}, ":"});
       insert_lines(end_of(source_, old), to_block_text(wanted, indent_of(source_, old) + 2));
     } else if (missing || (block_list && old.value.items.size() != wanted.items.size())) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -29,5 +30,16 @@ std::size_t line_end(std::string_view source, std::size_t position);
 
 // Each becomes a line feed, since neither yaml-cpp nor these functions take one for a line break.
 std::string without_lone_returns(std::string text);
+
+struct Value;
+
+// A text of several lines as it is written after `|`.
+struct Literal {
+  std::string header;
+  std::string lines;
+};
+
+// Empty unless the value is such a text, and would be read back exactly.
+std::optional<Literal> as_literal(const Value& value, std::size_t indent);
 
 }  // namespace ganglion::yaml

@@ -44,6 +44,17 @@ std::string indented(std::string_view lines, std::size_t indent) {
 
 }  // namespace
 
+std::optional<Literal> as_literal(const Value& value, std::size_t indent) {
+  const std::string& text = value.text;
+  const auto is_control = [](unsigned char c) { return (c < 0x20 && c != '\n') || c == 0x7F; };
+  // Blanks at its start would be taken for indentation, and those at the end of a line are easily lost.
+  if (!value.is_scalar() || text.find('\n') == std::string::npos || text.find_first_of(" \n") == 0 ||
+      text.ends_with(' ') || text.ends_with("\n\n") || text.find(" \n") != std::string::npos ||
+      std::ranges::any_of(text, is_control))
+    return std::nullopt;
+  return text.ends_with('\n') ? Literal{"|", indented(text, indent)} : Literal{"|-", indented(text + '\n', indent)};
+}
+
 Value Value::scalar(std::string text) {
   Value value;
   value.kind = Kind::scalar;
@@ -118,7 +129,11 @@ std::string to_block_text(const Value& map, std::size_t indent) {
     }
     const bool nested = !entry.value.entries.empty() && !entry.value.flow;
     text += std::string(indent, ' ') + scalar_text(entry.key) + ":";
-    text += nested ? "\n" + to_block_text(entry.value, indent + 2) : " " + to_flow_text(entry.value) + "\n";
+    if (const std::optional<Literal> literal = as_literal(entry.value, indent + 2)) {
+      text += " " + literal->header + "\n" + literal->lines;
+    } else {
+      text += nested ? "\n" + to_block_text(entry.value, indent + 2) : " " + to_flow_text(entry.value) + "\n";
+    }
   }
   return text;
 }
