@@ -8,13 +8,7 @@ namespace {
 void measure(const std::filesystem::path& path, DeviceKind device) {
   const auto revision = editing::make_revision(Project::open(path), standard_nodes());
   live::Watch watch;
-  for (const auto& [kind, block] : six_observers(*revision->model)) {
-    if (kind == "plot" || kind == "raster") {
-      watch.histories[block] = kind == "plot" ? 4 : 64;  // the editor's defaults
-    } else {
-      watch.blocks.insert(block);
-    }
-  }
+  for (const Watched& watched : six_observers(*revision->model)) watch_as(watch, watched);
   live::LiveRun run;
   run.set_device(device);
   run.open(revision);
@@ -37,14 +31,5 @@ void measure(const std::filesystem::path& path, DeviceKind device) {
 }  // namespace ganglion::benchmarks
 
 int main(int count, char** words) {
-  using namespace ganglion;
-  try {
-    const std::string device = count > 2 ? words[1] : "";
-    if (device != "cpu" && device != "cuda") refuse("usage: observers_benchmark cpu|cuda PROJECT...");
-    for (int index = 2; index < count; ++index)
-      benchmarks::measure(words[index], device == "cpu" ? DeviceKind::cpu : DeviceKind::cuda);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
+  return ganglion::benchmarks::measure_projects({words, words + count}, ganglion::benchmarks::measure);
 }

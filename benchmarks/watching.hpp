@@ -1,4 +1,4 @@
-// What the two benchmarks of the editor share.
+// What the benchmarks of the editor share.
 #pragma once
 
 #include <fmt/format.h>
@@ -24,6 +24,29 @@ struct Watched {
   std::string kind;
   std::string block;
 };
+
+inline void watch_as(live::Watch& watch, const Watched& watched) {
+  if (watched.kind == "plot" || watched.kind == "raster") {
+    watch.histories[watched.block] = watched.kind == "plot" ? 4 : 64;  // the editor's defaults
+  } else {
+    watch.blocks.insert(watched.block);
+  }
+}
+
+// The main function of a benchmark that takes a device and projects.
+inline int measure_projects(const std::vector<std::string>& words,
+                            void (*measure)(const std::filesystem::path&, DeviceKind)) {
+  try {
+    const std::string device = words.size() > 2 ? words[1] : "";
+    if (device != "cpu" && device != "cuda") refuse("usage: {} cpu|cuda PROJECT...", words.at(0));
+    for (std::size_t index = 2; index < words.size(); ++index)
+      measure(words[index], device == "cpu" ? DeviceKind::cpu : DeviceKind::cuda);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
 
 // The loss, the first layer's weights and output, and the last layer's output, weights and gradient.
 inline std::vector<Watched> six_observers(const Model& model) {

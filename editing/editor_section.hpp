@@ -17,7 +17,7 @@ struct Point {
 using Positions = std::map<std::string, Point>;
 
 struct EditorSection {
-  std::string view;  // the group that is shown first
+  std::string view;  // the group, or the node with equations, that is shown first
   double speed_limit = 0;
   Positions positions;
   std::vector<std::string> previews;  // blocks that their nodes show

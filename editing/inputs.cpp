@@ -1,8 +1,11 @@
 #include "editing/inputs.hpp"
 
 #include <algorithm>
+#include <span>
 
+#include "editing/equation_nodes.hpp"
 #include "engine/project/wires.hpp"
+#include "formats/formula.hpp"
 
 namespace ganglion::editing {
 namespace {
@@ -29,11 +32,31 @@ void Inputs::set(int port, const std::string& source) {
 }
 
 std::string Inputs::unused_name(const std::string& source) const {
-  const auto is_free = [&](const std::string& name) { return std::ranges::find(names_, name) == names_.end(); };
-  if (const auto letter = std::ranges::find_if(names_by_place, is_free); letter != names_by_place.end()) return *letter;
+  // Equations have names of their own, among which y and z are likely, so their later inputs are named for the source.
+  const bool has_own_names = has_equations(node_.type);
+  const auto is_free = [&](const std::string& name) {
+    return std::ranges::count(names_, name) == 0 && !(has_own_names && is_declared(name));
+  };
+  const auto letters = std::span(names_by_place).first(has_own_names ? 1 : names_by_place.size());
+  if (const auto letter = std::ranges::find_if(letters, is_free); letter != letters.end()) return *letter;
   std::string name = source.substr(source.find_last_of("./") + 1);
+  if (node_.is(Nesting::leaf) && !is_formula_name(name)) name = "input";
   while (!is_free(name)) name += '_';
   return name;
+}
+
+// As a weight, a state or a constant, or by an assignment.
+bool Inputs::is_declared(const std::string& name) const {
+  return std::ranges::any_of(node_.type->properties, [&](const Property& property) {
+    if (!node_.properties.has(property.name)) return false;
+    if (property.type == PropertyType::map) return node_.properties.written(property.name).find(name) != nullptr;
+    try {
+      return property.type == PropertyType::code &&
+             std::ranges::count(parse_assignments(node_.properties.text(property.name)), name, &Assignment::target) > 0;
+    } catch (const FormulaError&) {
+      return false;  // the code's own error is shown, and then a clash
+    }
+  });
 }
 
 // A name that a formula or an inner node uses stays as an open port.
@@ -89,7 +112,8 @@ void Inputs::write() {
   }
   const bool has_gap = std::ranges::count(sources_, "") > 0;
   const bool needs_names =
-      node_.type->names_its_inputs && std::ranges::mismatch(names_, names_by_place).in1 != names_.end();
+      has_equations(node_.type) ||
+      (node_.type->names_its_inputs && std::ranges::mismatch(names_, names_by_place).in1 != names_.end());
   if (old_.is_map() || has_gap || needs_names) return set_in_order(description, "inputs", as_map());
   std::vector<yaml::Value> items;
   std::ranges::transform(sources_, std::back_inserter(items), yaml::Value::scalar);

@@ -21,6 +21,7 @@ class Inputs {
 
  private:
   std::string unused_name(const std::string& source) const;
+  bool is_declared(const std::string& name) const;
   bool is_needed(const std::string& name) const;
   void drop_unwired();
   yaml::Value as_map() const;

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "editing/editor_section.hpp"
+#include "editing/equation_nodes.hpp"
 #include "editing/revision.hpp"
 #include "editing/wiring.hpp"
 
@@ -78,10 +79,11 @@ void finish(Draft& draft, const Meanings& meanings, const Moves& moves, const st
 
 }  // namespace
 
-std::string add_node(Draft& draft, const std::string& group, const NodeType& type) {
+std::string add_node(Draft& draft, const std::string& group, const NodeType& type, bool gets_a_wire) {
   std::set<std::string> taken = taken_names(draft.graph(), group);
   const std::string name = take_name(snake_case(type.name), taken);
-  members(draft, group).push_back({name, new_description(type)});
+  members(draft, group)
+      .push_back({name, has_equations(&type) ? example_equations(type, gets_a_wire) : new_description(type)});
   draft.settle();
   return address_in(group, name);
 }
@@ -176,7 +178,10 @@ void set_property(Draft& draft, const std::string& address, const std::string& t
   const Property* property =
       type != nullptr ? find_named(type->properties, key) : find_named(project_properties(), key);
 
-  if (text.empty()) {
+  if (key.find('.') != std::string::npos) {
+    if (text.empty()) refuse("'{}' needs a value", member_of(key));
+    draft.written(node).map_at(node_of(key), true).set(member_of(key), parse_setting(text));
+  } else if (text.empty()) {
     draft.written(node).erase(key);
   } else {
     set_in_order(draft.written(node), key, property_value(property, text));

@@ -8,8 +8,8 @@
 
 namespace ganglion::editing {
 
-// Those that make a node return its address.
-std::string add_node(Draft& draft, const std::string& group, const NodeType& type);
+// Those that make a node return its address. Equations start as an example, which uses an input if it `gets_a_wire`.
+std::string add_node(Draft& draft, const std::string& group, const NodeType& type, bool gets_a_wire = false);
 void remove_nodes(Draft& draft, const std::vector<std::string>& nodes);
 std::string rename_node(Draft& draft, const std::string& node, const std::string& name);
 
@@ -17,7 +17,8 @@ std::string rename_node(Draft& draft, const std::string& node, const std::string
 std::string group_nodes(Draft& draft, const std::vector<std::string>& nodes, const NodeType& type);
 std::vector<std::string> ungroup(Draft& draft, const std::string& group);
 
-// The address is such as `net.rate`, or `.seed` for the project's own. Empty text takes the key away.
+// The address is such as `net.rate` or `cell.constants.leak`, or `.seed` for the project's own. Empty text takes a
+// property away.
 void set_property(Draft& draft, const std::string& address, const std::string& text);
 void switch_task(Draft& draft, const std::string& node, const std::string& task, bool on);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "base/text.hpp"
 #include "engine/project/includes.hpp"
 #include "engine/runtime/checkpoints/checkpoint.hpp"
 
@@ -58,8 +59,9 @@ std::shared_ptr<const Revision> make_revision(Project project, const Registry& r
   auto revision = std::make_shared<Revision>();
   Diagnostics repeated(project.path().string());
   revision->whole = without_editor(with_included_groups(project, repeated));
+  // The order of keys counts, since a constant may use those before it.
   if (before != nullptr && before->project.path() == project.path() &&
-      yaml::same_content(revision->whole, before->whole)) {
+      yaml::to_flow_text(revision->whole) == yaml::to_flow_text(before->whole)) {
     revision->model = before->model;
     revision->problems = before->problems;
     revision->structure = before->structure;
@@ -84,6 +86,16 @@ std::string remark_on(const Revision& revision, const std::string& node) {
   if (mark == std::string::npos || source[mark] != '#') return "";
   const std::size_t begin = std::min(source.find_first_not_of("# ", mark), source.size());
   return source.substr(begin, source.find_first_of("\r\n", mark) - begin);
+}
+
+std::string heading_comment(const Revision& revision) {
+  std::string text;
+  for (std::string_view rest = revision.project.source(); rest.starts_with('#');) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    text.append(text.empty() ? "" : "\n").append(trimmed(line.substr(1)));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  return text;
 }
 
 const yaml::Value* find_description(const yaml::Value& tree, const std::string& address) {

@@ -10,14 +10,23 @@
 
 namespace ganglion::live {
 
+// The addresses of what an edit could not keep.
+struct Losses {
+  std::vector<std::string> fresh_weights;
+  std::vector<std::string> fresh_state;
+  std::vector<std::string> spared_weights;  // that their nodes no longer have
+};
+
 class Inheritance {
  public:
   void take_from(Simulation& simulation);
   void follow(const editing::Moves& moves);
 
-  // A weight is given if its shape fits, and a node's state if all of the node does. Returns the weights that start
-  // anew.
-  std::vector<std::string> give_to(Simulation& simulation);
+  // A weight is given if its shape fits, and so is a state of equations. Other state is given if all of its node fits.
+  Losses give_to(Simulation& simulation);
+
+  // Of the run that it holds, if it holds one.
+  std::int64_t steps() const { return steps_.value_or(0); }
 
  private:
   struct Held {
@@ -25,15 +34,20 @@ class Inheritance {
     Role role;
     Array values;  // only its type and shape, if the values do not matter
     bool is_worth_sparing;
+    int generation;  // counts the simulations, so that a weight gets the very moments that it had
   };
 
   static bool fits(const Held& held, const Block& block);
-  std::set<std::string> changed_nodes(const Model& model) const;
-  void set_aside(Held held);
+  std::set<std::string> changed_parts(const Model& model) const;
+  const Held* heritage_of(const Model& model, const Block& block, const std::set<std::string>& changed,
+                          const std::map<std::string, const Held*>& given) const;
+  void set_aside(const std::map<std::string, const Held*>& given);
 
   std::optional<std::int64_t> steps_;
+  int generation_ = 0;
   std::map<std::string, Held> held_;
-  std::deque<Held> spares_;  // that did not fit, so that undoing the edit brings them back
+  std::map<std::string, std::string> definitions_;  // of the nodes whose blocks are held
+  std::deque<Held> spares_;                         // that did not fit, so that undoing the edit brings them back
 };
 
 }  // namespace ganglion::live

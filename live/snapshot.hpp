@@ -31,6 +31,7 @@ struct Snapshot {
   double steps_per_second = 0;  // of the last stretch that it ran
   double unsaved_training = 0;  // seconds of work in weights that no checkpoint holds
   std::string device;           // empty without a simulation
+  std::optional<DeviceKind> chosen_device;
   bool uses_every_core = false;
 
   std::map<std::string, Array> blocks;

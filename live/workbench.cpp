@@ -115,6 +115,11 @@ std::shared_ptr<const editing::Revision> Workbench::as_resumed(
 }
 
 void Workbench::set_device(std::optional<DeviceKind> device) {
+  try {
+    if (simulation_ && device == DeviceKind::cuda && !is_on_gpu()) open_cuda();
+  } catch (const InputError& missing) {
+    return tell_({error, fmt::format("The run stays on the CPU. {}", missing.what())});
+  }
   needs_rebuild_ = needs_rebuild_ || device != device_;
   device_ = device;
 }
@@ -199,15 +204,20 @@ void Workbench::rebuild(const editing::Revision* before) {
 
 void Workbench::start_weights(RunController& run, const editing::Revision* before) {
   const Model& model = *built_->model;
-  const std::vector<std::string> fresh = inheritance_.give_to(run.simulation());
-  run.note_first_values(fresh);
+  const Losses losses = inheritance_.give_to(run.simulation());
+  run.note_first_values(losses.fresh_weights);
   const bool goes_on = has_a_past_ && before != nullptr;
   if (!weights_file(model).empty() && (!goes_on || weights_file(model) != weights_file(*before->model))) {
     run.start_weights();
     if (goes_on) tell_({note, "Loaded the weights of " + weights_file(model)});
     return;
   }
-  if (!fresh.empty()) tell_({note, fmt::format("These weights start anew: {}", fmt::join(fresh, ", "))});
+  const auto list = [&](const char* heading, const std::vector<std::string>& addresses) {
+    if (!addresses.empty()) tell_({note, fmt::format("{}: {}", heading, fmt::join(addresses, ", "))});
+  };
+  list("These weights start anew", losses.fresh_weights);
+  list("This state starts anew", losses.fresh_state);
+  list("These weights are set aside until an edit brings them back", losses.spared_weights);
   if (!goes_on) return;
   for (const std::string& address : changed_meanings(*before->model, model))
     tell_({warning, fmt::format("The weights were trained with another '{}'. Reset to start anew.", address),
@@ -310,8 +320,9 @@ void Workbench::resume(const std::filesystem::path& path) {
 
 void Workbench::fill(Snapshot& snapshot) {
   snapshot.unsaved_training = std::chrono::duration<double>(unsaved_training_).count();
-  if (!simulation_) return;
+  snapshot.chosen_device = device_;
   snapshot.steps = steps_done();
+  if (!simulation_) return;
   snapshot.device = is_on_gpu() ? simulation_->backend().device->description() : "CPU";
   snapshot.uses_every_core = simulation_->busy_threads() >= static_cast<int>(std::thread::hardware_concurrency());
   snapshot.printed = printed_;

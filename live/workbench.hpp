@@ -27,7 +27,7 @@ class Workbench {
 
   bool is_on_gpu() const { return simulation_ && simulation_->backend().device_kind == DeviceKind::cuda; }
   bool is_within_step() const { return debugger_ && debugger_->next_task() != nullptr; }
-  std::int64_t steps_done() const { return simulation_ ? simulation_->steps_done() : 0; }
+  std::int64_t steps_done() const { return simulation_ ? simulation_->steps_done() : inheritance_.steps(); }
 
   // Each of the rest throws an InputError if there is no simulation. All but `run_task` finish a step that is under
   // way.

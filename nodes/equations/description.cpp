@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "formats/yaml/place.hpp"
+#include "nodes/equations/vocabulary.hpp"
 
 namespace ganglion::equations {
 namespace {
@@ -123,6 +124,15 @@ void Source::refuse_at(std::size_t position, const std::string& cause) const {
                                                           printable(rest.substr(0, rest.find('\n'))), cause));
   }
   throw LineError(written.line > 0 ? place->line : 0, fmt::format("column {}, in {}: {}", place->column, what, cause));
+}
+
+std::pair<int, std::string> split_column(const std::string& cause) {
+  constexpr std::string_view start = "column ";
+  const std::size_t end = cause.find(", ");
+  const std::optional<std::int64_t> column = cause.starts_with(start) && end != std::string::npos
+                                                 ? parse_integer(cause.substr(start.size(), end - start.size()))
+                                                 : std::nullopt;
+  return column ? std::pair(static_cast<int>(*column), cause.substr(end + 2)) : std::pair(0, cause);
 }
 
 bool SourceCode::assigns(const std::string& name) const {

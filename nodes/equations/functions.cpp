@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "engine/model/node_type.hpp"
 #include "nodes/equations/interpreter.hpp"
+#include "nodes/equations/vocabulary.hpp"
 #include "nodes/math/functions.hpp"
 
 namespace ganglion::equations {
@@ -230,9 +231,19 @@ std::vector<Builtin> builtins() {
            }}};
 }
 
+std::string usage_of(const std::string& name, const std::vector<std::string>& parameters) {
+  return fmt::format("{}({})", name, fmt::join(parameters, ", "));
+}
+
+std::vector<std::string> parameters_of(const nodes::ElementwiseFunction& function) {
+  std::vector<std::string> parameters{"a", "b", "c"};
+  parameters.resize(function.arguments);
+  return parameters;
+}
+
 Arguments match_arguments(Interpreter& interpreter, const Formula& call, const std::vector<std::string>& parameters,
                           std::size_t required) {
-  const std::string usage = fmt::format("{}({})", call.name, fmt::join(parameters, ", "));
+  const std::string usage = usage_of(call.name, parameters);
   if (call.arguments.size() > parameters.size()) {
     refuse("{} takes no more than {} argument{}", usage, parameters.size(), parameters.size() == 1 ? "" : "s");
   }
@@ -258,8 +269,7 @@ Tensor call_elementwise(Interpreter& interpreter, const Formula& call, const nod
     refuse("{0}(a, b) compares two values; a{0}(x, axis) finds the extreme along an axis", call.name);
   if (std::ranges::any_of(call.arguments, [](const Formula& each) { return !each.keyword.empty(); }))
     refuse("'{}' takes its arguments in order, without names", call.name);
-  std::vector<std::string> parameters{"a", "b", "c"};
-  parameters.resize(function.arguments);
+  const std::vector<std::string> parameters = parameters_of(function);
   const Arguments arguments = match_arguments(interpreter, call, parameters, function.arguments);
   std::vector<Tensor> values;
   Interpreter inner{interpreter.terms};
@@ -281,10 +291,16 @@ Tensor call_function(Interpreter& interpreter, const Formula& call) {
     return call_elementwise(interpreter, call, *function);
   if (const Builtin* builtin = find_named(others, call.name))
     return builtin->call(match_arguments(interpreter, call, builtin->parameters, builtin->required));
-  std::vector<std::string> known = names_of(others);
-  for (const auto& each : nodes::elementwise_functions()) known.push_back(each.name);
-  std::erase_if(known, [](const std::string& each) { return !is_formula_name(each); });
-  refuse("there is no function '{}'.{}", call.name, suggest(call.name, known));
+  refuse("there is no function '{}'.{}", call.name, suggest(call.name, names_of(known_functions())));
+}
+
+std::vector<Described> known_functions() {
+  std::vector<Described> known;
+  for (const Builtin& each : builtins()) known.push_back({each.name, usage_of(each.name, each.parameters)});
+  for (const auto& each : nodes::elementwise_functions())
+    known.push_back({each.name, usage_of(each.name, parameters_of(each))});
+  std::erase_if(known, [](const Described& each) { return !is_formula_name(each.name); });
+  return known;
 }
 
 }  // namespace ganglion::equations

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "nodes/equations/integration.hpp"
 #include "nodes/equations/starts.hpp"
+#include "nodes/equations/vocabulary.hpp"
 
 namespace ganglion::equations {
 namespace {
@@ -33,20 +34,23 @@ int count_time_steps(const NodeBuilder& builder, const Description& description)
   return steps;
 }
 
+std::map<std::string, Tensor> predefined_values(Terms& terms, double dt) {
+  return {{"step", terms.variable({}, false, false)},
+          {"learning", terms.variable({}, false)},
+          {"pi", terms.number(std::numbers::pi)},
+          {"nan", terms.number(NAN)},
+          {"dt", terms.number(dt)}};
+}
+
 class SystemReader {
  public:
   SystemReader(System& system, NodeBuilder& builder, const Description& description)
       : system_(system), builder_(builder), description_(description), interpreter_{system.terms, {}, &system.used} {}
 
   void read() {
-    Terms& terms = system_.terms;
-    system_.step = terms.variable({}, false, false);
-    system_.learning = terms.variable({}, false);
-    interpreter_.names = {{"pi", terms.number(std::numbers::pi)},
-                          {"nan", terms.number(NAN)},
-                          {"dt", terms.number(builder_.properties().precise_number("dt"))},
-                          {"step", system_.step},
-                          {"learning", system_.learning}};
+    interpreter_.names = predefined_values(system_.terms, builder_.properties().precise_number("dt"));
+    system_.step = interpreter_.names.at("step");
+    system_.learning = interpreter_.names.at("learning");
     for (int port = 0; port < builder_.input_count(); ++port) add_input(port);
     for (const NamedFormula& constant : description_.constants) add_constant(constant);
     const Interpreter declarations = interpreter_;
@@ -256,6 +260,13 @@ class SystemReader {
 };
 
 }  // namespace
+
+std::vector<std::string> predefined_names() {
+  Terms terms;
+  std::vector<std::string> names;
+  for (const auto& [name, value] : predefined_values(terms, 1)) names.push_back(name);
+  return names;
+}
 
 System::System(NodeBuilder& builder, const Description& description) : terms(count_time_steps(builder, description)) {
   SystemReader(*this, builder, description).read();

@@ -6,15 +6,10 @@
 #include <fstream>
 
 #include "base/files.hpp"
-#include "editing/node_edits.hpp"
-#include "nodes/registry.hpp"
-#include "tests/support/support.hpp"
+#include "tests/live/live_fixture.hpp"
 
 namespace ganglion::test {
 namespace {
-
-using live::Message;
-using RevisionPointer = std::shared_ptr<const editing::Revision>;
 
 const std::string learner = R"(seed: 3
 precision: fp32
@@ -31,75 +26,6 @@ nodes:
       out: {type: Dense, units: 3, inputs: hidden}
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 )";
-
-RevisionPointer revision_of(Project project) { return editing::make_revision(std::move(project), standard_nodes()); }
-
-class Live : public testing::TestWithParam<DeviceKind> {
- protected:
-  void SetUp() override {
-    if (GetParam() == DeviceKind::cuda) {
-      SKIP_WITHOUT_GPU();
-    }
-    run.set_device(GetParam());
-  }
-
-  void open(Project project) {
-    revision = revision_of(std::move(project));
-    ASSERT_FALSE(revision->has_errors()) << revision->problems[0].cause;
-    run.open(revision);
-  }
-
-  template <class Change>
-  void edit(Change change) {
-    editing::Draft draft(revision->project, standard_nodes());
-    change(draft);
-    revision = revision_of(draft.project());
-    run.revise(revision, draft.moves());
-  }
-  void set(const std::string& address, const std::string& text) {
-    edit([&](editing::Draft& draft) { editing::set_property(draft, address, text); });
-  }
-
-  std::shared_ptr<const live::Snapshot> settled() {
-    run.wait();
-    return run.snapshot();
-  }
-  void advance(std::int64_t steps) {
-    run.run(steps);
-    run.wait();
-  }
-  std::vector<float> values(const std::string& address) {
-    run.watch({.blocks = {address}});
-    return floats(settled()->blocks.at(address));
-  }
-  std::string told(Message::Kind kind) {
-    run.wait();
-    std::string text;
-    for (const Message& message : run.take_messages()) text += message.kind == kind ? message.text + "\n" : "";
-    return text;
-  }
-
-  // Every weight and all state, beside those of a run that nothing has watched.
-  void expect_as_headless(std::int64_t steps) {
-    EXPECT_EQ(told(Message::Kind::error), "");
-    Simulation headless(
-        *revision->model,
-        {.backend = {.device = GetParam()}, .observe_outputs = false, .print = [](std::string_view) {}});
-    headless.run(steps);
-    live::Watch carried;
-    for (const Block& block : revision->model->blocks) {
-      if (block.is_carried()) carried.blocks.insert(block.address);
-    }
-    run.watch(carried);
-    const auto snapshot = settled();
-    EXPECT_EQ(snapshot->steps, steps);
-    for (const std::string& address : carried.blocks)
-      EXPECT_TRUE(snapshot->blocks.at(address) == headless.read(address)) << revision->graph().name << ": " << address;
-  }
-
-  RevisionPointer revision;
-  live::LiveRun run;
-};
 
 live::Watch watch_of(const Model& model, std::size_t every) {
   live::Watch watch;
@@ -294,6 +220,18 @@ TEST_P(Live, AChangeOfDeviceKeepsTheState) {
   run.set_device(GetParam() == DeviceKind::cuda ? std::optional(DeviceKind::cpu) : std::nullopt);
   EXPECT_EQ(values("net/out.weights"), before);
   EXPECT_EQ(settled()->steps, 4);
+}
+
+TEST_P(Live, ARunStaysWhereItIsIfTheGpuIsMissing) {
+  if (why_no_gpu().empty()) GTEST_SKIP() << "there is a GPU";
+  open(project_of(learner));
+  advance(4);
+  run.set_device(DeviceKind::cuda);
+  EXPECT_TRUE(contains(told(Message::Kind::error), "stays on the CPU"));
+  EXPECT_EQ(settled()->steps, 4);
+  EXPECT_EQ(settled()->chosen_device, DeviceKind::cpu);
+  advance(2);
+  expect_as_headless(6);
 }
 
 TEST_P(Live, AFailedAssertionStopsTheRunAndSaysWhy) {

@@ -1,0 +1,21 @@
+// What sets apart a node whose equations a user has written.
+#pragma once
+
+#include <string>
+
+#include "engine/model/model.hpp"
+
+namespace ganglion::editing {
+
+bool has_equations(const NodeType* type);
+
+// Whether the compiler made the block for a node's equations. Its name may mean something else after an edit.
+bool is_generated(const Model& model, const Block& block);
+
+// The weight that the block serves as its gradient or as an optimiser's moment, or else null.
+const Block* weight_served_by(const Model& model, const Block& block);
+
+// The description that a new node starts with, which works as it is. With `has_input` it needs a wire, named x.
+yaml::Value example_equations(const NodeType& type, bool has_input);
+
+}  // namespace ganglion::editing
