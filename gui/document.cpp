@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "editing/relocate.hpp"
 #include "formats/output_file.hpp"
+#include "gui/widgets.hpp"
 #include "gui/words.hpp"
 
 namespace ganglion::gui {
@@ -71,6 +72,16 @@ void Document::start_with(Project project, bool is_its_file) {
 void Document::adopt(Project project) {
   revision_ = editing::make_revision(std::move(project), registry_, revision_.get());
   section_ = editing::read_editor_section(revision_->project.tree());
+}
+
+void Document::set_has_typing(bool has_typing) {
+  if (std::exchange(has_typing_, has_typing) != has_typing) Q_EMIT typing_changed();
+}
+
+bool Document::take_typing() {
+  commit_typing();
+  Q_EMIT typing_needed();
+  return !has_typing_;
 }
 
 std::optional<std::string> Document::change_on_disk() const {

@@ -38,6 +38,12 @@ class Document : public QObject {
   const std::string& saved_text() const { return saved_text_; }
   bool is_modified() const { return text() != saved_text_; }
 
+  // Whether a node's text has been edited, and is not yet part of the project.
+  bool has_typing() const { return has_typing_; }
+  void set_has_typing(bool has_typing);
+  // Takes in what is being typed, before the project is saved or run. False if some of it was refused.
+  bool take_typing();
+
   // The file's text, if another program has changed it since it was read or saved.
   std::optional<std::string> change_on_disk() const;
   void reload();
@@ -61,6 +67,8 @@ class Document : public QObject {
   void replaced();
   void changed(const ganglion::editing::Moves& moves);
   void saved();
+  void typing_changed();
+  void typing_needed();
   void refused(const QString& cause);
 
  private:
@@ -73,6 +81,7 @@ class Document : public QObject {
   editing::EditorSection section_;
   std::string saved_text_;
   bool has_file_ = false;
+  bool has_typing_ = false;
   int gestures_ = 0;
   QUndoStack history_;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "editing/equation_nodes.hpp"
+
 namespace ganglion::gui {
 
 Focus::Focus(Document& document) : document_(document) {
@@ -46,6 +48,22 @@ void Focus::reveal(const std::string& node) {
   enter(split_address(node).first);
   select({node});
   Q_EMIT revealed(node);
+}
+
+bool Focus::can_open(const std::string& node) const {
+  const Node* found = document_.revision()->find_node(node);
+  return found != nullptr && found->type != nullptr &&
+         (!found->is(Nesting::leaf) || editing::has_equations(found->type));
+}
+
+bool Focus::open(const std::string& node) {
+  if (!can_open(node)) return false;
+  const bool is_group = !document_.revision()->find_node(node)->is(Nesting::leaf);
+  enter(node);
+  if (is_group) return true;
+  select({node});
+  Q_EMIT code_asked(node);
+  return true;
 }
 
 std::string Focus::nearest_group(std::string address) const {

@@ -27,11 +27,15 @@ class Focus : public QObject {
   void select(std::vector<std::string> nodes);
   // Goes to the node's group, selects it and brings it into view.
   void reveal(const std::string& node);
+  // Goes into a group, or asks for a node's equations. False for any other node.
+  bool open(const std::string& node);
+  bool can_open(const std::string& node) const;
 
  Q_SIGNALS:
   void level_changed();
   void selection_changed();
   void revealed(const std::string& node);
+  void code_asked(const std::string& node);
 
  private:
   std::string nearest_group(std::string address) const;

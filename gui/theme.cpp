@@ -58,6 +58,7 @@ QToolButton:pressed, QToolButton:checked { background: $chosen; }
 QToolButton::menu-indicator { image: none; }
 QToolButton[look="small"] { padding: 2px; }
 QToolButton[look="small"]:checked:!hover { background: none; }
+QToolButton[look="tight"] { padding: 0 2px; }
 QToolButton[look="link"] { color: $accent; padding: 2px 0; }
 QToolButton[look="here"] { font-weight: 600; }
 QToolButton[look="primary"], QPushButton[look="primary"] { background: $accent; color: $field; border: none; font-weight: 600; }
@@ -81,6 +82,7 @@ QLabel[look="help"] { color: $faint; border-top: 1px solid $border; padding: 6px
 QLabel[look="notice"], QLabel[look="alarm"] { background: $card; border: 1px solid $accent; border-radius: 6px; }
 QLabel[look="alarm"] { border-color: $error; }
 QWidget[look="panel"], QScrollArea, QTreeView, QListView, QTableView, QPlainTextEdit { background: $panel; border: none; }
+QPlainTextEdit[look="code"] { background: $field; font-family: "$code"; font-size: 12px; }
 QWidget[look="popup"] { background: $panel; border: 1px solid $border; }
 QTreeView, QListView { outline: none; }
 QTreeView::item { padding: 2px 0; }
@@ -167,7 +169,7 @@ void apply_theme(bool dark) {
                                                              {"$dim", mix(t.faint, t.window, 0.4)}}) {
     sheet.replace(name, colour.name());
   }
-  qApp->setStyleSheet(sheet);
+  qApp->setStyleSheet(sheet.replace("$code", QFontInfo(code_font()).family()));
 }
 
 QColor mix(const QColor& from, const QColor& to, double share) {
@@ -185,6 +187,13 @@ QFont drawing_font(int pixels, QFont::Weight weight) {
   font.setPixelSize(pixels);
   font.setWeight(weight);
   font.setHintingPreference(QFont::PreferVerticalHinting);  // widths must not change with the zoom
+  return font;
+}
+
+QFont code_font() {
+  QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+  font.setStyleHint(QFont::Monospace);
+  font.setPixelSize(12);
   return font;
 }
 

@@ -33,5 +33,6 @@ QColor with_alpha(QColor colour, double alpha);
 
 // In pixels, since what is drawn by hand is laid out in them.
 QFont drawing_font(int pixels, QFont::Weight weight = QFont::Normal);
+QFont code_font();
 
 }  // namespace ganglion::gui

@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QApplication>
 #include <QGuiApplication>
+#include <QKeyEvent>
 #include <QLineEdit>
 #include <QMenu>
 #include <QPainter>
@@ -96,6 +97,18 @@ void silence(QWidget& widget) {
 
 void commit_typing() {
   if (auto* field = qobject_cast<QLineEdit*>(QApplication::focusWidget())) Q_EMIT field->editingFinished();
+}
+
+bool is_redo_key(const QKeyEvent& key) {
+  return key.keyCombination() == (Qt::CTRL | Qt::Key_Y) || key.keyCombination() == (Qt::CTRL | Qt::SHIFT | Qt::Key_Z);
+}
+
+bool settle_undo_key(QEvent& event, bool can_undo, bool can_redo) {
+  if (event.type() != QEvent::ShortcutOverride) return false;
+  const auto& key = static_cast<const QKeyEvent&>(event);
+  if (!key.matches(QKeySequence::Undo) && !is_redo_key(key)) return false;
+  event.setAccepted(is_redo_key(key) ? can_redo : can_undo);
+  return true;
 }
 
 void discard(QWidget* widget) {

@@ -45,6 +45,10 @@ void discard(QWidget* widget);
 void silence(QWidget& widget);
 // Makes the field that has the focus commit its text, before a shortcut saves or runs the project.
 void commit_typing();
+// For a field's events. It keeps the keys for undo and redo while the field has typing to undo or redo, and else leaves
+// them to the project's history. Returns whether the event was the question of who gets such a key.
+bool settle_undo_key(QEvent& event, bool can_undo, bool can_redo);
+bool is_redo_key(const QKeyEvent& key);
 void clear_layout(QLayout& layout);
 
 // A flat title, by which the dock can be dragged. Returns its layout, for buttons.

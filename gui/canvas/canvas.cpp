@@ -4,6 +4,7 @@
 #include <QMouseEvent>
 #include <QToolTip>
 
+#include "editing/equation_nodes.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
 
@@ -22,6 +23,8 @@ QString explanation_of(const Hit& hit) {
   QStringList lines;
   for (const Diagnostic& problem : card.problems) lines.append(qt(problem.node + ": " + problem.cause));
   if (card.kind == editing::Card::Kind::group) lines.append("Double-click to go in");
+  if (card.kind == editing::Card::Kind::node && editing::has_equations(card.type))
+    lines.append("Double-click to see the equations");
   if (card.is_border()) lines.append("The wires that cross this group's border. Double-click to go out.");
   return lines.mid(0, 8).join('\n');
 }
@@ -131,7 +134,7 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
   if (hit.card == nullptr) return edits_.add_node(point);
   const editing::Card card = hit.card->card();
   if (card.is_border()) return focus_.leave();
-  if (card.kind == editing::Card::Kind::group) return focus_.enter(card.address);
+  if (focus_.open(card.address)) return;
   focus_.select({card.address});
   Q_EMIT rename_asked();
 }

@@ -25,6 +25,12 @@ QString problem_at(const editing::Revision& revision, const std::vector<Inlet>& 
   return "";
 }
 
+QString help_of_properties(const NodeType& type) {
+  QString text;
+  for (const Property& property : type.properties) text += qt(property.name + " " + property.help + " ");
+  return text;
+}
+
 void wire_all(Draft& draft, const std::string& source, const std::vector<Inlet>& inlets) {
   for (const Inlet& inlet : inlets) editing::connect(draft, source, inlet);
 }
@@ -71,7 +77,7 @@ void CanvasEdits::pick_type(QPointF place, const QString& prompt, const std::fun
   for (const NodeType& type : document_.registry()) {
     if (suits(type))
       choices.push_back({qt(type.name), qt(type.category), qt(type.summary), theme().category(type.category),
-                         [then, &type] { then(type); }});
+                         [then, &type] { then(type); }, help_of_properties(type)});
   }
   show_picker(&view_, view_.mapToGlobal(view_.mapFromScene(place)), prompt, std::move(choices));
 }
@@ -82,7 +88,8 @@ void CanvasEdits::add_node(QPointF place, const std::optional<WireEnd>& wired_to
         place, "Add a node", [](const NodeType& /*type*/) { return true; },
         [this, place](const NodeType& type) { place_node(type, place, nullptr); });
   const auto suits = [takes_input = wired_to->is_output](const NodeType& type) {
-    return type.nesting == Nesting::leaf && !(takes_input ? type.ports.empty() : type.blocks.empty());
+    return type.nesting == Nesting::leaf &&
+           !(takes_input ? type.ports.empty() : type.blocks.empty() && type.outputs_property.empty());
   };
   settle_end(*wired_to, place, [this, place, suits](const editing::Socket& socket) {
     pick_type(place, "Add a node on this wire", suits,
@@ -96,14 +103,15 @@ void CanvasEdits::place_node(const NodeType& type, QPointF place, const editing:
   const QPointF corner = wired_to == nullptr ? place - QPointF(20, 15) : place - QPointF(feeds ? 150 : 0, 44);
   std::string node;
   const bool is_added = edit("Add " + qt(type.name), [&](Draft& draft) {
-    node = editing::add_node(draft, focus_.level(), type);
+    node = editing::add_node(draft, focus_.level(), type, wired_to != nullptr && !feeds);
     editing::set_positions(draft, {{node, on_grid(corner)}});
     draft.settle();
-    if (feeds) wire_all(draft, node + "." + type.blocks[0].name, wired_to->inlets);
+    if (feeds) wire_all(draft, node + "." + draft.node(node).first_block(), wired_to->inlets);
     if (wired_to != nullptr && !feeds) editing::connect(draft, wired_to->block, {node, 0});
   });
   if (!is_added) return;
   focus_.select({node});
+  if (!type.outputs_property.empty()) focus_.open(node);
   view_.ensureVisible(selection_bounds(), 12, 12);
 }
 

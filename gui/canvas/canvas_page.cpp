@@ -66,7 +66,7 @@ void CanvasPage::make_actions() {
                add_action("Copy", {Key::Copy}, [&edits] { edits.copy(); }),
                add_action("Duplicate", {Key("Ctrl+D")}, [&edits] { edits.duplicate(); }),
                add_action("Group…", {Key("Ctrl+G")}, [this, &edits] { edits.group(canvas_->place_of_interest()); })};
-  on_group_ = {add_action("Go into the group", {Key("Return")}, [this] { focus_.enter(focus_.subject()); }),
+  on_group_ = {add_action("Go into the group", {Key("Return")}, [this] { focus_.open(focus_.subject()); }),
                add_action("Ungroup", {Key("Ctrl+Shift+G")}, [&edits] { edits.ungroup(); })};
   QAction* select_all = add_action("Select all", {Key::SelectAll}, [this] { canvas_->select_all(); });
   edit_actions_ = {on_nodes_[0], on_nodes_[1], paste_,  on_nodes_[2], remove_,     select_all,
@@ -100,8 +100,10 @@ void CanvasPage::follow_focus() {
   const std::size_t selected = focus_.selection().size();
   const Node* node = selected == 1 ? document_.revision()->find_node(focus_.subject()) : nullptr;
   for (QAction* action : on_nodes_) action->setEnabled(selected > 0);
-  for (QAction* action : on_group_)
-    action->setEnabled(node != nullptr && node->type != nullptr && !node->is(Nesting::leaf));
+  const bool is_leaf = node != nullptr && node->is(Nesting::leaf);
+  on_group_[0]->setEnabled(node != nullptr && focus_.can_open(node->address));
+  on_group_[0]->setText(is_leaf && on_group_[0]->isEnabled() ? "Show the equations" : "Go into the group");
+  on_group_[1]->setEnabled(on_group_[0]->isEnabled() && !is_leaf);
   rename_->setEnabled(node != nullptr);
   leave_->setEnabled(!focus_.level().empty());
 

@@ -16,7 +16,7 @@ namespace ganglion::gui {
 namespace {
 
 constexpr int entry_height = 26;
-constexpr int no_match = 5;
+constexpr int no_match = 6;
 
 int rank_of(const Choice& choice, const QString& typed) {
   const QString joined = QString(typed).remove(' ');
@@ -24,7 +24,8 @@ int rank_of(const Choice& choice, const QString& typed) {
   if (choice.title.startsWith(joined, Qt::CaseInsensitive)) return 1;
   if (choice.title.contains(joined, Qt::CaseInsensitive) || choice.title.contains(typed, Qt::CaseInsensitive)) return 2;
   if (choice.tag.startsWith(typed, Qt::CaseInsensitive)) return 3;
-  return choice.detail.contains(typed, Qt::CaseInsensitive) ? 4 : no_match;
+  if (choice.detail.contains(typed, Qt::CaseInsensitive)) return 4;
+  return choice.keywords.contains(typed, Qt::CaseInsensitive) ? 5 : no_match;
 }
 
 class ChoicePainter : public QStyledItemDelegate {

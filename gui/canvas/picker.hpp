@@ -14,6 +14,7 @@ struct Choice {
   QString detail;
   QColor colour;
   std::function<void()> take;
+  QString keywords;  // by which it is found too, after those that show what was typed
 };
 
 void show_picker(QWidget* parent, QPoint corner, const QString& prompt, std::vector<Choice> choices);

@@ -4,10 +4,18 @@
 #include <algorithm>
 
 #include "editing/diagram.hpp"
+#include "editing/equation_nodes.hpp"
 #include "gui/words.hpp"
 
 namespace ganglion::gui {
 namespace {
+
+bool is_named_after_a_weight(const Model& model, const Block& block) {
+  return std::ranges::any_of(model.nodes[model.owner_of(block.address)].blocks, [&](BlockId id) {
+    return model.blocks[id].role == Role::weight && block.role != Role::weight &&
+           block.address.starts_with(model.blocks[id].address + "_");
+  });
+}
 
 void offer_joining(QMenu& menu, Document& document, const Block& block) {
   const Model& model = *document.revision()->model;
@@ -107,10 +115,13 @@ std::vector<const Block*> blocks_of(const Model& model, const std::string& node)
   std::vector<const Block*> blocks;
   const std::string prefix = node + ".";
   for (const Block& block : model.blocks) {
-    if (block.address.starts_with(prefix)) blocks.push_back(&block);
+    if (block.address.starts_with(prefix) && !editing::is_generated(model, block)) blocks.push_back(&block);
   }
-  std::ranges::stable_sort(blocks, {}, [](const Block* block) {
-    return block->role == Role::delta ? 3 : 2 * static_cast<int>(block->role);
+  std::ranges::stable_sort(blocks, {}, [&](const Block* block) {
+    // The names in a user's equations come before all that follows from them.
+    const bool is_users = editing::has_equations(model.graph.nodes[model.owner_of(block->address)].type) &&
+                          block->role != Role::delta && !is_named_after_a_weight(model, *block);
+    return (block->role == Role::delta ? 3 : 2 * static_cast<int>(block->role)) + (is_users ? 0 : 100);
   });
   return blocks;
 }

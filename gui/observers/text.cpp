@@ -1,5 +1,4 @@
 // What the model has printed, or a block read through the model's alphabet.
-#include <QFontDatabase>
 #include <QPlainTextEdit>
 #include <QScrollBar>
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include "base/text.hpp"
 #include "formats/logs/csv.hpp"
 #include "gui/observers/observer_widget.hpp"
+#include "gui/theme.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
 
@@ -66,9 +66,7 @@ std::string text_csv(const Sight& sight) {
 class TextObserver : public ObserverWidget {
  public:
   TextObserver() {
-    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-    font.setPixelSize(12);
-    view_->setFont(font);
+    view_->setFont(code_font());
     view_->setReadOnly(true);
     view_->setUndoRedoEnabled(false);
     lay_out_panel(*this, QBoxLayout::TopToBottom, {6, 0, 2, 2}, 0)->addWidget(view_);

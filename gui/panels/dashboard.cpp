@@ -18,12 +18,12 @@ Dashboard::Dashboard(Document& document) : document_(document), area_(upright_sc
   rebuild();
 }
 
-std::vector<std::pair<std::string, const Property*>> Dashboard::pinned() const {
-  std::vector<std::pair<std::string, const Property*>> found;
+std::vector<std::pair<std::string, const NodeType*>> Dashboard::pinned() const {
+  std::vector<std::pair<std::string, const NodeType*>> found;
   for (const std::string& address : document_.section().pinned) {
-    if (const Property* property =
-            find_named(properties_of(*document_.revision(), editing::node_of(address)), editing::member_of(address)))
-      found.emplace_back(address, property);
+    const Node* node = document_.revision()->find_node(editing::node_of(address));
+    if (property_at(*document_.revision(), address))
+      found.emplace_back(address, node != nullptr ? node->type : nullptr);
   }
   return found;
 }
@@ -37,7 +37,8 @@ void Dashboard::rebuild() {
   auto* page = new QWidget;
   QBoxLayout* layout = lay_out_panel(*page, QBoxLayout::TopToBottom, {0, 0, 6, 0}, 0);
   layout->addWidget(form_ = new PropertyForm);
-  for (const auto& [address, property] : shown_) {
+  for (const auto& [address, type] : shown_) {
+    const std::optional<Property> property = property_at(*document_.revision(), address);
     const std::string node = split_address(editing::node_of(address)).second;
     form_->add(qt(node.empty() ? property->name : node + "." + property->name), document_, address);
     const std::string remark =

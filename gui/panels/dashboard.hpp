@@ -14,12 +14,12 @@ class Dashboard : public QWidget {
  private:
   void rebuild();
   void follow_document();
-  std::vector<std::pair<std::string, const Property*>> pinned() const;
+  std::vector<std::pair<std::string, const NodeType*>> pinned() const;
 
   Document& document_;
   QScrollArea* area_;
   PropertyForm* form_ = nullptr;
-  std::vector<std::pair<std::string, const Property*>> shown_;
+  std::vector<std::pair<std::string, const NodeType*>> shown_;
 };
 
 }  // namespace ganglion::gui

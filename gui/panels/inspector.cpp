@@ -1,9 +1,12 @@
 #include "gui/panels/inspector.hpp"
 
+#include <QPushButton>
 #include <QToolButton>
 
 #include "base/text.hpp"
+#include "editing/equation_nodes.hpp"
 #include "editing/node_edits.hpp"
+#include "editing/node_text.hpp"
 #include "gui/panels/node_parts.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
@@ -54,7 +57,8 @@ const NodeType* Inspector::subject_type() const {
 }
 
 void Inspector::follow_document() {
-  if (subject_ != focus_.subject() || type_ != subject_type() || selected_ != focus_.selection().size())
+  if (subject_ != focus_.subject() || type_ != subject_type() || selected_ != focus_.selection().size() ||
+      constants_ != constants_of(*document_.revision(), subject_))
     return rebuild();
   if (form_ == nullptr) return;
   form_->refresh();
@@ -66,6 +70,7 @@ void Inspector::rebuild() {
   subject_ = focus_.subject();
   type_ = subject_type();
   selected_ = focus_.selection().size();
+  constants_ = constants_of(*document_.revision(), subject_);
   name_ = nullptr;
   form_ = nullptr;
   auto* page = new QWidget;
@@ -77,8 +82,10 @@ void Inspector::rebuild() {
     help_->clear();
   } else {
     add_name(*layout);
+    add_instructions(*layout);
     layout->addWidget(problems_ = plain_label(""));
     show_problems();
+    if (editing::has_equations(type_)) add_code_button(*layout);
     add_properties(*layout);
     if (type_ != nullptr) layout->addWidget(make_task_list(document_, subject_));
     if (type_ != nullptr) layout->addWidget(make_block_list(document_, subject_));
@@ -112,6 +119,23 @@ void Inspector::add_name(QBoxLayout& page) {
   help_->setText(qt(type_->summary));
 }
 
+// They stand wherever the project opens.
+void Inspector::add_instructions(QBoxLayout& page) {
+  const std::string text = editing::heading_comment(*document_.revision());
+  if (text.empty() || (!subject_.empty() && subject_ != document_.section().view)) return;
+  QLabel* label = plain_label(qt(text), "detail");
+  label->setObjectName("instructions");
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  page.addWidget(label);
+}
+
+void Inspector::add_code_button(QBoxLayout& page) {
+  auto* button = new QPushButton("Show the equations");
+  button->setObjectName("show the equations");
+  connect(button, &QPushButton::clicked, this, [this, node = subject_] { focus_.open(node); });
+  page.addWidget(button);
+}
+
 void Inspector::add_properties(QBoxLayout& page) {
   constexpr std::size_t always_shown = 6;
   const editing::Revision& revision = *document_.revision();
@@ -124,9 +148,13 @@ void Inspector::add_properties(QBoxLayout& page) {
   const bool shows_all = shows_all_ || !problems_->isHidden();
   int hidden = 0;
   const std::vector<Property>& properties = properties_of(revision, subject_);
+  const bool has_own_code = editing::has_equations(type_) && editing::text_of_node(revision, subject_).is_own;
+  for (const std::string& constant : constants_)
+    form_->add(qt(constant), document_, subject_ + ".constants." + constant);
   for (const Property& property : properties) {
     const std::string address = subject_ + "." + property.name;
-    if (address == ".format") continue;
+    const bool is_in_code_pane = property.type == PropertyType::code || property.type == PropertyType::map;
+    if (address == ".format" || (has_own_code && is_in_code_pane)) continue;
     if (shows_all || property.required || property.live ||
         &property < properties.data() + std::min(always_shown, properties.size()) ||
         written_value(revision, address) != nullptr) {

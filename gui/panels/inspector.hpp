@@ -27,6 +27,8 @@ class Inspector : public QWidget {
   void follow_document();
   void rebuild();
   void add_name(QBoxLayout& page);
+  void add_instructions(QBoxLayout& page);
+  void add_code_button(QBoxLayout& page);
   void add_properties(QBoxLayout& page);
   void show_problems();
 
@@ -38,6 +40,7 @@ class Inspector : public QWidget {
   std::string subject_;
   const NodeType* type_ = nullptr;
   std::size_t selected_ = 0;
+  std::vector<std::string> constants_;
   bool shows_all_ = false;
   QLineEdit* name_ = nullptr;
   QLabel* problems_ = nullptr;

@@ -42,6 +42,10 @@ class ElidingLine : public QLineEdit {
   explicit ElidingLine(Qt::TextElideMode mode) : mode_(mode) {}
 
  protected:
+  bool event(QEvent* event) override {
+    return settle_undo_key(*event, isUndoAvailable(), isRedoAvailable()) || QLineEdit::event(event);
+  }
+
   void paintEvent(QPaintEvent* event) override {
     QLineEdit::paintEvent(event);
     const QRect room = rect().adjusted(8, 2, -4, -2);

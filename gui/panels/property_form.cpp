@@ -26,9 +26,30 @@ const std::vector<Property>& properties_of(const editing::Revision& revision, co
   return found != nullptr && found->type != nullptr ? found->type->properties : none;
 }
 
+std::vector<std::string> constants_of(const editing::Revision& revision, const std::string& node) {
+  std::vector<std::string> names;
+  const yaml::Value* written = written_value(revision, node + ".constants");
+  if (written == nullptr || find_named(properties_of(revision, node), "constants") == nullptr) return names;
+  for (const yaml::Entry& entry : written->entries) names.push_back(entry.key);
+  return names;
+}
+
+std::optional<Property> property_at(const editing::Revision& revision, const std::string& address) {
+  const std::string node = editing::node_of(address);
+  const std::string key = editing::member_of(address);
+  if (const Property* property = find_named(properties_of(revision, node), key)) return *property;
+  for (const std::string& name : constants_of(revision, node)) {
+    if (key == "constants." + name)
+      return Property{.name = name, .help = "a constant of the equations, as a number or a formula of earlier ones"};
+  }
+  return std::nullopt;
+}
+
 const yaml::Value* written_value(const editing::Revision& revision, const std::string& address) {
-  const yaml::Value* description = editing::find_description(revision.whole, editing::node_of(address));
-  return description != nullptr ? description->find(editing::member_of(address)) : nullptr;
+  const yaml::Value* value = editing::find_description(revision.whole, editing::node_of(address));
+  const std::string key = editing::member_of(address);
+  if (value != nullptr) value = value->find(editing::node_of(key));
+  return value != nullptr && key.find('.') != std::string::npos ? value->find(editing::member_of(key)) : value;
 }
 
 PropertyForm::PropertyForm() : grid_(new QGridLayout(this)) {
@@ -57,8 +78,8 @@ void PropertyForm::add(const QString& label, const Property& property, Binding b
 
 bool PropertyForm::add(const QString& label, Document& document, const std::string& address) {
   const std::string node = editing::node_of(address);
-  const Property* property = find_named(properties_of(*document.revision(), node), editing::member_of(address));
-  if (property == nullptr) return false;
+  const std::optional<Property> property = property_at(*document.revision(), address);
+  if (!property) return false;
   Binding binding{.read = [&document, address] { return written_value(*document.revision(), address); },
                   .commit =
                       [&document, address](const std::string& text, int gesture) {

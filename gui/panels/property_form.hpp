@@ -36,6 +36,10 @@ class PropertyForm : public QWidget {
 
 // Of a node, or with the empty address of the project.
 const std::vector<Property>& properties_of(const editing::Revision& revision, const std::string& node);
+// The names of those that a node's equations declare. Each has an address such as `cell.constants.leak`.
+std::vector<std::string> constants_of(const editing::Revision& revision, const std::string& node);
+// Of a property or a constant.
+std::optional<Property> property_at(const editing::Revision& revision, const std::string& address);
 // Null if it is not written.
 const yaml::Value* written_value(const editing::Revision& revision, const std::string& address);
 

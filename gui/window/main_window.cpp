@@ -25,6 +25,7 @@ constexpr const char* mouse_help =
     "Pan: drag with the middle button, or with Space or Alt held.\n"
     "Zoom: turn the wheel. F fits the graph.\n"
     "Go into a group: double-click it. Esc goes out.\n"
+    "Edit a node's equations: double-click it. Ctrl+Enter applies the text.\n"
     "Observe a block: right-click its node, or click its eye in the inspector.";
 
 }  // namespace
@@ -48,6 +49,7 @@ MainWindow::MainWindow(const Registry& registry)
   connect(&document_, &Document::replaced, this, [this] { show_page(workspace_); });
   connect(&document_, &Document::changed, this, &MainWindow::show_title);
   connect(&document_, &Document::saved, this, &MainWindow::show_title);
+  connect(&document_, &Document::typing_changed, this, &MainWindow::show_title);
   show_page(welcome_);
 }
 
@@ -59,8 +61,14 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::restore_geometry() {
-  if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
-    resize(size().boundedTo(screen()->availableSize() - QSize(0, 40)));
+  restoreGeometry(QSettings().value("geometry").toByteArray());
+  if (isMaximized() || isFullScreen()) return;
+  // It may have been closed on a larger screen. The title bar needs room too.
+  const QRect room = screen()->availableGeometry().adjusted(0, 40, 0, 0);
+  if (room.contains(geometry())) return;
+  QRect place(QPoint(), size().boundedTo(room.size()));
+  place.moveCenter(room.center());
+  setGeometry(place);
 }
 
 QMenu* MainWindow::add_menu(const QString& title, const QList<QAction*>& actions) {
@@ -126,8 +134,9 @@ void MainWindow::show_page(QWidget* page) {
 void MainWindow::show_title() {
   // Qt takes "[*]" for the place of its own mark.
   const QString name = document_.name().replace("[*]", "[*][*]");
-  setWindowTitle(pages_->currentWidget() == welcome_ ? "Ganglion"
-                                                     : name + (document_.is_modified() ? "*" : "") + " – Ganglion");
+  setWindowTitle(pages_->currentWidget() == welcome_
+                     ? "Ganglion"
+                     : name + (document_.is_modified() || document_.has_typing() ? "*" : "") + " – Ganglion");
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -28,7 +28,7 @@ class MainWindow : public QMainWindow {
   RunBar& run_bar() { return *run_bar_; }
   Canvas& canvas() { return workspace_->canvas_page().canvas(); }
 
-  // The size and place that it last had.
+  // The size and place that it last had, as far as they fit the screen.
   void restore_geometry();
 
  protected:

@@ -27,10 +27,10 @@ bool ProjectFiles::may_discard() { return may_drop_changes() && may_drop_trainin
 
 bool ProjectFiles::may_drop_changes() {
   commit_typing();
-  if (!document_.is_modified()) return true;
+  if (!document_.is_modified() && !document_.has_typing()) return true;
   const int answer = ask(&window_, QString("Save the changes to %1?").arg(document_.name()), "Otherwise they are lost.",
                          {"Save", "Discard", "Cancel"});
-  return answer == 1 || (answer == 0 && save());
+  return answer == 1 || (answer == 0 && save() && !document_.has_typing());
 }
 
 bool ProjectFiles::start_new() {
@@ -61,7 +61,7 @@ bool ProjectFiles::open_sample(const std::filesystem::path& path) {
 }
 
 bool ProjectFiles::save() {
-  commit_typing();
+  document_.take_typing();
   if (!document_.has_file()) return save_as();
   if (document_.change_on_disk()) {
     const int answer =
@@ -73,7 +73,7 @@ bool ProjectFiles::save() {
 }
 
 bool ProjectFiles::save_as() {
-  commit_typing();
+  document_.take_typing();
   const auto path = ask_where_to_save(&window_, "Save the project", "Projects", "yaml",
                                       folder_for(document_) / document_.path().filename());
   return path && save_to(*path);

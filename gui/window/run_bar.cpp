@@ -57,7 +57,7 @@ RunBar::RunBar(Document& document, Session& session) : document_(document), sess
 
 QAction* RunBar::guarded(const QString& text, const QList<QKeySequence>& shortcuts, const std::function<void()>& act) {
   return make_action(this, text, shortcuts, [this, act] {
-    commit_typing();
+    if (!document_.take_typing()) return;
     if (document_.revision()->has_errors()) document_.check_files(true);
     if (document_.revision()->has_errors()) return Q_EMIT blocked_by_errors();
     act();
@@ -128,8 +128,13 @@ void RunBar::add_choices() {
   });
 }
 
+void RunBar::show_device(std::optional<DeviceKind> device) {
+  const auto index = static_cast<int>(std::ranges::find(devices, device) - devices.begin());
+  if (device_->currentIndex() != index) device_->setCurrentIndex(index);
+}
+
 void RunBar::choose_device(std::optional<DeviceKind> device) {
-  device_->setCurrentIndex(static_cast<int>(std::ranges::find(devices, device) - devices.begin()));
+  show_device(device);
   session_.run().set_device(device);
 }
 
@@ -153,6 +158,8 @@ void RunBar::refresh() {
     run_->setText(now.is_running ? "Pause" : "Run");
     run_->setIcon(icon(now.is_running ? Icon::pause : Icon::run, on_accent));
   }
+  // The run may have refused the device that was chosen.
+  if (!session_.run().is_busy()) show_device(now.chosen_device);
   const QString speed = now.steps_per_second < 100
                             ? number_text(now.steps_per_second, 2)
                             : qt(with_commas(std::llround(number_text(now.steps_per_second, 3).toDouble())));

@@ -30,6 +30,7 @@ class RunBar : public QToolBar {
   void make_actions();
   void add_choices();
   void ask_for_checkpoint(const QString& title, void (live::LiveRun::*take)(std::filesystem::path));
+  void show_device(std::optional<DeviceKind> device);
   void follow_document();
   void refresh();
 

@@ -3,6 +3,8 @@
 #include <QScrollBar>
 #include <QShowEvent>
 
+#include "editing/equation_nodes.hpp"
+#include "gui/code/code_pane.hpp"
 #include "gui/observers/observer_docks.hpp"
 #include "gui/panels/dashboard.hpp"
 #include "gui/panels/debugger_panel.hpp"
@@ -15,6 +17,7 @@ namespace ganglion::gui {
 Workspace::Workspace(Document& document, Session& session, Focus& focus, RunBar& run_bar)
     : document_(document),
       page_(new CanvasPage(document, session, focus)),
+      code_(new CodePane(document)),
       problems_(new MessageList(focus, "No problems")),
       log_(new MessageList(focus, "Nothing has happened yet")) {
   // A window of its own, so that observers dock around the canvas alone.
@@ -27,6 +30,7 @@ Workspace::Workspace(Document& document, Session& session, Focus& focus, RunBar&
   docks_ = new ObserverDocks(*docking, document, session);
 
   add_tools(session, focus, run_bar);
+  add_code_pane(focus);
   add_reports(session, run_bar);
   auto* side = new QSplitter(Qt::Vertical);
   side->addWidget(new Dashboard(document));
@@ -46,7 +50,9 @@ Workspace::Workspace(Document& document, Session& session, Focus& focus, RunBar&
 // Docks get their sizes only once the window has one.
 void Workspace::showEvent(QShowEvent* event) {
   QSplitter::showEvent(event);
-  if (!event->spontaneous()) docks_->place_afresh();
+  if (event->spontaneous()) return;
+  if (tools_->currentWidget() == code_) make_room_for_code();
+  docks_->place_afresh();
 }
 
 void Workspace::add_tools(Session& session, Focus& focus, RunBar& run_bar) {
@@ -68,6 +74,48 @@ void Workspace::add_tools(Session& session, Focus& focus, RunBar& run_bar) {
     inspector->start_renaming();
   });
   connect(inspector, &Inspector::finished, &page_->canvas(), qOverload<>(&QWidget::setFocus));
+}
+
+// Its tab stands after the inspector's, once a node with equations has been selected.
+void Workspace::add_code_pane(Focus& focus) {
+  constexpr int place = 1;
+  tools_->insertTab(place, code_, "Code");
+  tools_->setTabVisible(place, false);
+  const auto bring_forward = [this] {
+    tools_->setTabVisible(place, true);
+    tools_->setCurrentWidget(code_);
+    code_->currentWidget()->setFocus();
+  };
+  connect(&focus, &Focus::code_asked, this, [this, bring_forward](const std::string& node) {
+    code_->show_node(node);
+    bring_forward();
+  });
+  connect(code_, &CodePane::attention_asked, this, bring_forward);
+  connect(code_, &CodePane::emptied, this, [this] {
+    if (tools_->currentWidget() == code_) tools_->setCurrentIndex(0);
+    tools_->setTabVisible(place, false);
+  });
+  connect(tools_, &QTabWidget::tabBarClicked, this, [this](int index) { prefers_code_ = index == place; });
+  connect(tools_, &QTabWidget::currentChanged, this, [this](int index) {
+    if (index != place) return;
+    prefers_code_ = true;
+    if (isVisible()) make_room_for_code();
+  });
+  connect(&focus, &Focus::selection_changed, this, [this, &focus] {
+    if (focus.selection().size() != 1) return;
+    const bool has_code = editing::has_equations(document_.revision()->find_node(focus.subject())->type);
+    if (has_code) code_->show_node(focus.subject());
+    if (has_code) tools_->setTabVisible(place, true);
+    if (tools_->currentIndex() <= place) tools_->setCurrentIndex(has_code && prefers_code_ ? place : 0);
+  });
+  connect(&document_, &Document::replaced, this, [this, &focus] { focus.open(document_.section().view); });
+}
+
+// Only once, so that the user's own width stays.
+void Workspace::make_room_for_code() {
+  constexpr int wide_enough = 620;  // for 60 characters and the shapes beside them
+  const int side = std::max(sizes()[1], std::min(wide_enough, width() * 46 / 100));
+  if (!std::exchange(has_room_for_code_, true)) setSizes({width() - handleWidth() - side, side});
 }
 
 void Workspace::add_reports(Session& session, RunBar& run_bar) {

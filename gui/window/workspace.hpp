@@ -11,6 +11,7 @@
 
 namespace ganglion::gui {
 
+class CodePane;
 class ObserverDocks;
 
 class Workspace : public QSplitter {
@@ -24,6 +25,8 @@ class Workspace : public QSplitter {
 
  private:
   void add_tools(Session& session, Focus& focus, RunBar& run_bar);
+  void add_code_pane(Focus& focus);
+  void make_room_for_code();
   void add_reports(Session& session, RunBar& run_bar);
   void show_problems();
 
@@ -31,6 +34,9 @@ class Workspace : public QSplitter {
   CanvasPage* page_;
   ObserverDocks* docks_;
   QTabWidget* tools_ = new QTabWidget;
+  CodePane* code_;
+  bool prefers_code_ = false;  // to the inspector, for a node with equations
+  bool has_room_for_code_ = false;
   QTabWidget* reports_ = new QTabWidget;
   MessageList* problems_;
   MessageList* log_;

@@ -1,6 +1,10 @@
+#include <QApplication>
 #include <QCheckBox>
 #include <QDockWidget>
 #include <QLineEdit>
+#include <QListWidget>
+#include <QScreen>
+#include <QSettings>
 #include <QTreeWidget>
 
 #include "base/files.hpp"
@@ -48,6 +52,54 @@ TEST_F(User, SavesWhatIsStillBeingTyped) {
   type("17");
   press("Ctrl+S");
   EXPECT_TRUE(contains(read_file(folder / "project.yaml"), "units: 17"));
+}
+
+TEST_F(User, UndoesAPropertyWithoutLeavingItsField) {
+  open(counter);
+  click(title_of("layer"));
+  fill("units", "6");
+  type("7");
+  press("Ctrl+Z");
+  EXPECT_EQ(shown<QLineEdit>("units").text(), "6");
+  press("Ctrl+Z");
+  EXPECT_TRUE(contains(text(), "units: 2"));
+  EXPECT_EQ(shown<QLineEdit>("units").text(), "2");
+  press("Ctrl+Shift+Z");
+  EXPECT_TRUE(contains(text(), "units: 6"));
+}
+
+TEST_F(User, KeepsTheRunOnChoosingAGpuThatIsMissing) {
+  if (why_no_gpu().empty()) GTEST_SKIP() << "there is a GPU";
+  open(counter);
+  press("F10");
+  choose("device", "GPU");
+  window.session().wait();
+  EXPECT_TRUE(shown<QLabel>("counters").text().startsWith("Step 1"));
+  EXPECT_EQ(shown<QComboBox>("device").currentText(), "CPU");
+}
+
+TEST_F(User, ReadsASamplesInstructions) {
+  ASSERT_TRUE(window.files().open_sample(sample_path("text-generate")));
+  QApplication::processEvents();
+  EXPECT_TRUE(contains(shown<QLabel>("instructions").text().toStdString(), "with the weights of text-lstm.yaml"));
+}
+
+TEST_F(User, FindsANodeByTheFilesThatItReads) {
+  open("nodes: {}\n");
+  double_click(QPoint(50, 50));
+  type("csv");
+  EXPECT_FALSE(shown("picker").findChild<QListWidget*>()->findItems("Dataset", Qt::MatchExactly).isEmpty());
+  press("Esc");
+}
+
+TEST_F(User, GetsAWindowThatFitsASmallerScreen) {
+  const QRect screen = window.screen()->availableGeometry();
+  window.setMinimumSize(100, 100);
+  window.setGeometry(screen.adjusted(100, 100, 900, 700));
+  ASSERT_TRUE(window.close());
+  window.restore_geometry();
+  QSettings().remove("geometry");
+  EXPECT_TRUE(screen.contains(window.geometry()));
 }
 
 TEST_F(User, StepsByTasksSetsABreakpointAndProfiles) {
