@@ -12,8 +12,13 @@ std::optional<std::string> result_at(const System& system, const std::string& ad
 
 NeededTerms::NeededTerms(const System& system, const std::vector<std::string>& results, bool in_inference)
     : terms_(system.terms), settled_(terms_.size()), is_needed_(terms_.size()) {
-  for (TermId id = 0; in_inference && id < terms_.size(); ++id)
-    settled_[id] = id == system.learning.id ? std::optional(0.0F) : settle(terms_[id]);
+  std::vector<bool> is_random(terms_.size());
+  for (TermId id = 0; in_inference && id < terms_.size(); ++id) {
+    const Term& term = terms_[id];
+    is_random[id] = term.op == Op::uniform || term.op == Op::normal ||
+                    std::ranges::any_of(term.inputs, [&](TermId input) -> bool { return is_random[input]; });
+    settled_[id] = id == system.learning.id ? std::optional(0.0F) : settle(term, is_random[id]);
+  }
   std::vector<TermId> open(results.size());
   std::ranges::transform(results, open.begin(), [&](const std::string& name) { return system.results.at(name).id; });
   while (!open.empty()) {
@@ -29,18 +34,23 @@ NeededTerms::NeededTerms(const System& system, const std::vector<std::string>& r
   }
 }
 
-std::optional<float> NeededTerms::settle(const Term& term) const {
+std::optional<float> NeededTerms::value_of(TermId id) const {
+  return terms_[id].op == Op::number ? std::optional(static_cast<float>(terms_[id].number)) : settled_[id];
+}
+
+std::optional<float> NeededTerms::settle(const Term& term, bool is_random) const {
   if (term.is_view()) return settled_[term.inputs[0]];
-  const auto is_settled = [&](TermId input) { return settled_[input].has_value(); };
-  if (term.op != Op::apply || std::ranges::none_of(term.inputs, is_settled)) return std::nullopt;
-  const auto is_zero = [&](TermId input) { return settled_[input] == 0.0F; };
+  if (term.op != Op::apply) return std::nullopt;
+  // Any other product with 0 stays, since it passes NaN on.
+  const auto switches_off = [&](TermId input) { return (is_random ? value_of(input) : settled_[input]) == 0.0F; };
   if ((term.function == Function::multiply || term.function == Function::both) &&
-      std::ranges::any_of(term.inputs, is_zero))
+      std::ranges::any_of(term.inputs, switches_off))
     return 0.0F;
   std::array<float, 3> values{};
   for (std::size_t i = 0; const TermId input : term.inputs) {
-    if (!is_settled(input) && terms_[input].op != Op::number) return std::nullopt;
-    values.at(i++) = settled_[input].value_or(static_cast<float>(terms_[input].number));
+    const std::optional<float> value = value_of(input);
+    if (!value) return std::nullopt;
+    values.at(i++) = *value;
   }
   return kernels::function_value(term.function, values[0], values[1], values[2]);
 }
@@ -49,7 +59,7 @@ std::vector<TermId> NeededTerms::inputs_of(TermId id) const {
   const Term& term = terms_[id];
   if (settled_[id]) return {};
   if (term.op != Op::apply || term.function != Function::where) return term.inputs;
-  const std::optional<float> condition = settled_[term.inputs[0]];
+  const std::optional<float> condition = value_of(term.inputs[0]);
   return condition ? std::vector{term.inputs[kernels::is_raised(*condition) ? 1 : 2]} : term.inputs;
 }
 

@@ -15,6 +15,7 @@ std::optional<std::string> result_at(const System& system, const std::string& ad
 class NeededTerms {
  public:
   // In inference `learning` is 0, so what it switches off is not needed, such as dropout or a batch's statistics.
+  // Nor is noise that is scaled by 0.
   NeededTerms(const System& system, const std::vector<std::string>& results, bool in_inference);
 
   bool contains(TermId id) const { return is_needed_[id]; }
@@ -27,7 +28,8 @@ class NeededTerms {
   std::vector<TermId> inputs_of(TermId id) const;
 
  private:
-  std::optional<float> settle(const Term& term) const;
+  std::optional<float> value_of(TermId id) const;
+  std::optional<float> settle(const Term& term, bool is_random) const;
 
   const Terms& terms_;
   std::vector<std::optional<float>> settled_;

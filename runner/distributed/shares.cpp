@@ -28,8 +28,9 @@ Shape with_steps(std::int64_t steps, Shape shape) {
 void Shares::take_own() {
   for (BlockId id = 0; const Block& block : whole_.model().blocks) {
     const Block* own = own_.model().find_block(block.address);
-    // The start of a state may differ from row to row, as a random one does.
-    const bool has_values = whole_.memory().is_allocated(id++) || (block.role == Role::state && block.initial);
+    // A start in equations may depend on the row or on the batch, so it is taken from the whole.
+    const bool is_started = block.is_carried() && whole_.model().nodes[whole_.model().owner_of(id)].equations;
+    const bool has_values = whole_.memory().is_allocated(id++) || is_started;
     if (!has_values || own == nullptr || (!block.is_carried() && block.role != Role::output)) continue;
     const Array all = whole_.memory().read(id - 1);
     const std::optional<std::size_t> axis = split_axis(block.shape, own->shape);

@@ -18,6 +18,7 @@ reshape(A, [-1, 18]); reshape(reshape(A, [-1, 2]) * v[:2], [-1, 6, 3]); x[:, 0];
 sum(A, (1, 2)); mean(x, 1, True); amax(A, 1); argmin(A, -1); argmax(reshape(A, [-1, 18]), 1); softmax(A, 1)
 cumsum(A, 1); roll(x, 2, 1); concat([x, 0 * x + v, where(1, 2, x)]); take(W, argmax(x, 1)); one_hot(argmax(x, 1), 6)
 take(x.T, arange(2)).T; x * arange(6) * (1 + step); where(learning, x - mean(x, 0), x) + learning * normal(x)
+x + (n - 2) * normal(x); where(n - 2, x[::-1], x)
 """
 ACROSS_ROWS = """
 x - mean(x, 0) / 2; x @ x.T @ x; cumsum(x, 0); roll(x, 1, 0); x[::-1]; softmax(x, 0) * x; x * width(x.T); x + x[0]
@@ -65,7 +66,7 @@ class Exports(ExportTest):
     def check_formulas(self, formulas, batch, rows, time=()):
         code = "\n".join(f"y{index} = {formula}" for index, formula in enumerate(formulas))
         spec = {"code": code + "\nused = W + v[0] + k", "outputs": [f"y{index}" for index in range(len(formulas))]}
-        spec |= {"sequences": ["x"]} if time else {}
+        spec |= {"constants": {"n": 2}} | ({"sequences": ["x"]} if time else {})
         weights = {"W": real(self.noise(6, 3)), "v": real(self.noise(6)), "k": real(0.75)}
         self.exported(*self.project(spec, {"x": (batch, *time, 6), "A": (batch, 3, 6)}, weights))
         steps = [{"x": real(self.noise(rows, *time, 6)), "A": real(self.noise(rows, 3, 6))} for _ in range(2)]
