@@ -1,6 +1,6 @@
 # A self-organising map, written as a learning rule. Neighbouring units come to stand for similar clothes.
 #   ganglion run projects/fashion-map.yaml --track map.error
-# The map first finds its order and then sharpens, as the neighbourhood shrinks. With `fading` at 100 it has no time to.
+# The map first finds its order and then sharpens, as the neighbourhood shrinks. Try another `side` or `fading`.
 format: 1
 name: A map of Fashion-MNIST
 seed: 1
