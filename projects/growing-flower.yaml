@@ -49,16 +49,18 @@ nodes:
           b: {shape: [n]}
           V: {shape: [n, channels], start: 0}
         state:
-          cells: {shape: [side, side, channels]}  # the picture's four channels, and others to use as they like
+          cells: {shape: [side, side, channels]}
         code: |
           cells = kept * cells + seed
-          up = roll(cells, 1, 1); down = roll(cells, -1, 1)
-          left = roll(cells, 1, 2); right = roll(cells, -1, 2)
+          up = roll(cells, 1, 1)
+          down = roll(cells, -1, 1)
+          left = roll(cells, 1, 2)
+          right = roll(cells, -1, 2)
           around = up + down + left + right
           seen = concat([cells, down - up, right - left, around / 4 - cells])
           alive = (cells + around)[..., 3:4] > 0.1
           cells = alive * clamp(cells + 0.3 * (relu(seen @ W + b) @ V), -2, 2)
-          picture = cells[..., :4]
+          picture = cells[..., :4]  # the other channels are free
         outputs: [picture]
       loss: {type: Loss, inputs: [tissue, gardener.goal]}
   view:
@@ -70,9 +72,10 @@ nodes:
     outputs: [colours]
   beds: {type: Transpose, axes: [2, 0, 1], inputs: view}
 editor:
+  view: net/tissue
   pinned: [net.rate]
   observers:
-    Beds: {kind: image, blocks: [beds.output], low: 0, high: 1, dock: right, size: [600, 600]}
+    Beds: {kind: image, blocks: [beds.output], low: 0, high: 1, dock: right, size: [440, 440]}
     Loss: {kind: plot, blocks: [net/loss.value], log: true, smoothing: 0.8}
     Error of one bed: {kind: plot, blocks: [view.error], values: 1, last: 384}
   positions:

@@ -17,15 +17,16 @@ nodes:
       u: {shape: [side, side], start: 1}
       v:
         shape: [side, side]
-        start: 0.4 * uniform() * (sin(arange(side) / 17)[:, None] * sin(arange(side) / 13) > 0.95)  # the drops
-    derivatives:  # the sum of four neighbours less four times the middle is the Laplacian
+        start: 0.4 * uniform() * (sin(arange(side) / 17)[:, None] * sin(arange(side) / 13) > 0.95)
+    derivatives:  # each first bracket is a Laplacian
       u: 0.2 * (roll(u, 1, 1) + roll(u, -1, 1) + roll(u, 1, 2) + roll(u, -1, 2) - 4 * u) - u * v**2 + feed * (1 - u)
       v: 0.1 * (roll(v, 1, 1) + roll(v, -1, 1) + roll(v, 1, 2) + roll(v, -1, 2) - 4 * v) + u * v**2 - (feed + kill) * v
     code: covered = mean(v > 0.2)
     outputs: [v]
 editor:
+  view: dish
   speed_limit: 1000
   pinned: [feed.value, kill.value]
   observers:
-    Dish: {kind: image, blocks: [dish.v], colours: ocean, low: 0, high: 0.4, dock: right, size: [660, 660]}
+    Dish: {kind: image, blocks: [dish.v], colours: ocean, low: 0, high: 0.4, dock: right, size: [560, 560]}
     Covered: {kind: plot, blocks: [dish.covered], size: [320, 200]}

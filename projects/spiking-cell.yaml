@@ -48,7 +48,7 @@ nodes:
         kind: softmax_cross_entropy
         inputs: {input: out, target: data.targets}
 editor:
-  view: net
+  view: net/cell
   observers:
     Loss: {kind: plot, blocks: [net/loss.value]}
     Spikes: {kind: image, blocks: [net/cell.s], tiles: 4}

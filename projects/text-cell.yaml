@@ -33,10 +33,10 @@ nodes:
       out: {type: Dense, inputs: {input: cell, like: data}}  # a unit for each symbol of the text
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 editor:
-  view: net
+  view: net/cell
   pinned: [net.rate]
   previews: [net/loss.accuracy]
   observers:
     Loss: {kind: plot, blocks: [net/loss.value], smoothing: 0.8, size: [240, 290]}
-    Gates: {kind: image, blocks: [net/cell.gate], tiles: 1, low: 0, high: 1, size: [400, 290]}
+    Gates: {kind: image, blocks: [net/cell.gate], tiles: 1, low: 0, high: 1, size: [300, 290]}
     Predicted: {kind: text, blocks: [net/loss.prediction], size: [500, 290]}
