@@ -26,6 +26,17 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
   target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
 endif()
 
+# Xbyak is only headers. The CPU generates machine code with it, and without it runs each kernel's own loops.
+set(GANGLION_HAS_JIT OFF)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  find_path(XBYAK_HEADERS xbyak/xbyak.h)
+  if(XBYAK_HEADERS)
+    set(GANGLION_HAS_JIT ON)
+  else()
+    message(STATUS "Equations will be slow on the CPU: found no Xbyak")
+  endif()
+endif()
+
 # Only the toolkit's compiler and headers are used. Its libraries are loaded at run time.
 set(GANGLION_HAS_CUDA OFF)
 if(GANGLION_CUDA)

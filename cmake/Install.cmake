@@ -24,6 +24,12 @@ install(DIRECTORY projects examples DESTINATION share/ganglion COMPONENT program
 install(DIRECTORY docs DESTINATION share/doc/ganglion COMPONENT program)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/ganglion COMPONENT program)
 
+# Xbyak is compiled into the program, and its licence asks for this notice.
+if(GANGLION_HAS_JIT)
+  install(FILES /usr/share/doc/libxbyak-dev/copyright DESTINATION share/doc/ganglion/bundled RENAME xbyak.txt
+          COMPONENT program OPTIONAL)
+endif()
+
 install(DIRECTORY ganglion DESTINATION include COMPONENT development)
 install(DIRECTORY base engine formats DESTINATION include/ganglion/internal COMPONENT development
         FILES_MATCHING PATTERN "*.hpp" REGEX "/(cuda|no_[a-z]*|codecs|onnx|table)$" EXCLUDE)

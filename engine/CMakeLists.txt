@@ -6,12 +6,23 @@ else()
   set(without cuda cuda/libraries cuda/libraries/dnn cuda/libraries/no_dnn)
 endif()
 
-add_folder_library(engine USES ganglion_formats ganglion_kernel_core WITHOUT ${without} HOT cpu cpu/gemm model/initial_values.cpp)
+if(GANGLION_HAS_JIT)
+  list(APPEND without cpu/jit/no_x86)
+else()
+  list(APPEND without cpu/jit/x86)
+endif()
+
+add_folder_library(engine USES ganglion_formats ganglion_kernel_core WITHOUT ${without}
+                   HOT cpu cpu/gemm cpu/jit/x86/library_calls.cpp model/initial_values.cpp)
 target_link_libraries(ganglion_engine PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(ganglion_engine PRIVATE GANGLION_VERSION="${PROJECT_VERSION}")
 
 file(GLOB core_kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/core/*.hpp)
 add_cpu_kernels(ganglion_engine core ${core_kernels})
+
+if(GANGLION_HAS_JIT)
+  target_include_directories(ganglion_engine SYSTEM PRIVATE ${XBYAK_HEADERS})
+endif()
 
 if(GANGLION_HAS_CUDA)
   target_link_libraries(ganglion_engine PRIVATE ganglion_embedded)

@@ -41,7 +41,8 @@ const Plan& TaskWalk::plan_of_next() {
   if (is_new) {
     entry->second =
         make_plan({task.begin(), task.end()}, simulation_.model().blocks, {},
-                  {.store_first = false, .drop_unread = false, .fuse = false}, {simulation_.plan().precision});
+                  {.store_first = false, .drop_unread = false, .fuse = false, .jit = simulation_.backend().passes.jit},
+                  {simulation_.plan().precision});
   }
   return entry->second;
 }

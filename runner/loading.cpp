@@ -72,7 +72,8 @@ BackendRequest read_backend(const BackendOptions& options) {
                                             {"share_memory", &Passes::share_memory},
                                             {"upload_data", &Passes::upload_data},
                                             {"use_clusters", &Passes::use_clusters},
-                                            {"capture", &Passes::capture}}) = false;
+                                            {"capture", &Passes::capture},
+                                            {"jit", &Passes::jit}}) = false;
   }
   return request;
 }

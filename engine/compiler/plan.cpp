@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "engine/compiler/passes/passes.hpp"
+#include "engine/compiler/slabs.hpp"
 
 namespace ganglion {
 namespace {
@@ -93,11 +94,14 @@ struct Planner {
     // Decided before anything is dropped, so that what is observed cannot change the order of a sum.
     if (passes.fuse && passes.keep_on_chip) {
       job.cluster = find_cluster(command, largest_cluster);
-      job.keeps_rows_apart = keeps_rows_apart(command);
+      job.keeps_rows_apart = large_products == LargeProducts::fuse_like_small_ones && keeps_rows_apart(command);
     }
     const BlockSet kept = simplify(*command.body(), wanted);
     if (job.cluster) {
       job.kind = JobKind::recurrence;
+    } else if (job.keeps_rows_apart && !command.body()->empty()) {
+      job.inner = {{Job{.kind = JobKind::rows, .commands = std::move(*command.body())}}};
+      mark_unstored(job.inner, kept);
     } else {
       job.inner = arrange(std::move(*command.body()), wanted, kept);
     }
@@ -120,7 +124,7 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
   const BlockSet all_kept = planner.simplify(program, wanted);
   BlockSet lasting = exposed_reads(program);
   lasting.insert(wanted.begin(), wanted.end());
-  Plan plan{.fused = passes.fuse, .precision = target.precision};
+  Plan plan{.fused = passes.fuse, .may_generate_loops = passes.jit, .precision = target.precision};
   for (const Command& command : program) {
     for (std::string& task : command.host_tasks()) plan.round_trips.push_back(std::move(task));
   }

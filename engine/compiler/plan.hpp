@@ -37,7 +37,7 @@ struct Job {
   std::set<BlockId> unstored;      // written, and wanted by nothing outside the job
   std::vector<Phase> inner;        // of a nested job
   std::optional<Cluster> cluster;  // of a recurrence
-  bool keeps_rows_apart = false;   // a time loop in which no row needs another, and the weights fit a cache
+  bool keeps_rows_apart = false;   // a time loop whose body is one job, which the CPU takes through all turns
   bool only_in_last_step = false;  // of a resident launch, since only the host reads its results
 
   // What it asks of a GPU's thread block. The order of its sums follows from `threads`, which is a power of two.
@@ -70,6 +70,7 @@ struct Plan {
   std::vector<std::string> round_trips;          // the tasks that wait for the host
   bool fused = false;
   bool may_be_captured = true;
+  bool may_generate_loops = true;
   Precision precision = Precision::fp32;
 };
 
@@ -84,6 +85,7 @@ struct Passes {
   bool upload_data = true;   // data that fits is copied to the GPU
   bool use_clusters = true;  // thread blocks work together, where the GPU can
   bool capture = true;       // steps are replayed as CUDA graphs
+  bool jit = true;           // the CPU generates machine code for the kernels that it can trace
 };
 
 struct Target {

@@ -3,46 +3,20 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <memory>
 
+#include "engine/compiler/slabs.hpp"
 #include "engine/ir/patterns.hpp"
 
 namespace ganglion::cpu {
 namespace {
 
-constexpr std::ptrdiff_t temporary_floats = 1 << 18;  // of a thread
-constexpr std::ptrdiff_t least_temporary_floats = 1024;
-constexpr std::size_t most_argument_bytes = 512;
+constexpr std::size_t most_moved_argument_bytes = 512;  // that are copied on the stack
 
-float* room_for_temporaries() {
-  struct alignas(64) Room {
-    std::array<float, temporary_floats> values;
-  };
-  thread_local const std::unique_ptr<Room> room = std::make_unique<Room>();
-  return room->values.data();
+float* floats_at(const Place& place, Region region = {}, int turn = 0) {
+  return reinterpret_cast<float*>(place.at(region, turn));
 }
 
-// Those that the job makes anew, and only ever touches element by element.
-std::set<BlockId> find_temporaries(const Job& job, const std::vector<Block>& blocks) {
-  std::set<BlockId> temporaries = job.unstored;
-  std::set<BlockId> seen;
-  for (const Command& command : job.commands) {
-    const std::set<BlockId> earlier = seen;
-    for (const Operand& operand : command.operands) {
-      seen.insert(operand.block);
-      const bool is_first = !earlier.contains(operand.block);
-      const bool is_by_element =
-          command.is_product() ? operand.writes()
-                               : command.is_by_element() && command.launch()->arguments.size() <= most_argument_bytes;
-      if (!is_by_element || operand.reach != Reach::own || !operand.covers_block || (is_first && operand.reads()) ||
-          blocks[operand.block].type != ElementType::f32)
-        temporaries.erase(operand.block);
-    }
-  }
-  return temporaries;
-}
-
-void plan_prefetches(Product& product, const Job& job, Workspace& workspace, const Shifts& shifts) {
+void plan_prefetches(Product& product, const Job& job, OperandPlaces& places) {
   constexpr std::int64_t cached_floats = 1 << 17;
   if (std::int64_t{product.rows} * product.columns < cached_floats) return;
   std::set<BlockId> seen = job.unstored;
@@ -51,10 +25,16 @@ void plan_prefetches(Product& product, const Job& job, Workspace& workspace, con
       if (command.is_product() && !operand.writes()) continue;
       if (operand.reach == Reach::own && operand.stride() == product.columns &&
           product.prefetch_count < std::ssize(product.prefetched) && seen.insert(operand.block).second)
-        product.prefetched.at(product.prefetch_count++) =
-            reinterpret_cast<const float*>(workspace.address(operand, shifts));
+        product.prefetched.at(product.prefetch_count++) = floats_at(places.of(operand));
     }
   }
+}
+
+bool writes_block(const Job& job, BlockId block) {
+  return std::ranges::any_of(job.commands, [&](const Command& command) {
+    return std::ranges::any_of(command.operands,
+                               [&](const Operand& operand) { return operand.block == block && operand.writes(); });
+  });
 }
 
 }  // namespace
@@ -67,138 +47,138 @@ bool subtracts_scaled_lines(const Job& job) {
          subtraction->source.block == lines->block && subtraction->target.block != lines->block;
 }
 
-BoundJob::BoundJob(const Job& job, Region largest, Workspace& workspace, const Shifts& shifts)
-    : pitch_(static_cast<int>(ceil_div(largest.end_column - largest.first_column, 16)) * 16) {
+BoundJob::BoundJob(const Job& job, const std::vector<Stage>& stages, Partition partition, Workspace& workspace,
+                   const Turns& turns, LoopCache& cache)
+    : partition_(std::move(partition)) {
+  OperandPlaces places(job, partition_, workspace, turns);
   if (subtracts_scaled_lines(job)) {
-    steps_.push_back(bind_scaled_lines(job, workspace, shifts));
+    stages_.emplace_back(bind_scaled_lines(job, places));
     return;
   }
-  std::map<BlockId, std::ptrdiff_t> offsets;
-  const std::ptrdiff_t size = std::ptrdiff_t{largest.end_row - largest.first_row} * pitch_;
-  if (job.kind != JobKind::rows &&
-      (size >= least_temporary_floats || size < std::int64_t{job.rows()} * job.columns())) {
-    for (const BlockId block : find_temporaries(job, workspace.blocks())) {
-      if (const std::ptrdiff_t offset = std::ssize(offsets) * size; offset + size <= temporary_floats)
-        offsets[block] = offset;
-    }
-  }
-  for (const Command& command : job.commands) {
-    Step& step = steps_.emplace_back(Step{nullptr, command.columns});
-    for (const Operand& operand : command.operands) {
-      if (offsets.contains(operand.block)) step.temporaries.push_back({operand.position, offsets.at(operand.block)});
-    }
-    if (command.is_product()) {
-      const MatrixProduct product = command.product();
-      const auto floats = [&](const Operand& operand) {
-        return reinterpret_cast<float*>(workspace.address(operand, shifts));
-      };
-      step.product.emplace(product, floats(product.a), floats(product.b),
-                           step.temporaries.empty() ? floats(product.result) : nullptr);
-      if (command.is_batched_product()) step.batch = {product.a.layout, product.b.layout, product.result.layout};
-      if (job.kind == JobKind::product) plan_prefetches(*step.product, job, workspace, shifts);
-      continue;
-    }
-    step.kernel = command.launch()->kernel->run_on_cpu;
-    step.arguments = command.launch()->arguments;
-    for (const Operand& operand : command.operands) {
-      if (offsets.contains(operand.block)) {
-        set_view(step.arguments, operand, nullptr, pitch_);
-      } else if (operand.needs_gather()) {
-        step.gathered.emplace_back(operand, workspace.address(operand, shifts));
-      } else {
-        set_view(step.arguments, operand, workspace.address(operand, shifts), operand.stride());
-      }
+  for (const Stage& stage : stages) {
+    if (stage.command == nullptr) {
+      stages_.emplace_back(BoundNest(stage.nest, partition_, places, cache));
+    } else if (stage.command->is_product()) {
+      stages_.emplace_back(bind_product(*stage.command, job, places));
+    } else {
+      stages_.emplace_back(bind_launch(*stage.command, stage.command->launch()->kernel->run_on_cpu, places));
     }
   }
 }
 
-BoundJob::Step BoundJob::bind_scaled_lines(const Job& job, Workspace& workspace, const Shifts& shifts) {
-  const Command& first = job.commands[0];
-  Step step{first.launch()->kernel->subtract_on_cpu, first.columns, first.launch()->arguments};
-  for (const Operand& operand : first.operands) {
-    if (&operand != scaled_lines_operand(first))  // which needs no memory
-      set_view(step.arguments, operand, workspace.address(operand, shifts), operand.stride());
+BoundJob::BoundLaunch BoundJob::bind_launch(const Command& command, CpuLoops kernel, OperandPlaces& places,
+                                            const Operand* left_out) {
+  BoundLaunch launch{kernel, command.rows, command.columns, command.launch()->arguments};
+  for (const Operand& operand : command.operands) {
+    if (&operand == left_out) continue;
+    const Place place = places.of(operand);
+    if (operand.needs_gather()) {
+      launch.gathered.emplace_back(operand, place);
+    } else {
+      set_view(launch.arguments, operand, nullptr, places.row_stride(operand, operand.stride()));
+      launch.place_view(operand.position, place);
+    }
   }
+  return launch;
+}
+
+BoundJob::BoundLaunch BoundJob::bind_scaled_lines(const Job& job, OperandPlaces& places) {
+  const Command& first = job.commands[0];
+  BoundLaunch launch = bind_launch(first, first.launch()->kernel->subtract_on_cpu, places, scaled_lines_operand(first));
   const ScaledSubtraction subtraction = *as_scaled_subtraction(job.commands[1]);
-  const ScaledTarget target{reinterpret_cast<const float*>(workspace.address(subtraction.scale, shifts)),
-                            reinterpret_cast<float*>(workspace.address(subtraction.target, shifts)),
-                            subtraction.target.stride()};
-  step.arguments.resize(step.arguments.size() + sizeof target);
-  std::memcpy(&step.arguments[step.arguments.size() - sizeof target], &target, sizeof target);
-  return step;
+  const ScaledTarget target{nullptr, nullptr, subtraction.target.stride()};
+  const std::size_t position = launch.arguments.size();
+  launch.arguments.resize(position + sizeof target);
+  std::memcpy(&launch.arguments[position], &target, sizeof target);
+  launch.place_view(position + offsetof(ScaledTarget, scale), places.of(subtraction.scale));
+  launch.place_view(position + offsetof(ScaledTarget, rows), places.of(subtraction.target));
+  return launch;
+}
+
+BoundJob::BoundProduct BoundJob::bind_product(const Command& command, const Job& job, OperandPlaces& places) {
+  const MatrixProduct product = command.product();
+  const std::array starts{places.of(product.a), places.of(product.b), places.of(product.result)};
+  BoundProduct bound{Product(product, floats_at(starts[0]), floats_at(starts[1]), floats_at(starts[2])), starts,
+                     all_rows_of(command), std::nullopt, !starts[1].moves() && !writes_block(job, product.b.block)};
+  bound.product.c_row = places.row_stride(product.result, product.result.layout.axis(-2).stride);
+  if (command.is_batched_product()) bound.batch = {product.a.layout, product.b.layout, product.result.layout};
+  if (job.kind == JobKind::product) plan_prefetches(bound.product, job, places);
+  return bound;
 }
 
 void BoundJob::use_packed(PackedOperands& packed, std::set<PackedOperands::Copy*>& copies) {
-  for (Step& step : steps_) {
-    if (step.product) copies.insert(&packed.serve(*step.product));
+  for (auto& stage : stages_) {
+    auto* bound = std::get_if<BoundProduct>(&stage);
+    if (bound != nullptr && bound->has_fixed_b && !bound->batch && bound->product.columns > 1)
+      copies.insert(&packed.serve(bound->product));
   }
 }
 
-void BoundJob::run(Region region) const {
-  for (const Step& step : steps_) {
-    const Region own{region.first_row, region.end_row, region.first_column, std::min(region.end_column, step.columns)};
-    if (!step.gathered.empty()) {
-      run_with_gathers(step, own);
-    } else if (!step.temporaries.empty()) {
-      run_with_temporaries(step, own);
-    } else if (!step.product) {
-      step.kernel(step.arguments.data(), own);
-    } else if (step.batch) {
-      multiply_batch(step, own);
-    } else {
-      multiply(*step.product, own, vectors_);
+void BoundJob::run(int region, int turn) const {
+  const Region slabs = partition_.regions[region];
+  for (const auto& stage : stages_) {
+    if (const auto* nest = std::get_if<BoundNest>(&stage)) {
+      nest->run(region, turn);
+    } else if (const auto* launch = std::get_if<BoundLaunch>(&stage)) {
+      launch->run(partition_.rows_of(slabs, launch->rows, launch->columns), slabs, turn);
+    } else if (const auto* bound = std::get_if<BoundProduct>(&stage)) {
+      bound->run(partition_.rows_of(slabs, bound->rows, bound->product.columns), slabs, turn, vectors_);
     }
   }
 }
 
-void BoundJob::multiply_batch(const Step& step, Region region) const {
-  const int rows = step.product->rows;
-  for (int matrix = region.first_row / rows; matrix * rows < region.end_row; ++matrix) {
-    Product product = *step.product;
-    product.a += distance_of(step.batch->a.batch_axes(), matrix);
-    product.b += distance_of(step.batch->b.batch_axes(), matrix);
-    product.c += distance_of(step.batch->result.batch_axes(), matrix);
-    multiply(product,
-             {std::max(region.first_row - matrix * rows, 0), std::min(region.end_row - matrix * rows, rows),
-              region.first_column, region.end_column},
-             vectors_);
+void BoundJob::BoundLaunch::place_view(std::size_t position, Place place) {
+  std::memcpy(&arguments[position], &place.start, sizeof place.start);
+  if (place.moves()) moving.push_back({position, place});
+}
+
+void BoundJob::BoundLaunch::run(Region own, Region region, int turn) const {
+  if (moving.empty() && gathered.empty()) return kernel(arguments.data(), own);
+  if (!gathered.empty() || arguments.size() > most_moved_argument_bytes) return run_with_gathers(own, region, turn);
+  alignas(16) std::array<std::byte, most_moved_argument_bytes> moved;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::memcpy(moved.data(), arguments.data(), arguments.size());
+  move_views(moved.data(), region, turn);
+  kernel(moved.data(), own);
+}
+
+void BoundJob::BoundLaunch::move_views(std::byte* copy, Region region, int turn) const {
+  for (const MovingView& view : moving) {
+    const std::byte* start = view.place.at(region, turn);
+    std::memcpy(copy + view.position, &start, sizeof start);
   }
 }
 
-// Where a temporary would start, for the region's corner to fall on that of its room.
-float* BoundJob::origin_of(const Temporary& temporary, Region region) const {
-  return room_for_temporaries() + temporary.offset - (std::ptrdiff_t{region.first_row} * pitch_ + region.first_column);
-}
-
-void BoundJob::point_at_temporaries(const Step& step, Region region, std::byte* arguments) const {
-  for (const Temporary& temporary : step.temporaries) {
-    const float* start = origin_of(temporary, region);
-    std::memcpy(arguments + temporary.position, &start, sizeof start);
-  }
-}
-
-void BoundJob::run_with_temporaries(const Step& step, Region region) const {
-  if (step.product) {
-    Product product = *step.product;
-    product.c = origin_of(step.temporaries[0], region);
-    product.c_row = pitch_;
-    return multiply(product, region, vectors_);
-  }
-  alignas(16) std::array<std::byte, most_argument_bytes> arguments;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  std::memcpy(arguments.data(), step.arguments.data(), step.arguments.size());
-  point_at_temporaries(step, region, arguments.data());
-  step.kernel(arguments.data(), region);
-}
-
-void BoundJob::run_with_gathers(const Step& step, Region region) const {
-  thread_local std::vector<std::byte> arguments;
+void BoundJob::BoundLaunch::run_with_gathers(Region own, Region region, int turn) const {
+  thread_local std::vector<std::byte> moved;
   thread_local std::vector<std::vector<std::byte>> buffers;
-  arguments = step.arguments;
-  buffers.resize(std::max(buffers.size(), step.gathered.size()));
-  point_at_temporaries(step, region, arguments.data());
-  for (std::size_t i = 0; i < step.gathered.size(); ++i) step.gathered[i].gather(region, buffers[i], arguments);
-  step.kernel(arguments.data(), region);
-  for (std::size_t i = 0; i < step.gathered.size(); ++i) step.gathered[i].scatter(region, buffers[i]);
+  moved = arguments;
+  buffers.resize(std::max(buffers.size(), gathered.size()));
+  move_views(moved.data(), region, turn);
+  for (std::size_t i = 0; const auto& [operand, place] : gathered)
+    operand.gather(place.at(region, turn), own, buffers[i++], moved);
+  kernel(moved.data(), own);
+  for (std::size_t i = 0; const auto& [operand, place] : gathered)
+    operand.scatter(place.at(region, turn), own, buffers[i++]);
+}
+
+void BoundJob::BoundProduct::run(Region own, Region region, int turn, Vectors vectors) const {
+  if (!batch && std::ranges::none_of(places, &Place::moves)) return multiply(product, own, vectors);
+  Product moved = product;
+  moved.a = floats_at(places[0], region, turn);
+  if (!product.is_packed) moved.b = floats_at(places[1], region, turn);
+  moved.c = floats_at(places[2], region, turn);
+  if (!batch) return multiply(moved, own, vectors);
+  const int height = product.rows;
+  for (int matrix = own.first_row / height; matrix * height < own.end_row; ++matrix) {
+    Product one = moved;
+    one.a += distance_of((*batch)[0].batch_axes(), matrix);
+    one.b += distance_of((*batch)[1].batch_axes(), matrix);
+    one.c += distance_of((*batch)[2].batch_axes(), matrix);
+    multiply(one,
+             {std::max(own.first_row - matrix * height, 0), std::min(own.end_row - matrix * height, height),
+              own.first_column, own.end_column},
+             vectors);
+  }
 }
 
 }  // namespace ganglion::cpu

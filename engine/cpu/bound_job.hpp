@@ -2,10 +2,11 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
 #include "engine/cpu/gathered_operand.hpp"
 #include "engine/cpu/gemm/packed_operands.hpp"
-#include "engine/runtime/devices/workspace.hpp"
+#include "engine/cpu/jit/bound_nest.hpp"
 
 namespace ganglion::cpu {
 
@@ -14,45 +15,53 @@ bool subtracts_scaled_lines(const Job& job);
 
 class BoundJob {
  public:
-  // `largest` is the largest region that it will be given.
-  BoundJob(const Job& job, Region largest, Workspace& workspace, const Shifts& shifts);
+  BoundJob(const Job& job, const std::vector<Stage>& stages, Partition partition, Workspace& workspace,
+           const Turns& turns, LoopCache& cache);
 
-  // Adds those that it will read to `copies`.
+  // For the products whose second factor stays the same in all turns. Adds those that it will read to `copies`.
   void use_packed(PackedOperands& packed, std::set<PackedOperands::Copy*>& copies);
-  void run(Region region) const;
+
+  int regions() const { return static_cast<int>(partition_.regions.size()); }
+  void run(int region, int turn) const;
 
  private:
-  // An operand whose block nothing outside the job reads. Every region uses the same few cache lines for it.
-  struct Temporary {
-    std::size_t position;  // of its view
-    std::ptrdiff_t offset;
+  struct MovingView {
+    std::size_t position;
+    Place place;
   };
 
-  struct BatchLayouts {
-    StridedLayout a;
-    StridedLayout b;
-    StridedLayout result;
-  };
-
-  struct Step {
+  // A kernel's own loops.
+  struct BoundLaunch {
     CpuLoops kernel;
+    int rows;
     int columns;
     std::vector<std::byte> arguments;
-    std::optional<Product> product;
-    std::optional<BatchLayouts> batch;  // a region's rows then count through all of its results
-    std::vector<Temporary> temporaries;
-    std::vector<GatheredOperand> gathered;
+    std::vector<MovingView> moving;
+    std::vector<std::pair<GatheredOperand, Place>> gathered;
+
+    void place_view(std::size_t position, Place place);
+    void run(Region own, Region region, int turn) const;
+    void move_views(std::byte* copy, Region region, int turn) const;
+    void run_with_gathers(Region own, Region region, int turn) const;
   };
 
-  static Step bind_scaled_lines(const Job& job, Workspace& workspace, const Shifts& shifts);
-  void multiply_batch(const Step& step, Region region) const;
-  float* origin_of(const Temporary& temporary, Region region) const;
-  void point_at_temporaries(const Step& step, Region region, std::byte* arguments) const;
-  void run_with_temporaries(const Step& step, Region region) const;
-  void run_with_gathers(const Step& step, Region region) const;
+  struct BoundProduct {
+    Product product;
+    std::array<Place, 3> places;                        // of A, B and C
+    int rows;                                           // of all its results
+    std::optional<std::array<StridedLayout, 3>> batch;  // the layouts, if there are several
+    bool has_fixed_b;
 
-  std::vector<Step> steps_;
-  int pitch_ = 0;  // of the temporaries
+    void run(Region own, Region region, int turn, Vectors vectors) const;
+  };
+
+  static BoundLaunch bind_launch(const Command& command, CpuLoops kernel, OperandPlaces& places,
+                                 const Operand* left_out = nullptr);
+  static BoundLaunch bind_scaled_lines(const Job& job, OperandPlaces& places);
+  static BoundProduct bind_product(const Command& command, const Job& job, OperandPlaces& places);
+
+  Partition partition_;
+  std::vector<std::variant<BoundNest, BoundLaunch, BoundProduct>> stages_;
   Vectors vectors_ = widest_vectors();
 };
 

@@ -5,12 +5,10 @@
 #include <cmath>
 #include <deque>
 
-#include "engine/compiler/cost_model.hpp"
 #include "engine/cpu/bound_job.hpp"
 #include "engine/cpu/denormals.hpp"
-#include "engine/cpu/partition.hpp"
+#include "engine/cpu/job_time.hpp"
 #include "engine/cpu/thread_pool.hpp"
-#include "engine/cpu/time_loop.hpp"
 #include "kernels/core/control.hpp"
 
 namespace ganglion::cpu {
@@ -19,15 +17,18 @@ namespace {
 // A thread must have at least this to do, or handing over the work and its data takes longer.
 constexpr double least_microseconds = 3;
 
-double microseconds_of(const Job& job) {
-  return estimate_on_cpu(job.commands) / (subtracts_scaled_lines(job) ? 2 : 1);  // one pass in place of two
-}
+// Taking a piece from a list costs about a tenth of a microsecond, so short regions go several to a piece.
+constexpr double least_microseconds_of_a_piece = 2;
 
 class CpuExecutor : public Executor {
  public:
-  CpuExecutor(const Plan& plan, Memory& memory, int most_threads, const Shifts& shifts = {})
-      : most_threads_(most_threads), workspace_(memory, plan.lifetimes) {
-    bind(plan.phases, shifts, phases_);
+  CpuExecutor(const Plan& plan, Memory& memory, int most_threads, const Shifts& shifts = {},
+              std::shared_ptr<LoopCache> loops = std::make_shared<LoopCache>())
+      : most_threads_(most_threads),
+        generates_loops_(plan.may_generate_loops && can_generate_loops()),
+        workspace_(memory, plan.lifetimes),
+        loops_(std::move(loops)) {
+    bind(plan.phases, {shifts, {}}, phases_);
   }
 
   void run(std::int64_t steps) override {
@@ -40,7 +41,14 @@ class CpuExecutor : public Executor {
  private:
   struct Piece {
     const BoundJob* job;
-    Region region;
+    int first_region;
+    int end_region;
+
+    void run(int first_turn, int end_turn) const {
+      for (int region = first_region; region < end_region; ++region) {
+        for (int turn = first_turn; turn < end_turn; ++turn) job->run(region, turn);
+      }
+    }
   };
 
   struct BoundPhase {
@@ -48,24 +56,32 @@ class CpuExecutor : public Executor {
     std::vector<int> ends;          // of each thread's pieces
     const float* signal = nullptr;  // of a branch, which has a body and no pieces
     std::vector<BoundPhase> body;
-    int turns = 0;  // of a loop's body
+    int turns = 0;  // of a loop's body, or of each piece
     std::function<void()> host;
-    TimeLoop* time_loop = nullptr;  // whose pieces `ends` then counts
+    std::set<PackedOperands::Copy*> weights;  // that are laid out anew before the pieces
   };
 
-  void bind(const std::vector<Phase>& phases, const Shifts& shifts, std::vector<BoundPhase>& bound) {
+  struct StagedJob {
+    const Job* job;
+    std::vector<Stage> stages;
+    double microseconds;
+  };
+
+  static bool has_pieces(const Job& job) { return job.kind != JobKind::nested && !job.commands.front().visits_host(); }
+
+  void bind(const std::vector<Phase>& phases, const Turns& turns, std::vector<BoundPhase>& bound) {
     for (const Phase& phase : phases) {
-      bound.push_back(bind_pieces(phase, shifts));
+      if (std::ranges::any_of(phase, has_pieces)) bound.push_back(bind_pieces(phase, turns));
       for (const Job& job : phase) {
         const Command& first = job.commands.front();
         first.visit([](const Launch&) {}, [](const Gemm&) {},  // these are among the pieces
                     [](const Convolve&) { throw std::logic_error("the CPU has no library for convolutions"); },
                     [&](const Host& host) { bound.push_back(bind_visit(first, host)); },
                     [&](const AllReduce& sum) { bound.push_back(bind_visit(first, sum)); },
-                    [&](const Repeat& repeat) { bind_repeat(job, repeat, shifts, bound); },
+                    [&](const Repeat& repeat) { bind_repeat(job, repeat, turns.first, bound); },
                     [&](const Branch& branch) {
                       bound.push_back({.signal = reinterpret_cast<const float*>(workspace_.address(branch.signal))});
-                      bind(job.inner, shifts, bound.back().body);
+                      bind(job.inner, turns, bound.back().body);
                     });
       }
     }
@@ -76,14 +92,19 @@ class CpuExecutor : public Executor {
     return {.host = [this, &command, &visit] { workspace_.memory().run(command, visit); }};
   }
 
+  // A job can move its blocks with the turns of one loop. A loop around that is bound once for each turn.
   void bind_repeat(const Job& job, const Repeat& repeat, const Shifts& shifts, std::vector<BoundPhase>& bound) {
-    if (TimeLoop::suits(job)) {
-      bound.push_back(bind_time_loop(job, shifts));
-    } else if (repeat.shifts.empty()) {
+    if (job.inner.empty()) return;
+    Turns turns{repeat.shifts_at(0, shifts), repeat.shifts};
+    for (auto& [block, shift] : turns.each) shift *= repeat.reverse ? -1 : 1;
+    const auto is_flat = [](const Phase& phase) { return std::ranges::all_of(phase, has_pieces); };
+    if (job.keeps_rows_apart) {
+      bound.push_back(bind_pieces(job.inner.front(), turns, &repeat));
+    } else if (repeat.shifts.empty() || std::ranges::all_of(job.inner, is_flat)) {
       bound.push_back({.turns = repeat.count});
-      bind(job.inner, shifts, bound.back().body);
+      bind(job.inner, turns, bound.back().body);
     } else {
-      for (int turn = 0; turn < repeat.count; ++turn) bind(job.inner, repeat.shifts_at(turn, shifts), bound);
+      for (int turn = 0; turn < repeat.count; ++turn) bind(job.inner, {repeat.shifts_at(turn, shifts), {}}, bound);
     }
   }
 
@@ -93,41 +114,29 @@ class CpuExecutor : public Executor {
     return static_cast<int>(std::clamp<double>(useful, 1, most_threads_));
   }
 
-  BoundPhase bind_time_loop(const Job& job, const Shifts& shifts) {
-    double microseconds = 0;
-    for (const Phase& phase : job.inner) {
-      for (const Job& inner : phase) microseconds += estimate_on_cpu(inner.commands);
-    }
-    const int threads = threads_for(microseconds * job.commands.front().repeat()->count);
-    BoundPhase bound{.time_loop = &time_loops_.emplace_back(job, threads, workspace_, packed_, shifts)};
-    for (int piece = 1; piece <= bound.time_loop->pieces(); ++piece) bound.ends.push_back(piece);
-    threads_ = std::max(threads_, bound.time_loop->pieces());
-    return bound;
-  }
-
-  BoundPhase bind_pieces(const Phase& phase, const Shifts& shifts) {
-    std::vector<std::pair<const Job*, double>> jobs;
+  // With a `loop`, each thread takes its pieces through all turns without a barrier with the others, and the weights
+  // are laid out for their products once for the whole loop.
+  BoundPhase bind_pieces(const Phase& phase, const Turns& turns, const Repeat* loop = nullptr) {
+    BoundPhase bound{.turns = loop != nullptr ? loop->count : 0};
+    std::vector<StagedJob> jobs;
     double total = 0;
     for (const Job& job : phase) {
-      if (job.kind != JobKind::nested && !job.commands.front().visits_host())
-        total += jobs.emplace_back(&job, microseconds_of(job)).second;
+      if (!has_pieces(job)) continue;
+      std::vector<Stage> stages = stages_of(job, generates_loops_ && !subtracts_scaled_lines(job));
+      const double microseconds = microseconds_of(job, stages) * std::max(bound.turns, 1);
+      jobs.push_back({&job, std::move(stages), microseconds});
+      total += microseconds;
     }
-    std::ranges::stable_sort(jobs, std::greater{}, [](const auto& job) { return job.second; });
+    std::ranges::stable_sort(jobs, std::greater{}, &StagedJob::microseconds);
     std::vector<std::vector<Piece>> lists(threads_for(total));
     std::vector<double> loads(lists.size());
-    for (const auto& [job, microseconds] : jobs) {
+    for (const auto& [job, stages, microseconds] : jobs) {
       const int threads = threads_for(microseconds);
-      const std::vector<Region> regions = divide(*job, threads, workspace_.blocks());
-      const BoundJob& bound = jobs_.emplace_back(*job, largest_of(regions), workspace_, shifts);
-      const std::size_t sharers = std::min<std::size_t>(threads, regions.size());
-      const std::size_t first = sharers == lists.size() ? 0 : std::ranges::min_element(loads) - loads.begin();
-      for (std::size_t index = 0; index < regions.size(); ++index) {
-        const std::size_t thread = (first + index * sharers / regions.size()) % lists.size();
-        lists[thread].push_back({&bound, regions[index]});
-        loads[thread] += microseconds / static_cast<double>(regions.size());
-      }
+      BoundJob& each = jobs_.emplace_back(*job, stages, divide(*job, stages, threads, workspace_.blocks(), loop),
+                                          workspace_, turns, *loops_);
+      if (loop != nullptr) each.use_packed(packed_, bound.weights);
+      share_out(each, microseconds, threads, lists, loads);
     }
-    BoundPhase bound;
     for (const std::vector<Piece>& list : lists) {
       bound.pieces.insert(bound.pieces.end(), list.begin(), list.end());
       if (!list.empty()) bound.ends.push_back(static_cast<int>(bound.pieces.size()));
@@ -136,30 +145,57 @@ class CpuExecutor : public Executor {
     return bound;
   }
 
-  static void run_phases(const std::vector<BoundPhase>& phases) {
+  static void share_out(const BoundJob& job, double microseconds, int threads, std::vector<std::vector<Piece>>& lists,
+                        std::vector<double>& loads) {
+    const std::size_t regions = job.regions();
+    const double of_a_region = microseconds / static_cast<double>(regions);
+    const std::size_t sharers = std::min<std::size_t>(threads, regions);
+    const std::size_t first = sharers == lists.size() ? 0 : std::ranges::min_element(loads) - loads.begin();
+    for (int region = 0; region < job.regions(); ++region) {
+      const std::size_t thread = (first + region * sharers / regions) % lists.size();
+      std::vector<Piece>& list = lists[thread];
+      if (list.empty() || list.back().job != &job ||
+          (region - list.back().first_region) * of_a_region >= least_microseconds_of_a_piece)
+        list.push_back({&job, region, region});
+      ++list.back().end_region;
+      loads[thread] += of_a_region;
+    }
+  }
+
+  static void run_pieces(const BoundPhase& phase, int first_turn, int end_turn) {
+    if (phase.ends.size() == 1) {
+      for (const Piece& piece : phase.pieces) piece.run(first_turn, end_turn);
+      return;
+    }
+    // With no more than this in it, a std::function allocates nothing.
+    ThreadPool::share(phase.ends, [pieces = phase.pieces.data(), first_turn, end_turn](int index) {
+      pieces[index].run(first_turn, end_turn);
+    });
+  }
+
+  static void run_phases(const std::vector<BoundPhase>& phases, int turn = 0) {
     for (const BoundPhase& phase : phases) {
-      if (phase.time_loop != nullptr) {
-        phase.time_loop->pack_weights();
-        ThreadPool::share(phase.ends, [&](int piece) { phase.time_loop->run(piece); });
-      } else if (phase.ends.size() == 1) {
-        for (const Piece& piece : phase.pieces) piece.job->run(piece.region);
+      if (!phase.ends.empty() && phase.turns == 0) {
+        run_pieces(phase, turn, turn + 1);
       } else if (!phase.ends.empty()) {
-        ThreadPool::share(phase.ends, [&](int index) { phase.pieces[index].job->run(phase.pieces[index].region); });
+        for (PackedOperands::Copy* copy : phase.weights) copy->refresh();
+        run_pieces(phase, 0, phase.turns);
       } else if (phase.signal != nullptr) {
         if (kernels::is_raised(*phase.signal)) run_phases(phase.body);
       } else if (phase.host) {
         phase.host();
       } else {
-        for (int turn = 0; turn < phase.turns; ++turn) run_phases(phase.body);
+        for (int inner = 0; inner < phase.turns; ++inner) run_phases(phase.body, inner);
       }
     }
   }
 
   int most_threads_;
+  bool generates_loops_;
   Workspace workspace_;
+  std::shared_ptr<LoopCache> loops_;
   std::deque<BoundJob> jobs_;
   PackedOperands packed_;
-  std::deque<TimeLoop> time_loops_;
   std::vector<BoundPhase> phases_;
   int threads_ = 1;
 };
@@ -170,7 +206,9 @@ class CpuPopulation : public Executor {
   explicit CpuPopulation(std::span<const Member> members) {
     const int count = static_cast<int>(members.size());
     const int threads = count >= most_threads() ? most_threads() : 1;
-    for (const auto& [plan, memory] : members) members_.emplace_back(*plan, *memory, most_threads() / threads);
+    const auto loops = std::make_shared<LoopCache>();
+    for (const auto& [plan, memory] : members)
+      members_.emplace_back(*plan, *memory, most_threads() / threads, Shifts{}, loops);
     ends_ = even_shares(count, threads);
   }
 
@@ -190,7 +228,7 @@ class CpuInterpreter : public Interpreter {
   void run(const Plan& plan, const Shifts& shifts) override { time(plan, shifts); }
 
   double time(const Plan& plan, const Shifts& shifts) override {
-    CpuExecutor executor(plan, memory_, most_threads(), shifts);
+    CpuExecutor executor(plan, memory_, most_threads(), shifts, loops_);
     const auto start = std::chrono::steady_clock::now();
     executor.run(1);
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -198,6 +236,7 @@ class CpuInterpreter : public Interpreter {
 
  private:
   Memory& memory_;
+  std::shared_ptr<LoopCache> loops_ = std::make_shared<LoopCache>();
 };
 
 }  // namespace

@@ -10,18 +10,17 @@ namespace ganglion::cpu {
 
 class GatheredOperand {
  public:
-  GatheredOperand(Operand operand, std::byte* start) : operand_(std::move(operand)), start_(start) {}
+  explicit GatheredOperand(Operand operand) : operand_(std::move(operand)) {}
 
   // Points the operand's view among the arguments at the buffer, which it sizes and fills.
-  void gather(Region region, std::vector<std::byte>& buffer, std::span<std::byte> arguments) const;
-  void scatter(Region region, std::vector<std::byte>& buffer) const;
+  void gather(std::byte* start, Region region, std::vector<std::byte>& buffer, std::span<std::byte> arguments) const;
+  void scatter(std::byte* start, Region region, std::vector<std::byte>& buffer) const;
 
  private:
   template <bool Scatters>
-  void copy(Region region, std::byte* buffer) const;
+  void copy(std::byte* start, Region region, std::byte* buffer) const;
 
   Operand operand_;
-  std::byte* start_;
 };
 
 }  // namespace ganglion::cpu

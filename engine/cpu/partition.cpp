@@ -1,6 +1,6 @@
 #include "engine/cpu/partition.hpp"
 
-#include <algorithm>
+#include "engine/compiler/slabs.hpp"
 
 namespace ganglion::cpu {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 // Columns are cut only between whole vectors, since the vector and scalar forms of a function may round differently.
 constexpr int column_grain = 32;
 constexpr int row_grain = 4;
-constexpr int cached_elements = 4096;
+const int cached_elements = std::getenv("CE") ? std::atoi(std::getenv("CE")) : 4096;  // TUNE
 
 // The edges of about equal pieces, at multiples of the grain.
 std::vector<int> edges(int length, std::int64_t pieces, int grain) {
@@ -73,28 +73,57 @@ std::vector<Region> divide_batch(const Command& command, int threads, const std:
   return regions;
 }
 
-}  // namespace
-
-std::vector<Region> divide(const Job& job, int threads, const std::vector<Block>& blocks) {
-  if (job.commands.front().is_batched_product()) return divide_batch(job.commands.front(), threads, blocks);
-  if (job.kind == JobKind::product || job.kind == JobKind::library)
-    return divide_product(job.commands.front(), threads, blocks);
-  int widest = 1;
-  for (const Command& command : job.commands) widest = std::max(widest, command.columns);
-  const bool has_product = std::ranges::any_of(job.commands, &Command::is_product);
-  const int most_rows = has_product ? 64 : std::max(1, cached_elements / widest);
-  return grid(
-      edges(job.rows(), ceil_div(ceil_div(job.rows(), most_rows), threads) * threads, has_product ? row_grain : 1),
-      edges(widest, job.kind == JobKind::rows ? 1 : ceil_div(widest, cached_elements), column_grain));
+// So that a region is one box of each nest, where a few slabs make up an axis of its rows.
+int grain_of(const std::vector<Stage>& stages, int slabs, std::int64_t most) {
+  int grain = 1;
+  for (const Stage& stage : stages) {
+    if (stage.command != nullptr) continue;
+    const int each = stage.nest.rows / slabs;
+    for (const int period : periods_of(stage.nest)) {
+      if (period % each == 0 && period / each <= most) grain = std::max(grain, period / each);
+    }
+  }
+  return grain;
 }
 
-Region largest_of(const std::vector<Region>& regions) {
-  Region largest{};
-  for (const Region& region : regions) {
-    largest.end_row = std::max(largest.end_row, region.end_row - region.first_row);
-    largest.end_column = std::max(largest.end_column, region.end_column - region.first_column);
+std::vector<Region> divide_slabs(const Job& job, const std::vector<Stage>& stages, int slabs, int threads) {
+  constexpr int rows_of_a_product = 64;  // which share each value of the second factor
+  int widest = 1;
+  std::int64_t slab_size = 1;
+  int product_rows = 0;  // in a slab
+  for (const Command& command : job.commands) {
+    const int rows = all_rows_of(command) / slabs;
+    widest = std::max(widest, command.columns);
+    slab_size = std::max(slab_size, std::int64_t{rows} * command.columns);
+    if (command.is_product() && !command.is_batched_product()) product_rows = std::max(product_rows, rows);
   }
-  return largest;
+  for (const Stage& stage : stages) {
+    widest = std::max(widest, stage.nest.columns);
+    slab_size = std::max(slab_size, std::int64_t{stage.nest.rows} / slabs * stage.nest.columns);
+  }
+  const std::int64_t most_slabs =
+      std::max<std::int64_t>(1, product_rows > 0 ? rows_of_a_product / product_rows : cached_elements / slab_size);
+  const std::int64_t down = ceil_div(ceil_div(slabs, most_slabs), threads) * threads;
+  std::int64_t across = runs_by_slabs(job) ? 1 : ceil_div(widest, cached_elements);
+  // A few long rows cannot be shared evenly.
+  if (!runs_by_slabs(job) && slabs < 4 * threads && slabs % threads != 0) across = ceil_div(across, threads) * threads;
+  return grid(edges(slabs, down, product_rows == 1 ? row_grain : grain_of(stages, slabs, slabs / down / 2)),
+              edges(widest, across, column_grain));
+}
+
+}  // namespace
+
+bool runs_by_slabs(const Job& job) {
+  return job.kind == JobKind::rows || tracing::is_light_batch(job.commands.front());
+}
+
+Partition divide(const Job& job, const std::vector<Stage>& stages, int threads, const std::vector<Block>& blocks,
+                 const Repeat* loop) {
+  const Command& first = job.commands.front();
+  const int slabs = runs_by_slabs(job) ? slabs_of(job.commands, loop) : all_rows_of(first);
+  if (runs_by_slabs(job) || !first.is_product()) return {slabs, divide_slabs(job, stages, slabs, threads)};
+  return {slabs,
+          first.is_batched_product() ? divide_batch(first, threads, blocks) : divide_product(first, threads, blocks)};
 }
 
 }  // namespace ganglion::cpu

@@ -12,6 +12,10 @@
 
 namespace ganglion {
 
+namespace tracing {
+class Tracer;
+}
+
 using kernels::Access;
 using kernels::PatternKind;
 using kernels::Reach;
@@ -80,6 +84,8 @@ struct KernelInfo {
   // `scaled_lines`.
   CpuLoops subtract_on_cpu = nullptr;
   std::size_t scaled_lines = 0;
+
+  void (*trace)(const std::byte* arguments, tracing::Tracer& tracer) = nullptr;  // with the trait Traceable
 };
 
 // kernel_reflection.hpp defines it. Only plug-ins and the files that the build writes for kernels include that.

@@ -8,6 +8,7 @@
 #include "engine/cpu/kernel_loops.hpp"
 #include "engine/cpu/scaled_lines_loops.hpp"
 #include "engine/ir/kernel_info.hpp"
+#include "engine/ir/tracer.hpp"
 
 namespace ganglion {
 namespace reflection {
@@ -137,6 +138,14 @@ Pattern pattern_of([[maybe_unused]] const std::byte* arguments) {
 }
 
 template <class Kernel>
+[[gnu::cold]] void trace_kernel(const std::byte* arguments, tracing::Tracer& tracer) {
+  Kernel kernel;
+  std::memcpy(&kernel, arguments, sizeof kernel);
+  tracer.follow(&kernel);
+  kernel.trace(tracer);
+}
+
+template <class Kernel>
 KernelInfo reflect() {
   using Traits = kernels::Traits<Kernel>;
   KernelInfo info{Traits::name, kernels::RowKernel<Kernel>,
@@ -146,6 +155,7 @@ KernelInfo reflect() {
     info.subtract_on_cpu = cpu::best_loops<cpu::ScaledLinesLoops<Kernel>>();
     info.scaled_lines = position_of<Kernel>(sample<Kernel>.*Traits::scaled_lines);
   }
+  if constexpr (kernels::Declares<Kernel, kernels::Traceable>) info.trace = &trace_kernel<Kernel>;
   return info;
 }
 

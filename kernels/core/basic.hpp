@@ -10,13 +10,18 @@ struct ClearOf {
   Out<T> output;
 
   GANGLION_INLINE void operator()(int row, int column) const { output(row, column) = T{}; }
+
+  template <class Tracer>
+  GANGLION_INLINE void trace(Tracer& tracer) const {
+    tracer.store(output, 0);
+  }
 };
 using Clear = ClearOf<float>;
 using ClearBf16 = ClearOf<Bf16>;
 using ClearByte = ClearOf<Byte>;
 using ClearInt = ClearOf<int>;
 using ClearLong = ClearOf<Long>;
-GANGLION_KERNEL(Clear, StoresZero<&Clear::output>)
+GANGLION_KERNEL(Clear, StoresZero<&Clear::output>, Traceable)
 GANGLION_KERNEL(ClearBf16, StoresZero<&ClearBf16::output>)
 GANGLION_KERNEL(ClearByte, StoresZero<&ClearByte::output>)
 GANGLION_KERNEL(ClearInt, StoresZero<&ClearInt::output>)
@@ -27,8 +32,13 @@ struct Copy {
   Out<> output;
 
   GANGLION_INLINE void operator()(int row, int column) const { output(row, column) = input(row, column); }
+
+  template <class Tracer>
+  GANGLION_INLINE void trace(Tracer& tracer) const {
+    tracer.store(output, tracer.load(input));
+  }
 };
-GANGLION_KERNEL(Copy, Light)
+GANGLION_KERNEL(Copy, Light, Traceable)
 
 // A matrix product of depth one, such as a weight gradient at batch 1.
 struct OuterProduct {
@@ -38,8 +48,13 @@ struct OuterProduct {
 
   GANGLION_INLINE void operator()(int row, int column) const { result.add(row, column, left[row] * right(0, column)); }
   GANGLION_INLINE ScaledLines lines_from(int /*row*/) const { return {0x7fffffff, &left[0], &right(0, 0), 0}; }
+
+  template <class Tracer>
+  GANGLION_INLINE void trace(Tracer& tracer) const {
+    tracer.add(result, tracer.load_for_row(left) * tracer.load(right));
+  }
 };
-GANGLION_KERNEL(OuterProduct, Light, AddsScaledLines<&OuterProduct::result>)
+GANGLION_KERNEL(OuterProduct, Light, AddsScaledLines<&OuterProduct::result>, Traceable)
 
 // A matrix product at batch 1. Each launched row is one value of the result.
 struct VectorProduct {

@@ -5,7 +5,9 @@
 
 namespace ganglion::kernels {
 
-GANGLION_INLINE bool is_raised(float signal) { return signal > 0.5F; }
+constexpr float raised_above = 0.5F;
+
+GANGLION_INLINE bool is_raised(float signal) { return signal > raised_above; }
 
 struct CountWindow {
   InOut<Long> filled;

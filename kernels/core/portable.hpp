@@ -57,34 +57,43 @@ GANGLION_INLINE float hyperbolic_tangent(float x) { return tanhf(x); }
 
 #else
 
-// e^x = power × (1 + rest), for x from -87 to 89. Inline, since a call of the library's vector functions spills every
-// register, and its tanh looks up tables.
-struct Exponential {
-  float power;
-  float rest;
+// The float whose exponent is the low bits of this one.
+GANGLION_INLINE float as_exponent(float x) { return std::bit_cast<float>(std::bit_cast<Word>(x) << 23U); }
 
-  GANGLION_INLINE explicit Exponential(float x) {
-    constexpr float rounder = 0x1.8p23F + 127;  // leaves a float's exponent in the sum's low bits
-    const float sum = x * 1.44269504F + rounder;
-    const float twos = sum - rounder;
-    const float r = (x - twos * 0.693359375F) + twos * 2.12194440e-4F;  // ln 2 in an exact part and the remainder
-    const float square = r * r;
-    power = std::bit_cast<float>(std::bit_cast<Word>(sum) << 23U);
+// e^x = power × (1 + rest) / 2^scale, for x from -87.5 to 89. Inline, since a call of the library's vector functions
+// spills every register, and its tanh looks up tables. `Real` is float, or a traced value (engine/ir/tracer.hpp).
+template <class Real>
+struct Exponential {
+  Real power;
+  Real rest;
+
+  GANGLION_INLINE explicit Exponential(Real x, float scale = 0) {
+    const float rounder = 0x1.8p23F + 127 + scale;  // leaves a float's exponent in the sum's low bits
+    const Real sum = x * 1.44269504F + rounder;
+    const Real twos = sum - rounder;
+    const Real r = (x + twos * -0.693359375F) + twos * 2.12194440e-4F;  // ln 2 in an exact part and the remainder
+    const Real square = r * r;
+    power = as_exponent(sum);
     rest = r + square * ((1.0F / 2 + r * (1.0F / 6)) +
                          square * ((1.0F / 24 + r * (1.0F / 120)) + square * (1.0F / 720 + r * (1.0F / 5040))));
   }
 };
 
-GANGLION_INLINE float sigmoid(float x) {
-  const Exponential e(at_most(at_least(-x, -87), 89));
+template <class Real>
+GANGLION_INLINE Real inline_sigmoid(Real x) {
+  const Exponential<Real> e(at_most(at_least(-x, -87), 89));
   return 1 / (1 + e.power * (1 + e.rest));
 }
 
-GANGLION_INLINE float hyperbolic_tangent(float x) {
-  const Exponential e(2 * at_most(fabsf(x), 10));
-  const float less_one = e.power * e.rest + (e.power - 1);
+template <class Real>
+GANGLION_INLINE Real inline_tanh(Real x) {
+  const Exponential<Real> e(2 * at_most(fabsf(x), 10));
+  const Real less_one = e.power * e.rest + (e.power - 1);
   return copysignf(less_one / (less_one + 2), x);
 }
+
+GANGLION_INLINE float sigmoid(float x) { return inline_sigmoid(x); }
+GANGLION_INLINE float hyperbolic_tangent(float x) { return inline_tanh(x); }
 
 #endif
 

@@ -138,6 +138,13 @@ struct UsuallyOne {
 
 // Other loops for the CPU.
 
+// `trace(tracer)` does what the body does on traced values, from which the CPU generates one loop for several kernels.
+// It stores nothing in a launch that it cannot express. See engine/ir/tracer.hpp.
+struct Traceable {
+  template <class Kernel>
+  static constexpr bool fits = true;  // only kernel_reflection.hpp has the tracer to try it with
+};
+
 // The body is a few exact operations, so it gets a second loop for rows of whole vectors.
 struct Light {
   template <class Kernel>

@@ -17,8 +17,13 @@ struct SumMiddleAxis {
     for (int i = 0; i < count; ++i) total += input[(row * count + i) * columns + column];
     output(row, column) = total;
   }
+
+  template <class Tracer>
+  GANGLION_INLINE void trace(Tracer& tracer) const {
+    tracer.store_sum_of_rows(output, input, count);
+  }
 };
-GANGLION_KERNEL(SumMiddleAxis)
+GANGLION_KERNEL(SumMiddleAxis, Traceable)
 
 // The running sums along that axis. They are compensated, since one chain of floats loses the later terms.
 struct CumulativeSum {

@@ -48,8 +48,13 @@ struct FillRow {
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     team.each(columns, [&](int i) { output(row, i) = value(row, 0); });
   }
+
+  template <class Tracer>
+  GANGLION_INLINE void trace(Tracer& tracer) const {
+    tracer.store(output, tracer.load_for_row(value));
+  }
 };
-GANGLION_KERNEL(FillRow)
+GANGLION_KERNEL(FillRow, Traceable)
 
 // Each launched row is a value of the input, and its columns are that value's copies.
 struct BroadcastBackward {

@@ -51,10 +51,16 @@ enum class Function {
 
 GANGLION_INLINE float truth(bool holds) { return holds ? 1.0F : 0.0F; }
 
+// The conditional operator, in a form that traced values can overload.
+template <class Real>
+GANGLION_INLINE Real choose(bool holds, Real chosen, Real otherwise) {
+  return holds ? chosen : otherwise;
+}
+
 // C's remainder is exact, but has the sign of the dividend. Python's has that of the divisor.
 template <class Real>
 GANGLION_INLINE Real with_sign_of(Real divisor, Real remainder) {
-  return remainder == 0 ? 0 : (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
+  return choose(remainder != 0, choose((remainder < 0) != (divisor < 0), remainder + divisor, remainder), Real{0});
 }
 
 // The functions that are written alike for floats and doubles.
@@ -74,13 +80,15 @@ GANGLION_INLINE Real operator_value(Function kind, Real a, Real b) {
   }
 }
 
-GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
+// Those that have no loop, for floats and traced values.
+template <class Real>
+GANGLION_INLINE Real formula_value(Function kind, Real a, Real b, Real c) {
   switch (kind) {
     case Function::remainder: return with_sign_of(b, fmodf(a, b));
     case Function::pow: return powf(a, b);
-    case Function::min: return is_nan(b) ? b : at_most(a, b);
-    case Function::max: return is_nan(b) ? b : at_least(a, b);
-    case Function::where: return is_raised(a) ? b : c;
+    case Function::min: return choose(is_nan(b), b, at_most(a, b));
+    case Function::max: return choose(is_nan(b), b, at_least(a, b));
+    case Function::where: return choose(is_raised(a), b, c);
     case Function::abs: return fabsf(a);
     case Function::sqrt: return sqrtf(a);
     case Function::exp: return expf(a);
@@ -101,10 +109,13 @@ GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
     case Function::either: return truth(is_raised(a) || is_raised(b));
     case Function::inverse: return truth(!is_raised(a));
     case Function::spike: return truth(a > 0);
-    case Function::poisson: return poisson_count(a, b, c);
-    case Function::chain: return a == 0 ? 0 : a * b;
+    case Function::chain: return choose(a != 0, a * b, Real{0});
     default: return operator_value(kind, a, b);
   }
+}
+
+GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
+  return kind == Function::poisson ? poisson_count(a, b, c) : formula_value(kind, a, b, c);
 }
 
 struct Constants {
@@ -125,7 +136,15 @@ struct Apply {
     output(row, column) = function_value(kind, a ? a(row, column) : constants.a, b ? b(row, column) : constants.b,
                                          c ? c(row, column) : constants.c);
   }
+
+  template <class Tracer>
+  GANGLION_INLINE void trace(Tracer& tracer) const {
+    if (kind == Function::poisson) return;
+    const auto first = tracer.load_or(a, constants.a);
+    const auto second = tracer.load_or(b, constants.b);
+    tracer.store(output, formula_value(kind, first, second, tracer.load_or(c, constants.c)));
+  }
 };
-GANGLION_KERNEL(Apply, SwitchesOn<&Apply::kind>)
+GANGLION_KERNEL(Apply, SwitchesOn<&Apply::kind>, Traceable)
 
 }  // namespace ganglion::kernels

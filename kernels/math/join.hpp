@@ -17,8 +17,13 @@ struct Accumulate {
   Sum<> total;
 
   GANGLION_INLINE void operator()(int row, int column) const { total.add(row, column, input(row, column)); }
+
+  template <class Tracer>
+  GANGLION_INLINE void trace(Tracer& tracer) const {
+    tracer.add(total, tracer.load(input));
+  }
 };
-GANGLION_KERNEL(Accumulate)
+GANGLION_KERNEL(Accumulate, Traceable)
 
 enum class Operation { add, subtract, multiply, maximum, minimum, count };
 

@@ -32,8 +32,14 @@ struct ReduceRows {
     const int index = first < static_cast<float>(columns) ? static_cast<int>(first) : 0;
     return reduction == Reduction::argmax ? static_cast<float>(index) : input(row, index);
   }
+
+  template <class Tracer>
+  GANGLION_INLINE void trace(Tracer& tracer) const {
+    if (reduction == Reduction::sum) tracer.store_sum_of_row(output, tracer.load(input));
+    if (reduction == Reduction::max) tracer.store_max_of_row(output, tracer.load(input));
+  }
 };
-GANGLION_KERNEL(ReduceRows)
+GANGLION_KERNEL(ReduceRows, Traceable)
 
 // Equal extremes share the gradient, and a norm of zero has none.
 struct ReduceRowsBackward {

@@ -153,7 +153,9 @@ class Samples(ProgramTest):
         self.check_fashion(GRAPH)
 
     def test_the_number_of_threads_changes_no_result(self):
-        for name, address in (("lenet", "net/conv1.weights"), ("lstm", "net/cell.bias"), ("vae", "net/code.bias")):
+        layers = ("lenet", "net/conv1.weights"), ("lstm", "net/cell.bias"), ("vae", "net/code.bias")
+        equations = ("fast-weights", "net/cell.K"), ("force", "model.w"), ("hodgkin-huxley", "model.v")
+        for name, address in layers + equations:
             words = "run", ROOT / f"benchmarks/workloads/{name}.yaml", *CPU, "--steps", 3, "--print", address
             one, *others = (call(*words, env={**os.environ, "OMP_NUM_THREADS": count}).stdout for count in "1237")
             self.assertIn(address, one)

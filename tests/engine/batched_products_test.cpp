@@ -91,10 +91,11 @@ TEST(BatchedProducts, DoNotDependOnTheNumberOfThreads) {
       const std::unique_ptr<Device> device = open_cpu();
       Memory memory(*device, bench.blocks, true);
       Workspace workspace(memory, plan.lifetimes);
-      const std::vector<Region> regions = cpu::divide(job, threads, bench.blocks);
-      EXPECT_GE(std::ssize(regions), threads);
-      const cpu::BoundJob bound(job, cpu::largest_of(regions), workspace, {});
-      for (const Region& region : regions) bound.run(region);
+      const std::vector<cpu::Stage> stages = cpu::stages_of(job, false);
+      cpu::LoopCache loops;
+      const cpu::BoundJob bound(job, stages, cpu::divide(job, stages, threads, bench.blocks), workspace, {}, loops);
+      EXPECT_GE(bound.regions(), threads);
+      for (int region = 0; region < bound.regions(); ++region) bound.run(region, 0);
       EXPECT_TRUE(memory.read(result.block) == expected) << batch << " matrices on " << threads << " threads";
     }
   }

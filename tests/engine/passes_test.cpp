@@ -1,5 +1,6 @@
 // Each pass on programs of a few commands: what it does, and what it must leave alone.
 #include "engine/compiler/passes/passes.hpp"
+#include "engine/compiler/slabs.hpp"
 
 #include "engine/cpu/bound_job.hpp"
 #include "kernels/layers/activation.hpp"
@@ -184,8 +185,9 @@ TEST_F(Fuse, MakesOnlyASmallBatchOfProductsAnElementKernel) {
   };
   add_batch(8);
   EXPECT_EQ(phases(), "[StridedProduct Accumulate]");
-  EXPECT_EQ(phases(for_cpu), "[Gemm] | [Accumulate]");
+  EXPECT_EQ(phases(for_cpu), "[Gemm Accumulate]");
   add_batch(128);
+  EXPECT_EQ(phases(for_cpu), "[Gemm] | [Accumulate]");
   EXPECT_EQ(phases(), "[Gemm Accumulate]");
   add_batch(512);
   EXPECT_EQ(phases(), "[Gemm] | [Accumulate]");
@@ -298,7 +300,7 @@ TEST_F(KeepOnChip, MakesARecurrenceOneKernelIfItsMatrixFits) {
   add_recurrence(64);
   const Job job = plan({}, for_gpu).phases[0][0];
   EXPECT_EQ(job.kind, JobKind::recurrence);
-  EXPECT_TRUE(job.keeps_rows_apart);
+  EXPECT_TRUE(plan({}, {.has_blas = false}).phases[0][0].keeps_rows_apart);
   EXPECT_EQ(plan({.keep_on_chip = false}, for_gpu).phases[0][0].kind, JobKind::nested);
 
   program.clear();
@@ -331,7 +333,6 @@ TEST_F(KeepOnChip, LeavesALoopWhoseMatrixChangesWithTime) {
     step.copy(sums, hidden);
   });
   EXPECT_FALSE(find_cluster(program[0], 8));
-  EXPECT_FALSE(keeps_rows_apart(program[0]));
 }
 
 }  // namespace

@@ -1,11 +1,14 @@
 // The number of dependent phases is what a small step costs. So each command joins the jobs that it waits for longest
 // if it needs only its own element or row of their results, and otherwise starts a job in the next phase.
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 #include <utility>
 
 #include "engine/compiler/passes/passes.hpp"
+#include "engine/compiler/slabs.hpp"
 #include "engine/ir/patterns.hpp"
+#include "engine/ir/trace.hpp"
 
 namespace ganglion {
 namespace {
@@ -14,6 +17,10 @@ constexpr std::size_t longest_job = 48;  // its blocks have to fit in shared mem
 constexpr std::size_t longest_job_in_registers = 1000;  // of element commands on a GPU; more would be slow to compile
 constexpr int widest_shared_row = 4096;                 // beyond this one team is slower than another phase
 constexpr int largest_staged_plane = 4096;              // it passes through shared memory
+
+// On the CPU, where traced commands become one loop.
+constexpr std::size_t longest_traced_job = 4096;
+constexpr int enough_slabs = 16;  // for the threads, however large each is
 
 // A thin product's second factor fits in the registers of each row's team.
 constexpr std::int64_t largest_thin_factor = 8192;
@@ -50,6 +57,7 @@ struct Dependency {
   int job;
   bool within_element;
   bool within_row;
+  int slabs = 1;  // on the CPU
 };
 
 struct Draft {
@@ -57,6 +65,7 @@ struct Draft {
   int phase;
   std::vector<int> commands;
   bool is_awaited = false;
+  int slabs = 1;  // on the CPU
 };
 
 class Fuser {
@@ -72,7 +81,10 @@ class Fuser {
         if (last_visit_) waits.push_back({job_of_[*last_visit_], false, false});
         last_visit_ = index;
       }
-      if (!joins_delayed_product(index, waits)) place(index, latest(waits));
+      if (!joins_delayed_product(index, waits)) {
+        delay_traced_inputs(index, waits);
+        place(index, latest(waits));
+      }
       for (const Dependency& wait : waits) {
         if (job_of_[index] != wait.job) drafts_[wait.job].is_awaited = true;
       }
@@ -101,14 +113,16 @@ class Fuser {
   Dependency relate(Use earlier, Use later) const {
     const Command& first = program_[earlier.command];
     const Command& second = program_[later.command];
-    if (stacks_results(first, *earlier.operand, second, *later.operand)) return {job_of_[earlier.command], true, false};
+    const int slabs = is_for_cpu() ? slabs_between(first, *earlier.operand, second, *later.operand) : 1;
+    if (stacks_results(first, *earlier.operand, second, *later.operand))
+      return {job_of_[earlier.command], true, false, slabs};
     const bool own = earlier.operand->reach == Reach::own && later.operand->reach == Reach::own;
     const bool by_element = first.is_by_element() || (first.is_product() && earlier.operand->writes());
     const bool same_rows = first.rows == second.rows;
     return {job_of_[earlier.command],
             own && same_rows && by_element && first.columns == second.columns &&
                 earlier.operand->offset() == later.operand->offset(),
-            same_rows && (own || first.rows == 1)};
+            same_rows && (own || first.rows == 1), slabs};
   }
 
   // Those in the last phase. The others are met by then anyway.
@@ -123,6 +137,7 @@ class Fuser {
 
   JobKind own_kind(const Command& command) const {
     if (command.is_batched_product() && !is_for_cpu() && suits_own_tiles(command)) return JobKind::product;
+    if (is_for_cpu() && tracing::is_light_batch(command)) return JobKind::rows;
     const JobKind kind = job_kind_of(command);
     const bool is_large_product = kind == JobKind::library && command.is_product() && !command.is_batched_product();
     return is_large_product && is_for_cpu() ? JobKind::product : kind;
@@ -164,6 +179,22 @@ class Fuser {
     return makes_planes;
   }
 
+  int joint_slabs(const Command& command, const std::vector<Dependency>& waits) const {
+    int slabs = most_slabs_of(command);
+    for (const Dependency& wait : waits) slabs = std::gcd(slabs, std::gcd(wait.slabs, drafts_[wait.job].slabs));
+    return slabs;
+  }
+
+  // Whether the CPU should take commands of different shapes together, a few slabs at a time.
+  bool suits_slabs(const Command& command, const std::set<int>& jobs, int slabs) const {
+    const auto fits = [&](const Command& each) {
+      return slabs >= enough_slabs || each.work() / slabs <= widest_shared_row;
+    };
+    return tracing::may_be_traced(command) && fits(command) && std::ranges::all_of(jobs, [&](int job) {
+             return std::ranges::all_of(drafts_[job].commands, [&](int index) { return fits(program_[index]); });
+           });
+  }
+
   std::optional<JobKind> joint_kind(const Command& command, const std::vector<Dependency>& waits,
                                     const std::set<int>& jobs) const {
     if (jobs.size() == 1 && std::ranges::all_of(waits, &Dependency::within_element) &&
@@ -181,13 +212,20 @@ class Fuser {
     const std::size_t products = kinds.count(JobKind::product);
     const bool stays_in_registers = !is_for_cpu() && kinds.count(JobKind::elements) == kinds.size() &&
                                     std::ranges::all_of(waits, &Dependency::within_element);
-    if (length > (stays_in_registers ? longest_job_in_registers : longest_job) || kinds.contains(JobKind::library) ||
-        kinds.contains(JobKind::nested) || kinds.contains(JobKind::planes))
+    const bool is_traced = is_for_cpu() && tracing::may_be_traced(command);
+    if (length > (is_traced            ? longest_traced_job
+                  : stays_in_registers ? longest_job_in_registers
+                                       : longest_job) ||
+        kinds.contains(JobKind::library) || kinds.contains(JobKind::nested) || kinds.contains(JobKind::planes))
       return std::nullopt;
     if (command.is_by_element() && !kinds.contains(JobKind::rows) && products <= 1 &&
         std::ranges::all_of(waits, &Dependency::within_element)) {
       return products == 1 ? JobKind::product : JobKind::elements;
     }
+    if (const int slabs = joint_slabs(command, waits);
+        is_for_cpu() && products == 0 &&
+        (slabs != command.rows || command.is_batched_product() || !std::ranges::all_of(waits, &Dependency::within_row)))
+      return suits_slabs(command, jobs, slabs) ? std::optional(JobKind::rows) : std::nullopt;
     if (products == 0 && narrow && std::ranges::all_of(waits, &Dependency::within_row)) return JobKind::rows;
     if (jobs.size() == 1 && reads_planes_of(command, drafts_[*jobs.begin()])) return JobKind::planes;
     return std::nullopt;
@@ -222,9 +260,35 @@ class Fuser {
     return true;
   }
 
-  void place(int index, const std::vector<Dependency>& waits) {
+  static std::set<int> jobs_of(const std::vector<Dependency>& waits) {
     std::set<int> jobs;
     for (const Dependency& dependency : waits) jobs.insert(dependency.job);
+    return jobs;
+  }
+
+  // On the CPU, a traced job that nothing else awaits moves down to the first command that needs it, so that its
+  // results stay in registers.
+  void delay_traced_inputs(int index, const std::vector<Dependency>& waits) {
+    const auto is_traced = [&](int each) { return tracing::may_be_traced(program_[each]); };
+    if (!is_for_cpu() || !is_traced(index) || waits.empty()) return;
+    const auto joins = [&] {
+      const std::vector<Dependency> last = latest(waits);
+      return joint_kind(program_[index], last, jobs_of(last)).has_value();
+    };
+    const int phase = drafts_[latest(waits).front().job].phase + (joins() ? 0 : 1);
+    for (const int job : jobs_of(waits)) {
+      Draft& draft = drafts_[job];
+      const auto is_by_element = [&](const Dependency& wait) { return wait.job != job || wait.within_element; };
+      if (draft.phase == phase || draft.is_awaited || !std::ranges::all_of(waits, is_by_element) ||
+          !std::ranges::all_of(draft.commands, is_traced))
+        continue;
+      const int before = std::exchange(draft.phase, phase);
+      if (!joins()) draft.phase = before;
+    }
+  }
+
+  void place(int index, const std::vector<Dependency>& waits) {
+    std::set<int> jobs = jobs_of(waits);
     int phase = jobs.empty() ? -1 : drafts_[*jobs.begin()].phase;
     if (phase <= 0 && std::ranges::any_of(program_[index].operands,
                                           [&](const Operand& operand) { return late_.contains(operand.block); })) {
@@ -234,14 +298,16 @@ class Fuser {
     const std::optional<JobKind> kind = jobs.empty() ? std::nullopt : joint_kind(program_[index], waits, jobs);
     if (!kind) {
       job_of_.push_back(static_cast<int>(drafts_.size()));
-      drafts_.push_back({own_kind(program_[index]), phase + 1, {index}});
+      drafts_.push_back({own_kind(program_[index]), phase + 1, {index}, false, most_slabs_of(program_[index])});
       return;
     }
     // A product stays first in its job.
     const auto product = std::ranges::find(jobs, JobKind::product, [&](int job) { return drafts_[job].kind; });
     const int host = product != jobs.end() ? *product : *jobs.begin();
+    drafts_[host].slabs = joint_slabs(program_[index], waits);
     jobs.erase(host);
     for (const int job : jobs) {
+      drafts_[host].is_awaited = drafts_[host].is_awaited || drafts_[job].is_awaited;
       for (const int command : std::exchange(drafts_[job].commands, {})) {
         drafts_[host].commands.push_back(command);
         job_of_[command] = host;

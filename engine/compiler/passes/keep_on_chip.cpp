@@ -69,23 +69,6 @@ bool is_row_wise_time_loop(const Command& command) {
 
 }  // namespace
 
-bool keeps_rows_apart(const Command& command) {
-  constexpr std::int64_t most_cached_weights = 1 << 17;
-  if (!is_row_wise_time_loop(command)) return false;
-  std::int64_t weights = 0;
-  BlockSet shared;
-  for (const Command& each : *command.body()) {
-    if (each.is_product()) weights += each.work() / each.rows;
-    for (const Operand& operand : each.operands) {
-      if (operand.reach != Reach::own) shared.insert(operand.block);
-    }
-  }
-  return weights <= most_cached_weights && std::ranges::none_of(command.operands, [&](const Operand& operand) {
-           return shared.contains(operand.block) &&
-                  (operand.writes() || command.repeat()->shifts.contains(operand.block));
-         });
-}
-
 std::optional<Cluster> find_cluster(const Command& command, int largest) {
   if (largest == 0 || !is_row_wise_time_loop(command)) return std::nullopt;
   const Program& body = command.repeat()->body;

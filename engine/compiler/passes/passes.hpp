@@ -38,8 +38,6 @@ std::vector<Phase> fuse(Program program, LargeProducts large, const BlockSet& la
 
 std::optional<Cluster> find_cluster(const Command& command, int largest);
 
-bool keeps_rows_apart(const Command& command);
-
 Lifetimes find_lifetimes(const Plan& plan, const std::vector<Block>& blocks, const BlockSet& kept);
 
 void mark_unstored(std::vector<Phase>& phases, BlockSet wanted_later);

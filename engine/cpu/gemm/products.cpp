@@ -175,6 +175,12 @@ void multiply(const Product& product, Region region, Vectors vectors) {
   if (product.is_packed) return run<ByPanels>(product, region, vectors);
   if (std::int64_t{product.rows} * product.columns * product.depth <= most_plain_work)
     return multiply_plainly(product, region);
+  // One column is one row of the transposed product.
+  if (product.columns == 1 && product.rows > 1 && product.c_row == 1) {
+    Product row = transposed(product);
+    std::swap(row.rows, row.columns);
+    return multiply(row, transposed(region), vectors);
+  }
   // Summing a vector's lanes costs each result about what transposing this many values of B costs.
   constexpr int transposed_for_a_sum = 4;
   if (product.a_depth != 1 || product.b_depth != 1 || product.depth < lanes_of(vectors) ||
