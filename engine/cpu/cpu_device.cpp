@@ -18,14 +18,12 @@ class CpuDevice : public Device {
     constexpr std::size_t alignment = 256;
     // The system would promise more than it has, and kill the program when it is used.
     if (bytes > free_bytes()) return nullptr;
-    static const int stagger = std::getenv("ST") ? std::atoi(std::getenv("ST")) : 0;  // TUNE
-    const std::size_t skew = bytes >= 65536 ? allocations_.size() * stagger * alignment % 65536 : 0;
-    std::size_t room = bytes + alignment + skew;
+    std::size_t room = bytes + alignment;
     // Huge pages would gain only about 1% of a step (Zen 3).
     void* start = std::calloc(room, 1);  // NOLINT(cppcoreguidelines-no-malloc): untouched pages cost nothing
     if (start == nullptr) return nullptr;
     Owner owner(start, &std::free);
-    auto* aligned = static_cast<std::byte*>(std::align(alignment, bytes, start, room)) + skew;
+    auto* aligned = static_cast<std::byte*>(std::align(alignment, bytes, start, room));
     allocations_.emplace(aligned, std::pair(std::move(owner), bytes));
     used_ += bytes;
     return aligned;

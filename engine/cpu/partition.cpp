@@ -8,7 +8,7 @@ namespace {
 // Columns are cut only between whole vectors, since the vector and scalar forms of a function may round differently.
 constexpr int column_grain = 32;
 constexpr int row_grain = 4;
-const int cached_elements = std::getenv("CE") ? std::atoi(std::getenv("CE")) : 4096;  // TUNE
+constexpr int cached_elements = 4096;
 
 // The edges of about equal pieces, at multiples of the grain.
 std::vector<int> edges(int length, std::int64_t pieces, int grain) {

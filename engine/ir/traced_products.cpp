@@ -1,6 +1,5 @@
 // A batch of small matrices, or of vectors times matrices, does too little with each value to repay a microkernel's
 // start. As a trace it runs in one loop with the commands around it.
-#include <cstdlib>
 #include <utility>
 
 #include "engine/ir/trace.hpp"
@@ -41,8 +40,7 @@ Trace trace_over(int batch, const std::vector<Loop>& loops) {
 }  // namespace
 
 bool is_light_batch(const Command& command) {
-  static const int mode = std::getenv("LB") ? std::atoi(std::getenv("LB")) : 1;  // TUNE
-  if (!command.is_batched_product() || mode == 0) return false;
+  if (!command.is_batched_product()) return false;
   const MatrixProduct product = command.product();
   const bool has_vector = product.rows == 1 || product.columns == 1 || product.depth == 1;
   return command.work() / product.batch <= (has_vector ? most_work_of_vectors : most_work_of_matrices) &&

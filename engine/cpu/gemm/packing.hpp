@@ -52,7 +52,6 @@ GANGLION_INLINE void copy_panel(const Product& p, const float* from, int depth, 
   const int whole = columns / Width * Width;
   const std::ptrdiff_t b_depth = p.b_depth;
   const std::ptrdiff_t b_column = p.b_column;
-  const int copied_depth = b_column == 1 ? depth : depth / Width * Width;
   if (b_column == 1) {
     for (int k = 0; k < depth; ++k) {
       for (int i = 0; i < packed_columns; i += Width) {
@@ -61,13 +60,19 @@ GANGLION_INLINE void copy_panel(const Product& p, const float* from, int depth, 
         Floats<Width>::load(values, from + k * b_depth + i);
         Floats<Width>::store(to + k * stride + i, values);
       }
+      if (whole == columns) continue;
+      const float* rest = from + k * b_depth + whole;
+      float* last = to + k * stride + whole;
+#pragma omp simd
+      for (int lane = 0; lane < Width; ++lane) last[lane] = lane < columns - whole ? rest[lane] : 0;
     }
-  } else {
-    for (int column = 0; column < whole; column += Width) {
-      for (int k = 0; k < copied_depth; k += Width) {
-        transpose_square<Width>(from + column * b_column + k, b_column, to + k * stride + column, stride,
-                                std::make_integer_sequence<int, Width>{});
-      }
+    return;
+  }
+  const int copied_depth = depth / Width * Width;
+  for (int column = 0; column < whole; column += Width) {
+    for (int k = 0; k < copied_depth; k += Width) {
+      transpose_square<Width>(from + column * b_column + k, b_column, to + k * stride + column, stride,
+                              std::make_integer_sequence<int, Width>{});
     }
   }
   for (int k = whole < columns ? 0 : copied_depth; k < depth; ++k) {

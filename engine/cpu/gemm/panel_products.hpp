@@ -123,17 +123,13 @@ class PanelProduct {
     const std::ptrdiff_t c_row = p.c_row;
     const int last_lanes = panel.columns - (Count - 1) * Width;
     const bool adds = panel.adds;
+    float edge[Rows * Width];
 #pragma GCC unroll 24
     for (int i = 0; i < Rows * Count; ++i) {
       float* to = c + i / Count * c_row + i % Count * Width;
       Vector sum = sums[i / Count][i % Count];
       if (i % Count == Count - 1 && last_lanes < Width) {
-        float lanes[Width];
-        Floats<Width>::store(lanes, sum);
-#pragma omp simd
-        for (int lane = 0; lane < Width; ++lane) {
-          if (lane < last_lanes) to[lane] = adds ? to[lane] + lanes[lane] : lanes[lane];
-        }
+        Floats<Width>::store(edge + i / Count * Width, sum);
         continue;
       }
       if (adds) {
@@ -143,6 +139,20 @@ class PanelProduct {
       }
       Floats<Width>::store(to, sum);
     }
+#pragma GCC unroll 1
+    for (int row = 0; row < Rows && last_lanes < Width; ++row)
+      store_lanes<Width / 2>(c + row * c_row + (Count - 1) * Width, edge + row * Width, last_lanes, adds);
+  }
+
+  // In parts of halving length, since a masked store takes 18 cycles on Zen 3.
+  template <int Part>
+  GANGLION_INLINE static void store_lanes(float* to, const float* from, int count, bool adds) {
+    if ((count & Part) != 0) {
+      float part[Part];
+      for (int lane = 0; lane < Part; ++lane) part[lane] = adds ? to[lane] + from[lane] : from[lane];
+      std::memcpy(to, part, sizeof part);
+    }
+    if constexpr (Part > 1) store_lanes<Part / 2>(to + (count & Part), from + (count & Part), count, adds);
   }
   // NOLINTEND(*-avoid-c-arrays)
 };

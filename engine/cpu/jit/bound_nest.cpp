@@ -75,7 +75,7 @@ Loops loops_of(const tracing::Trace& nest, const std::vector<Place>& places, con
                      [&](std::size_t stream) { return distance_of(nest.streams[stream].rows, periods[axis]); });
   }
   if (loops.lengths.empty()) add_outer_loop(loops, 1, [](std::size_t /*stream*/) { return 1; });
-  if (!std::getenv("NI")) interleave_totals(nest, loops);  // TUNE
+  interleave_totals(nest, loops);
   return loops;
 }
 

@@ -99,9 +99,7 @@ void Streams::prefetch_next_turn(const VectorInstruction& instruction, const Xby
   if (shift == 0 || std::abs(shift) > farthest || step_of(instruction.immediate) != 1 ||
       instruction.column % values_of_a_line != 0)
     return;
-  static const int mode = std::getenv("PF") ? std::atoi(std::getenv("PF")) : 1;  // TUNE
-  if (mode == 1) code_.prefetcht1(code_.ptr[moved(start, 4 * shift)]);
-  if (mode == 2) code_.prefetcht0(code_.ptr[moved(start, 4 * shift)]);
+  code_.prefetcht0(code_.ptr[moved(start, 4 * shift)]);
 }
 
 // The lanes past `count` become zero. A masked move would be shorter, but a masked store takes 18 cycles on Zen 3.

@@ -77,8 +77,7 @@ class Unroller {
 
 // The order of a sum follows from the width, which therefore must not depend on what else is in the body.
 int chunk_width_of(std::span<const Instruction> body) {
-  static const std::size_t longest_small_body = std::getenv("SB") ? std::atoi(std::getenv("SB")) : 24;
-  /* TUNE */  // four vectors of a longer one would spill many registers
+  constexpr std::size_t longest_small_body = 24;  // four vectors of a longer one would spill many registers
   return (body.size() <= longest_small_body || std::ranges::any_of(body, &Instruction::reduces) ? 4 : 2) * lanes;
 }
 
