@@ -27,10 +27,8 @@ class PanelProduct {
         Panel panel{p.b + left * p.b_column + first * p.b_depth, p.b_depth, std::min(slice, p.depth - first),
                     std::min(wide, region.end_column - left), p.adds || first > 0};
         if (p.is_packed) {
-          const int inside = left % packed_columns;
-          panel.values =
-              p.b + std::ptrdiff_t{left - inside} * p.depth + std::ptrdiff_t{first} * packed_columns + inside;
-          panel.stride = packed_columns;
+          panel.values = p.b + std::ptrdiff_t{left} * p.depth + std::ptrdiff_t{first} * wide;
+          panel.stride = wide;
         } else if (p.b_column != 1 || panel.columns % Width != 0 ||
                    // Rows far apart would evict each other from the cache before the next tile reads them.
                    (region.end_row - region.first_row > 2 * High && p.b_depth > 8 * wide)) {

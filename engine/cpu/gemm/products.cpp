@@ -116,9 +116,10 @@ struct ByDotsOfOneRow {
 struct Packing {
   template <int Width, int Across>
   GANGLION_INLINE static void run(const Product& p, Region /*all*/) {
-    for (int left = 0; left < p.columns; left += packed_columns) {
-      copy_panel<Width>(p, p.b + left * p.b_column, p.depth, std::min(packed_columns, p.columns - left),
-                        p.c + std::ptrdiff_t{left} * p.depth, packed_columns);
+    constexpr int wide = Width * Across;
+    for (int left = 0; left < p.columns; left += wide) {
+      copy_panel<Width>(p, p.b + left * p.b_column, p.depth, std::min(wide, p.columns - left),
+                        p.c + std::ptrdiff_t{left} * p.depth, wide);
     }
   }
 };
@@ -126,7 +127,10 @@ struct Packing {
 void multiply_densely(const Product& p, Region region, Vectors vectors) {
   constexpr int crowded_stride = 256;  // values this far apart fall in a few sets of the cache
   const int columns = region.end_column - region.first_column;
-  if (p.rows > 1 && p.a_row == 1 && p.a_depth % crowded_stride == 0 && columns >= 12 * lanes_of(vectors))
+  constexpr int uncached_depth = 2048;  // with such strides, A then comes from far away
+  const bool is_slow_in_place =
+      p.a_depth % crowded_stride == 0 || (p.a_depth > crowded_stride && p.depth >= uncached_depth);
+  if (p.rows > 1 && p.a_row == 1 && is_slow_in_place && columns >= 12 * lanes_of(vectors))
     return run<ByPanelsOfBoth>(p, region, vectors);
   if (const int wide = ByPanelsOfOneRow::across * lanes_of(vectors);
       p.rows == 1 && p.b_column == 1 && columns >= wide) {

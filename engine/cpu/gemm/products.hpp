@@ -45,7 +45,7 @@ inline int even_slice(int depth, int longest) {
 
 inline int lanes_of(Vectors vectors) { return vectors == Vectors::avx512 ? 16 : vectors == Vectors::avx2 ? 8 : 4; }
 
-// Lays B out as panels of `packed_columns`, each with all of the depth.
+// Lays B out as the panels that these vectors take, each with all of the depth. Their width divides `packed_columns`.
 void pack_b(const Product& product, float* copy, Vectors vectors);
 
 void multiply(const Product& product, Region region, Vectors vectors);
