@@ -57,7 +57,7 @@ void check_product(std::mt19937& random, cpu::Vectors vectors, Kind kind) {
     }
   }
   cpu::PackedOperands packed;
-  if (below(4) == 0 && region.first_column % cpu::packed_columns == 0) packed.serve(p).refresh();
+  if (below(4) == 0 && region.first_column % cpu::packed_columns == 0) packed.serve(p).refresh(vectors);
   multiply(p, region, vectors);
   EXPECT_TRUE(are_same(blocks[2], expected))
       << p.rows << " x " << p.columns << " x " << p.depth << " with vectors " << static_cast<int>(vectors);

@@ -190,7 +190,9 @@ class Fuser {
     const auto fits = [&](const Command& each) {
       return slabs >= enough_slabs || each.work() / slabs <= widest_shared_row;
     };
-    return tracing::may_be_traced(command) && fits(command) && std::ranges::all_of(jobs, [&](int job) {
+    // An outer product starts a job of its own, in which an update can take it in one pass.
+    return tracing::may_be_traced(command) && scaled_lines_operand(command) == nullptr && fits(command) &&
+           std::ranges::all_of(jobs, [&](int job) {
              return std::ranges::all_of(drafts_[job].commands, [&](int index) { return fits(program_[index]); });
            });
   }

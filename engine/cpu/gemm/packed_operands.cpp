@@ -15,6 +15,6 @@ PackedOperands::Copy& PackedOperands::serve(Product& product) {
   return copy;
 }
 
-void PackedOperands::Copy::refresh() { pack_b(original, lines.front().values.data(), widest_vectors()); }
+void PackedOperands::Copy::refresh(Vectors vectors) { pack_b(original, lines.front().values.data(), vectors); }
 
 }  // namespace ganglion::cpu

@@ -19,7 +19,7 @@ class PackedOperands {
     Product original;
     std::vector<Line> lines;
 
-    void refresh();
+    void refresh(Vectors vectors = widest_vectors());  // for products with these
   };
 
   // Makes the product read a copy, which is out of date until it is refreshed.
