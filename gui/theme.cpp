@@ -82,7 +82,7 @@ QLabel[look="help"] { color: $faint; border-top: 1px solid $border; padding: 6px
 QLabel[look="notice"], QLabel[look="alarm"] { background: $card; border: 1px solid $accent; border-radius: 6px; }
 QLabel[look="alarm"] { border-color: $error; }
 QWidget[look="panel"], QScrollArea, QTreeView, QListView, QTableView, QPlainTextEdit { background: $panel; border: none; }
-QPlainTextEdit[look="code"] { background: $field; font-family: "$code"; font-size: 12px; }
+QPlainTextEdit[look="code"] { background: $field; font-family: "$code"; font-size: 13px; }
 QWidget[look="popup"] { background: $panel; border: 1px solid $border; }
 QTreeView, QListView { outline: none; }
 QTreeView::item { padding: 2px 0; }
