@@ -1,6 +1,7 @@
 # Writes on from a prompt with the weights of text-lstm.yaml. Give both the same data.file, which holds the alphabet.
 #   ganglion run projects/text-lstm.yaml --save lstm.safetensors
 #   ganglion run projects/text-generate.yaml --load lstm.safetensors --set 'prompt.text=The boy ' --set next.temperature=0.5
+# Without those weights it writes gibberish. In the editor, load them with "Load weights" in the menu Run.
 format: 1
 name: Text from a character LSTM
 seed: 1

@@ -96,7 +96,7 @@ Findings check_text(const editing::Revision& revision, const std::string& node, 
   const editing::Revision& tried = made ? *made : revision;
   const Node* found = tried.find_node(node);
   if (found == nullptr || found->type == nullptr)
-    return {before, {{Severity::error, "the project no longer has this node; Undo brings it back"}}};
+    return {before, {{Severity::error, "the project no longer has this node; Undo brings it back, and Revert drops the text"}}};
   Findings findings{names_in(tried.graph(), *found, before), problems_in(tried, revision, node, place, lines)};
   for (auto& [word, name] : findings.names) {
     const Block* block = tried.model->find_block(name.block);

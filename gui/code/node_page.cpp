@@ -164,7 +164,7 @@ void NodePage::show_findings() {
   QStringList lines;
   for (const TextProblem& problem :
        std::span(findings_.problems).first(std::min(most_problems, findings_.problems.size())))
-    lines.append(problem.line > 0 ? QString("Line %1, ").arg(problem.line) + qt(problem.cause)
+    lines.append(problem.line > 0 ? QString("Line %1%2 ").arg(problem.line).arg(problem.column > 0 ? "," : ":") + qt(problem.cause)
                                   : sentence(problem.cause));
   if (!findings_.unfit_weights.empty())
     lines.append("These weights no longer fit: " + qt(list_text(findings_.unfit_weights)) +
