@@ -306,6 +306,7 @@ TEST_P(Live, ProjectsOpenInTurnWhileAnotherThreadTakesSnapshots) {
   });
   for (const char* sample : {"xor", "life", "sine-rtrl", "text-generate", "pendulum-pid", "xor"}) {
     open(Project::open(sample_path(sample)));
+    set(".steps", "1000000000");  // or a schedule could end while this thread waits for a core
     run.watch(watch_of(*revision->model, 2));
     run.run();
     while (run.is_busy()) std::this_thread::yield();
