@@ -14,7 +14,8 @@ void blank_scalars(const Value& value, std::string& source) {
         source.begin() + span.begin, source.begin() + span.end, [](char c) { return c != '\n'; }, ' ');
   };
   if (value.borrowed) return;
-  if (value.is_scalar()) blank(value.span);
+  const std::size_t lines = block_scalar_lines(source, value);
+  if (value.is_scalar()) blank({lines < value.span.end ? lines : value.span.begin, value.span.end});
   for (const Value& item : value.items) blank_scalars(item, source);
   for (const Entry& entry : value.entries) {
     if (entry.key_span.end == entry.key_span.begin) continue;  // merged in from elsewhere

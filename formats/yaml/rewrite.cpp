@@ -134,10 +134,19 @@ class Patcher {
 
   void patch_entry(const Entry& old, const Value& wanted, bool in_flow) {
     if (same_content(old.value, wanted)) return;
+    // A comment may follow the | of a block scalar, so its lines and that sign are replaced apart.
+    if (const std::size_t lines = block_scalar_lines(source_, old.value); lines < old.value.span.end) {
+      edits_.push_back({{lines, line_end(source_, old.value.span.end)}, ""});
+      Entry header = old;
+      header.value.span.end = skip_word(source_, old.value.span.begin);
+      return patch_entry(header, wanted, in_flow);
+    }
     const bool missing = old.value.span.begin == old.value.span.end;
     const bool block_list = old.value.is_list() && !old.value.flow && !old.value.borrowed;
     const bool grows_block = !in_flow && old.value.entries.empty() && !wanted.entries.empty() && !wanted.flow;
-    const std::optional<Literal> literal = in_flow ? std::nullopt : as_literal(wanted, indent_of(source_, old) + 2);
+    const bool follows_a_comment = source_.find('#', old.key_span.end) < old.value.span.begin;
+    const std::optional<Literal> literal =
+        in_flow || follows_a_comment ? std::nullopt : as_literal(wanted, indent_of(source_, old) + 2);
     if (literal) {
       edits_.push_back({{old.key_span.end, end_of(source_, old)}, ": " + literal->header});
       insert_lines(end_of(source_, old), literal->lines);

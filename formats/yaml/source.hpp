@@ -33,6 +33,9 @@ std::string without_lone_returns(std::string text);
 
 struct Value;
 
+// Where the lines start below the | or > of a scalar, or npos if it has neither.
+std::size_t block_scalar_lines(std::string_view source, const Value& value);
+
 // A text of several lines as it is written after `|`.
 struct Literal {
   std::string header;

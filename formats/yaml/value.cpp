@@ -44,6 +44,11 @@ std::string indented(std::string_view lines, std::size_t indent) {
 
 }  // namespace
 
+std::size_t block_scalar_lines(std::string_view source, const Value& value) {
+  const bool is_block = value.is_scalar() && source.substr(value.span.begin, 1).find_first_of("|>") == 0;
+  return is_block ? line_end(source, value.span.begin) : std::string_view::npos;
+}
+
 std::optional<Literal> as_literal(const Value& value, std::size_t indent) {
   const std::string& text = value.text;
   const auto is_control = [](unsigned char c) { return (c < 0x20 && c != '\n') || c == 0x7F; };

@@ -84,6 +84,9 @@ TEST(NodeText, KeepsItsBlockScalarWhenOnlyThePropertyIsSet) {
     EXPECT_EQ(draft.description("cell").find("code")->text, code);
     EXPECT_TRUE(draft.project().source().ends_with("    outputs: [y]\n    # Last.\n" + below_the_cell));
   }
+  editing::set_property(draft, "cell.inputs", "a\nb");
+  editing::set_property(draft, "cell.inputs", "c\nd");
+  EXPECT_TRUE(contains(draft.text_after(source), "Equations\n    inputs: |-  # its wire\n      c\n      d\n\n"));
   editing::set_property(draft, "cell.code", "y = x\nz = y\n");
   EXPECT_TRUE(contains(draft.project().source(), "    code: |\n      y = x\n      z = y\n    outputs"));
 }
