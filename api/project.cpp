@@ -89,7 +89,8 @@ void Project::set(const std::string& address, const std::string& value) {
 
 void Project::define(const std::string& type, Function function) {
   with_public_errors([&] {
-    if (find_type(standard_nodes(), type) != nullptr) refuse("there is already a node type '{}'", type);
+    const NodeType* standard = find_type(standard_nodes(), type);
+    if (standard != nullptr && !standard->file) refuse("there is already a node type '{}'", type);
     Registry registry = *state_->registry;
     std::erase_if(registry, [&](const NodeType& earlier) { return folded(earlier.name) == folded(type); });
     registry.push_back(function_type(type, std::move(function)));

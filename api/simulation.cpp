@@ -6,6 +6,8 @@
 
 #include "api/shared.hpp"
 #include "base/text.hpp"
+#include "engine/model/structure.hpp"
+#include "engine/project/expansion.hpp"
 #include "engine/runtime/run_controller.hpp"
 #include "exchange/export.hpp"
 
@@ -16,6 +18,7 @@ struct Simulation::State {
   std::vector<std::string> warnings;
   std::unique_ptr<RunController> run;
   std::optional<Model> with_live_settings;
+  std::string structure;
 
   std::vector<std::string> observed;
   std::vector<Tracked> tracked;
@@ -37,6 +40,7 @@ struct Simulation::State {
 
   void build(const ganglion::Project& project, const BackendRequest& backend) {
     Model model = checked_model(project, *registry, warnings);
+    structure = structure_with(project, model);
     tracked = with_unlearned_losses(model, {});
     const auto print = [](std::string_view text) {
       std::fwrite(text.data(), 1, text.size(), stdout);
@@ -90,18 +94,38 @@ struct Simulation::State {
     if (steps_left == 0) run->check_weights_if_cheap();
   }
 
-  void require_live(const std::string& address) const {
+  std::string structure_with(const ganglion::Project& project, const Model& model) const {
+    Diagnostics ignored("");
+    return structure_of(expand_project(project, *registry, ignored).plain(), *registry, model);
+  }
+
+  // Whether a constant is live shows only once the changed project is built.
+  bool may_be_live(const std::string& address) const {
     const Graph& graph = simulation().model().graph;
     const auto node = graph.by_address.find(address.substr(0, address.find('.')));
-    const Property* property =
-        node == graph.by_address.end() || node->second == root_node
-            ? nullptr
-            : find_named(graph.nodes[node->second].type->properties, address.substr(address.find('.') + 1));
-    if (property == nullptr || !property->live)
-      refuse(
-          "'{}' is no property that can change during a run; set it in the project, make a new simulation, and load "
-          "the weights",
-          address);
+    if (node == graph.by_address.end() || node->second == root_node) return false;
+    const NodeType& type = *graph.nodes[node->second].type;
+    const std::string key = folded(address.substr(address.find('.') + 1));
+    const Property* property = find_named(type.properties, key);
+    return (property != nullptr && (property->live || type.file)) || key == "constants" ||
+           key.starts_with("constants.");
+  }
+
+  [[noreturn]] static void refuse_change(const std::string& address) {
+    refuse(
+        "'{}' is no property that can change during a run; set it in the project, make a new simulation, and load "
+        "the weights",
+        address);
+  }
+
+  void require_same_structure(const std::string& address, const ganglion::Project& changed, const Model& model) const {
+    if (structure_with(changed, model) == structure) return;
+    std::vector<std::string> ignored;
+    const ganglion::Project& project = run->project();
+    if (structure_with(project, checked_model(project, *registry, ignored)) == structure) refuse_change(address);
+    refuse(
+        "the file of a group or a type has changed since the simulation was made; make a new one, and load the "
+        "weights");
   }
 };
 
@@ -205,11 +229,12 @@ void Simulation::write(const std::string& address, const Tensor& tensor) {
 void Simulation::set(const std::string& address, const std::string& value) {
   State& state = *state_;
   state.in_turn([&] {
-    state.require_live(address);
+    if (!state.may_be_live(address)) State::refuse_change(address);
     ganglion::Project changed = state.run->project();
     changed.set(address, value);
     std::vector<std::string> ignored;
     Model model = checked_model(changed, *state.registry, ignored);
+    state.require_same_structure(address, changed, model);
     state.run->take_live_properties(
         std::move(changed), state.with_live_settings ? *state.with_live_settings : state.simulation().model(), model);
     state.with_live_settings = std::move(model);
@@ -238,6 +263,7 @@ void Simulation::resume(const std::filesystem::path& path) {
     state.run = state.run->resumed(Checkpoint(path));
     state.simulation().observe(state.observed, state.tracked);
     state.with_live_settings.reset();
+    state.structure = state.structure_with(state.run->project(), state.simulation().model());
   });
 }
 

@@ -16,10 +16,12 @@ function(embed_files target function)
 #include "kernels/core/embedded.hpp"
 
 @data@
-std::span<const ganglion::kernels::EmbeddedFile> ganglion::kernels::@function@() {
+namespace ganglion::kernels {
+std::span<const EmbeddedFile> @function@() {
   static const EmbeddedFile files[] = {
 @entries@  };
   return files;
+}
 }
 ]])
   set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${EMBED_FILES}")

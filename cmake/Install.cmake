@@ -20,7 +20,7 @@ install(TARGETS ganglion_api LIBRARY DESTINATION lib COMPONENT program NAMELINK_
 if(TARGET ganglion_mpi)
   install(TARGETS ganglion_mpi DESTINATION lib/ganglion COMPONENT program)
 endif()
-install(DIRECTORY projects examples DESTINATION share/ganglion COMPONENT program)
+install(DIRECTORY projects library examples DESTINATION share/ganglion COMPONENT program)
 install(DIRECTORY docs DESTINATION share/doc/ganglion COMPONENT program)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/ganglion COMPONENT program)
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "editing/revision.hpp"
-#include "engine/project/includes.hpp"
+#include "engine/project/expansion.hpp"
 
 namespace ganglion::editing {
 
 const Graph& Draft::graph() {
   if (!graph_) {
     Diagnostics ignored(project_.path().string());
-    whole_ = with_included_groups(project_, ignored);
+    whole_ = expand_project(project_, registry_, ignored).tree;
     graph_ = read_graph(project_, registry_, ignored);
   }
   return *graph_;
@@ -35,7 +35,7 @@ bool Draft::is_own(const std::string& address) const {
   if (own == nullptr || own->find("type") != nullptr) return own != nullptr;
   // Without a type it is a change to a node of some file, or else a broken node.
   for (std::string group = split_address(address).first; !group.empty(); group = split_address(group).first) {
-    if (find_description(project_.tree(), group)->find("file") != nullptr) return false;
+    if (has_nodes_from_a_file(*find_description(project_.tree(), group))) return false;
   }
   return true;
 }

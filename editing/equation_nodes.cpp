@@ -36,7 +36,7 @@ bool has_equations(const NodeType* type) {
 
 bool is_generated(const Model& model, const Block& block) {
   const auto node = model.graph.by_address.find(node_of(block.address));
-  return node != model.graph.by_address.end() && has_equations(model.graph.nodes[node->second].type) &&
+  return node != model.graph.by_address.end() && has_equations(model.graph.nodes[node->second].base_type()) &&
          !is_formula_name(member_of(block.address));
 }
 

@@ -62,15 +62,9 @@ bool Inputs::is_declared(const std::string& name) const {
 // A name that a formula or an inner node uses stays as an open port.
 bool Inputs::is_needed(const std::string& name) const {
   if (node_.type->nesting != Nesting::leaf) return true;
-  const auto is_letter = [](unsigned char c) { return c == '_' || std::isalnum(c) != 0; };
   return std::ranges::any_of(node_.type->properties, [&](const Property& property) {
-    if ((!property.is_text() && property.type != PropertyType::map) || !node_.properties.has(property.name))
-      return false;
-    const std::string text = " " + node_.properties.text(property.name) + " ";
-    for (std::size_t at = text.find(name, 1); at < text.size() - 1; at = text.find(name, at + 1)) {
-      if (!is_letter(text[at - 1]) && !is_letter(text[at + name.size()])) return true;
-    }
-    return false;
+    return (property.is_text() || property.type == PropertyType::map) && node_.properties.has(property.name) &&
+           mentions_name(node_.properties.text(property.name), name);
   });
 }
 

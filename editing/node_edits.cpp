@@ -59,7 +59,7 @@ auto place_of(std::vector<yaml::Entry>& entries, const std::string& node) {
 }
 
 yaml::Value new_description(const NodeType& type) {
-  yaml::Value description = yaml::Value::map(type.nesting == Nesting::leaf);
+  yaml::Value description = yaml::Value::map(type.nesting == Nesting::leaf || type.file);
   description.set("type", yaml::Value::scalar(type.name));
   return description;
 }
@@ -81,7 +81,9 @@ void finish(Draft& draft, const Meanings& meanings, const Moves& moves, const st
 
 std::string add_node(Draft& draft, const std::string& group, const NodeType& type, bool gets_a_wire) {
   std::set<std::string> taken = taken_names(draft.graph(), group);
-  const std::string name = take_name(snake_case(type.name), taken);
+  std::string stem = std::filesystem::path(type.name).stem().string();
+  std::ranges::replace(stem, '.', '_');
+  const std::string name = take_name(snake_case(stem), taken);
   members(draft, group)
       .push_back({name, has_equations(&type) ? example_equations(type, gets_a_wire) : new_description(type)});
   draft.settle();
@@ -150,7 +152,7 @@ std::string group_nodes(Draft& draft, const std::vector<std::string>& nodes, con
 
 std::vector<std::string> ungroup(Draft& draft, const std::string& group) {
   draft.require_own(group);
-  if (draft.description(group).find("file") != nullptr && draft.node(group).is(Nesting::group))
+  if (has_nodes_from_a_file(draft.description(group)))
     refuse("the nodes of '{}' come from a file; copy them, and paste them outside it", group);
   const Meanings meanings(draft);
   const std::string parent = split_address(group).first;
@@ -178,6 +180,11 @@ void set_property(Draft& draft, const std::string& address, const std::string& t
   const Property* property =
       type != nullptr ? find_named(type->properties, key) : find_named(project_properties(), key);
 
+  // A type's constant may also stand under `constants`.
+  if (yaml::Value* constants = type != nullptr && type->file ? draft.written(node).find("constants") : nullptr) {
+    std::erase_if(constants->entries, [&](const yaml::Entry& entry) { return folded(entry.key) == key; });
+    if (constants->entries.empty()) draft.written(node).erase("constants");
+  }
   if (key.find('.') != std::string::npos) {
     if (text.empty()) refuse("'{}' needs a value", member_of(key));
     draft.written(node).map_at(node_of(key), true).set(member_of(key), parse_setting(text));

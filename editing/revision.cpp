@@ -4,29 +4,24 @@
 #include <new>
 
 #include "base/text.hpp"
-#include "engine/project/includes.hpp"
+#include "engine/model/structure.hpp"
+#include "engine/project/expansion.hpp"
 #include "engine/runtime/checkpoints/checkpoint.hpp"
 
 namespace ganglion::editing {
 namespace {
 
-void forget_live_properties(yaml::Value& group, const Registry& registry) {
-  yaml::Value* nodes = group.find("nodes");
-  if (nodes == nullptr) return;
-  for (yaml::Entry& node : nodes->entries) {
-    forget_live_properties(node.value, registry);
-    const yaml::Value* name = node.value.find("type");
-    const NodeType* type = name != nullptr ? find_type(registry, name->text) : nullptr;
-    if (type == nullptr) continue;
-    for (const Property& property : type->properties) {
-      if (property.live) node.value.erase(property.name);
-    }
-  }
-}
-
 yaml::Value without_editor(yaml::Value tree) {
   tree.erase("editor");
   return tree;
+}
+
+// A type is the same object for as long as its file is the same.
+bool has_these_types(const Revision& revision, const Expansion& expansion) {
+  return std::ranges::all_of(expansion.uses, [&](const auto& use) {
+    const Node* node = revision.find_node(use.first);
+    return node != nullptr && node->type == use.second.type.get();
+  });
 }
 
 // Whatever goes wrong, the graph can still be shown and mended.
@@ -58,10 +53,11 @@ bool Revision::has_errors() const { return std::ranges::count(problems, Severity
 std::shared_ptr<const Revision> make_revision(Project project, const Registry& registry, const Revision* before) {
   auto revision = std::make_shared<Revision>();
   Diagnostics repeated(project.path().string());
-  revision->whole = without_editor(with_included_groups(project, repeated));
+  const Expansion expansion = expand_project(project, registry, repeated);
+  revision->whole = without_editor(expansion.tree);
   // The order of keys counts, since a constant may use those before it.
-  if (before != nullptr && before->project.path() == project.path() &&
-      yaml::to_flow_text(revision->whole) == yaml::to_flow_text(before->whole)) {
+  if (before != nullptr && before->project.path() == project.path() && !repeated.has_errors() &&
+      has_these_types(*before, expansion) && yaml::to_flow_text(revision->whole) == yaml::to_flow_text(before->whole)) {
     revision->model = before->model;
     revision->problems = before->problems;
     revision->structure = before->structure;
@@ -69,9 +65,8 @@ std::shared_ptr<const Revision> make_revision(Project project, const Registry& r
     Diagnostics diagnostics(project.path().string());
     revision->model = std::make_shared<const Model>(checked_model(project, registry, diagnostics));
     revision->problems = diagnostics.all();
-    yaml::Value fixed = revision->whole;
-    forget_live_properties(fixed, registry);
-    revision->structure = project.path().parent_path().string() + yaml::to_flow_text(fixed);
+    revision->structure =
+        project.path().parent_path().string() + structure_of(expansion.plain(), registry, *revision->model);
   }
   revision->project = std::move(project);
   revision->registry = &registry;

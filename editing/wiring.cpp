@@ -105,7 +105,10 @@ Meanings::Meanings(Draft& draft) {
       if (const std::optional<Wire>& wire = node.inputs[port])
         consumer.sources.push_back({port, nodes[wire->source].address, wire->block, nodes[wire->through].address});
     }
-    for (const auto& [property, id] : node.references) consumer.references[property] = nodes[id].address;
+    for (const auto& [property, id] : node.references) {
+      // One without its property follows from the group's `share`.
+      if (node.properties.has(property)) consumer.references[property] = nodes[id].address;
+    }
     if (!consumer.sources.empty() || !consumer.references.empty()) consumers_.push_back(std::move(consumer));
   }
 }

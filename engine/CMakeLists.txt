@@ -17,6 +17,10 @@ add_folder_library(engine USES ganglion_formats ganglion_kernel_core WITHOUT ${w
 target_link_libraries(ganglion_engine PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(ganglion_engine PRIVATE GANGLION_VERSION="${PROJECT_VERSION}")
 
+include(Embed)
+file(GLOB_RECURSE shipped_types CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/library/*.yaml)
+embed_files(ganglion_engine embedded_library BASE ${PROJECT_SOURCE_DIR} FILES ${shipped_types})
+
 file(GLOB core_kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/core/*.hpp)
 add_cpu_kernels(ganglion_engine core ${core_kernels})
 

@@ -246,6 +246,15 @@ bool is_formula_name(std::string_view text) {
          text != "or" && text != "not";
 }
 
+bool mentions_name(std::string_view text, std::string_view name) {
+  for (std::size_t at = text.find(name); at < text.size(); at = text.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    if ((at == 0 || !is_name_character(text[at - 1])) && (end == text.size() || !is_name_character(text[end])))
+      return true;
+  }
+  return false;
+}
+
 std::string without_comments(std::string_view code) {
   std::string result;
   while (!code.empty()) {

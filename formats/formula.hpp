@@ -48,6 +48,9 @@ std::vector<Assignment> parse_assignments(std::string_view text);
 
 bool is_formula_name(std::string_view text);
 
+// As a whole word, in a text that need not parse.
+bool mentions_name(std::string_view text, std::string_view name);
+
 // Also without empty lines and the blanks around lines.
 std::string without_comments(std::string_view code);
 

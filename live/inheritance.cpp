@@ -33,7 +33,7 @@ bool belongs_to_a_node(const Model& model, const Block& block) {
 std::string definition_of(const Model& model, NodeId id) {
   const Node& node = model.graph.nodes[id];
   std::string text = node.type->name;
-  for (const Property& property : node.type->properties) {
+  for (const Property& property : node.base_type()->properties) {
     if (!property.live && node.properties.has(property.name))
       text += "\n" + property.name + "=" + node.properties.exact_text(property.name);
   }
@@ -58,7 +58,7 @@ std::string part_of(const Model& model, const Block& block) {
   if (is_on_a_tape(model, block)) return tape_of(node);
   if (const Block* weight = editing::weight_served_by(model, block); weight != nullptr && block.role == Role::state)
     return weight->address + "(moments)";
-  const bool has_equations = editing::has_equations(model.graph.nodes[model.owner_of(block.address)].type);
+  const bool has_equations = editing::has_equations(model.graph.nodes[model.owner_of(block.address)].base_type());
   return has_equations && block.role != Role::scratch ? block.address : node;
 }
 
@@ -122,7 +122,7 @@ std::set<std::string> Inheritance::changed_parts(const Model& model) const {
     const auto before = definitions_.find(node.address);
     if (before != definitions_.end() && before->second == definition_of(model, id)) continue;
     redefined.insert(node.address);
-    if (editing::has_equations(node.type)) changed.insert(node.address);
+    if (editing::has_equations(node.base_type())) changed.insert(node.address);
   }
   for (const NodeId id : model.running_order()) {
     const std::optional<Tape>& tape = model.training[id].gate;

@@ -1,6 +1,8 @@
 // The standard node types, in the order of the editor's palette and the reference.
 #include "nodes/registry.hpp"
 
+#include "engine/project/library.hpp"
+
 // Declares the function that describes a type as it calls it, so that a new type takes one line here and no header.
 #define GANGLION_NODE(palette_category, function) \
   extern NodeType function();                     \
@@ -83,6 +85,7 @@ static Registry all_types() {
   GANGLION_NODE("Output", print);
   GANGLION_NODE("Output", logger);
   GANGLION_NODE("Output", assertion);
+  add_shipped_types(registry);
   return registry;
 }
 

@@ -84,7 +84,12 @@ int dispatch(int count, char** words) {
                             edit_command, export_command})
     add_plugin_option(*command, plugins);
   plan_command->add_flag("--source", source, "Print the CUDA that is generated for a GPU instead");
-  CLI::Option* type_option = nodes_command->add_option("type", type, "A node type, such as Dense")->type_name("TYPE");
+  CLI::Option* type_option =
+      nodes_command
+          ->add_option("type", type, "A node type such as Dense, a type's file, or a project whose types to list")
+          ->type_name("TYPE");
+  nodes_command->add_flag("--source", source, "Print the file of a shipped type, to copy and change")
+      ->needs(type_option);
   nodes_command->add_flag("--markdown", markdown, "Write the whole reference as Markdown")->excludes(type_option);
 
   try {
@@ -114,7 +119,7 @@ int dispatch(int count, char** words) {
   } else if (plan_command->parsed()) {
     source ? plan_source(project, backend) : plan(project, backend);
   } else if (nodes_command->parsed()) {
-    markdown ? write_node_manual() : describe_nodes(type);
+    markdown ? write_node_manual() : describe_nodes(type, source);
   } else {
     tell("{}", program.help());
     return wrong_input;

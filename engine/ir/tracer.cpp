@@ -41,6 +41,7 @@ const Operand* operand_at(const Command& command, std::size_t position) {
 }
 
 Stream own_elements(const Command& command, const Operand& operand) {
+  if (operand.reach == Reach::single) return {&operand, merge_axes(StridedAxes{{command.rows, 0}}), 0};
   const StridedAxes axes =
       operand.is_strided ? operand.layout.axes : StridedAxes{{command.rows, operand.stride()}, {command.columns, 1}};
   return {&operand, merge_axes(std::span(axes).first(axes.size() - 1)), command.columns == 1 ? 0 : axes.back().stride};

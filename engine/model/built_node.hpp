@@ -109,6 +109,7 @@ struct BuiltNode {
   NodeGradient gradient;
   NodeResults results;
   std::shared_ptr<const equations::System> equations;  // of a node that is written so, for the analysis of its rows
+  std::vector<std::string> live_constants;             // those of its `constants` that set only constant blocks
 };
 
 }  // namespace ganglion

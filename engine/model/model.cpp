@@ -8,6 +8,7 @@
 #include "engine/model/gradient_paths.hpp"
 #include "engine/model/node_builder.hpp"
 #include "engine/model/written_files.hpp"
+#include "engine/project/wires.hpp"
 
 namespace ganglion {
 namespace {
@@ -41,6 +42,22 @@ void report_errors(const Node& node, Diagnostics& diagnostics, Action action) {
   }
 }
 
+// A node that kept weights of its own in a group with `share` would silently learn apart from its namesake.
+void require_shared_weights(const Model& model, NodeId id) {
+  const std::vector<Node>& nodes = model.graph.nodes;
+  NodeId group = nodes[id].parent;
+  while (group != root_node && !nodes[group].references.contains("share")) group = nodes[group].parent;
+  if (group == root_node || !nodes[group].valid || nodes[id].references.contains("follow") || model.nodes[id].source)
+    return;
+  if (std::ranges::none_of(model.nodes[id].blocks,
+                           [&](BlockId block) { return model.blocks[block].role == Role::weight; }))
+    return;
+  const std::string& owner = nodes[nodes[group].references.at("share")].address;
+  if (nodes[id].references.contains("share"))
+    refuse("its group shares the weights of '{}', but a {} cannot share its own", owner, nodes[id].type->name);
+  refuse("its group shares the weights of '{}', which has no {} of this name", owner, nodes[id].type->name);
+}
+
 void finish_nodes(Model& model, Diagnostics& diagnostics) {
   for (const NodeId id : model.running_order()) {
     const Node& node = model.graph.nodes[id];
@@ -51,6 +68,7 @@ void finish_nodes(Model& model, Diagnostics& diagnostics) {
         node.type->finish(builder);
       }
       warn_of_idle_switches(model, id, diagnostics);
+      require_shared_weights(model, id);
     });
   }
 }
@@ -99,7 +117,12 @@ BlockId Model::block_at(const std::string& address) const {
   const std::string node = address.substr(0, address.find('.'));
   const bool node_exists = graph.by_address.contains(node);
   if (node_exists) {
-    const std::map<std::string, NodeId>& references = graph.nodes[graph.by_address.at(node)].references;
+    const NodeId id = graph.by_address.at(node);
+    if (graph.nodes[id].is(Nesting::group) && graph.nodes[id].properties.has("outputs") && node != address) {
+      const Wire wire = group_output(graph, id, address.substr(node.size() + 1), 0);
+      return block_at(graph.nodes[wire.source].address + "." + wire.block);
+    }
+    const std::map<std::string, NodeId>& references = graph.nodes[id].references;
     const auto owner = references.find("share");
     const std::string shared =
         owner == references.end() ? "" : graph.nodes[owner->second].address + address.substr(node.size());

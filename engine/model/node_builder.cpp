@@ -10,7 +10,7 @@ namespace ganglion {
 
 NodeBuilder::NodeBuilder(Model& model, NodeId id, Diagnostics& diagnostics, bool with_inputs)
     : model_(model), id_(id), diagnostics_(diagnostics) {
-  for (const std::optional<Wire>& wire : node().inputs) {
+  for (std::optional<Wire>& wire : model_.graph.nodes[id_].inputs) {
     inputs_.push_back(wire && with_inputs ? resolve(*wire) : BlockRef{});
   }
   built().gradient.passes.resize(inputs_.size());
@@ -37,7 +37,7 @@ BlockRef NodeBuilder::view_of(BlockId id) const {
   return {id, seen};
 }
 
-BlockRef NodeBuilder::resolve(const Wire& wire) {
+BlockRef NodeBuilder::resolve(Wire& wire) {
   const Node& source = graph().nodes[wire.source];
   std::vector<std::string> names;
   for (const BlockId id : model_.nodes[wire.source].blocks) {
@@ -46,6 +46,12 @@ BlockRef NodeBuilder::resolve(const Wire& wire) {
     if (names.back() != wire.block) continue;
     model_.blocks[id].on_demand = false;
     return model_.ref(id);
+  }
+  const NodeId owner = weights_owner(graph(), wire.source);
+  const auto shared = model_.block_ids.find(graph().nodes[owner].address + "." + wire.block);
+  if (owner != wire.source && shared != model_.block_ids.end() && model_.blocks[shared->second].role == Role::weight) {
+    wire.source = owner;
+    return model_.ref(shared->second);
   }
   if (const auto found = model_.block_ids.find(source.address + "." + wire.block); found != model_.block_ids.end()) {
     const bool is_count = !is_floating(model_.blocks[found->second].type);
@@ -209,7 +215,7 @@ BlockRef NodeBuilder::add_weight_delta(NodeId holder, const BlockRef& weight, co
 }
 
 Flow NodeBuilder::add_trained_weight(const std::string& name, const Shape& shape, Initializer start) {
-  Flow weight = add_shared_weight(id_, name, shape);
+  Flow weight = add_shared_weight(weights_owner(graph(), id_), name, shape);
   if (start.scale != 0) initialize(weight.value, start);
   return weight;
 }
@@ -230,6 +236,7 @@ Flow NodeBuilder::add_shared_weight(NodeId owner, const std::string& name, const
 }
 
 void NodeBuilder::initialize(const BlockRef& block, Initializer start) {
+  if (model_.owner_of(block.id()) != id_) return;
   const std::int64_t key = random_key(edit(block).address.substr(node().address.size() + 1));
   edit(block).initial = [start, key, shape = block.shape()] {
     return std::make_shared<Array>(start.values(shape, key));

@@ -81,13 +81,14 @@ class NodeBuilder {
   }
   Block& edit(const BlockRef& ref) { return model_.blocks[ref.id()]; }
 
-  // In a network it gets a delta, and the network's optimiser changes it in the node's task `update`.
+  // In a network it gets a delta, and the network's optimiser changes it in the node's task `update`. If the node
+  // shares another's weights, it is that node's.
   Flow add_trained_weight(const std::string& name, const Shape& shape, Initializer start = {});
 
   // The same for a weight of `owner`, which may be this node. Only the owner's network updates it.
   Flow add_shared_weight(NodeId owner, const std::string& name, const Shape& shape);
 
-  // Random values follow from the seed and the block's address.
+  // Random values follow from the seed and the block's address. A shared weight is left to its owner.
   void initialize(const BlockRef& block, Initializer start);
 
   // A weight of `owner` that no optimiser changes, made by whichever of its users is built first.
@@ -135,7 +136,7 @@ class NodeBuilder {
 
  private:
   BlockRef view_of(BlockId id) const;
-  BlockRef resolve(const Wire& wire);
+  BlockRef resolve(Wire& wire);  // one that names a shared weight is moved to its owner
   BlockRef add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape, ElementType type);
   BlockRef add_delta(NodeId holder, const BlockRef& value, const std::string& name);
   void add_task(Task task);

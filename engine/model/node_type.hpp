@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 namespace ganglion {
 
 class NodeBuilder;
+struct TypeFile;
 
 struct Port {
   std::string name;
@@ -45,6 +47,7 @@ struct NodeType {
   std::vector<Port> ports;
   bool any_number_of_inputs = false;  // its one port repeats
   bool names_its_inputs = false;      // `inputs` maps any names to sources
+  bool allows_open_inputs = false;    // a named input may lead to a group's optional port that has no wire
   std::vector<Property> properties;
   std::vector<Described> blocks;  // the first is what a wire from the node carries
   std::string outputs_property;   // in place of `blocks`, one that lists their names
@@ -62,6 +65,8 @@ struct NodeType {
 
   std::string category;            // for the editor's palette and colours
   std::optional<Control> control;  // shown on the node
+
+  std::shared_ptr<const TypeFile> file;  // that declares it, if one does
 
   // The last port stands for any inputs beyond it.
   PortKind port_kind(std::size_t input) const { return ports.at(std::min(input, ports.size() - 1)).kind; }

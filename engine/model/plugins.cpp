@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "base/error.hpp"
+#include "engine/project/library.hpp"
 
 namespace ganglion {
 namespace {
@@ -29,6 +30,7 @@ void load_plugin(const std::filesystem::path& path, Registry& registry) {
   Plugin plugin;
   describe(plugin);
   for (NodeType& type : plugin.nodes) {
+    drop_shipped_type(registry, type.name);
     if (find_named(registry, type.name) != nullptr)
       refuse("{}: there is already a node type '{}'", path.string(), type.name);
     registry.push_back(std::move(type));

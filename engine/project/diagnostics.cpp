@@ -16,13 +16,28 @@ int Diagnostics::add_file(const std::string& file) {
   return static_cast<int>(files_.size() - 1) * lines_of_a_file;
 }
 
+void Diagnostics::note_use(const std::string& node, int line, int defining_line) {
+  uses_[node] = {line, file_of_line(defining_line)};
+}
+
+Diagnostic Diagnostics::at_its_use(Diagnostic problem) const {
+  for (std::string node = problem.node; !node.empty();
+       node.resize(node.find('/') == std::string::npos ? 0 : node.rfind('/'))) {
+    const auto use = uses_.find(node);
+    if (use == uses_.end() || use->second.file != file_of_line(problem.line)) continue;
+    problem.cause = fmt::format("{}:{}: {}", files_[use->second.file], problem.line % lines_of_a_file, problem.cause);
+    problem.line = use->second.line;
+  }
+  return problem;
+}
+
 void Diagnostics::error(int line, const std::string& node, const std::string& cause, int port) {
-  all_.push_back({Severity::error, line, node, cause, port});
+  all_.push_back(at_its_use({Severity::error, line, node, cause, port}));
 }
 
 void Diagnostics::warn(int line, const std::string& node, const std::string& cause) {
-  if (!all_.empty() && all_.back().node == node && all_.back().cause == cause) return;
-  all_.push_back({Severity::warning, line, node, cause});
+  const Diagnostic warning = at_its_use({Severity::warning, line, node, cause});
+  if (all_.empty() || all_.back().node != node || all_.back().cause != warning.cause) all_.push_back(warning);
 }
 
 int Diagnostics::count(Severity severity) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@ namespace ganglion {
 
 // A line's number tells its file too: each included file's lines start at the next multiple of this.
 constexpr int lines_of_a_file = 1 << 22;
+
+inline int file_of_line(int line) { return line / lines_of_a_file; }
 
 enum class Severity { warning, error };
 
@@ -37,6 +40,10 @@ class Diagnostics {
   // For a file that the project includes. Returns what to add to its line numbers.
   int add_file(const std::string& file);
 
+  // The node at `line` has its type from the file that holds `defining_line`. A problem in there is then reported at
+  // the node's own line, and its cause starts with the file's.
+  void note_use(const std::string& node, int line, int defining_line);
+
   const std::vector<std::string>& files() const { return files_; }
 
   void error(int line, const std::string& node, const std::string& cause, int port = -1);
@@ -50,6 +57,14 @@ class Diagnostics {
   std::string text() const;
 
  private:
+  struct Use {
+    int line;
+    int file;
+  };
+
+  Diagnostic at_its_use(Diagnostic problem) const;
+
+  std::map<std::string, Use> uses_;
   std::vector<std::string> files_;
   std::vector<Diagnostic> all_;
 };

@@ -5,7 +5,9 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "engine/project/includes.hpp"
+#include "engine/project/expansion.hpp"
+#include "engine/project/shared_groups.hpp"
+#include "engine/project/type_file.hpp"
 #include "engine/project/wires.hpp"
 
 namespace ganglion {
@@ -18,12 +20,17 @@ class GraphReader {
   GraphReader(const Registry& registry, Diagnostics& diagnostics) : registry_(registry), diagnostics_(diagnostics) {}
 
   Graph read(const Project& project) {
-    const yaml::Value tree = with_included_groups(project, diagnostics_);
+    expansion_ = expand_project(project, registry_, diagnostics_);
+    const yaml::Value& tree = expansion_.tree;
     graph_.files = diagnostics_.files();
     graph_.folder = project.path().parent_path();
     graph_.nodes.emplace_back().line = tree.line;
     descriptions_.push_back(&tree);
     if (is_from_a_later_release(tree)) return std::move(graph_);
+    if (const yaml::Value* ports = tree.find("ports")) {
+      fail(root_node, ports->line, "a file with 'ports' is a type and no project; give its path as a node's 'type'");
+      return std::move(graph_);
+    }
 
     read_properties(root_node, project_properties(), {"nodes", "editor"}, "the project");
     const Properties& settings = graph_.nodes[root_node].properties;
@@ -37,6 +44,7 @@ class GraphReader {
     for (NodeId id = 1; id < std::ssize(graph_.nodes); ++id) {
       if (graph_.nodes[id].type != nullptr) connect(graph_, id, descriptions_[id]->find("inputs"), diagnostics_);
     }
+    link_shared_groups(graph_, diagnostics_);
     return std::move(graph_);
   }
 
@@ -85,6 +93,7 @@ class GraphReader {
       std::vector<std::string> keys{"type", "inputs", "tasks"};
       if (type->nesting != Nesting::leaf) keys.emplace_back("nodes");
       read_properties(id, type->properties, keys, type->name);
+      if (type->file) read_definition(id, *type);
       read_task_switches(id, *type);
     }
     if (type == nullptr || type->nesting != Nesting::leaf) read_children(id);
@@ -96,7 +105,15 @@ class GraphReader {
       fail(id, graph_.nodes[id].line, "a node must be a map with a 'type', such as {type: Dense, units: 10}");
       return nullptr;
     }
+    if (const auto use = expansion_.uses.find(graph_.nodes[id].address); use != expansion_.uses.end()) {
+      if (std::ranges::count(graph_.file_types, use->second.type) == 0) graph_.file_types.push_back(use->second.type);
+      return use->second.type.get();
+    }
     const NodeType* type = find_type(registry_, name->text);
+    if (type != nullptr ? type->file != nullptr : is_type_path(name->text)) {
+      graph_.nodes[id].valid = false;  // the expansion has said why
+      return nullptr;
+    }
     if (type == nullptr) {
       const std::string nearest = suggest(name->text, names_of(registry_));
       fail(id, name->line,
@@ -104,6 +121,20 @@ class GraphReader {
                        nearest.empty() ? " If it comes from a plug-in, load that with --plugin." : nearest));
     }
     return type;
+  }
+
+  // A node of a type from a file also has the properties of the plain node that it stands for.
+  void read_definition(NodeId id, const NodeType& type) {
+    const yaml::Value plain =
+        plain_node(type, *expansion_.uses.at(graph_.nodes[id].address).definition, *descriptions_[id]);
+    for (const Property& property : type.file->base.properties) {
+      if (find_named(type.properties, property.name) != nullptr) continue;
+      if (const yaml::Value* value = plain.find(property.name)) {
+        read_property(id, property, *value, true);
+      } else if (!property.fallback.empty()) {
+        read_property(id, property, yaml::Value::scalar(property.fallback), false);
+      }
+    }
   }
 
   void read_properties(NodeId id, const std::vector<Property>& declared, std::vector<std::string> keys,
@@ -114,7 +145,9 @@ class GraphReader {
       if (const yaml::Value* value = description.find(property.name)) {
         read_property(id, property, *value, true);
       } else if (!property.fallback.empty()) {
-        read_property(id, property, yaml::Value::scalar(property.fallback), false);
+        const bool is_list = property.type == PropertyType::values;
+        read_property(id, property, is_list ? parse_setting(property.fallback) : yaml::Value::scalar(property.fallback),
+                      false);
       } else if (property.required) {
         fail(id, graph_.nodes[id].line, fmt::format("{} needs '{}': {}", owner, property.name, property.help));
       }
@@ -160,6 +193,7 @@ class GraphReader {
 
   const Registry& registry_;
   Diagnostics& diagnostics_;
+  Expansion expansion_;
   Graph graph_;
   std::vector<const yaml::Value*> descriptions_;
 };
@@ -174,6 +208,8 @@ std::vector<Described> Node::declared_blocks() const {
   return blocks;
 }
 
+const NodeType* Node::base_type() const { return type != nullptr && type->file ? &type->file->base : type; }
+
 std::string Node::first_block() const {
   const std::vector<Described> blocks = declared_blocks();
   return blocks.empty() ? "" : blocks.front().name;
@@ -183,6 +219,12 @@ const NodeType* find_type(const Registry& registry, const std::string& name) {
   if (const NodeType* exact = find_named(registry, name)) return exact;
   const auto found = std::ranges::find(registry, folded(name), [](const NodeType& type) { return folded(type.name); });
   return found == registry.end() ? nullptr : &*found;
+}
+
+NodeId weights_owner(const Graph& graph, NodeId id) {
+  for (std::set<NodeId> seen; seen.insert(id).second && graph.nodes[id].references.contains("share");)
+    id = graph.nodes[id].references.at("share");
+  return id;
 }
 
 bool is_node_name(const std::string& name) {

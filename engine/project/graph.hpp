@@ -35,7 +35,7 @@ struct Node {
   NodeId unit = root_node;  // the nearest one around it
   Properties properties;
   std::vector<std::optional<Wire>> inputs;   // in port order
-  std::vector<std::string> input_names;      // of a type that names its inputs
+  std::vector<std::string> input_names;      // of a type that names its inputs, or comes from a file
   std::map<std::string, NodeId> references;  // for properties that name a node
   std::set<std::string> tasks_off;
   bool valid = true;
@@ -46,13 +46,15 @@ struct Node {
            type->traits.stops_gradient(properties);
   }
   std::vector<Described> declared_blocks() const;
-  std::string first_block() const;  // which a wire carries unless it names another; empty if there is none
+  std::string first_block() const;    // which a wire carries unless it names another; empty if there is none
+  const NodeType* base_type() const;  // Equations or Group for a type from a file, and else its own
   bool is(Nesting nesting) const { return type != nullptr && type->nesting == nesting; }
 };
 
 struct Graph {
   std::filesystem::path folder;
-  std::vector<std::string> files;  // the project's, and then those of its groups
+  std::vector<std::string> files;                           // the project's, and then those of its groups and types
+  std::vector<std::shared_ptr<const NodeType>> file_types;  // the ones that its nodes have, shipped or not
   std::string name;
   std::int64_t seed = 0;
   std::optional<std::int64_t> steps;
@@ -63,6 +65,9 @@ struct Graph {
 
 // In any case. Null if there is none.
 const NodeType* find_type(const Registry& registry, const std::string& name);
+
+// The node at the end of a chain of `share`, or the node itself. In a circle it is one that shares too.
+NodeId weights_owner(const Graph& graph, NodeId id);
 
 bool is_node_name(const std::string& name);
 

@@ -1,11 +1,14 @@
 #include "engine/project/project.hpp"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "engine/project/library.hpp"
+#include "engine/project/type_file.hpp"
 
 namespace ganglion {
 namespace {
@@ -45,12 +48,34 @@ void list_nodes(const yaml::Value& group, const std::string& prefix, std::vector
   }
 }
 
+// A constant of a type from a file is `leak` or `constants.leak`. A change goes to where the node has it.
+std::string key_as_written(const yaml::Value& node, const std::string& key) {
+  const std::string prefix = "constants.";
+  const yaml::Value* constants = node.find("constants");
+  if (node.find("type") != nullptr && folded(node.find("type")->text) == "equations") return key;
+  const std::string name = folded(key.starts_with(prefix) ? key.substr(prefix.size()) : key);
+  if (node.find(name) != nullptr && name != "constants") return name;
+  if (constants == nullptr) return key;
+  const auto same =
+      std::ranges::find(constants->entries, name, [](const yaml::Entry& entry) { return folded(entry.key); });
+  return same != constants->entries.end() && (node.find("type") != nullptr || !key.starts_with(prefix))
+             ? prefix + same->key
+             : key;
+}
+
 }  // namespace
 
 std::pair<std::string, std::string> split_address(const std::string& address) {
   const std::size_t slash = address.rfind('/');
   if (slash == std::string::npos) return {"", address};
   return {address.substr(0, slash), address.substr(slash + 1)};
+}
+
+bool has_nodes_from_a_file(const yaml::Value& node) {
+  const yaml::Value* type = node.find("type");
+  if (type == nullptr) return false;
+  return folded(type->text) == "group" ? node.find("file") != nullptr
+                                       : is_type_path(type->text) || is_shipped_group(type->text);
 }
 
 yaml::Value parse_setting(const std::string& text) {
@@ -99,8 +124,7 @@ yaml::Value& Project::node_at(const std::string& address) {
     const std::size_t end = std::min(address.find('/', begin), address.size());
     const std::string name = address.substr(begin, end - begin);
     // The nodes of a group's file are not here, so a change to one is written as a node to lay over it.
-    in_file = in_file || (node->find("file") != nullptr && node->find("type") != nullptr &&
-                          folded(node->find("type")->text) == "group");
+    in_file = in_file || has_nodes_from_a_file(*node);
     yaml::Value* nodes = in_file ? &node->map_at("nodes", false) : node->find("nodes");
     node = in_file ? &nodes->map_at(name, true) : nodes != nullptr ? nodes->find(name) : nullptr;
     begin = end + 1;
@@ -117,6 +141,7 @@ void Project::set(const std::string& address, const std::string& value) {
   std::string key = address.substr(dot + 1);
   const std::size_t own_length = std::min(key.find('.'), key.size());
   key.replace(0, own_length, folded(key.substr(0, own_length)));
+  if (dot != std::string::npos) key = key_as_written(*owner, key);
   if (const std::size_t inner = key.find('.'); inner != std::string::npos) {
     owner = &owner->map_at(key.substr(0, inner), true);
     key.erase(0, inner + 1);

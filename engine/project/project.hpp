@@ -16,6 +16,9 @@ std::pair<std::string, std::string> split_address(const std::string& address);
 // Only brackets and quotes ask for YAML, so that a path or a phrase may hold '#' and ':'.
 yaml::Value parse_setting(const std::string& text);
 
+// Whether a node, as it is written, takes its nodes from the file of a group or a type.
+bool has_nodes_from_a_file(const yaml::Value& node);
+
 class Project {
  public:
   // Both throw an InputError that names the file and the line.

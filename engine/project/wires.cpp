@@ -41,7 +41,68 @@ std::pair<NodeId, const std::optional<Wire>*> find_group_input(const Graph& grap
   return {root_node, nullptr};
 }
 
+// The wire that `text` means, once the node in it is known.
+Wire wire_from(const Graph& graph, NodeId producer, const std::string& text, int line) {
+  const std::size_t dot = text.find('.');
+  const std::string block = dot == std::string::npos ? "" : text.substr(dot + 1);
+  const Node& node = graph.nodes[producer];
+  if (node.is(Nesting::group) && node.properties.has("outputs")) return group_output(graph, producer, block, line);
+  const NodeType* type = node.type;
+  if (dot != std::string::npos || type == nullptr) return Wire{producer, block, line};
+  if (type->nesting != Nesting::leaf) {
+    throw LineError(line, fmt::format("'{0}' is a {1}, which has no output; name a node in it, as in '{0}/name'", text,
+                                      type->name));
+  }
+  if (const std::string first = node.first_block(); !first.empty()) return Wire{producer, first, line};
+  throw LineError(line, type->outputs_property.empty()
+                            ? fmt::format("'{}' is a {}, which has no output", text, type->name)
+                            : fmt::format("'{}' has no '{}' to wire", text, type->outputs_property));
+}
+
+std::vector<std::string> names_inside(const Graph& graph, const Node& outer) {
+  std::vector<std::string> names;
+  for (const Node& node : graph.nodes) {
+    if (node.address.starts_with(outer.address + "/")) names.push_back(node.address.substr(outer.address.size() + 1));
+  }
+  return names;
+}
+
+// A type means the same in every project, so its file names only its own nodes and ports.
+void require_within_type(const Graph& graph, NodeId consumer, NodeId named, const std::string& name, int line) {
+  NodeId group = graph.nodes[consumer].parent;
+  while (group != root_node && (graph.nodes[group].type == nullptr || !graph.nodes[group].type->file))
+    group = graph.nodes[group].parent;
+  const Node& outer = graph.nodes[group];
+  if (group == root_node || file_of_line(line) == 0 || file_of_line(line) == file_of_line(outer.line)) return;
+  if (named == group || graph.nodes[named].address.starts_with(outer.address + "/")) return;
+  std::vector<std::string> names = names_inside(graph, outer);
+  names.insert(names.end(), outer.input_names.begin(), outer.input_names.end());
+  throw LineError(line, fmt::format("the type has no node or port '{}'.{}", name, suggest(name, names)));
+}
+
+bool names_an_open_port(const Graph& graph, NodeId consumer, const yaml::Value& source) {
+  const auto [group, given] = find_group_input(graph, consumer, source.text.substr(0, source.text.find('.')));
+  return given != nullptr && !*given && graph.nodes[group].valid;
+}
+
 }  // namespace
+
+Wire group_output(const Graph& graph, NodeId group, const std::string& name, int line) {
+  const Node& outer = graph.nodes[group];
+  const yaml::Value& outputs = outer.properties.written("outputs");
+  const yaml::Value* source =
+      name.empty() && !outputs.entries.empty() ? &outputs.entries.front().value : outputs.find(name);
+  if (source == nullptr) {
+    std::vector<std::string> names;
+    for (const yaml::Entry& entry : outputs.entries) names.push_back(entry.key);
+    throw LineError(line, fmt::format("'{}' has no output '{}'.{}", outer.address, name, suggest(name, names)));
+  }
+  const std::string inner = source->text.substr(0, source->text.find('.'));
+  if (const auto found = graph.by_address.find(outer.address + "/" + inner); found != graph.by_address.end())
+    return wire_from(graph, found->second, source->text, line);
+  throw LineError(line, fmt::format("the outputs of '{}' name '{}', which is no node in it.{}", outer.address, inner,
+                                    suggest(inner, names_inside(graph, outer))));
+}
 
 std::optional<NodeId> find_node(const Graph& graph, NodeId consumer, const std::string& name) {
   for (NodeId scope = graph.nodes[consumer].parent;; scope = graph.nodes[scope].parent) {
@@ -55,23 +116,14 @@ std::optional<Wire> read_wire(const Graph& graph, NodeId consumer, const yaml::V
   if (source.text.empty()) throw LineError(source.line, "a wire's source must be written as 'node' or 'node.block'");
   const std::size_t dot = source.text.find('.');
   if (const auto [group, given] = find_group_input(graph, consumer, source.text.substr(0, dot)); given != nullptr) {
+    require_within_type(graph, consumer, group, source.text.substr(0, dot), source.line);
     if (!*given) return std::nullopt;
     return Wire{(*given)->source, dot == std::string::npos ? (*given)->block : source.text.substr(dot + 1), source.line,
                 group};
   }
-  const NodeId producer = look_up(graph, consumer, source.text.substr(0, dot), source.line);
-  if (dot != std::string::npos) return Wire{producer, source.text.substr(dot + 1), source.line};
-  const NodeType* type = graph.nodes[producer].type;
-  if (type == nullptr) return Wire{producer, "", source.line};
-  if (type->nesting != Nesting::leaf) {
-    throw LineError(source.line, fmt::format("'{0}' is a {1}, which has no output; name a node in it, as in '{0}/name'",
-                                             source.text, type->name));
-  }
-  const std::string block = graph.nodes[producer].first_block();
-  if (!block.empty()) return Wire{producer, block, source.line};
-  throw LineError(source.line, type->outputs_property.empty()
-                                   ? fmt::format("'{}' is a {}, which has no output", source.text, type->name)
-                                   : fmt::format("'{}' has no '{}' to wire", source.text, type->outputs_property));
+  const std::string name = source.text.substr(0, dot);
+  require_within_type(graph, consumer, find_node(graph, consumer, name).value_or(root_node), name, source.line);
+  return wire_from(graph, look_up(graph, consumer, name, source.line), source.text, source.line);
 }
 
 namespace {
@@ -143,12 +195,21 @@ void connect(Graph& graph, NodeId id, const yaml::Value* inputs, Diagnostics& di
 
   std::vector<const yaml::Value*> sources;
   attempt([&] { sources = written_sources(*node.type, inputs, node.input_names); });
-  node.inputs.resize(sources.size());
+  if (node.type->file) node.input_names = names_of(node.type->ports);
+  node.inputs.resize(std::max(sources.size(), node.input_names.size()));
   for (std::size_t i = 0; i < sources.size(); ++i) {
     attempt(
         [&] {
           if (node.type->names_its_inputs && sources[i]->is_null())
             throw LineError(sources[i]->line, fmt::format("nothing is wired to the input '{}'", node.input_names[i]));
+          if (sources[i] != nullptr && names_an_open_port(graph, id, *sources[i])) {
+            const NodeType& type = *node.type;
+            if (type.names_its_inputs ? type.allows_open_inputs : !type.any_number_of_inputs && type.ports[i].optional)
+              return;
+            throw LineError(
+                sources[i]->line,
+                fmt::format("it needs '{}', but nothing is wired to that port of its group", sources[i]->text));
+          }
           if (sources[i] != nullptr) {
             node.inputs[i] = read_wire(graph, id, *sources[i]);
             node.valid = node.valid && node.inputs[i];
@@ -162,10 +223,15 @@ void connect(Graph& graph, NodeId id, const yaml::Value* inputs, Diagnostics& di
   for (const Property& property : node.type->properties) {
     if (property.type != PropertyType::node || !node.properties.has(property.name)) continue;
     attempt([&] {
-      node.references[property.name] =
-          look_up(graph, id, node.properties.text(property.name), node.properties.line(property.name));
+      const std::string& name = node.properties.text(property.name);
+      const int line = node.properties.line(property.name);
+      require_within_type(graph, id, find_node(graph, id, name).value_or(root_node), name, line);
+      node.references[property.name] = look_up(graph, id, name, line);
     });
   }
+  if (!node.is(Nesting::group) || !node.properties.has("outputs")) return;
+  for (const yaml::Entry& output : node.properties.written("outputs").entries)
+    attempt([&] { group_output(graph, id, output.key, output.line); });
 }
 
 }  // namespace ganglion

@@ -58,6 +58,12 @@ void Simulation::take_constants(const Model& before, const Model& now) {
     const std::shared_ptr<const Array> earlier = before.blocks[id].initial();
     if (values != earlier && *values != *earlier) memory_->write(id, *values);
   }
+  // An export takes the constants of equations from these, and not from blocks.
+  for (NodeId id = 0; id < std::ssize(now.nodes); ++id) {
+    if (now.nodes[id].live_constants.empty()) continue;
+    model_.nodes[id].equations = now.nodes[id].equations;
+    model_.graph.nodes[id].properties = now.graph.nodes[id].properties;
+  }
   note_outside_change();
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "editing/clipboard.hpp"
+#include "editing/own_types.hpp"
 #include "gui/canvas/picker.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
@@ -74,10 +75,12 @@ void CanvasEdits::settle_end(const WireEnd& end, QPointF place,
 void CanvasEdits::pick_type(QPointF place, const QString& prompt, const std::function<bool(const NodeType&)>& suits,
                             const std::function<void(const NodeType&)>& then) {
   std::vector<Choice> choices;
-  for (const NodeType& type : document_.registry()) {
-    if (suits(type))
-      choices.push_back({qt(type.name), qt(type.category), qt(type.summary), theme().category(type.category),
-                         [then, &type] { then(type); }, help_of_properties(type)});
+  auto types = editing::own_types(document_.revision()->graph(), document_.registry());
+  for (const NodeType& type : document_.registry()) types.emplace_back(std::shared_ptr<void>(), &type);
+  for (const std::shared_ptr<const NodeType>& type : types) {
+    if (suits(*type))
+      choices.push_back({qt(type->name), qt(type->category), qt(type->summary), theme().category(type->category),
+                         [then, type] { then(*type); }, help_of_properties(*type)});
   }
   show_picker(&view_, view_.mapToGlobal(view_.mapFromScene(place)), prompt, std::move(choices));
 }
@@ -88,7 +91,7 @@ void CanvasEdits::add_node(QPointF place, const std::optional<WireEnd>& wired_to
         place, "Add a node", [](const NodeType& /*type*/) { return true; },
         [this, place](const NodeType& type) { place_node(type, place, nullptr); });
   const auto suits = [takes_input = wired_to->is_output](const NodeType& type) {
-    return type.nesting == Nesting::leaf &&
+    return (type.nesting == Nesting::leaf || type.file) &&
            !(takes_input ? type.ports.empty() : type.blocks.empty() && type.outputs_property.empty());
   };
   settle_end(*wired_to, place, [this, place, suits](const editing::Socket& socket) {

@@ -119,7 +119,7 @@ std::vector<const Block*> blocks_of(const Model& model, const std::string& node)
   }
   std::ranges::stable_sort(blocks, {}, [&](const Block* block) {
     // The names in a user's equations come before all that follows from them.
-    const bool is_users = editing::has_equations(model.graph.nodes[model.owner_of(block->address)].type) &&
+    const bool is_users = editing::has_equations(model.graph.nodes[model.owner_of(block->address)].base_type()) &&
                           block->role != Role::delta && !is_named_after_a_weight(model, *block);
     return (block->role == Role::delta ? 3 : 2 * static_cast<int>(block->role)) + (is_users ? 0 : 100);
   });

@@ -82,6 +82,49 @@ std::vector<std::string> names_in(const Properties& properties, const std::strin
   return properties.has(key) ? properties.names(key) : std::vector<std::string>{};
 }
 
+std::vector<Declaration> read_weights(const Properties& properties, const SourceCode& rule) {
+  std::vector<Declaration> weights;
+  for (const yaml::Entry& entry : entries_of(properties, "weights")) {
+    Declaration& weight = weights.emplace_back(read_declaration(entry, {"shape", "start", "learn"}));
+    weight.learns = weight.learns && !rule.assigns(weight.name);
+  }
+  return weights;
+}
+
+// How a shared weight learns is for its owner to say.
+void follow_owner(const NodeBuilder& builder, Description& description) {
+  const Node& owner = builder.graph().nodes[description.owner];
+  const auto fail = [&](const std::string& cause) { builder.refuse_property("share", cause); };
+  if (owner.references.contains("share")) fail("'share' leads round in a circle, so no node has the weights");
+  if (owner.type == nullptr || owner.base_type()->name != builder.node().base_type()->name)
+    fail(fmt::format("it can share only the weights of a node of equations, and '{}' is none", owner.address));
+  std::vector<Declaration> theirs;
+  try {
+    theirs = read_weights(owner.properties, read_code(owner.properties, "rule"));
+  } catch (const LineError&) {
+    fail(fmt::format("it shares the weights of '{}', which has an error", owner.address));
+  }
+  for (Declaration& weight : description.weights) {
+    const Declaration* same = find_named(theirs, weight.name);
+    if (same == nullptr)
+      fail(fmt::format("'{}' has no weight '{}' to share.{}", owner.address, weight.name,
+                       suggest(weight.name, names_of(theirs))));
+    weight.learns = same->learns;
+  }
+}
+
+// `auto` stands for the inputs of three axes, which a recurrent layer takes for sequences too.
+std::vector<std::string> read_sequences(const NodeBuilder& builder) {
+  std::vector<std::string> names = names_in(builder.properties(), "sequences");
+  const std::vector<std::string>& inputs = builder.node().input_names;
+  if (names != std::vector<std::string>{"auto"} || std::ranges::count(inputs, "auto") > 0) return names;
+  names.clear();
+  for (int port = 0; port < builder.input_count(); ++port) {
+    if (builder.input(port).rank() == 3 && inputs[port] != "reset") names.push_back(inputs[port]);
+  }
+  return names;
+}
+
 void check_names(const NodeBuilder& builder, const Description& description) {
   std::map<std::string, const char*> kinds;
   const auto declare = [&](const std::string& name, int line, const char* kind) {
@@ -92,8 +135,9 @@ void check_names(const NodeBuilder& builder, const Description& description) {
       throw LineError(line, fmt::format("'{}' is both {} and {}", name, other->second, kind));
   };
   const Node& node = builder.node();
-  for (std::size_t port = 0; port < node.inputs.size(); ++port)
-    declare(node.input_names[port], node.inputs[port] ? node.inputs[port]->line : 0, "an input");
+  for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+    if (node.inputs[port]) declare(node.input_names[port], node.inputs[port]->line, "an input");
+  }
   for (const NamedFormula& each : description.constants) declare(each.name, each.line, "a constant");
   for (const Declaration& each : description.weights) declare(each.name, each.line, "a weight");
   for (const Declaration& each : description.states) declare(each.name, each.line, "a state");
@@ -143,16 +187,17 @@ Description read_description(const NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   Description description;
   description.constants = read_formulas(properties, "constants", "the constant");
-  for (const yaml::Entry& entry : entries_of(properties, "weights"))
-    description.weights.push_back(read_declaration(entry, {"shape", "start", "learn"}));
   for (const yaml::Entry& entry : entries_of(properties, "state"))
     description.states.push_back(read_declaration(entry, {"shape", "start"}));
   description.derivatives = read_formulas(properties, "derivatives", "the derivative of");
   description.code = read_code(properties, "code");
   description.rule = read_code(properties, "rule");
+  description.weights = read_weights(properties, description.rule);
   description.outputs = names_in(properties, "outputs");
-  description.sequences = names_in(properties, "sequences");
+  description.sequences = read_sequences(builder);
   check_names(builder, description);
+  description.owner = weights_owner(builder.graph(), builder.id());
+  if (builder.node().references.contains("share")) follow_owner(builder, description);
   return description;
 }
 

@@ -53,7 +53,7 @@ struct Declaration {
   int line;
   std::vector<SourceFormula> shape;
   std::optional<SourceFormula> start;
-  bool learns = true;
+  bool learns = true;  // by its gradient
 };
 
 struct Description {
@@ -65,6 +65,7 @@ struct Description {
   SourceCode rule;
   std::vector<std::string> outputs;
   std::vector<std::string> sequences;
+  NodeId owner = root_node;  // of the weights
 };
 
 // Throws a LineError, also if two things have one name.

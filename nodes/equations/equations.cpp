@@ -33,11 +33,14 @@ class EquationsBuilder {
     add_forward();
     if (!seeds_.empty()) add_backward();
     // A rule works on the values of this step's forward pass.
-    if (!description_.rule.assignments.empty() && !builder_.node().tasks_off.contains("forward")) add_rule();
+    if (!description_.rule.assignments.empty() && !builder_.node().tasks_off.contains("forward") && !shares_weights())
+      add_rule();
+    list_live_constants();
   }
 
  private:
   bool is_output(const std::string& name) const { return std::ranges::count(description_.outputs, name) > 0; }
+  bool shares_weights() const { return description_.owner != builder_.id(); }
   bool has_window() const { return builder_.learns_through_time(); }
 
   void warn_of_unused_keys() const {
@@ -76,7 +79,7 @@ class EquationsBuilder {
     if (!builder_.training().learns || builder_.node().tasks_off.contains("backward")) return;
     const std::vector<bool> with_window = on_gradient_path(system_.terms, sources, outputs, links(true));
     for (const Given& weight : system_.weights) {
-      if (!weight.blocks.delta || has_gradient_[weight.variable.id]) continue;
+      if (!weight.blocks.delta || has_gradient_[weight.variable.id] || shares_weights()) continue;
       throw LineError(
           find_named(description_.weights, weight.name)->line,
           fmt::format("no gradient reaches the weight '{}' from the outputs; {}", weight.name,
@@ -157,6 +160,26 @@ class EquationsBuilder {
       if (system_.has_sequences()) pass.assignments.push_back({pass.carries.back().last, {block}});
     }
     add_task("forward", Stage::forward, lowering_.lower(pass));
+  }
+
+  // A constant that only sets first values would change nothing in a running simulation, so it is not among them.
+  void list_live_constants() {
+    const Terms& terms = system_.terms;
+    std::vector<bool> is_needed(terms.size());
+    for (const auto& [name, value] : system_.rule_results) is_needed[value.id] = !shares_weights();
+    for (const auto& [name, value] : system_.results) is_needed[value.id] = true;
+    for (const State& state : system_.states) is_needed[state.first.id] = true;
+    std::vector<int> numbers;
+    for (TermId id = terms.size() - 1; id >= 0; --id) {
+      if (!is_needed[id]) continue;
+      for (const TermId input : terms[id].inputs) is_needed[input] = true;
+      if (terms.is_live(terms[id])) numbers.push_back(terms[id].parameters.front());
+    }
+    const std::vector<bool> is_source = terms.live_numbers().sources_of(numbers);
+    for (const auto& [name, value] : system_.constants) {
+      const int index = value.term().parameters.front();
+      if (is_source[index] && !terms.live_numbers().is_fixed(index)) builder_.built().live_constants.push_back(name);
+    }
   }
 
   void add_task(const std::string& name, Stage stage, const std::shared_ptr<const PassSteps>& steps) {
@@ -247,6 +270,7 @@ NodeType equations_node() {
       .ports = {{"inputs", "a map from names to sources; one named reset puts the state back to its start", true,
                  PortKind::matrix}},
       .names_its_inputs = true,
+      .allows_open_inputs = true,
       .properties =
           {{.name = "code", .type = code, .help = "assignments, one on each line, in a subset of Python"},
            {.name = "outputs",
@@ -274,7 +298,9 @@ NodeType equations_node() {
             .binds_weights = false},
            {.name = "sequences",
             .type = names,
-            .help = "the inputs that are [batch, time, ...], of which the code sees one time step at a time"},
+            .help = "the inputs that are [batch, time, ...], of which the code sees one time step at a time; auto "
+                    "takes those of three axes",
+            .binds_weights = false},
            {.name = "stateful",
             .type = boolean,
             .help = "whether a sequence starts from the last one's state",
@@ -284,7 +310,11 @@ NodeType equations_node() {
             .type = integer,
             .help = "the rows of the state; by default those of the first input",
             .least = 1,
-            .binds_weights = false}},
+            .binds_weights = false},
+           {.name = "share",
+            .type = node,
+            .help = "another node of equations, whose weights this one uses; only that node's network or rule changes "
+                    "them"}},
       .outputs_property = "outputs",
       .tasks = {{"forward", "integrates the derivatives, and runs the code"},
                 {"backward", "adds to the deltas of the inputs and the weights"},

@@ -213,6 +213,15 @@ std::vector<Builtin> builtins() {
              const Tensor a = x[0];
              return a.number(static_cast<double>(a.shape()[x.axis(1, a)]));
            }},
+          {"len",
+           {"x"},
+           1,
+           [](In x) {
+             const Tensor a = x[0];
+             if (a.rank() == 0) refuse("a single value has no length");
+             return a.number(static_cast<double>(a.shape().front()));
+           }},
+          {"size", {"x"}, 1, [](In x) { return x.interpreter.terms.number(static_cast<double>(x[0].size())); }},
           {"arange", {"n"}, 1, [=](In x) { return arange(x.interpreter.terms, size(x, 0)); }},
           {"eye", {"n"}, 1, [=](In x) { return one_hot(arange(x.interpreter.terms, size(x, 0)), size(x, 0)); }},
           {"one_hot",

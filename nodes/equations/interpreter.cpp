@@ -96,7 +96,7 @@ std::int64_t Interpreter::whole_number(const Formula& formula, const char* what)
   if (!value.is_number() || value.rank() > 0)
     throw FormulaError(formula.position, fmt::format("{} must be a number that follows from constants", what));
   // A size such as 0.1 * 30 misses its whole number by a rounding.
-  const double number = value.term().number;
+  const double number = terms.fixed_value(value);
   const double nearest = std::round(number);
   if (!(std::abs(number - nearest) <= 1e-12 * std::abs(nearest)))
     throw FormulaError(formula.position, fmt::format("{} must be a whole number, not {}", what, number));

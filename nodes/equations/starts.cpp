@@ -109,7 +109,7 @@ std::function<std::shared_ptr<const Array>()> initial_values(const Declaration& 
                                                              std::int64_t key) {
   // Terms of its own outlive the node's, and number their draws alike whatever else the node draws.
   const auto terms = std::make_shared<Terms>();
-  Interpreter own{*terms};
+  Interpreter own{*terms, {}, interpreter.used};
   for (const auto& [name, value] : interpreter.names) {
     if (value.is_number()) own.names[name] = terms->number(value.term().number);
     if (!value.is_number()) own.names[name] = terms->variable(value.shape(), false);

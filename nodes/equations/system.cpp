@@ -20,8 +20,7 @@ int count_time_steps(const NodeBuilder& builder, const Description& description)
   for (int port = 0; port < builder.input_count(); ++port) {
     const std::string& name = builder.node().input_names[port];
     const BlockRef input = builder.input(port);
-    if (!input) builder.refuse_input(port, fmt::format("the input '{}' has no wire", name));
-    if (!is_sequence(description, name)) continue;
+    if (!input || !is_sequence(description, name)) continue;
     if (input.rank() < 2) {
       builder.refuse_input(port, fmt::format("a sequence is [batch, time, ...], and '{}' has the shape {}", name,
                                              shape_text(input.shape())));
@@ -95,6 +94,10 @@ class SystemReader {
 
   void add_input(int port) {
     const std::string& name = builder_.node().input_names[port];
+    if (!builder_.input(port)) {
+      interpreter_.names[name] = system_.terms.number(0);  // an optional port
+      return;
+    }
     const Flow blocks =
         name == "reset" ? Flow{builder_.gradientless_input(port), {}} : builder_.differentiable_input(port);
     Shape shape = blocks.value.shape();
@@ -107,7 +110,7 @@ class SystemReader {
     interpreter_.names[constant.name] = constant.value.explain([&] {
       const Tensor value = interpreter_.evaluate(constant.value.formula);
       if (!value.is_number() || value.rank() > 0) refuse("a constant is one number, or a formula of earlier constants");
-      return value;
+      return system_.constants[constant.name] = system_.terms.constant(value);
     });
   }
 
@@ -134,11 +137,11 @@ class SystemReader {
       const Shape shape = shape_of(weight, declarations);
       const Shape block_shape = shape.empty() ? Shape{1} : shape;
       const Tensor variable = system_.terms.variable(shape, false, false);
-      const Flow blocks = weight.learns && !description_.rule.assigns(weight.name)
-                              ? builder_.add_trained_weight(weight.name, block_shape)
-                              : Flow{builder_.add_weight(builder_.id(), weight.name, block_shape), {}};
-      builder_.edit(blocks.value).initial =
-          initial_values(weight, shape, true, declarations, builder_.random_key(weight.name));
+      const Flow blocks = weight.learns ? builder_.add_trained_weight(weight.name, block_shape)
+                                        : Flow{builder_.add_weight(description_.owner, weight.name, block_shape), {}};
+      if (description_.owner == builder_.id())
+        builder_.edit(blocks.value).initial =
+            initial_values(weight, shape, true, declarations, builder_.random_key(weight.name));
       system_.weights.push_back({weight.name, interpreter_.names[weight.name] = variable, blocks});
     });
   }
@@ -161,7 +164,8 @@ class SystemReader {
     Shape shape(rank, 1);
     shape[0] = reset->variable.size();
     if (shape[0] != 1 && shape[0] != batch()) {
-      builder_.refuse_input(static_cast<int>(reset - system_.inputs.data()),
+      const std::vector<std::string>& ports = builder_.node().input_names;
+      builder_.refuse_input(static_cast<int>(std::ranges::find(ports, "reset") - ports.begin()),
                             fmt::format("'reset' takes one value, or one for each of the {} rows, not {}", batch(),
                                         shape_text(reset->variable.shape())));
     }

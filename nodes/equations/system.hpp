@@ -38,6 +38,7 @@ struct System {
   std::vector<State> states;
   Tensor step;
   Tensor learning;
+  std::map<std::string, Tensor> constants;
   std::set<std::string> used;
 
   std::map<std::string, Tensor> results;       // the states, the outputs, and what `code` assigns to

@@ -19,6 +19,11 @@ bool can_update_used_rows_alone(NodeBuilder& builder) {
   const auto takes_weights = [&](const std::optional<Wire>& wire) {
     return wire && wire->source == builder.id() && wire->block == "weights";
   };
+  const auto shares = [&](const Node& node) {
+    const auto owner = node.references.find("share");
+    return owner != node.references.end() && (&node == &builder.node() || owner->second == builder.id());
+  };
+  if (std::ranges::any_of(builder.graph().nodes, shares)) return false;
   const std::function<bool(NodeId)> is_taken_in = [&](NodeId id) {
     return std::ranges::any_of(builder.graph().nodes[id].inputs, takes_weights) ||
            std::ranges::any_of(builder.model().order.members[id], is_taken_in);

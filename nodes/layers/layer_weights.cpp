@@ -49,12 +49,6 @@ std::pair<Flow, Flow> add_following_weights(NodeBuilder& builder, const Shape& s
 
 }  // namespace
 
-NodeId weights_owner(const Graph& graph, NodeId id) {
-  for (std::set<NodeId> seen; seen.insert(id).second && graph.nodes[id].references.contains("share");)
-    id = graph.nodes[id].references.at("share");
-  return id;
-}
-
 std::vector<Property> with_layer_weights(std::vector<Property> properties) {
   using enum PropertyType;
   properties.insert(

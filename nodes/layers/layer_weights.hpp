@@ -10,9 +10,6 @@ namespace ganglion::nodes {
 // Appends `use_bias`, `share`, `follow` and its settings, and `initializer`.
 std::vector<Property> with_layer_weights(std::vector<Property> properties);
 
-// The layer at the end of a node's chain of `share`, or the node itself.
-NodeId weights_owner(const Graph& graph, NodeId id);
-
 // The bias may be empty. Neither has a delta unless the layer is trained.
 std::pair<Flow, Flow> add_layer_weights(NodeBuilder& builder, const Shape& shape, int units, Fan fan,
                                         const tasks::Activation& activation);

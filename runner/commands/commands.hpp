@@ -84,7 +84,7 @@ void plan(const ProjectOptions& project, const BackendOptions& backend);
 void plan_source(const ProjectOptions& project, const BackendOptions& backend);
 
 // Lists every type if `type` is empty.
-void describe_nodes(const std::string& type);
+void describe_nodes(const std::string& type, bool as_source);
 void write_node_manual();
 
 struct EditOptions {

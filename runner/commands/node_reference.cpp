@@ -3,6 +3,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "editing/own_types.hpp"
+#include "engine/project/type_file.hpp"
 #include "runner/loading.hpp"
 #include "runner/output/table.hpp"
 
@@ -39,22 +41,40 @@ std::string escape_markdown(const std::string& text) {
   return escaped;
 }
 
+void list_types(const Graph& graph) {
+  std::vector<TextRow> rows;
+  for (const NodeType& each : registry()) rows.push_back({each.name, each.summary});
+  for (const auto& each : editing::own_types(graph, registry()))
+    rows.push_back({printable(each->name), printable(each->summary)});
+  fmt::print("{}\n'ganglion nodes TYPE' describes one in full.\n", table_text(rows));
+}
+
+// A type's file declares something, or has no nodes.
+bool is_a_project(const Project& file) {
+  const auto has = [&](const char* key) { return file.tree().find(key) != nullptr; };
+  return has("nodes") && !has("ports") && !has("constants") && !has("outputs") && !has("help");
+}
+
 }  // namespace
 
-void describe_nodes(const std::string& type) {
-  const Registry& registry = runner::registry();
-  if (type.empty()) {
-    std::vector<TextRow> rows;
-    for (const NodeType& each : registry) rows.push_back({each.name, each.summary});
-    fmt::print("{}\n'ganglion nodes TYPE' describes one in full.\n", table_text(rows));
-    return;
+void describe_nodes(const std::string& type, bool as_source) {
+  if (type.empty()) return list_types({});
+  const NodeType* found = find_type(registry(), type);
+  std::shared_ptr<const NodeType> own;
+  if (found == nullptr && is_type_path(type)) {
+    Diagnostics ignored(type);
+    if (const Project file = Project::open(type); is_a_project(file))
+      return list_types(read_graph(file, registry(), ignored));
+    own = open_type_file(type, registry(), type);
+    found = own.get();
   }
-  const NodeType* found = find_type(registry, type);
-  if (found == nullptr) refuse("unknown node type '{}'.{}", type, suggest(type, names_of(registry)));
-  fmt::print("{}: {}\n", found->name, found->summary);
+  if (found == nullptr) refuse("unknown node type '{}'.{}", type, suggest(type, names_of(registry())));
+  if (as_source && !found->file) refuse("{} is written in C++, so it has no file to print", found->name);
+  if (as_source) return fmt::print("{}", found->file->text);
+  fmt::print("{}: {}\n", printable(found->name), printable(found->summary));
   for (const Section& section : sections_of(*found)) {
     std::vector<TextRow> rows;
-    for (const Described& entry : section.entries) rows.push_back({entry.name, entry.help});
+    for (const Described& entry : section.entries) rows.push_back({entry.name, printable(entry.help)});
     fmt::print("\n{}\n{}", section.title, table_text(rows));
   }
 }

@@ -4,6 +4,7 @@
 #include "base/readers.hpp"
 #include "base/text.hpp"
 #include "engine/project/data_paths.hpp"
+#include "engine/project/type_file.hpp"
 #include "runner/loading.hpp"
 
 namespace ganglion::runner {
@@ -45,8 +46,16 @@ Settings identity_of(const Project& project, const SweepTerms& terms) {
   constexpr std::size_t longest_value = 200;  // the whole project's checksum covers the others
   Settings identity = settings_of(project, longest_value);
 
-  for (const std::string& file : std::span(graph.files).subspan(1))
-    identity["the group file " + fs::path(file).filename().string()] = content_of(Project::open(file));
+  std::vector<std::string> group_files(graph.files.begin() + 1, graph.files.end());
+  for (const std::shared_ptr<const NodeType>& type : graph.file_types) {
+    identity["the type " + type->name] += content_of(Project::from_text(type->file->text, type->file->path));
+    std::erase(group_files, type->file->path);
+  }
+  for (const std::string& file : group_files) {
+    // A shipped type whose node has an error is no file on disk.
+    if (fs::exists(file))
+      identity["the group file " + fs::path(file).filename().string()] = content_of(Project::open(file));
+  }
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
     for (const fs::path& file : model.nodes[id].io.read_files)
       identity[fmt::format("the file {} of {}", file.filename().string(), graph.nodes[id].address)] = content_of(file);
@@ -59,8 +68,8 @@ Settings identity_of(const Project& project, const SweepTerms& terms) {
     variants += variant_text(variant) + "\n";
     for (const auto& [address, value] : variant) {
       for (const fs::path& file : {fs::path(value), graph.folder / value}) {
-        if (std::error_code error;
-            address.ends_with("file") && fs::exists(file, error) && !identity.contains("the file " + value))
+        if (std::error_code error; (address.ends_with("file") || address.ends_with(".type")) &&
+                                   fs::exists(file, error) && !identity.contains("the file " + value))
           identity["the file " + value] = content_of(file);
       }
     }

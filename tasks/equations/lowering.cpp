@@ -102,7 +102,7 @@ void Lowering::compute(TermId id, Section section, PassSteps& pass) {
   std::vector<Argument> arguments;
   for (const TermId input : term.inputs) {
     if (term.op == Op::apply && terms_[input].op == Op::number) {
-      arguments.push_back({std::nullopt, terms_[input].number});
+      arguments.push_back({std::nullopt, terms_[input].number, terms_.is_live(terms_[input]) ? input : -1});
     } else {
       arguments.push_back({section == Section::loop ? inside(input, pass) : outside(input, steps)});
     }

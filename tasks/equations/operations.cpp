@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "kernels/equations/apply_live.hpp"
 #include "kernels/equations/indexing.hpp"
 #include "kernels/math/broadcast.hpp"
 #include "kernels/math/elementwise_double.hpp"
@@ -97,21 +98,26 @@ TensorView Operations::element_operand(TensorView view) {
 void Operations::apply(const Term& term, const std::vector<Argument>& arguments, const Located& result) {
   Views in;
   std::array<float, 3> numbers{};
+  std::array<BlockRef, 3> live;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].place) in.at(i) = aligned(*arguments[i].place, result);
-    numbers.at(i) = static_cast<float>(arguments[i].number);
+    if (arguments[i].live >= 0) live.at(i) = storage_.live_number(arguments[i].live, arguments[i].number);
+    if (arguments[i].live < 0) numbers.at(i) = static_cast<float>(arguments[i].number);
   }
   const TensorView out = with_images_as_rows(aligned(result, result), result, in);
   for (std::optional<TensorView>& view : in) {
     if (view) view = element_operand(*view);
   }
-  steps_.emplace_back([in, numbers, function = term.function, out](Commands& commands) {
-    commands.launch(kernels::Apply{view_or_none<float>(commands, in[0]),
-                                   view_or_none<float>(commands, in[1]),
-                                   view_or_none<float>(commands, in[2]),
-                                   commands.view(out),
-                                   function,
-                                   {numbers[0], numbers[1], numbers[2]}},
+  steps_.emplace_back([in, numbers, live, function = term.function, out](Commands& commands) {
+    const kernels::Apply fixed{view_or_none<float>(commands, in[0]),
+                               view_or_none<float>(commands, in[1]),
+                               view_or_none<float>(commands, in[2]),
+                               commands.view(out),
+                               function,
+                               {numbers[0], numbers[1], numbers[2]}};
+    if (!live[0] && !live[1] && !live[2]) return commands.launch(fixed, out.shape());
+    commands.launch(kernels::ApplyLive{fixed.a, fixed.b, fixed.c, live[0], live[1], live[2], fixed.output, function,
+                                       fixed.constants},
                     out.shape());
   });
 }
@@ -125,7 +131,14 @@ void Operations::apply_in_double(const Term& term, const std::vector<Argument>& 
     const std::optional<Located>& place = arguments[i].place;
     if (place && place->doubles) doubles.at(i) = TensorView(*place->doubles, place->view.layout);
     if (place && !place->doubles) floats.at(i) = place->view;
-    numbers.at(i) = kernels::DoubleArgument::of(arguments[i].number);
+    if (arguments[i].live < 0) {
+      numbers.at(i) = kernels::DoubleArgument::of(arguments[i].number);
+      continue;
+    }
+    Array bits = Array::zeros(ElementType::i64, {1});
+    bits.values<std::int64_t>()[0] = kernels::bits_of(arguments[i].number);
+    const BlockRef block = storage_.add_constant(std::move(bits));
+    doubles.at(i) = TensorView(block.reshaped(Shape(term.shape.size(), 1))).broadcast_to(term.shape);
   }
   result.doubles = storage_.add_scratch(term.shape, ElementType::i64).id();
   steps_.emplace_back([floats, doubles, numbers, function = term.function, result](Commands& commands) {

@@ -12,6 +12,7 @@ namespace ganglion::equations {
 struct Argument {
   std::optional<Located> place;
   double number = 0;
+  TermId live = -1;  // its term, if the number may change
 };
 
 class Operations {

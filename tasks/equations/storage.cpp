@@ -76,6 +76,12 @@ BlockRef Storage::ones(int count) {
   return known;
 }
 
+BlockRef Storage::live_number(TermId term, double value) {
+  BlockRef& known = live_numbers_[term];
+  if (!known) known = add_constant(Array::of_floats({1}, std::vector{static_cast<float>(value)}));
+  return known;
+}
+
 BlockRef Storage::whole_block(const TensorView& view) const {
   const BlockRef whole = block(view.block);
   const StridedAxes axes = merge_axes(view.layout.axes);

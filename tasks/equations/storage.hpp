@@ -47,6 +47,7 @@ class Storage {
   Located add_scratch(const Shape& shape, bool has_time);
   BlockRef add_constant(Array values);
   BlockRef ones(int count);
+  BlockRef live_number(TermId term, double value);
 
   // The block whose values are the view's in the same order, if there is one.
   BlockRef whole_block(const TensorView& view) const;
@@ -59,6 +60,7 @@ class Storage {
   int time_steps_;
   int blocks_ = 0;
   std::map<int, BlockRef> ones_;
+  std::map<TermId, BlockRef> live_numbers_;
 };
 
 }  // namespace ganglion::equations

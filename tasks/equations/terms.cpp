@@ -12,7 +12,15 @@
 namespace ganglion::equations {
 namespace {
 
-bool equals(Tensor x, double value) { return x.is_number() && x.term().number == value; }
+bool is_fixed_number(Tensor x) { return x.is_number() && !x.terms->is_live(x.term()); }
+
+bool equals(Tensor x, double value) { return is_fixed_number(x) && x.term().number == value; }
+
+Tensor number_in_shape(Tensor x, const Shape& shape) {
+  Term term = x.term();
+  term.shape = shape;
+  return x.terms->add(std::move(term));
+}
 
 double folded_value(Function function, const std::vector<Tensor>& arguments) {
   std::array<double, 3> x{};
@@ -30,9 +38,11 @@ Tensor simplified(Function function, const std::vector<Tensor>& x) {
       ((multiplies || function == divide || function == pow) && equals(x[1], 1)))
     return x[0];
   if ((function == add && equals(x[0], 0)) || (function == multiply && equals(x[0], 1))) return x[1];
-  if (function == chain && x[1].is_number() && std::isfinite(static_cast<float>(x[1].term().number)))
-    return x[0] * x[1];
-  if (function == where && x[0].is_number()) return x[0].term().number > 0.5 ? x[1] : x[2];
+  if (function == chain && x[1].is_number()) {
+    if (std::isfinite(static_cast<float>(x[1].term().number))) return x[0] * x[1];
+    x[1].terms->fixed_value(x[1]);  // so that no plan with the product is ever given this value
+  }
+  if (function == where && is_fixed_number(x[0])) return x[0].term().number > 0.5 ? x[1] : x[2];
   if (function != pow) return {};
   if (equals(x[1], 2)) return x[0] * x[0];
   if (equals(x[1], 3)) return x[0] * x[0] * x[0];
@@ -40,7 +50,7 @@ Tensor simplified(Function function, const std::vector<Tensor>& x) {
 }
 
 Tensor view(Op op, Tensor x, const Shape& shape, std::vector<int> parameters = {}) {
-  if (x.is_number()) return x.terms->number(x.term().number, shape);
+  if (x.is_number()) return number_in_shape(x, shape);
   return x.terms->add({op, shape, {x.id}, std::move(parameters)});
 }
 
@@ -48,6 +58,33 @@ Tensor view(Op op, Tensor x, const Shape& shape, std::vector<int> parameters = {
 
 Tensor Terms::number(double value, const Shape& shape) {
   return add({.op = Op::number, .shape = shape, .number = value});
+}
+
+Tensor Terms::constant(Tensor value) {
+  Term term = value.term();
+  term.parameters = {live_numbers_.add_constant(term.parameters)};
+  return add(std::move(term));
+}
+
+Tensor Terms::folded(Function function, const std::vector<Tensor>& numbers, const Shape& shape) {
+  Term term{.op = Op::number, .shape = shape, .number = folded_value(function, numbers)};
+  std::vector<int> key{static_cast<int>(function)};
+  std::vector<int> sources;
+  for (const Tensor& each : numbers) {
+    key.push_back(number_in_shape(each, {}).id);
+    if (is_live(terms_[each.id])) sources.push_back(terms_[each.id].parameters.front());
+  }
+  if (!sources.empty()) term.parameters = {live_numbers_.add_formula(key, std::move(sources))};
+  return add(std::move(term));
+}
+
+double Terms::fixed_value(Tensor number) {
+  for (const int index : terms_[number.id].parameters) live_numbers_.fix(index);
+  return terms_[number.id].number;
+}
+
+bool Terms::is_live(const Term& term) const {
+  return term.op == Op::number && !term.parameters.empty() && live_numbers_.is_live(term.parameters.front());
 }
 
 Tensor Terms::variable(const Shape& shape, bool is_timed, bool from_data) {
@@ -86,12 +123,10 @@ Tensor apply(Function function, const std::vector<Tensor>& arguments) {
   Terms& terms = *arguments.front().terms;
   Term term{.op = Op::apply, .shape = arguments.front().shape(), .function = function};
   for (const Tensor& argument : arguments) term.shape = broadcast_shape(term.shape, argument.shape());
-  if (std::ranges::all_of(arguments, &Tensor::is_number))
-    return terms.number(folded_value(function, arguments), term.shape);
+  if (std::ranges::all_of(arguments, &Tensor::is_number)) return terms.folded(function, arguments, term.shape);
   if (const Tensor simpler = simplified(function, arguments)) return broadcast(simpler, term.shape);
   for (const Tensor& argument : arguments)
-    term.inputs.push_back(
-        (argument.is_number() ? terms.number(argument.term().number) : broadcast(argument, term.shape)).id);
+    term.inputs.push_back((argument.is_number() ? number_in_shape(argument, {}) : broadcast(argument, term.shape)).id);
   return terms.add(std::move(term));
 }
 

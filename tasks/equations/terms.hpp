@@ -10,6 +10,7 @@
 
 #include "formats/arrays/array.hpp"
 #include "kernels/math/elementwise.hpp"
+#include "tasks/equations/live_numbers.hpp"
 
 namespace ganglion::equations {
 
@@ -17,7 +18,7 @@ using TermId = int;
 using kernels::Function;
 
 enum class Op {
-  number,    // the same in all of its shape
+  number,    // the same in all of its shape; parameters: its index in LiveNumbers, if it follows from a constant
   variable,  // whose values lie in a block
   arange,
   uniform,
@@ -95,6 +96,12 @@ class Terms {
   Tensor draw(Op distribution, const Shape& shape, bool is_timed);
   Tensor add(Term term);
 
+  Tensor constant(Tensor value);  // the same number under a name, whose value may change while a simulation runs
+  Tensor folded(Function function, const std::vector<Tensor>& numbers, const Shape& shape);
+  double fixed_value(Tensor number);  // for a size, an index or any other choice of what is computed
+  bool is_live(const Term& term) const;
+  const LiveNumbers& live_numbers() const { return live_numbers_; }
+
  private:
   using Key = std::tuple<Op, Shape, std::vector<TermId>, std::vector<int>, Function, std::uint64_t, bool, bool>;
 
@@ -103,6 +110,7 @@ class Terms {
   int draws_ = 0;
   std::vector<Term> terms_;
   std::map<Key, TermId> known_;
+  LiveNumbers live_numbers_;
 };
 
 inline Term Tensor::term() const { return (*terms)[id]; }

@@ -50,6 +50,35 @@ class Python(ModelTest):
         project.save(self.folder / "built.yaml")
         self.assert_close(self.arrays(["net/no.weights"], "built.yaml")[0], np.float32([[2, -1]]))
 
+    def test_a_constant_that_sizes_nothing_changes_during_a_run(self):
+        cell = "format: 1\nconstants: {n: 2, tau: 1, first: 3}\nweights: {w: {shape: [n], start: first}}\n"
+        path = self.write("cell.yaml", cell + "code: y = w * exp(-1 / tau)\noutputs: [y]")
+        group = "format: 1\nconstants: {half: 1}\nnodes: {cell: {type: cell.yaml, tau: 2 * half}}\noutputs: [cell]"
+        project = ganglion.Project()
+        project.add("cell", str(path))
+        project.add("group", str(self.write("group.yaml", group)))
+        project.add("plain", "Equations", constants={"k": 0}, code="y = k + 1", outputs=["y"])
+        simulation = on_cpu(project)
+        for address, value, block, wanted in [
+            ("cell.tau", 2, "cell.y", 3 * np.exp(-1 / 2)),
+            ("cell.constants.tau", 4, "cell.y", 3 * np.exp(-1 / 4)),
+            ("group.half", 4, "group.cell", 3 * np.exp(-1 / 8)),
+            ("plain.constants.k", 5, "plain.y", 6),
+        ]:
+            simulation.set(address, value)
+            simulation.step(1)
+            self.assertAlmostEqual(simulation[block].flat[0], wanted, 6)
+        for address in ("cell.n", "cell.first"):
+            self.assertRaisesRegex(ganglion.InputError, "can change during a run", simulation.set, address, 5)
+        self.write("cell.yaml", cell + "code: y = w * tau\noutputs: [y]")
+        self.assertRaisesRegex(ganglion.InputError, "has changed since", simulation.set, "cell.tau", 5)
+
+    def test_a_function_may_take_the_name_of_a_shipped_type(self):
+        project = ganglion.Project()
+        project.define("KMeans", lambda: [[7]], outputs={"output": (1, 1)})
+        project.add("mine", "KMeans")
+        self.assertEqual(on_cpu(project).step(1, track="mine.output")["mine.output"].item(), 7)
+
     def test_frames_and_tensors_are_taken_by_their_values(self):
         class Tensor:
             """Like PyTorch's, it gives its values only once it is detached."""

@@ -8,6 +8,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "engine/project/graph.hpp"
+#include "engine/project/group_constants.hpp"
+#include "engine/project/type_file.hpp"
 #include "exchange/importers.hpp"
 #include "formats/arrays/array_file.hpp"
 #include "formats/arrays/safetensors.hpp"
@@ -17,6 +20,7 @@
 #include "formats/table/encoding.hpp"
 #include "formats/table/table_stream.hpp"
 #include "formats/yaml/yaml.hpp"
+#include "nodes/registry.hpp"
 
 namespace ganglion::test {
 namespace {
@@ -64,6 +68,16 @@ void read_yaml(const std::string& bytes) {
   } catch (const InputError&) {
     require(false, "what is saved can be opened");
   }
+}
+
+void read_type(const std::string& bytes) {
+  const NodeType type = parse_type_file(decode_text(bytes), "type.yaml", standard_nodes(), "type.yaml");
+  const yaml::Value& definition = type.file->tree;
+  require(plain_node(type, definition, {}).find("type")->text == type.file->base.name, "a type has a plain form");
+  yaml::Value members = definition;
+  apply_constants(type, definition, {}, members, [](const yaml::Value& node) {
+    return node.find("type") != nullptr ? find_type(standard_nodes(), node.find("type")->text) : nullptr;
+  });
 }
 
 void read_table(const std::string& bytes) {
@@ -118,6 +132,7 @@ void read_darknet(const std::string& bytes) {
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> targets{
       {"yaml", read_yaml},
+      {"type", read_type},
       {"formula", [](const std::string& bytes) { parse_formula(bytes); }},
       {"assignments", [](const std::string& bytes) { parse_assignments(bytes); }},
       {"array", [](const std::string& bytes) { check(read_array_file(as_file(bytes), bytes.size() % 2 * 1'000'000)); }},

@@ -138,6 +138,7 @@ TEST(Harness, HoldsEveryNodeType) {
   for (const NodeType& type : standard_nodes()) {
     // These need files, so tests/cli runs them on every executor.
     if (type.name == "Stream" || type.name == "Logger") continue;
+    if (type.file) continue;  // it is made of the others, and tests/ecosystem/test_library.py runs it
     const std::string mention = "type: " + type.name;
     EXPECT_TRUE(contains(projects, mention + ",") || contains(projects, mention + "}")) << type.name;
   }

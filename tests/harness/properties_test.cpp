@@ -106,6 +106,12 @@ Texts more_projects() {
        "weights: {W: {shape: 2, start: 1}}, state: {v: {shape: 2}}, derivatives: {v: k - v}, code: y = v * W + sum(x), "
        "outputs: y}}"),
       "nodes: {part: {type: Group, file: group.yaml}}",
+      with_noise(
+          "[2]",
+          "other: {type: Group, nodes: {a: {type: Dense, units: 1, inputs: x}}}, part: {type: Group, outputs: {v: a}, "
+          "nodes: {a: {type: Dense, units: 1, inputs: x}, 2: {type: Slider}}}, z: {type: Activation, inputs: part},"
+          "it: {type: Equations, weights: {W: {shape: 2}}, outputs: W},"
+          "twin: {type: Equations, weights: {W: {shape: 2}}, outputs: W}"),
       with_data(
           "file: arrays.npz, array: x_train, target_array: y_train, test_array: x_train, test_target_array: y_train"),
       with_noise("[1, 4, 4]",
@@ -169,6 +175,7 @@ class Properties : public testing::Test {
 
 TEST_F(Properties, EachChangesSomeResultOrMessage) {
   for (const NodeType& type : standard_nodes()) {
+    if (type.file) continue;  // a constant that nothing uses gets a warning, which the library's tests rule out
     for (const Property& property : type.properties) untried.insert(type.name + "." + property.name);
   }
   for (const std::string& body : more_projects()) try_out(project_of(body));

@@ -1,6 +1,7 @@
 #include "editing/arrange.hpp"
 #include "editing/clipboard.hpp"
 #include "editing/node_edits.hpp"
+#include "editing/own_types.hpp"
 #include "editing/relocate.hpp"
 #include "nodes/registry.hpp"
 #include "tests/support/support.hpp"
@@ -140,6 +141,40 @@ TEST(Editing, AProjectSavedElsewhereStillFindsItsFiles) {
                                standard_nodes())
                      ->has_errors())
         << sample;
+}
+
+TEST(Editing, TypesFromFilesAreListedAddedAndSavedElsewhere) {
+  Draft draft(Project::open(source_path("tests/fixtures/types-format-1.yaml")), standard_nodes());
+  const auto types = own_types(draft.graph(), standard_nodes());
+  ASSERT_EQ(types.size(), 2);
+  EXPECT_EQ(types[1]->name, "types/leaky.yaml");
+  EXPECT_EQ(add_node(draft, "", *types[1]), "leaky");
+  set_property(draft, "leaky.inputs", "data");
+  set_property(draft, "net/second.scale", "3");
+  set_property(draft, "net/first/middle.leak", "0.1");
+  rename_node(draft, "net/first", "owner");
+  EXPECT_EQ(draft.node("net/second").properties.text("share"), "owner");
+  EXPECT_EQ(draft.node("net/second").properties.number("scale"), 3);
+  const TemporaryFolder folder;
+  const Project moved = relocated(draft.project(), standard_nodes(), folder / "moved.yaml");
+  EXPECT_FALSE(make_revision(moved, standard_nodes())->has_errors()) << moved.text();
+}
+
+TEST(Editing, OnlyAConstantThatSizesSomethingOrAChangedFileNeedsANewSimulation) {
+  const TemporaryFolder folder;
+  const std::string cell = "format: 1\nconstants: {n: 2, gain: 1}\noutputs: y\ncode: y = gain * arange(n)";
+  folder.write("cell.yaml", cell);
+  const Project project = Project::from_text("format: 1\nnodes: {cell: {type: cell.yaml}}", folder / "project.yaml");
+  const auto before = make_revision(project, standard_nodes());
+  const auto keeps_its_plan = [&](const char* address, const char* value) {
+    Project changed = project;
+    changed.set(address, value);
+    return make_revision(changed, standard_nodes(), before.get())->structure == before->structure;
+  };
+  EXPECT_TRUE(keeps_its_plan("cell.gain", "0"));
+  EXPECT_FALSE(keeps_its_plan("cell.n", "3"));
+  folder.write("cell.yaml", cell + " + 1");
+  EXPECT_NE(make_revision(project, standard_nodes(), before.get())->structure, before->structure);
 }
 
 }  // namespace

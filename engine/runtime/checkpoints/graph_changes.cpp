@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "formats/formula.hpp"
 
 namespace ganglion {
 namespace {
@@ -49,6 +50,22 @@ struct Side {
 };
 
 bool is_wired(const Node& node) { return std::ranges::any_of(node.inputs, &std::optional<Wire>::has_value); }
+
+bool is_same_value(const std::string& was, const std::string& is) {
+  return was == is || (parse_number(was) && parse_number(was) == parse_number(is));
+}
+
+// One that only a rule uses, such as its rate, leaves the meaning of the weights alone.
+bool constant_binds_weights(const Node& node, const std::string& name) {
+  const auto in_constant = [&](const yaml::Entry& other) { return mentions_name(other.value.text, name); };
+  return std::ranges::any_of(node.type->properties, [&](const Property& property) {
+    if (!property.binds_weights || !node.properties.has(property.name)) return false;
+    if (property.name == "constants")
+      return std::ranges::any_of(node.properties.written("constants").entries, in_constant);
+    return (property.is_text() || property.type == PropertyType::map) &&
+           mentions_name(node.properties.text(property.name), name);
+  });
+}
 
 std::string change_of_data(const DataRecipe& before, const DataRecipe& now) {
   if (std::string change = difference_between(before, now); !change.empty()) return change;
@@ -122,16 +139,28 @@ class Comparison {
     const bool binds = traits.binds_weights ? property.binds_weights
                                             : std::ranges::count(traits.binding_properties, property.name) > 0;
     if (!binds || property.live || property.type == PropertyType::path || property.type == PropertyType::node) return;
+    if (property.type == PropertyType::map && property.name == "constants") return compare_constants(old, node);
     const std::string was = before_.text_of(old, property);
     const std::string is = now_.text_of(node, property);
     const bool are_parsed = property.type != PropertyType::values && old.properties.has(property.name) &&
                             node.properties.has(property.name);
     if (are_parsed ? old.properties.exact_text(property.name) == node.properties.exact_text(property.name)
-                   : was == is || (parse_number(was) && parse_number(was) == parse_number(is)))
+                   : is_same_value(was, is))
       return;
     if (property.type == PropertyType::code)
       return doubt(node, fmt::format("{}.{} has changed", node.address, property.name));
     doubt(node, fmt::format("{}.{} was {}, and now it is {}", node.address, property.name, was, is));
+  }
+
+  // One that is missing on either side shows as a change of the text that uses it.
+  void compare_constants(const Node& old, const Node& node) {
+    if (!old.properties.has("constants") || !node.properties.has("constants")) return;
+    for (const yaml::Entry& constant : node.properties.written("constants").entries) {
+      const yaml::Value* was = old.properties.written("constants").find(constant.key);
+      const std::string& is = constant.value.text;
+      if (was == nullptr || is_same_value(was->text, is) || !constant_binds_weights(node, constant.key)) continue;
+      doubt(node, fmt::format("{}.constants.{} was {}, and now it is {}", node.address, constant.key, was->text, is));
+    }
   }
 
   void compare(const std::optional<Wire>& was, const std::optional<Wire>& is, const Node& node) {

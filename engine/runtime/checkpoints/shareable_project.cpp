@@ -1,7 +1,7 @@
 #include "engine/runtime/checkpoints/shareable_project.hpp"
 
 #include "base/hash.hpp"
-#include "engine/project/includes.hpp"
+#include "engine/project/expansion.hpp"
 #include "formats/formula.hpp"
 
 namespace ganglion {
@@ -54,7 +54,7 @@ void forget_source(yaml::Value& value) {
 
 Project shareable(const Project& project, const Registry& registry) {
   Diagnostics ignored("");
-  yaml::Value tree = with_included_groups(project, ignored);
+  yaml::Value tree = expand_project(project, registry, ignored).plain();
   tree.erase("editor");
   strip_properties(tree, project_properties());
   strip_nodes(tree, registry);
