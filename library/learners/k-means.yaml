@@ -15,9 +15,9 @@ weights:
   seen: {shape: []}
 code: |
   samples = reshape(x, [len(x), -1])
-  middle = mean(samples, axis=0)  # distances from here lose fewer digits than those from 0
-  a = samples - middle
-  b = centres - middle
+  origin = centres[0]  # distances from here lose fewer digits than those from 0
+  a = samples - origin
+  b = centres - origin
   distances = max(sum(a * a, axis=1, keepdims=True) - 2 * (a @ b.T) + sum(b * b, axis=1), 0)
   winner = argmin(distances, axis=1, keepdims=True)
   activity = winner == arange(clusters)

@@ -17,7 +17,7 @@ weights:
   updates: {shape: []}
 code: |
   samples = reshape(x, [len(x), -1])
-  middle = mean(samples, axis=0)  # distances from here lose fewer digits than those from 0
+  middle = mean(W, axis=0)  # distances from here lose fewer digits than those from 0
   a = samples - middle
   b = W - middle
   distances = max(sum(a * a, axis=1, keepdims=True) - 2 * (a @ b.T) + sum(b * b, axis=1), 0)

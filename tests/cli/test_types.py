@@ -40,7 +40,7 @@ class Files(TypesTest):
         cell = {"type": "types/leaky.yaml", "inputs": "data"}
         words = (self.project(data=ROWS, cell=cell | {"units": 1, "leak": 0.25}), "--steps=2")
         weights, sums = self.printed(["cell.W", "cell.v"], *words)
-        rows = [sum(x * w for x, w in zip(row, weights)) for row in ROWS["value"]]
+        rows = [sum(x * w for x, w in zip(row, weights, strict=True)) for row in ROWS["value"]]
         self.assert_close(sums, [2 * 1.25 * row for row in rows])
         for setting in ("cell.leak=0.5", "cell.Leak=0.5", "cell.constants.leak=0.5", "cell.constants.Leak=0.5"):
             self.assert_close(self.printed(["cell.v"], *words, "--set", setting)[0], [3 * row for row in rows])
@@ -127,7 +127,7 @@ class Checkpoints(TypesTest):
         whole = self.printed(LEARNED, PROJECT)
         self.assertEqual(self.printed(LEARNED, PROJECT, "--resume=run"), whole)
         for found, wanted in zip(
-            self.printed(LEARNED, PROJECT, "--resume", FIXTURES / "types-format-2.safetensors"), whole
+            self.printed(LEARNED, PROJECT, "--resume", FIXTURES / "types-format-2.safetensors"), whole, strict=True
         ):
             self.assert_close(found, wanted, 1e-3)
 

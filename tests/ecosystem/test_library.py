@@ -203,6 +203,6 @@ class Library(ProgramTest):
         wanted = self.blocks(addresses, 30, data=data, **nodes)
         for backend in (STEPWISE, GRAPH, RESIDENT):
             for address, found, on_cpu in zip(
-                addresses, self.blocks(addresses, 30, backend, data=data, **nodes), wanted
+                addresses, self.blocks(addresses, 30, backend, data=data, **nodes), wanted, strict=True
             ):
                 assert_allclose(found, on_cpu, atol=1e-3, err_msg=f"{address} on {backend}")
