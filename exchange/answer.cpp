@@ -82,7 +82,11 @@ std::vector<BlockId> results_of(const Model& model) {
   const auto output_of = [&](const std::string& address) -> std::optional<BlockId> {
     const auto node = model.graph.by_address.find(address);
     if (node == model.graph.by_address.end()) return std::nullopt;
-    const auto block = model.block_ids.find(address + "." + model.graph.nodes[node->second].first_block());
+    const std::string first = model.graph.nodes[node->second].first_block();
+    if (first.empty()) return std::nullopt;
+    // A group's output is a block of one of its nodes.
+    if (model.graph.nodes[node->second].is(Nesting::group)) return model.block_at(address + "." + first);
+    const auto block = model.block_ids.find(address + "." + first);
     return block != model.block_ids.end() ? std::optional(block->second) : std::nullopt;
   };
   std::string stem = "result";

@@ -83,6 +83,23 @@ class Agreement(ExportTest):
                     if has_operator:
                         self.assertIn("stateful: true", (self.folder / "back.yaml").read_text())
 
+    def test_types_from_files_and_shared_weights(self):
+        for kind in ("MinimalGRU", "SLSTM", "LinearRecurrentUnit"):
+            for shape in ([3], [2, 3]):
+                with self.subTest(kind, shape=shape):
+                    rows = self.noise(5, *shape)
+                    nodes = [
+                        f"first: {{type: {kind}, inputs: data}}",
+                        "twice: {type: Expression, formula: 2 * x, inputs: data}",
+                        f"result: {{type: {kind}, share: first, inputs: twice}}",
+                    ]
+                    self.project(rows, *nodes)
+                    (self.folder / "w.safetensors").unlink()
+                    self.succeed("run", "p.yaml", *CPU, "--steps=0", "--save=w.safetensors")
+                    self.assert_close(stream(self.model(), rows), self.predicted())
+                    batch = onnx.load(self.folder / "model.onnx").graph.input[0].type.tensor_type.shape.dim[0]
+                    self.assertEqual(batch.dim_param, "batch")
+
     def test_each_row_of_a_call_is_a_stream_of_its_own(self):
         rows = self.noise(3, 2)
         self.project(rows, "result: {type: GRU, cells: 4, inputs: data}")
