@@ -71,6 +71,7 @@ class EquationsExport {
 
   // A signal may have one row where the others have many.
   std::string count_rows() {
+    if (analysis_ == nullptr) return "";
     Names sources;
     for (const Given& input : system_.inputs) {
       if (row_axis(input.variable.id) == 0 && !tensor_of(input).empty()) sources.push_back(tensor_of(input));
@@ -79,7 +80,7 @@ class EquationsExport {
       if (state->stored && row_axis(state->stored.id) == 0) sources.push_back(address_of(state->name));
     }
     if (sources.empty() && !writer_.graph.inputs.empty()) sources.push_back(writer_.graph.inputs.front().name);
-    if (sources.empty() || analysis_ == nullptr) return writer_.integers({1});
+    if (sources.empty()) return writer_.integers({1});
     for (std::string& source : sources) source = writer_.add("Shape", {source}, {{"end", std::int64_t{1}}});
     has_several_sources_ = sources.size() > 1;
     return has_several_sources_ ? writer_.add("Max", sources) : sources[0];
