@@ -180,6 +180,9 @@ void Workbench::rebuild(const editing::Revision* before) {
     inheritance_.take_from(*simulation_);
     lineage_ = run_->lineage();
   }
+  const TableCopies copies = is_on_gpu() && device_ != DeviceKind::cpu
+                                 ? simulation_->memory().table_copies_for(built_->model->blocks)
+                                 : TableCopies{};
   adopt(nullptr);
   for (const editing::Moves& moves : std::exchange(moves_to_wanted_, {})) {
     inheritance_.follow(moves);
@@ -192,7 +195,7 @@ void Workbench::rebuild(const editing::Revision* before) {
     keep_the_end(printed_);
   };
   const RunController::Options options{
-      .simulation = {.backend = {.device = device_}, .print = print, .stops_at_nan = true, .forgets_failures = true},
+      .simulation = {.backend = {.device = device_}, .print = print, .stops_at_nan = true, .forgets_failures = true, .table_copies = copies},
       .warn = [this](const std::string& text) {
         tell_({warning, text});
       }};

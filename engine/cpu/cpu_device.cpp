@@ -36,6 +36,7 @@ class CpuDevice : public Device {
   std::shared_ptr<std::byte> map_host_table(const SharedArray& table) override {
     return {table.owner, const_cast<std::byte*>(table.bytes.data())};
   }
+  std::shared_ptr<std::byte> copy_table(const SharedArray& table) override { return map_host_table(table); }
 
   void upload(std::byte* to, std::span<const std::byte> from) override { std::ranges::copy(from, to); }
   void download(std::span<std::byte> to, const std::byte* from) override { std::copy_n(from, to.size(), to.data()); }

@@ -22,6 +22,7 @@ class CudaDevice : public Device {
   std::size_t free_bytes() const override { return gpu_.free_bytes(); }
 
   std::shared_ptr<std::byte> map_host_table(const SharedArray& table) override { return pin_for_gpu(gpu_, table); }
+  std::shared_ptr<std::byte> copy_table(const SharedArray& table) override { return copy_to_gpu(gpu_, table); }
 
   void upload(std::byte* to, std::span<const std::byte> from) override { gpu_.upload(to, from); }
 

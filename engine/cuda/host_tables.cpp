@@ -46,4 +46,20 @@ std::shared_ptr<std::byte> pin_for_gpu(const Gpu& gpu, const SharedArray& table)
   return address;
 }
 
+std::shared_ptr<std::byte> copy_to_gpu(const Gpu& gpu, const SharedArray& table) {
+  gpu.make_current();
+  CUdeviceptr address = 0;
+  const CUresult result = driver().cuMemAlloc(&address, table.bytes.size());
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+  check(result, "allocating memory");
+  // It holds the table, so that no other can come to lie at the address by which this copy is known.
+  const auto release = [context = gpu.context(), kept = table.owner](std::byte* start) {
+    driver().cuCtxSetCurrent(context);
+    driver().cuMemFree(std::bit_cast<CUdeviceptr>(start));
+  };
+  std::shared_ptr<std::byte> copy(std::bit_cast<std::byte*>(address), release);
+  gpu.upload(copy.get(), table.bytes);
+  return copy;
+}
+
 }  // namespace ganglion::cuda

@@ -32,6 +32,7 @@ void Simulation::make_room(const SimulationOptions& options) {
   const std::size_t free = backend_.device->free_bytes();
   const bool copies_data =
       backend_.device_kind == DeviceKind::cuda ? backend_.passes.upload_data : options.guard_blocks;
+  if (backend_.device_kind == DeviceKind::cuda) memory_->take_table_copies(options.table_copies);
   memory_->leave_tables_on_host(copies_data ? (free - std::min(free, for_libraries)) / options.backend.members : 0);
   std::size_t carried = 0;
   for (const Block& block : model_.blocks) carried += block.is_carried() ? block.bytes() : 0;

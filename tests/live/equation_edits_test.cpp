@@ -168,6 +168,29 @@ TEST_P(EditedEquations, GiveTheSameResultsWhicheverNameIsWatched) {
   expect_as_headless(steps);
 }
 
+TEST(EditedProject, FindsItsDataOnTheGpu) {
+  SKIP_WITHOUT_GPU();
+  const auto on_gpu = [](const Model& model, TableCopies copies) {
+    return std::make_unique<Simulation>(
+        model, SimulationOptions{.backend = {.device = DeviceKind::cuda}, .table_copies = std::move(copies)});
+  };
+  const TemporaryFolder folder;
+  const std::string body = fmt::format("nodes:\n  data: {{type: Dataset, file: {}, batch: 2}}\n",
+                                       folder.write("rows.csv", "1,5\n7,2\n3,9\n").string());
+  const Model first = model_of(body);
+  const Model edited = model_of(body + "  more: {type: Constant}\n");
+  auto simulation = on_gpu(first, {});
+  simulation->run(1);
+  const TableCopies copies = simulation->memory().table_copies_for(edited.blocks);
+  EXPECT_FALSE(copies.empty());
+  simulation = on_gpu(edited, copies);
+  simulation->run(8);
+  EXPECT_EQ(simulation->memory().table_copies_for(edited.blocks), copies);
+  const auto afresh = on_gpu(edited, {});
+  afresh->run(8);
+  EXPECT_TRUE(simulation->read("data.features") == afresh->read("data.features"));
+}
+
 INSTANTIATE_TEST_SUITE_P(On, EditedEquations, testing::Values(DeviceKind::cpu, DeviceKind::cuda),
                          [](const auto& each) { return name_of(each.param); });
 

@@ -54,6 +54,8 @@ class Device {
 
   // Lets kernels read a table where it lies, for as long as the pointer is held. Null if they cannot.
   virtual std::shared_ptr<std::byte> map_host_table(const SharedArray& table) = 0;
+  // The same with a copy in its own memory, which may outlive the device. Null if there is no room.
+  virtual std::shared_ptr<std::byte> copy_table(const SharedArray& table) = 0;
 
   virtual void upload(std::byte* to, std::span<const std::byte> from) = 0;
   virtual void download(std::span<std::byte> to, const std::byte* from) = 0;

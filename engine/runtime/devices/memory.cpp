@@ -6,6 +6,11 @@
 #include "base/text.hpp"
 
 namespace ganglion {
+namespace {
+
+TableCopies::key_type key_of_table(const Block& block) { return {block.table->bytes.data(), block.table->bytes.size()}; }
+
+}  // namespace
 
 Memory::Memory(Device& device, const std::vector<Block>& blocks, bool guarded)
     : device_(device),
@@ -14,13 +19,15 @@ Memory::Memory(Device& device, const std::vector<Block>& blocks, bool guarded)
       addresses_(blocks.size()),
       twins_(blocks.size()) {}
 
+void Memory::refuse_for_room(BlockId id) const {
+  throw std::runtime_error(fmt::format("{} has no memory left for '{}', which takes {}; try a smaller batch or layer",
+                                       device_.description(), blocks_[id].address, bytes_text(blocks_[id].bytes())));
+}
+
 std::byte* Memory::allocate(BlockId id) {
   const Block& block = blocks_[id];
   std::byte* start = device_.allocate(block.bytes() + 2 * guard_.size());
-  if (start == nullptr) {
-    throw std::runtime_error(fmt::format("{} has no memory left for '{}', which takes {}; try a smaller batch or layer",
-                                         device_.description(), block.address, bytes_text(block.bytes())));
-  }
+  if (start == nullptr) refuse_for_room(id);
   if (!guard_.empty()) {
     device_.upload(start, guard_);
     device_.upload(start + guard_.size() + block.bytes(), guard_);
@@ -28,10 +35,20 @@ std::byte* Memory::allocate(BlockId id) {
   return start + guard_.size();
 }
 
+TableCopies Memory::table_copies_for(const std::vector<Block>& blocks) const {
+  TableCopies copies;
+  for (const Block& block : blocks) {
+    const auto copy = block.table ? table_copies_.find(key_of_table(block)) : table_copies_.end();
+    if (copy != table_copies_.end()) copies.insert(*copy);
+  }
+  return copies;
+}
+
 void Memory::leave_tables_on_host(std::size_t room) {
   std::size_t needed = 0;
   std::multimap<std::size_t, BlockId, std::greater<>> tables;
   for (BlockId id = 0; id < std::ssize(blocks_); ++id) {
+    if (blocks_[id].table && table_copies_.contains(key_of_table(blocks_[id]))) continue;
     needed += blocks_[id].bytes();
     if (blocks_[id].table) tables.emplace(blocks_[id].bytes(), id);
   }
@@ -57,6 +74,14 @@ std::byte* Memory::address(BlockId id) {
         fmt::format("'{}' takes {}, which fits neither on {} nor in the host's memory; the CPU can read it from the "
                     "file as it goes",
                     block.address, bytes_text(block.bytes()), device_.description()));
+  }
+  if (addresses_[id] == nullptr && block.table && !is_guarded()) {
+    if (!table_copies_.contains(key_of_table(block))) {
+      std::shared_ptr<std::byte> copy = device_.copy_table(*block.table);
+      if (!copy) refuse_for_room(id);
+      table_copies_[key_of_table(block)] = std::move(copy);
+    }
+    addresses_[id] = table_copies_.at(key_of_table(block)).get();
   }
   if (addresses_[id] == nullptr) {
     addresses_[id] = allocate(id);

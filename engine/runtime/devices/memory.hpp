@@ -9,10 +9,17 @@
 
 namespace ganglion {
 
+// A device's copies of tables, by their start and size on the host.
+using TableCopies = std::map<std::pair<const std::byte*, std::size_t>, std::shared_ptr<std::byte>>;
+
 class Memory {
  public:
   // With `guarded`, every block lies between words that a stray write changes and a stray read turns into NaN.
   Memory(Device& device, const std::vector<Block>& blocks, bool guarded);
+
+  // Those that these blocks could use, so that a later memory on the same GPU need not upload them again.
+  TableCopies table_copies_for(const std::vector<Block>& blocks) const;
+  void take_table_copies(TableCopies copies) { table_copies_ = std::move(copies); }
 
   // Before any address is asked for. It takes the largest first, until the rest of the blocks fit in `room`.
   void leave_tables_on_host(std::size_t room);
@@ -47,12 +54,14 @@ class Memory {
 
  private:
   std::byte* allocate(BlockId id);
+  [[noreturn]] void refuse_for_room(BlockId id) const;
 
   Device& device_;
   const std::vector<Block>& blocks_;
   std::vector<std::byte> guard_;
   std::vector<std::byte*> addresses_;
   std::vector<std::byte*> twins_;
+  TableCopies table_copies_;
   std::map<std::byte*, BlockId> borrowed_;
   std::map<BlockId, std::shared_ptr<std::byte>> on_host_;  // null until first asked for
 };
