@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "editing/inputs.hpp"
 #include "editing/moves.hpp"
+#include "editing/node_text.hpp"
+#include "engine/project/type_file.hpp"
 #include "formats/formula.hpp"
 
 namespace ganglion::editing {
@@ -31,6 +34,10 @@ outputs: [v]
 }  // namespace
 
 bool has_equations(const NodeType* type) {
+  return is_plain_equations(type != nullptr && type->file ? &type->file->base : type);
+}
+
+bool is_plain_equations(const NodeType* type) {
   return type != nullptr && std::ranges::count(type->properties, PropertyType::code, &Property::type) > 0;
 }
 
@@ -53,6 +60,32 @@ const Block* weight_served_by(const Model& model, const Block& block) {
 
 yaml::Value example_equations(const NodeType& type, bool has_input) {
   return yaml::parse("type: " + type.name + (has_input ? example_with_input : example_without_input));
+}
+
+void make_local(Draft& draft, const std::string& node) {
+  draft.require_own(node);
+  const NodeType* type = draft.node(node).type;
+  if (!has_equations(type) || !type->file) refuse("'{}' has no equations from a file", node);
+  yaml::Value plain = plain_node(*type, type->file->tree, draft.description(node));
+  // A port without a wire stays as an open socket. If it is optional it counts as 0 instead.
+  for (const Port& port : type->ports) {
+    const std::string& name = port.name;
+    yaml::Value& constants = plain.map_at("constants", true);
+    const yaml::Value* inputs = plain.find("inputs");
+    if ((inputs != nullptr && inputs->find(name) != nullptr) || constants.find(name) != nullptr) continue;
+    if (!port.optional) {
+      plain.map_at("inputs", true).set(name, {});
+    } else if (mentions(draft.node(node), name)) {
+      constants.set(name, yaml::Value::scalar("0"));
+    }
+  }
+  // The code comes after what it uses, as one would write it.
+  std::ranges::stable_sort(plain.entries, {}, [](const yaml::Entry& entry) {
+    return entry.key == "code" ? 1 : entry.key == "rule" ? 2 : entry.key == "outputs" ? 3 : 0;
+  });
+  std::erase_if(plain.entries,
+                [](const yaml::Entry& entry) { return entry.value.is_map() && entry.value.entries.empty(); });
+  replace_node_text(draft, node, yaml::to_block_text(plain));
 }
 
 }  // namespace ganglion::editing

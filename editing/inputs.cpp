@@ -14,6 +14,13 @@ const std::vector<std::string> names_by_place{"x", "y", "z"};
 
 }  // namespace
 
+bool mentions(const Node& node, const std::string& name) {
+  return std::ranges::any_of(node.base_type()->properties, [&](const Property& property) {
+    return (property.is_text() || property.type == PropertyType::map) && node.properties.has(property.name) &&
+           mentions_name(node.properties.text(property.name), name);
+  });
+}
+
 Inputs::Inputs(Draft& draft, const std::string& node) : draft_(draft), node_(draft.node(node)) {
   if (node_.type == nullptr) refuse("'{}' has no type that is known, so it has no ports", node);
   if (const yaml::Value* written = draft.description(node).find("inputs")) old_ = *written;
@@ -33,7 +40,7 @@ void Inputs::set(int port, const std::string& source) {
 
 std::string Inputs::unused_name(const std::string& source) const {
   // Equations have names of their own, among which y and z are likely, so their later inputs are named for the source.
-  const bool has_own_names = has_equations(node_.type);
+  const bool has_own_names = is_plain_equations(node_.type);
   const auto is_free = [&](const std::string& name) {
     return std::ranges::count(names_, name) == 0 && !(has_own_names && is_declared(name));
   };
@@ -61,11 +68,7 @@ bool Inputs::is_declared(const std::string& name) const {
 
 // A name that a formula or an inner node uses stays as an open port.
 bool Inputs::is_needed(const std::string& name) const {
-  if (node_.type->nesting != Nesting::leaf) return true;
-  return std::ranges::any_of(node_.type->properties, [&](const Property& property) {
-    return (property.is_text() || property.type == PropertyType::map) && node_.properties.has(property.name) &&
-           mentions_name(node_.properties.text(property.name), name);
-  });
+  return node_.type->nesting != Nesting::leaf || mentions(node_, name);
 }
 
 void Inputs::drop_unwired() {
@@ -106,7 +109,7 @@ void Inputs::write() {
   }
   const bool has_gap = std::ranges::count(sources_, "") > 0;
   const bool needs_names =
-      has_equations(node_.type) ||
+      is_plain_equations(node_.type) ||
       (node_.type->names_its_inputs && std::ranges::mismatch(names_, names_by_place).in1 != names_.end());
   if (old_.is_map() || has_gap || needs_names) return set_in_order(description, "inputs", as_map());
   std::vector<yaml::Value> items;

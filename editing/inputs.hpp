@@ -8,6 +8,9 @@
 
 namespace ganglion::editing {
 
+// Whether the name stands in one of the node's formulas.
+bool mentions(const Node& node, const std::string& name);
+
 class Inputs {
  public:
   Inputs(Draft& draft, const std::string& node);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "engine/project/type_file.hpp"
 #include "formats/yaml/source.hpp"
 
 namespace ganglion::editing {
@@ -61,22 +62,27 @@ std::string indented_lines(std::string_view text, std::size_t indent, const char
   return lines;
 }
 
-bool stands_alone(const std::string& text, const yaml::Value& description) {
+// Empty unless the node's lines in the project make sense by themselves.
+std::optional<NodeText> own_lines(const Project& project, const std::string& node) {
+  const yaml::Entry* entry = entry_with_lines(project, node);
+  if (entry == nullptr || !is_block_map(entry->value)) return std::nullopt;
+  const std::string& source = project.source();
+  const yaml::Span lines = lines_below(source, *entry);
+  const std::size_t indent = column_of(source, entry->value.span.begin);
+  NodeText own{dedented(source, lines, indent), {line_of(source, lines.begin), static_cast<int>(indent)}, true};
   try {
-    return yaml::same_content(yaml::parse(text), description);
+    return yaml::same_content(yaml::parse(own.text), entry->value) ? std::optional(std::move(own)) : std::nullopt;
   } catch (const LineError&) {
-    return false;  // it uses an anchor from elsewhere
+    return std::nullopt;  // it uses an anchor from elsewhere
   }
 }
 
-yaml::Value parse_description(const std::string& text, const std::string& type) {
-  yaml::Value description = yaml::parse(text);
+void require_type(const yaml::Value& description, const std::string& type) {
   const auto is_type = [](const yaml::Entry& entry) { return folded(entry.key) == "type"; };
   const auto entry = std::ranges::find_if(description.entries, is_type);
   const bool has_type = entry != description.entries.end();
   if (!has_type || folded(entry->value.text) != folded(type))
     throw LineError(has_type ? entry->line : 1, fmt::format("the text needs the line 'type: {}'", type));
-  return description;
 }
 
 // A key at the margin, with the lines up to the next one. The lines before the first have the empty key.
@@ -106,24 +112,27 @@ std::string lines_at(const std::vector<Section>& sections, const std::string& ke
 NodeText text_of_node(const Revision& revision, const std::string& node) {
   const yaml::Value* whole = find_description(revision.whole, node);
   if (whole == nullptr) return {};
+  if (const Node* found = revision.find_node(node); found != nullptr && found->type != nullptr && found->type->file) {
+    const std::string& text = found->type->file->text;
+    return {dedented(text, {0, text.size()}, 0)};
+  }
   const yaml::Value* own = find_description(revision.project.tree(), node);
   const bool is_own = own != nullptr && yaml::same_content(*own, *whole);
-  const yaml::Entry* entry = is_own ? entry_with_lines(revision.project, node) : nullptr;
-  if (entry != nullptr && is_block_map(entry->value)) {
-    const std::string& source = revision.project.source();
-    const yaml::Span lines = lines_below(source, *entry);
-    const std::size_t indent = column_of(source, entry->value.span.begin);
-    if (std::string text = dedented(source, lines, indent); stands_alone(text, *own))
-      return {std::move(text), {line_of(source, lines.begin), static_cast<int>(indent)}, true};
-  }
+  if (std::optional<NodeText> lines = is_own ? own_lines(revision.project, node) : std::nullopt) return *lines;
   return {yaml::to_block_text(*whole), {}, is_own};
 }
 
 TextPlace set_node_text(Draft& draft, const std::string& node, const std::string& text) {
-  draft.require_own(node);
   const yaml::Value* type = draft.description(node).find("type");
-  const std::string whole_lines = indented_lines(text, 0, "\n");
-  yaml::Value description = parse_description(whole_lines, type != nullptr ? type->text : "");
+  require_type(yaml::parse(indented_lines(text, 0, "\n")), type != nullptr ? type->text : "");
+  // Where the text showed the node's comments, those that it now lacks were deleted.
+  if (own_lines(draft.project(), node)) draft.let_comments_go();
+  return replace_node_text(draft, node, text);
+}
+
+TextPlace replace_node_text(Draft& draft, const std::string& node, const std::string& text) {
+  draft.require_own(node);
+  yaml::Value description = yaml::parse(indented_lines(text, 0, "\n"));
   std::string source = draft.project().source();
   TextPlace place;
   if (const yaml::Entry* entry = entry_with_lines(draft.project(), node)) {
@@ -138,9 +147,6 @@ TextPlace set_node_text(Draft& draft, const std::string& node, const std::string
                                       source.substr(old.end, end - old.end);
     if (!head.ends_with('\n')) head += line_break;
     place = {line_of(head, head.size()), static_cast<int>(indent)};
-    // The text showed the node's comments, so those that it now lacks were deleted.
-    if (is_block && stands_alone(dedented(source, lines_below(source, *entry), indent), entry->value))
-      draft.let_comments_go();
     source = head + indented_lines(text, indent, line_break) + source.substr(end);
   }
   draft.written(node) = std::move(description);

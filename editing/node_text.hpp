@@ -20,12 +20,16 @@ struct NodeText {
   bool is_own = false;  // it stands in the project's own file, so it can be set
 };
 
-// A node that is written in braces, or with another's aliases, is spelled out with a line for each key.
+// A node that is written in braces, or with another's aliases, is spelled out with a line for each key. A node of a
+// type from a file has the text of that file.
 NodeText text_of_node(const Revision& revision, const std::string& node);
 
 // Puts the text into the project as it is, with its comments. Throws a LineError, with a line of the text, unless it
 // is a YAML map that keeps the node's type.
 TextPlace set_node_text(Draft& draft, const std::string& node, const std::string& text);
+
+// The same for any type. The node's comments stay, near where they stood.
+TextPlace replace_node_text(Draft& draft, const std::string& node, const std::string& text);
 
 // `typed`, with each key that it left as in `base` changed to what `changed` has. So a new wire reaches a text that is
 // being edited.

@@ -32,10 +32,18 @@ bool belongs_to_a_node(const Model& model, const Block& block) {
 // All that decides what the node's working blocks mean.
 std::string definition_of(const Model& model, NodeId id) {
   const Node& node = model.graph.nodes[id];
-  std::string text = node.type->name;
+  std::string text = node.base_type()->name;
   for (const Property& property : node.base_type()->properties) {
-    if (!property.live && node.properties.has(property.name))
-      text += "\n" + property.name + "=" + node.properties.exact_text(property.name);
+    if (property.live || !node.properties.has(property.name)) continue;
+    text += "\n" + property.name + "=";
+    if (property.name != "constants") {
+      text += node.properties.exact_text(property.name);
+      continue;
+    }
+    for (const yaml::Entry& constant : node.properties.written(property.name).entries) {
+      if (std::ranges::count(model.nodes[id].live_constants, constant.key) == 0)
+        text += constant.key + ":" + constant.value.text + ",";
+    }
   }
   for (const std::string& input : node.input_names) text += "\n" + input;
   for (const BlockId block : model.nodes[id].blocks)

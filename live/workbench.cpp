@@ -194,11 +194,14 @@ void Workbench::rebuild(const editing::Revision* before) {
     printed_ += text;
     keep_the_end(printed_);
   };
-  const RunController::Options options{
-      .simulation = {.backend = {.device = device_}, .print = print, .stops_at_nan = true, .forgets_failures = true, .table_copies = copies},
-      .warn = [this](const std::string& text) {
-        tell_({warning, text});
-      }};
+  const RunController::Options options{.simulation = {.backend = {.device = device_},
+                                                      .print = print,
+                                                      .stops_at_nan = true,
+                                                      .forgets_failures = true,
+                                                      .table_copies = copies},
+                                       .warn = [this](const std::string& text) {
+                                         tell_({warning, text});
+                                       }};
   auto run = std::make_unique<RunController>(built_->project, *built_->registry, *built_->model, options, lineage_);
   start_weights(*run, before);
   if (const std::string device = describe(run->simulation().backend()); device != old_device) tell_({note, device});

@@ -28,7 +28,7 @@ struct SimulationOptions {
   bool guard_blocks = false;
   bool stops_at_nan = false;
   bool forgets_failures = false;  // of assertions, once they are thrown, so that the run can go on
-  TableCopies table_copies;  // that an earlier simulation made on the GPU
+  TableCopies table_copies;       // that an earlier simulation made on the GPU
 };
 
 class Simulation {

@@ -11,7 +11,7 @@ namespace {
 
 void add_assigned_names(const Node& node, const NodeNames& before, NodeNames& names) {
   try {
-    for (const Property& property : node.type->properties) {
+    for (const Property& property : node.base_type()->properties) {
       if (property.type != PropertyType::code || !node.properties.has(property.name)) continue;
       for (const Assignment& each : parse_assignments(node.properties.text(property.name)))
         names.insert({each.target, {NameKind::assigned, node.address + "." + each.target}});
@@ -28,8 +28,10 @@ NodeNames names_in(const Graph& graph, const Node& node, const NodeNames& before
   for (const auto& [key, kind] :
        {std::pair{"constants", NameKind::constant}, {"weights", NameKind::weight}, {"state", NameKind::state}}) {
     if (!node.properties.has(key)) continue;
+    const Node& owner =
+        kind == NameKind::weight ? graph.nodes[weights_owner(graph, graph.by_address.at(node.address))] : node;
     for (const yaml::Entry& entry : node.properties.written(key).entries)
-      names[entry.key] = {kind, kind == NameKind::constant ? "" : node.address + "." + entry.key};
+      names[entry.key] = {kind, kind == NameKind::constant ? "" : owner.address + "." + entry.key};
   }
   add_assigned_names(node, before, names);
   for (std::size_t port = 0; port < node.inputs.size(); ++port) {
@@ -96,7 +98,8 @@ Findings check_text(const editing::Revision& revision, const std::string& node, 
   const editing::Revision& tried = made ? *made : revision;
   const Node* found = tried.find_node(node);
   if (found == nullptr || found->type == nullptr)
-    return {before, {{Severity::error, "the project no longer has this node; Undo brings it back, and Revert drops the text"}}};
+    return {before,
+            {{Severity::error, "the project no longer has this node; Undo brings it back, and Revert drops the text"}}};
   Findings findings{names_in(tried.graph(), *found, before), problems_in(tried, revision, node, place, lines)};
   for (auto& [word, name] : findings.names) {
     const Block* block = tried.model->find_block(name.block);

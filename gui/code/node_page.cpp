@@ -6,7 +6,9 @@
 
 #include "base/text.hpp"
 #include "editing/diagram.hpp"
+#include "editing/equation_nodes.hpp"
 #include "editing/node_text.hpp"
+#include "engine/project/type_file.hpp"
 #include "gui/observers/observer_edits.hpp"
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
@@ -76,7 +78,7 @@ void NodePage::add_footer() {
   auto* footer = new QWidget;
   QBoxLayout* row = lay_out_panel(*footer, QBoxLayout::LeftToRight, {10, 2, 8, 6}, 6);
   row->addWidget(new ColourKey, 1);
-  for (QPushButton* button : {revert_, apply_}) {
+  for (QPushButton* button : {make_local_, revert_, apply_}) {
     button->setObjectName(button->text());
     button->setFocusPolicy(Qt::NoFocus);
     row->addWidget(button);
@@ -84,6 +86,9 @@ void NodePage::add_footer() {
   layout()->addWidget(footer);
   apply_->setToolTip("Put the text into the project, and go on running with it (Ctrl+Enter)");
   revert_->setToolTip("Go back to the text that the project has");
+  make_local_->setToolTip("Copy these equations into the project, where you can edit them. The weights stay.");
+  connect(make_local_, &QPushButton::clicked, this,
+          [this] { document_.edit("Make local", [&](editing::Draft& draft) { editing::make_local(draft, node_); }); });
   connect(apply_, &QPushButton::clicked, this, &NodePage::apply);
   connect(revert_, &QPushButton::clicked, this, [this] { editor_->replace_text(applied_); });
 }
@@ -109,7 +114,8 @@ void NodePage::follow_document(const editing::Moves& moves) {
   node_ = editing::moved(node_, moves);
   const editing::NodeText now = editing::text_of_node(*document_.revision(), node_);
   const bool keeps_typing = has_typing() && !is_applying_;
-  const bool is_gone = now.text.empty();
+  // If the node is deleted, or Undo gives it a type from a file, what was typed waits for it to come back.
+  const bool is_gone = now.text.empty() || (keeps_typing && !now.is_own);
   if (!is_gone && (now.text != applied_ || is_applying_)) {
     const std::string base = std::exchange(applied_, now.text);
     if (keeps_typing) {
@@ -118,6 +124,7 @@ void NodePage::follow_document(const editing::Moves& moves) {
       editor_->replace_text(applied_);
       // So that Undo takes back the edit of the project that this came from.
       if (!is_applying_) editor_->document()->clearUndoRedoStacks();
+      if (isVisible()) check();
     }
   }
   editor_->setReadOnly(!is_gone && !now.is_own);
@@ -126,8 +133,27 @@ void NodePage::follow_document(const editing::Moves& moves) {
   if (isVisible()) pause_in_typing_.start();
 }
 
+const TypeFile* NodePage::type_file() const {
+  const Node* node = document_.revision()->find_node(node_);
+  return node != nullptr && node->type != nullptr ? node->type->file.get() : nullptr;
+}
+
+// For when there is nothing to complain of.
+QString NodePage::remark() const {
+  if (has_typing()) return "No errors. Press Ctrl+Enter to apply the text, which keeps the weights.";
+  if (!editor_->isReadOnly()) return "The project has this text. Tab completes a name.";
+  if (type_file() == nullptr) return "This node comes from a group's file. Open that file to edit its text.";
+  return (type_file()->is_shipped ? QString("This type comes with Ganglion")
+                                  : "This is the file " + qt(type_file()->path)) +
+         ". Set its constants in the inspector, or make it local to edit its equations.";
+}
+
 void NodePage::show_typing() {
-  for (QPushButton* button : {apply_, revert_}) button->setEnabled(has_typing());
+  make_local_->setVisible(type_file() != nullptr && !has_typing());
+  for (QPushButton* button : {apply_, revert_}) {
+    button->setEnabled(has_typing());
+    button->setVisible(!editor_->isReadOnly());
+  }
   set_look(*apply_, has_typing() ? "primary" : "");
   Q_EMIT typed();
 }
@@ -164,17 +190,15 @@ void NodePage::show_findings() {
   QStringList lines;
   for (const TextProblem& problem :
        std::span(findings_.problems).first(std::min(most_problems, findings_.problems.size())))
-    lines.append(problem.line > 0 ? QString("Line %1%2 ").arg(problem.line).arg(problem.column > 0 ? "," : ":") + qt(problem.cause)
-                                  : sentence(problem.cause));
+    lines.append(problem.line > 0
+                     ? QString("Line %1%2 ").arg(problem.line).arg(problem.column > 0 ? "," : ":") + qt(problem.cause)
+                     : sentence(problem.cause));
   if (!findings_.unfit_weights.empty())
     lines.append("These weights no longer fit: " + qt(list_text(findings_.unfit_weights)) +
                  ". If you apply this, they are set aside.");
   const bool is_wrong = !findings_.problems.empty() && findings_.problems[0].severity == Severity::error;
   set_look(*status_, is_wrong ? "wrong" : lines.isEmpty() ? "faint" : "doubtful");
-  status_->setText(!lines.isEmpty()        ? lines.join('\n').left(600)
-                   : editor_->isReadOnly() ? "This text comes from another file, so it cannot be changed here."
-                   : has_typing()          ? "No errors. Press Ctrl+Enter to apply the text, which keeps the weights."
-                                           : "The project has this text. Tab completes a name.");
+  status_->setText(lines.isEmpty() ? remark() : lines.join('\n').left(600));
 }
 
 // The shapes of the names that a line defines, and an eye for them.
@@ -215,7 +239,7 @@ QStringList NodePage::known_words(bool at_margin) const {
   QStringList words;
   const Node* node = document_.revision()->find_node(node_);
   if (at_margin && node != nullptr && node->type != nullptr) {
-    for (const Property& property : node->type->properties) words.append(qt(property.name) + ":");
+    for (const Property& property : node->base_type()->properties) words.append(qt(property.name) + ":");
     return words << "inputs:";
   }
   for (const auto& [word, name] : findings_.names) words.append(qt(word));
@@ -230,7 +254,7 @@ QString NodePage::explanation_at(const QTextCursor& place) const {
     if (place.positionInBlock() < token.start || place.positionInBlock() > token.end()) continue;
     const std::string word = token.text.toStdString();
     const bool may_be_a_key = token.start == 0 && node != nullptr && node->type != nullptr;
-    if (const Property* key = may_be_a_key ? find_named(node->type->properties, word) : nullptr)
+    if (const Property* key = may_be_a_key ? find_named(node->base_type()->properties, word) : nullptr)
       return qt(word + ": " + key->help);
     if (const Described* function = token.function()) return qt(function->help);
     if (const auto name = findings_.names.find(word); name != findings_.names.end())

@@ -33,6 +33,8 @@ class NodePage : public QWidget {
 
  private:
   void add_footer();
+  const TypeFile* type_file() const;
+  QString remark() const;
   void show_typing();
   void check();
   void show_findings();
@@ -50,6 +52,7 @@ class NodePage : public QWidget {
   Highlighter* highlighter_;
   QLabel* status_;
   QPushButton* apply_ = new QPushButton("Apply");
+  QPushButton* make_local_ = new QPushButton("Make it local");
   QPushButton* revert_ = new QPushButton("Revert");
 };
 

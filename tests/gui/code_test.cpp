@@ -236,6 +236,30 @@ TEST_F(Coder, SetsAndPinsAConstantInTheInspector) {
   EXPECT_TRUE(shown("dashboard").isAncestorOf(&shown("speed")));
 }
 
+TEST_F(Coder, ReadsAShippedTypeAndMakesItLocal) {
+  open("nodes:\n  noise: {type: Random, shape: [2, 3]}\n");
+  drag(output_of("noise"), output_of("noise") + QPoint(120, 0));
+  pick("Oja");
+  ASSERT_FALSE(revision().has_errors()) << revision().problems[0].cause;
+  const std::string node = window.focus().subject();
+  press("F10");
+  const Array weights = block(node + ".W");
+  fill("rate", "0");
+  press("F10");
+  EXPECT_TRUE(block(node + ".W") == weights);
+  click(shown("show the equations"));
+  EXPECT_TRUE(editor().isReadOnly());
+  EXPECT_TRUE(contains(editor().text(), "rule:"));
+  EXPECT_TRUE(shown("observe W").isEnabled());
+  click(shown("Make it local"));
+  EXPECT_FALSE(editor().isReadOnly());
+  EXPECT_TRUE(contains(text(), "    type: Equations\n"));
+  EXPECT_TRUE(block(node + ".W") == weights);
+  editor().setFocus();
+  press("Ctrl+Z");
+  EXPECT_TRUE(editor().isReadOnly());
+}
+
 TEST_F(Coder, IsShownMarkupAsText) {
   open_cell();
   retype("outputs: [v]", "outputs: [<b>v</b>]");

@@ -44,7 +44,7 @@ User::User() : window(standard_nodes()) {
 
 void User::TearDown() {
   const QString pictures = qEnvironmentVariable("GANGLION_TEST_PICTURES");
-  if (HasFailure() && !pictures.isEmpty())
+  if (!pictures.isEmpty())
     window.grab().save(pictures + "/" + testing::UnitTest::GetInstance()->current_test_info()->name() + ".png");
 }
 

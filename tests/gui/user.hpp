@@ -11,7 +11,7 @@ namespace ganglion::test {
 class User : public testing::Test {
  protected:
   User();
-  // With $GANGLION_TEST_PICTURES, a test that fails leaves a picture of the window in that folder.
+  // With $GANGLION_TEST_PICTURES, each test leaves a picture of the window in that folder.
   void TearDown() override;
 
   // Throws if the window shows none.

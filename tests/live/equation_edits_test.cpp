@@ -156,6 +156,17 @@ TEST_P(EditedEquations, GoOnExactlyInTheMiddleOfAWindowIfOnlyACommentOrAnotherNo
   expect_as_headless(13);
 }
 
+TEST_P(EditedEquations, TakeAConstantThatSizesNothingInTheMiddleOfAWindow) {
+  open(project_of(cell_in_a_window));
+  retype({{"{n: 5}", "{n: 5, lift: 0.1}"}, {"+ 0.1", "+ lift"}});
+  advance(6);
+  set("net/cell.constants.lift", "100");
+  advance(1);
+  EXPECT_GT(values("net/cell.h")[0], 90);
+  edit([](editing::Draft& draft) { editing::add_node(draft, "", *find_named(standard_nodes(), "Constant")); });
+  EXPECT_EQ(count_at("net.window_filled"), 3);
+}
+
 TEST_P(EditedEquations, GiveTheSameResultsWhicheverNameIsWatched) {
   open(project_of(cell_in_a_window));
   std::int64_t steps = 0;

@@ -1,5 +1,6 @@
 #include "editing/node_text.hpp"
 
+#include "editing/equation_nodes.hpp"
 #include "editing/node_edits.hpp"
 #include "editing/wiring.hpp"
 #include "tests/live/live_fixture.hpp"
@@ -96,6 +97,35 @@ TEST(NodeText, NamesANewInputApartFromItsOwnNames) {
   editing::connect(draft, "last.output", {"cell", 1});
   editing::connect(draft, "y.output", {"cell", 2});
   EXPECT_TRUE(contains(cell_text(draft), "inputs: {x: y, last: last, y_: y}  # its wire"));
+}
+
+TEST(NodeText, OfEveryShippedTypeCanBeMadeLocalAndComputesTheSame) {
+  int made_local = 0;
+  for (const NodeType& type : standard_nodes()) {
+    if (!type.file || !editing::has_equations(&type)) continue;
+    SCOPED_TRACE(type.name);
+    editing::Draft draft = draft_from("format: 1\nnodes:\n  noise: {type: Random, shape: [1, 4]}\n");
+    const std::string node = editing::add_node(draft, "", type);
+    for (const Property& property : type.properties) {
+      if (property.required) editing::set_property(draft, node + "." + property.name, "3");
+    }
+    for (int port = 0; port < std::ssize(type.ports); ++port) {
+      if (!type.ports[port].optional) editing::connect(draft, "noise.output", {node, port});
+    }
+    const auto result = [&] {
+      const RevisionPointer revision = revision_of(draft.project());
+      if (revision->has_errors()) throw std::runtime_error(revision->problems[0].cause);
+      Simulation simulation(*revision->model, {.backend = on_cpu});
+      simulation.run(3);
+      return simulation.read(node + "." + type.blocks.at(0).name);
+    };
+    const Array of_the_type = result();
+    editing::make_local(draft, node);
+    EXPECT_EQ(draft.node(node).type->name, "Equations");
+    EXPECT_TRUE(result() == of_the_type);
+    ++made_local;
+  }
+  EXPECT_GE(made_local, 10);
 }
 
 TEST(NodeText, IsReadAnewWhenOnlyTheOrderOfItsConstantsChanges) {

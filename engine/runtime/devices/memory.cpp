@@ -8,7 +8,9 @@
 namespace ganglion {
 namespace {
 
-TableCopies::key_type key_of_table(const Block& block) { return {block.table->bytes.data(), block.table->bytes.size()}; }
+TableCopies::key_type key_of_table(const Block& block) {
+  return {block.table->bytes.data(), block.table->bytes.size()};
+}
 
 }  // namespace
 
