@@ -45,9 +45,9 @@ nodes:
     rule: |
       settled = listening and step % 1000 > 20
       k = P @ r.T * settled
-      share = 1 / (1 + r @ k)
-      P -= k @ k.T * share
-      readout += k @ (truth - guess) * share
+      portion = 1 / (1 + r @ k)
+      P -= k @ k.T * portion
+      readout += k @ (truth - guess) * portion
     outputs: [guess]
   portrait:  # a fading trace of the guesses, with x across and z upwards
     type: Equations
