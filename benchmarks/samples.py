@@ -33,7 +33,7 @@ class Bench:
 
 def reservoir(bench: Bench) -> str:
     """After its first 1,000 steps it listens for 500 and runs free for 500. Errors are shares of the series' spread."""
-    rows = bench.track("lorenz-reservoir", ["lorenz.point", "reservoir.guess"])
+    rows = bench.track("lorenz-reservoir", ["lorenz.point", "net/reservoir.y"])
     spread = math.hypot(*(pstdev(row[axis] for row in rows) for axis in range(3)))
     errors = [math.dist(row[:3], row[3:]) / spread for row in rows]
     lost = 0.4  # the usual end of a forecast's valid time
@@ -53,13 +53,14 @@ def flower(bench: Bench) -> str:
     return "; ".join(f"{name} {mean(row[0] for row in rows[age::128]):.2g}" for name, age in ages.items())
 
 
-def last_error(bench: Bench, sample: str, block: str) -> str:
-    return f"squared error of a pixel {mean(row[0] for row in bench.track(sample, [block])[-1000:]):.3g}"
+def last_error(bench: Bench, sample: str, block: str, pixels: int = 1) -> str:
+    """`pixels` is the number that the block sums over."""
+    return f"squared error of a pixel {mean(row[0] for row in bench.track(sample, [block])[-1000:]) / pixels:.3g}"
 
 
 MEASURES = {
     "lorenz-reservoir": reservoir,
-    "fashion-map": lambda bench: last_error(bench, "fashion-map", "map.error"),
+    "fashion-map": lambda bench: last_error(bench, "fashion-map", "map.error", 28 * 28),
     "fashion-rbm": lambda bench: last_error(bench, "fashion-rbm", "rbm.error"),
     "growing-flower": flower,
 }

@@ -1,7 +1,7 @@
 # A random network learns to continue a chaotic series, with no gradient. Only its readout learns, by least squares.
-#   ganglion run projects/lorenz-reservoir.yaml --track reservoir.error
+#   ganglion run projects/lorenz-reservoir.yaml --track net/reservoir.error
 # In the second half of every 1,000 steps it hears only its own guesses. They stay with the true path for a few turns,
-# and then go their own way on the same attractor. Try a smaller `n`, a larger `gain`, or another `rho`.
+# and then go their own way on the same attractor. Try fewer `cells`, a larger `radius`, or another `rho`.
 format: 1
 name: A reservoir learns the Lorenz attractor
 seed: 1
@@ -24,34 +24,23 @@ nodes:
     code: point = concat([x, y, z - 25]) / 20
     outputs: [point]
   listening: {type: Expression, formula: step < 1000 or step % 1000 < 500}
-  reservoir:
-    type: Equations
-    inputs: {truth: lorenz, listening: listening}
-    constants: {n: 200, gain: 0.5}
-    weights:
-      W: {shape: [3, n], start: 0.7 * normal(), learn: false}
-      U: {shape: [n, n], start: normal() / sqrt(n), learn: false}
-      b: {shape: [n], start: 0.7 * normal(), learn: false}
-      readout: {shape: [n, 3], start: 0}
-      P: {shape: [n, n], start: 500 * eye(n)}  # the inverse of the rates' correlation matrix
-    state:
-      r: {shape: [n]}
-      heard: {shape: [3]}
-    code: |
-      r = tanh(heard @ W + gain * r @ U + b)
-      guess = r @ readout
-      heard = where(listening, truth, guess)
-      error = sqrt(mean((guess - truth) ** 2))
-    rule: |
-      settled = listening and step % 1000 > 20
-      k = P @ r.T * settled
-      portion = 1 / (1 + r @ k)
-      P -= k @ k.T * portion
-      readout += k @ (truth - guess) * portion
-    outputs: [guess]
+  settled: {type: Expression, formula: listening and step % 1000 > 20, inputs: {listening: listening}}
+  heard: {type: Delay, shape: [1, 3], inputs: next}
+  net:
+    type: Network
+    inputs: {learn: settled}
+    nodes:
+      reservoir:
+        type: EchoStateNetwork
+        cells: 200
+        radius: 0.5
+        input_scale: 1.2
+        ridge: 0.002
+        inputs: {x: heard, target: lorenz}
+  next: {type: Gate, inputs: {input: lorenz, when: listening, otherwise: net/reservoir}}
   portrait:  # a fading trace of the guesses, with x across and z upwards
     type: Equations
-    inputs: {point: reservoir}
+    inputs: {point: net/reservoir}
     constants: {side: 144}
     state:
       trace: {shape: [side, side]}
@@ -69,5 +58,13 @@ editor:
   speed_limit: 100
   observers:
     Attractor of the guesses: {kind: image, blocks: [portrait.trace], colours: heat, dock: right, size: [520, 520]}
-    Truth and guess: {kind: plot, blocks: [lorenz.point, reservoir.guess], values: 1, last: 700, size: [760, 290]}
-    Error: {kind: plot, blocks: [reservoir.error], log: true, size: [480, 290]}
+    Truth and guess: {kind: plot, blocks: [lorenz.point, net/reservoir.y], values: 1, last: 700, size: [760, 290]}
+    Error: {kind: plot, blocks: [net/reservoir.error], log: true, size: [480, 290]}
+  positions:
+    lorenz: [0, 0]
+    heard: [0, 190]
+    listening: [0, 380]
+    settled: [260, 380]
+    net: [260, 100]
+    next: [520, 190]
+    portrait: [520, 0]

@@ -8,7 +8,7 @@ from program import CPU, GRAPH, RESIDENT, ROOT, STEPWISE, ProgramTest, call, nee
 
 PROJECTS = ROOT / "projects"
 # What shows the first steps of the samples whose weights, if they have any, are still as they started.
-STATES = {"lorenz-reservoir": [b"reservoir.r", b"portrait.trace"], "reaction-diffusion": [b"dish.u", b"dish.v"]}
+STATES = {"lorenz-reservoir": [b"net/reservoir.h", b"portrait.trace"], "reaction-diffusion": [b"dish.u", b"dish.v"]}
 
 
 class Samples(ProgramTest):
@@ -64,7 +64,7 @@ class Samples(ProgramTest):
 
     @trains_at_length
     def test_the_reservoir_follows_the_path_and_then_keeps_to_the_attractor(self):
-        rows = self.tracked("lorenz-reservoir.yaml", "--steps", 2000, "--track=lorenz.point", "--track=reservoir.guess")
+        rows = self.tracked("lorenz-reservoir.yaml", "--steps", 2000, "--track=lorenz.point", "--track=net/reservoir.y")
         errors = [math.dist(row[:3], row[3:]) for row in rows]
         self.assertLess(max(errors[1400:1500]), 0.01)
         self.assertLess(max(errors[1500:1520]), 0.1)
