@@ -14,7 +14,7 @@ std::vector<OutlineRow> command_rows(TaskCommands commands, const Model& model, 
       rows.push_back({condition_text(command, model), "", nullptr, command_rows(*command.body(), model, name_tasks)});
       continue;
     }
-    const CommandText text = command_text(command, model);
+    const CommandText text = command_text(command, model.blocks);
     rows.push_back({name_tasks ? command.task + ": " + text.action : text.action, text.sizes + " → " + text.results});
   }
   return rows;

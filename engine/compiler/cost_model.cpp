@@ -31,7 +31,8 @@ double in_phases(const std::vector<Phase>& phases) {
       const Command& first = job.commands.front();
       if (job.kind == JobKind::nested)
         total += turns_of(first) * in_phases(job.inner) + (first.branch() != nullptr ? of_a_branch : 0);
-      if (job.kind == JobKind::recurrence) total += turns_of(first) * of_a_time_step;
+      if (job.kind == JobKind::recurrence)
+        total += turns_of(first) * (job.turn ? estimate_on_gpu(*job.turn) : of_a_time_step);
       if (job.kind == JobKind::rows) longest_row_job = std::max(longest_row_job, job.commands.size());
       total += real(work_of(job.commands)) / work_per_microsecond;
     }
@@ -40,35 +41,78 @@ double in_phases(const std::vector<Phase>& phases) {
   return total;
 }
 
-double cycles_of(const Command& command, const Plan& plan, bool is_sharded) {
+double cycles_of_a_slot(const Operand& operand, const Residence& residence) {
+  switch (residence.placements.at(operand.block).storage) {
+    case Storage::shared:
+    case Storage::shared_slots: return 5;
+    case Storage::mailbox: return residence.spans_grid ? 25 : 5;
+    case Storage::global: return residence.moves(operand.block) && !operand.reads() ? 5 : 25;
+    case Storage::private_global: return 25;
+    default: return 0;
+  }
+}
+
+// A kernel that keeps several arrays up to date, as an optimiser does, has much more arithmetic than most.
+double cycles_of_updates(const Command& command) {
+  return 20 * real(std::max<std::int64_t>(0, std::ranges::count_if(command.operands, &Operand::writes) - 1));
+}
+
+// A shard so small that each of a multiprocessor's four schedulers has one warp at most goes faster.
+double load_of(const ThreadLayout& layout) {
+  return layout.shards > 1 && layout.share() * layout.lanes <= 4 * kernels::warp_lanes ? 0.5 : 1;
+}
+
+double cycles_of(const Command& command, const Plan& plan, bool starts_job) {
   const Residence& residence = *plan.residence;
   const ThreadLayout layout = thread_layout_of(command, residence.threads);
-  const double slots = layout.slots(is_sharded ? residence.cluster_blocks : 1);
+  const double slots = layout.slots();
   double per_slot = 4;
-  for (const Operand& operand : command.operands) {
-    const Placement& placement = residence.placements.at(operand.block);
-    per_slot += placement.storage == Storage::shared ? 5 : placement.storage == Storage::global ? 25 : 0;
-  }
+  for (const Operand& operand : command.operands) per_slot += cycles_of_a_slot(operand, residence);
   if (residence.threads == 1) return 10 + slots * per_slot;
   switch (method_of(command, residence.threads)) {
-    case Method::elements: return 30 + slots * per_slot;
+    case Method::elements:
+      return (starts_job || per_slot > 4 ? 30 : 2) + slots * (per_slot + cycles_of_updates(command)) * load_of(layout);
     case Method::rows: return 170.0 * layout.passes() + slots * per_slot;
+    case Method::reduction:
+      return 150 + slots * (3 + cycles_of_a_slot(command.operands.front(), residence) / 2) +
+             8.0 * (layout.passes() + layout.terms());
     case Method::fragments:
-      return 200 + real(command.work()) * per_slot / (plan.precision == Precision::fp32 ? 500 : 2500);
-    default: return (is_sharded ? 500 : 150) + slots * per_slot / 2;
+      return 200 + real(command.work()) * per_slot * workers / residence.threads /
+                       (plan.precision == Precision::fp32 ? 500 : 2500);
+    default: return 150 + slots * per_slot / 2;
   }
+}
+
+// The values of a phase's mailboxes travel together, but each job that takes some asks for them by itself.
+double cycles_of_exchanges(const Phase& phase, const Residence& residence) {
+  const double of_travel =
+      residence.spans_grid ? 1000 + 1.0 * residence.thread_blocks : 150 + 45.0 * residence.thread_blocks;
+  const double of_asking = residence.spans_grid ? 500 : 40;
+  double travel = 0;
+  double asking = 0;
+  for (const Job& job : phase) {
+    if (job.only_in_last_step || !job.inner.empty()) continue;
+    if (sends(job, residence)) travel = of_travel;
+    const auto receives = [&](const Command& command) {
+      return std::ranges::any_of(command.operands, [&](const Operand& operand) {
+        return operand.reads() && residence.is_mailbox(operand.block);
+      });
+    };
+    if (std::ranges::any_of(job.commands, receives)) asking += of_asking;
+  }
+  return travel + asking;
 }
 
 double cycles_of(std::span<const Phase> phases, const Plan& plan) {
   constexpr double of_a_barrier = 40;
   double total = 0;
   for (const Phase& phase : phases) {
-    total += of_a_barrier;
+    total += of_a_barrier + cycles_of_exchanges(phase, *plan.residence);
     for (const Job& job : phase) {
       if (job.commands.front().body() != nullptr) {
         total += turns_of(job.commands.front()) * cycles_of(job.inner, plan);
       } else if (!job.only_in_last_step) {
-        for (const Command& command : job.commands) total += cycles_of(command, plan, plan.residence->is_sharded(job));
+        for (const Command& command : job.commands) total += cycles_of(command, plan, &command == job.commands.data());
       }
     }
   }
@@ -88,7 +132,8 @@ double estimate_on_cpu(const Program& program) {
     };
     total += command.visit([&](const Launch&) { return of_a_command + real(values_touched(command)) * of_an_element; },
                            [&](const Gemm&) { return multiplying(); }, [&](const Convolve&) { return multiplying(); },
-                           [&](const Host&) { return of_a_command; }, [&](const AllReduce&) { return of_a_command; },
+                           [&](const Reduce&) { return multiplying(); }, [&](const Host&) { return of_a_command; },
+                           [&](const AllReduce&) { return of_a_command; },
                            [](const Repeat& repeat) { return repeat.count * estimate_on_cpu(repeat.body); },
                            [](const Branch& branch) { return estimate_on_cpu(branch.body); });
   }
@@ -97,7 +142,7 @@ double estimate_on_cpu(const Program& program) {
 
 double estimate_on_gpu(const Plan& plan) {
   constexpr double cycles_per_microsecond = 1750;
-  if (plan.residence) return cycles_of(parts_of(plan).main, plan) / cycles_per_microsecond;
+  if (plan.residence) return plan.residence->crowding * cycles_of(parts_of(plan).main, plan) / cycles_per_microsecond;
   return in_phases({plan.phases.begin() + (plan.overlap ? 1 : 0), plan.phases.end()});
 }
 

@@ -5,37 +5,54 @@
 #include "engine/compiler/plan.hpp"
 
 namespace ganglion {
+namespace {
 
-int ThreadLayout::passes(int cluster_blocks) const {
-  return static_cast<int>(ceil_div(ceil_div(rows, cluster_blocks), threads / lanes));
+int sharded_share(const ThreadLayout& layout) { return layout.shards > 1 ? layout.share() : 0; }
+
+MemoryAccess row_access(const Operand& operand, const ThreadLayout& layout) {
+  MemoryAccess access = scattered_access(operand, layout);
+  if (layout.lanes <= kernels::warp_lanes && !layout.is_transposed)
+    access.warp_of_row = {
+        .threads = layout.threads, .rows = layout.rows, .lanes = layout.lanes, .share = sharded_share(layout)};
+  return access;
 }
+
+}  // namespace
+
+int ThreadLayout::share() const { return static_cast<int>(ceil_div(rows, shards)); }
+
+int ThreadLayout::passes() const { return static_cast<int>(ceil_div(share(), threads / lanes)); }
 
 int ThreadLayout::terms() const { return static_cast<int>(ceil_div(columns, lanes)); }
 
 SyncScope ThreadLayout::scope() const {
   if (threads == 1) return SyncScope::thread;
-  return std::min(rows, threads / lanes) * lanes <= kernels::warp_lanes ? SyncScope::warp : SyncScope::workers;
+  return std::min(share(), threads / lanes) * lanes <= kernels::warp_lanes ? SyncScope::warp : SyncScope::workers;
 }
 
 MemoryAccess scattered_access(const Operand& operand, const ThreadLayout& layout) {
   return {.buffer = operand.block, .writes = operand.writes(), .scope = layout.scope(), .moves = operand.timed};
 }
 
-MemoryAccess slot_access(const Operand& operand, const ThreadLayout& layout) {
-  MemoryAccess access = scattered_access(operand, layout);
-  access.thread_of_value = {layout.threads,   layout.rows,      layout.lanes,
-                            operand.stride(), operand.offset(), operand.timed};
+MemoryAccess element_access(const Operand& operand, const ThreadLayout& layout) {
+  MemoryAccess access = row_access(operand, layout);
+  Owners owners{
+      .threads = layout.threads, .offset = operand.offset(), .timed = operand.timed, .share = sharded_share(layout)};
+  // Value i of a line goes to thread i, whether the line is a row or a column, and however long it is.
+  const bool is_row = layout.rows == 1 && layout.lanes >= std::min(layout.columns, layout.threads);
+  if (!is_row && (layout.columns > 1 || (operand.stride() != 1 && !layout.is_transposed))) {
+    owners.rows = layout.rows;
+    owners.lanes = layout.lanes;
+    owners.stride = operand.stride();
+    owners.is_transposed = layout.is_transposed;
+  }
+  access.thread_of_value = owners;
   return access;
 }
 
 MemoryAccess access_of(const Command& command, const Operand& operand, const ThreadLayout& layout) {
   if (command.launch() == nullptr || operand.reach != Reach::own) return scattered_access(operand, layout);
-  MemoryAccess access = command.is_by_element() ? slot_access(operand, layout) : scattered_access(operand, layout);
-  // Value i of a line goes to thread i, whether the line is a row or a column, and however long it is.
-  if (command.is_by_element() && (layout.rows == 1 || (layout.columns == 1 && operand.stride() == 1)))
-    access.thread_of_value = {.threads = layout.threads, .offset = operand.offset(), .timed = operand.timed};
-  if (layout.lanes <= kernels::warp_lanes) access.warp_of_row = {layout.threads, layout.rows, layout.lanes};
-  return access;
+  return command.is_by_element() ? element_access(operand, layout) : row_access(operand, layout);
 }
 
 Accesses accesses_of(const Command& command, const ThreadLayout& layout) {

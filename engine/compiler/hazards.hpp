@@ -28,13 +28,16 @@ struct ThreadLayout {
   int columns;
   int lanes;
   int threads;
+  int shards = 1;              // the thread blocks that each take a share of the rows
+  bool is_transposed = false;  // its rows are the command's columns
 
   // All threads take one row together.
   static ThreadLayout whole_team(int threads) { return {1, threads, threads, threads}; }
 
-  int passes(int cluster_blocks = 1) const;
+  int share() const;
+  int passes() const;
   int terms() const;
-  int slots(int cluster_blocks = 1) const { return passes(cluster_blocks) * terms(); }
+  int slots() const { return passes() * terms(); }
 
   // Of the threads that have any work.
   SyncScope scope() const;
@@ -50,6 +53,8 @@ struct Owners {
   int stride = 0;
   int offset = 0;
   bool timed = false;
+  int share = 0;  // of the rows, if they are sharded
+  bool is_transposed = false;
 
   bool operator==(const Owners&) const = default;
 };
@@ -69,7 +74,7 @@ using Accesses = std::vector<MemoryAccess>;
 MemoryAccess scattered_access(const Operand& operand, const ThreadLayout& layout);
 
 // Each value is touched only by the thread whose slot it is.
-MemoryAccess slot_access(const Operand& operand, const ThreadLayout& layout);
+MemoryAccess element_access(const Operand& operand, const ThreadLayout& layout);
 
 // As much as the operand's reach promises.
 MemoryAccess access_of(const Command& command, const Operand& operand, const ThreadLayout& layout);

@@ -1,7 +1,9 @@
 #include "engine/compiler/plan.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
+#include "engine/compiler/cost_model.hpp"
 #include "engine/compiler/passes/passes.hpp"
 #include "engine/compiler/slabs.hpp"
 
@@ -30,10 +32,36 @@ BlockSet wanted_outside(const Command& nested, const BlockSet& wanted, const Rea
   return outside;
 }
 
+// Many short rows get a warp each, since a multiprocessor holds few thread blocks of the usual size. A sum of so few
+// values has the same order in any team.
+int threads_for_rows(const Job& job) {
+  constexpr int least_rows = 4096;
+  constexpr int widest = 2 * kernels::warp_lanes;
+  const auto is_short = [](const Command& command) {
+    return command.launch() != nullptr && command.columns <= widest &&
+           std::ranges::all_of(command.operands, [&](const Operand& operand) {
+             return command.is_by_element() || (operand.reach != Reach::anywhere && operand.width <= widest);
+           });
+  };
+  return job.rows() >= least_rows && std::ranges::all_of(job.commands, is_short) ? kernels::warp_lanes : job.threads;
+}
+
 struct Planner {
   Passes passes;
-  int largest_cluster;
+  const std::vector<Block>& blocks;
+  Target target;
   LargeProducts large_products;
+
+  resident::Context resident_context() const {
+    return {blocks, target.chip, target.precision, [this](Program& program, const BlockSet& wanted) {
+              simplify(program, wanted);
+              simplify_bodies(program, wanted);
+            }};
+  }
+
+  void expand_small_products(Program& program) const {
+    if (target.has_blas && passes.fuse) expand_batched_products(program, blocks, false);
+  }
 
   // Returns the blocks that must be there after the program: those wanted, and those that its next run reads.
   BlockSet simplify(Program& program, const BlockSet& wanted) const {
@@ -57,14 +85,14 @@ struct Planner {
     }
     for (Phase& phase : phases) {
       for (Job& job : phase) {
+        if (job.kind == JobKind::rows) job.threads = threads_for_rows(job);
         if (job.kind == JobKind::nested) arrange_body(job, wanted_outside(job.commands.front(), wanted, readers));
       }
     }
     return phases;
   }
 
-  void arrange_overlapped(Plan& plan, Program program, const std::vector<Block>& blocks, const BlockSet& wanted,
-                          const BlockSet& kept) const {
+  void arrange_overlapped(Plan& plan, Program program, const BlockSet& wanted, const BlockSet& kept) const {
     const BlockSet carried = read_before_written(program);
     plan.phases = arrange(program, wanted, kept);
     plan.overlap = find_overlap(plan.phases, blocks, carried);
@@ -89,15 +117,33 @@ struct Planner {
     }
   }
 
+  // Null unless it should beat a kernel for each phase of each turn.
+  std::shared_ptr<const Plan> plan_resident_loop(const Repeat& repeat, const BlockSet& wanted) const {
+    if (std::ranges::any_of(repeat.body, [](const Command& command) { return command.body() != nullptr; }))
+      return nullptr;
+    Program body = repeat.body;
+    expand_small_products(body);
+    const double in_phases = repeat.count * estimate_on_gpu({.phases = fuse(std::move(body), large_products, {})});
+    std::optional<Plan> plan = resident::plan_loop(repeat, wanted, in_phases, resident_context());
+    return plan ? std::make_shared<const Plan>(std::move(*plan)) : nullptr;
+  }
+
   void arrange_body(Job& job, const BlockSet& wanted) const {
     Command& command = job.commands.front();
     // Decided before anything is dropped, so that what is observed cannot change the order of a sum.
     if (passes.fuse && passes.keep_on_chip) {
-      job.cluster = find_cluster(command, largest_cluster);
+      job.cluster = find_cluster(command, target.chip.largest_cluster);
       job.keeps_rows_apart = large_products == LargeProducts::fuse_like_small_ones && keeps_rows_apart(command);
+      // The kernel for one product has the quicker product, but passes each command's values through shared memory.
+      constexpr std::size_t longest_cell = 8;
+      if (command.repeat() != nullptr && target.chip.multiprocessors > 0 &&
+          (!job.cluster || command.body()->size() > longest_cell))
+        job.turn = plan_resident_loop(*command.repeat(), wanted);
+      if (job.turn) job.cluster.reset();
     }
+    expand_small_products(*command.body());
     const BlockSet kept = simplify(*command.body(), wanted);
-    if (job.cluster) {
+    if (job.cluster || job.turn) {
       job.kind = JobKind::recurrence;
     } else if (job.keeps_rows_apart && !command.body()->empty()) {
       job.inner = {{Job{.kind = JobKind::rows, .commands = std::move(*command.body())}}};
@@ -116,11 +162,15 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
   for (BlockId block = 0; block < std::ssize(kept); ++block) {
     if (kept[block]) wanted.insert(block);
   }
-  const Planner planner{passes, target.chip.largest_cluster,
+  const Planner planner{passes, blocks, target,
                         !target.has_blas                      ? LargeProducts::fuse_like_small_ones
                         : target.precision == Precision::bf16 ? LargeProducts::stay_alone
                                                               : LargeProducts::take_epilogues};
-  if (target.has_blas && passes.fuse) expand_batched_products(program, blocks, target.resident_threads > 0);
+  if (target.resident_threads > 0) {
+    expand_batched_products(program, blocks, true);
+    return resident::plan_step(std::move(program), wanted, target.resident_threads, planner.resident_context());
+  }
+  planner.expand_small_products(program);
   const BlockSet all_kept = planner.simplify(program, wanted);
   BlockSet lasting = exposed_reads(program);
   lasting.insert(wanted.begin(), wanted.end());
@@ -129,15 +179,10 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
     for (std::string& task : command.host_tasks()) plan.round_trips.push_back(std::move(task));
   }
   plan.may_be_captured = passes.capture && plan.round_trips.empty();  // a CUDA graph cannot stop for the host
-  if (target.resident_threads > 0) {
-    planner.simplify_bodies(program, wanted);
-    resident::make_resident(plan, std::move(program), blocks, wanted, target.resident_threads, target.chip);
-    return plan;
-  }
   if (!passes.fuse || !passes.overlap || !plan.round_trips.empty()) {
     plan.phases = planner.arrange(std::move(program), wanted, all_kept);
   } else {
-    planner.arrange_overlapped(plan, std::move(program), blocks, wanted, all_kept);
+    planner.arrange_overlapped(plan, std::move(program), wanted, all_kept);
   }
   if (passes.fuse && passes.share_memory && plan.round_trips.empty())
     plan.lifetimes = find_lifetimes(plan, blocks, lasting);

@@ -2,6 +2,7 @@
 // commands of a job depend on each other only within an element, a row or a plane.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <vector>
@@ -18,7 +19,7 @@ enum class JobKind {
   product,     // a product or a batch of them, then element commands on each value as it is finished
   library,     // a large product with its epilogue, a large batch of products, a convolution or a visit to the host
   nested,      // a Repeat or Branch, whose body has phases of its own
-  recurrence,  // a Repeat in one kernel, with its matrix on the chip
+  recurrence,  // a Repeat in one kernel, with its state and its weights on the chip
 };
 
 // Thread blocks that each find `share` results of a row's product, with `lanes` threads for every four.
@@ -29,16 +30,18 @@ struct Cluster {
 };
 
 struct Job;
+struct Plan;
 using Phase = std::vector<Job>;
 
 struct Job {
   JobKind kind = JobKind::elements;
   std::vector<Command> commands;
-  std::set<BlockId> unstored;      // written, and wanted by nothing outside the job
-  std::vector<Phase> inner;        // of a nested job
-  std::optional<Cluster> cluster;  // of a recurrence
-  bool keeps_rows_apart = false;   // a time loop whose body is one job, which the CPU takes through all turns
-  bool only_in_last_step = false;  // of a resident launch, since only the host reads its results
+  std::set<BlockId> unstored;        // written, and wanted by nothing outside the job
+  std::vector<Phase> inner;          // of a nested job
+  std::optional<Cluster> cluster;    // of a recurrence around one product
+  std::shared_ptr<const Plan> turn;  // of any other recurrence, as a resident plan
+  bool keeps_rows_apart = false;     // a time loop whose body is one job, which the CPU takes through all turns
+  bool only_in_last_step = false;    // of a resident launch, since only the host reads its results
 
   // What it asks of a GPU's thread block. The order of its sums follows from `threads`, which is a power of two.
   int threads = kernels::block_threads;

@@ -16,20 +16,22 @@ std::string turns(const Repeat& repeat) {
 
 }  // namespace
 
-CommandText command_text(const Command& command, const Model& model, const std::set<BlockId>& starred) {
+CommandText command_text(const Command& command, const std::vector<Block>& blocks, const std::set<BlockId>& starred) {
   std::vector<std::string> written;
   for (const Operand& operand : command.operands) {
     if (operand.writes())
-      written.push_back(model.blocks[operand.block].address + (starred.contains(operand.block) ? "*" : ""));
+      written.push_back(blocks[operand.block].address + (starred.contains(operand.block) ? "*" : ""));
   }
   const std::string_view action =
       command.visit([](const Launch& launch) { return launch.kernel->name; }, [](const Gemm&) { return "Gemm"sv; },
                     [](const Convolve&) { return "Convolve"sv; }, [](const Host&) { return "Host"sv; },
                     [](const AllReduce&) { return "AllReduce"sv; }, [](const Repeat&) { return "Repeat"sv; },
-                    [](const Branch&) { return "Branch"sv; });
+                    [](const Branch&) { return "Branch"sv; }, [](const Reduce&) { return "Reduce"sv; });
   std::string sizes = fmt::format("{} x {}", command.rows, command.columns);
   if (command.is_product()) sizes += fmt::format(" x {}", command.product().depth);
   if (command.is_batched_product()) sizes = fmt::format("{} times {}", command.product().batch, sizes);
+  if (command.sharding.shards > 1)
+    sizes += command.sharding.by_columns ? ", shared out by columns" : ", shared out by rows";
   return {std::string(action), sizes, fmt::format("{}", fmt::join(written, ", "))};
 }
 
@@ -51,8 +53,10 @@ std::string job_title(const Job& job, const Model& model) {
       if (first.is_product()) return first.is_batched_product() ? "a batch of products" : "a large product";
       return first.visits_host() ? "a round trip to the host" : "a convolution by cuDNN";
     case JobKind::recurrence:
-      return fmt::format("{}, in one kernel with the weights on the chip, {} for each row", turns(*first.repeat()),
-                         counted(job.cluster->blocks, "thread block"));
+      return fmt::format("{}, in one kernel with the state and the weights on the chip, {} for {}",
+                         turns(*first.repeat()),
+                         counted(job.turn ? job.turn->residence->thread_blocks : job.cluster->blocks, "thread block"),
+                         job.turn && job.turn->residence->groups == 1 ? "all rows" : "each row");
     default: return first.task + ", " + condition_text(first, model);
   }
 }

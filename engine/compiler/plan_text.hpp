@@ -15,7 +15,8 @@ struct CommandText {
 };
 
 // Of a command without a body. Blocks among `starred` get a star.
-CommandText command_text(const Command& command, const Model& model, const std::set<BlockId>& starred = {});
+CommandText command_text(const Command& command, const std::vector<Block>& blocks,
+                         const std::set<BlockId>& starred = {});
 
 // When the body of a Repeat or Branch runs.
 std::string condition_text(const Command& command, const Model& model);

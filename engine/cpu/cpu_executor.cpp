@@ -76,6 +76,7 @@ class CpuExecutor : public Executor {
         const Command& first = job.commands.front();
         first.visit([](const Launch&) {}, [](const Gemm&) {},  // these are among the pieces
                     [](const Convolve&) { throw std::logic_error("the CPU has no library for convolutions"); },
+                    [](const Reduce&) { throw std::logic_error("the CPU runs no resident plan"); },
                     [&](const Host& host) { bound.push_back(bind_visit(first, host)); },
                     [&](const AllReduce& sum) { bound.push_back(bind_visit(first, sum)); },
                     [&](const Repeat& repeat) { bind_repeat(job, repeat, turns.first, bound); },

@@ -145,6 +145,7 @@ Action Actions::bind(const CommandCall& call, const Frame& frame) {
                                     .maps = start(ConvolutionPart::maps)});
       },
       [&](const Host& host) { return on_host(host); }, [&](const AllReduce& sum) { return on_host(sum); },
+      [](const Reduce&) -> Action { throw std::logic_error("only a resident kernel has a Reduce"); },
       [&](const Repeat&) { return unrolled(); }, [&](const Branch&) { return unrolled(); });
 }
 

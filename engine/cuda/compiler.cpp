@@ -119,7 +119,7 @@ std::optional<Module> without_needless_spills(Module module, const std::string& 
   return has_changed ? std::optional(std::move(module)) : std::nullopt;
 }
 
-std::string source_of(const Module& module) { return includes_for(module) + print(module, Reader::compiler); }
+std::string source_of(const Module& module) { return kernel_includes() + print(module, Reader::compiler); }
 
 // A file holds a checksum of its image, the image, and everything that went into it.
 class Cache {
@@ -202,8 +202,8 @@ std::string compile(const Module& module, int architecture) {
   return find_or_compile(source_of(module), module, architecture);
 }
 
-std::string includes_for(const Module& module) {
-  std::string includes = module.is_resident ? "#define GANGLION_RESIDENT\n" : "";
+std::string kernel_includes() {
+  std::string includes;
   for (const kernels::EmbeddedFile& header : kernels::embedded_headers())
     includes += fmt::format("#include \"{}\"\n", header.name);
   return includes + plugin_kernel_source();

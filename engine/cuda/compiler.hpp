@@ -14,7 +14,7 @@ std::string why_no_compiler();
 std::string compile(const std::string& source, int architecture);
 std::string compile(const Module& module, int architecture);
 
-// Goes before the text of the module.
-std::string includes_for(const Module& module);
+// Goes before the text of a module.
+std::string kernel_includes();
 
 }  // namespace ganglion::cuda

@@ -55,6 +55,7 @@ struct Driver {
   GANGLION_IMPORT(cuFuncSetAttribute);
   GANGLION_IMPORT(cuOccupancyMaxPotentialClusterSize);
   GANGLION_IMPORT(cuLaunchKernel);
+  GANGLION_IMPORT(cuLaunchCooperativeKernel);
   GANGLION_IMPORT(cuCtxSynchronize);
   GANGLION_IMPORT(cuGraphInstantiateWithFlags);
   GANGLION_IMPORT(cuGraphUpload);

@@ -133,8 +133,13 @@ std::byte* Gpu::allocate(std::size_t bytes) {
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
   check(result, "allocating memory");
   allocations_.push_back(address);
-  check(driver().cuMemsetD8Async(address, 0, bytes, stream_), "clearing memory");
+  clear({std::bit_cast<std::byte*>(address), bytes});
   return std::bit_cast<std::byte*>(address);
+}
+
+void Gpu::clear(std::span<std::byte> bytes) const {
+  check(driver().cuMemsetD8Async(std::bit_cast<CUdeviceptr>(bytes.data()), 0, bytes.size(), stream_),
+        "clearing memory");
 }
 
 void Gpu::upload(std::byte* to, std::span<const std::byte> from) const {
@@ -191,6 +196,13 @@ void Gpu::launch(CUfunction function, std::int64_t blocks, void** parameters, in
   check(driver().cuLaunchKernel(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, shared_bytes, stream_,
                                 parameters, nullptr),
         "launching a kernel");
+}
+
+void Gpu::launch_cooperatively(CUfunction function, std::int64_t blocks, void** parameters, int threads,
+                               int shared_bytes) const {
+  check(driver().cuLaunchCooperativeKernel(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, shared_bytes,
+                                           stream_, parameters),
+        "launching a kernel on the whole GPU, which the graph executor does not need to itself");
 }
 
 }  // namespace ganglion::cuda

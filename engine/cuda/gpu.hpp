@@ -39,6 +39,7 @@ class Gpu {
   // Zeroed. Null if there is no room.
   std::byte* allocate(std::size_t bytes);
   void release(std::byte* allocation);
+  void clear(std::span<std::byte> bytes) const;
   void upload(std::byte* to, std::span<const std::byte> from) const;
 
   CUmodule load_module(const void* image);
@@ -48,6 +49,9 @@ class Gpu {
   CUfunction precompiled(const std::string& kernel);
   void launch(CUfunction function, std::int64_t blocks, void** parameters, int threads = kernels::block_threads,
               int shared_bytes = 0) const;
+  // All thread blocks run at once, so they may wait for each other.
+  void launch_cooperatively(CUfunction function, std::int64_t blocks, void** parameters, int threads,
+                            int shared_bytes) const;
 
  private:
   std::string name_;

@@ -1,4 +1,5 @@
 // Runs resident plans, of one simulation or of a population, whose members get a thread block or a cluster each.
+// One that spans the grid has its launch to itself.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -16,6 +17,8 @@ namespace {
 // Members with one source, which run in one launch.
 struct LaunchGroup {
   ResidentSource source;  // of the first
+  bool spans_grid = false;
+  std::vector<std::span<std::byte>> scratches;
   std::vector<Memory*> memories;
   std::vector<std::byte*> addresses;
   CUmodule module = nullptr;
@@ -41,12 +44,17 @@ class ResidentExecutor : public Executor {
   ResidentExecutor(Gpu& gpu, std::span<const Member> members) : gpu_(gpu) {
     std::map<std::string, std::size_t> places;
     for (const auto& [plan, memory] : members) {
-      const bool is_crowded = std::ssize(members) * plan->residence->cluster_blocks > gpu.multiprocessors();
-      const ResidentSource source = write_resident_source(*plan, memory->blocks(), is_crowded);
+      const resident::Residence& residence = *plan->residence;
+      const bool is_crowded = std::ssize(members) * residence.thread_blocks > gpu.multiprocessors();
+      const ResidentSource source = write_resident_source(*plan, is_crowded && !residence.spans_grid);
       const auto [place, is_new] = places.try_emplace(print(source.module, Reader::compiler), groups_.size());
-      LaunchGroup& group = is_new ? groups_.emplace_back(LaunchGroup{source}) : groups_[place->second];
+      LaunchGroup& group = is_new || residence.spans_grid
+                               ? groups_.emplace_back(LaunchGroup{source, residence.spans_grid})
+                               : groups_[place->second];
       group.memories.push_back(memory);
       for (const BlockId block : source.blocks) group.addresses.push_back(address_among(group.memories, block));
+      group.addresses.push_back(residence.scratch_bytes > 0 ? allocate(residence.scratch_bytes) : nullptr);
+      if (residence.scratch_bytes > 0) group.scratches.emplace_back(group.addresses.back(), residence.scratch_bytes);
     }
     for (LaunchGroup& group : groups_) load(group);
     // The other members' blocks are being cleared on streams of their own.
@@ -56,6 +64,7 @@ class ResidentExecutor : public Executor {
   // NOLINTNEXTLINE(bugprone-exception-escape): the driver was loaded when this was made
   ~ResidentExecutor() override {
     for (const LaunchGroup& group : groups_) {
+      for (const std::span<std::byte> scratch : group.scratches) gpu_.release(scratch.data());
       gpu_.release(group.table);
       gpu_.unload_module(group.module);
     }
@@ -71,23 +80,29 @@ class ResidentExecutor : public Executor {
       for (LaunchGroup& group : groups_) {
         std::array<void*, 2> parameters{&group.table, &count};
         const LaunchShape& shape = group.source.shape;
-        gpu_.launch(group.function, std::ssize(group.memories) * shape.thread_blocks, parameters.data(), shape.threads,
-                    shape.shared_bytes);
+        if (group.spans_grid) gpu_.clear(group.scratches.front());
+        (gpu_.*(group.spans_grid ? &Gpu::launch_cooperatively : &Gpu::launch))(
+            group.function, std::ssize(group.memories) * shape.thread_blocks, parameters.data(), shape.threads,
+            shape.shared_bytes);
       }
     }
     gpu_.wait();
   }
 
  private:
+  std::byte* allocate(std::size_t bytes) {
+    std::byte* address = gpu_.allocate(bytes);
+    if (address == nullptr) throw std::bad_alloc();
+    return address;
+  }
+
   void load(LaunchGroup& group) {
     const std::string image = compile(group.source.module, gpu_.architecture());
     gpu_.make_current();
     group.module = gpu_.load_module(image.c_str());
     group.function = Gpu::function(group.module, "resident", group.source.shape.shared_bytes);
-    if (group.addresses.empty()) return;
     const std::span bytes = std::as_bytes(std::span(group.addresses));
-    group.table = gpu_.allocate(bytes.size());
-    if (group.table == nullptr) throw std::bad_alloc();
+    group.table = allocate(bytes.size());
     gpu_.upload(group.table, bytes);
   }
 

@@ -66,6 +66,7 @@ std::vector<std::string> Command::host_tasks() const {
 
 std::int64_t Command::work() const {
   return visit([&](const Launch&) { return std::int64_t{rows} * columns; },
+               [&](const Reduce&) { return std::int64_t{rows} * columns; },
                [&](const Gemm&) { return product().result.layout.size() * product().depth; },
                [](const Convolve& convolve) { return convolve.shape.work(); },
                [](const Host&) { return std::int64_t{1}; }, [](const AllReduce&) { return std::int64_t{1}; },

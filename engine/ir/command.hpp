@@ -50,6 +50,25 @@ struct MatrixProduct {
   bool transpose_b = b.layout.is_transposed();
 };
 
+// Folds each row or each column of a matrix into one value. Only a resident plan has it, in place of a reduction or a
+// product with a vector, so that the matrix can stay in the registers in which element commands keep it. Its operands
+// are the `terms`, the `result` and for a product the `factors`, each broadcast to the matrix's shape.
+struct Reduce {
+  Reducer reducer;
+  bool of_columns;
+};
+
+// How the thread blocks of a resident kernel share a command. With one shard, each of them runs all of it.
+struct Sharding {
+  int shards = 1;
+  bool by_columns = false;
+
+  bool operator==(const Sharding&) const = default;
+};
+
+// The axis along which a launch is one of several equal slices. Its kernel is told the numbers in the whole launch.
+enum class Slicing { none, rows, columns };
+
 // Maps [batch, filters, places] come from sliding weights [filters, channels / groups, taps] over images
 // [batch, channels, pixels].
 struct Convolution {
@@ -109,7 +128,9 @@ struct Command {
   int rows = 0;  // of a launch, or of each result of a product
   int columns = 0;
   std::vector<Operand> operands;  // of a Repeat or Branch, one for each block that its body uses
-  std::variant<Launch, Gemm, Convolve, Host, AllReduce, Repeat, Branch> action;
+  std::variant<Launch, Gemm, Convolve, Host, AllReduce, Repeat, Branch, Reduce> action;
+  Sharding sharding{};
+  Slicing slicing = Slicing::none;
 
   // Takes a function for each kind of action. Code that must handle every kind uses it, so that a new kind fails to
   // build there.
@@ -123,6 +144,7 @@ struct Command {
   const Convolve* convolve() const { return std::get_if<Convolve>(&action); }
   const Repeat* repeat() const { return std::get_if<Repeat>(&action); }
   const Branch* branch() const { return std::get_if<Branch>(&action); }
+  const Reduce* reduce() const { return std::get_if<Reduce>(&action); }
   const Program* body() const;
   Program* body();
 

@@ -19,6 +19,7 @@ class Tracer;
 using kernels::Access;
 using kernels::PatternKind;
 using kernels::Reach;
+using kernels::Reducer;
 
 // Every view has this layout.
 using AnyView = kernels::View<std::byte, Access::update, Reach::anywhere>;
@@ -64,6 +65,7 @@ struct Pattern {
   std::size_t target = 0;
   std::size_t scale = 0;
   int planes = 0;
+  Reducer reducer = Reducer::other;
 };
 
 // Rows from which a kernel's result, times the scale, is subtracted.

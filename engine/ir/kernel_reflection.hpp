@@ -133,6 +133,7 @@ Pattern pattern_of([[maybe_unused]] const std::byte* arguments) {
     if constexpr (requires { Traits::target; }) pattern.target = position_of<Kernel>(sample<Kernel>.*Traits::target);
     if constexpr (requires { Traits::scale; }) pattern.scale = position_of<Kernel>(sample<Kernel>.*Traits::scale);
     if constexpr (requires { Traits::planes; }) pattern.planes = kernel.*Traits::planes;
+    if constexpr (requires { Traits::reducer; }) pattern.reducer = (kernel.*Traits::reducer)();
   }
   return pattern;
 }

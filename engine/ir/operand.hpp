@@ -10,6 +10,14 @@
 
 namespace ganglion {
 
+// Within each run of `period` values of a block, a value is taken from `shift` places further on, wrapping around.
+struct Rotation {
+  int period = 1;
+  int shift = 0;
+
+  bool operator==(const Rotation&) const = default;
+};
+
 struct Operand {
   std::string_view name;  // a kernel's field, or its part in a product or a convolution; the text is static
   BlockId block = -1;
@@ -25,6 +33,7 @@ struct Operand {
   // is `anywhere`, and the executor finds each element by the layout: the last axis is the launch's columns, and the
   // others together are its rows.
   bool is_strided = false;
+  Rotation rotation{};  // after the layout; only a resident plan has any
 
   bool covers_block = false;  // the command touches every value
   bool timed = false;         // it moves on by `width` values with each turn of the Repeat around it

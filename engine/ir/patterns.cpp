@@ -21,17 +21,45 @@ struct PatternMatch {
   const Operand* target = nullptr;
   const Operand* scale = nullptr;
   int planes = 0;
+  Reducer reducer = Reducer::other;
+  bool matches = false;
 };
 
 PatternMatch match_pattern(const Command& command, PatternKind kind) {
   const KernelInfo* kernel = kernel_without_strides(command);
   const Pattern pattern = kernel != nullptr ? kernel->pattern(command.launch()->arguments.data()) : Pattern{};
   if (pattern.kind != kind) return {};
-  return {operand_at(command, pattern.source), operand_at(command, pattern.target), operand_at(command, pattern.scale),
-          pattern.planes};
+  return {operand_at(command, pattern.source),
+          operand_at(command, pattern.target),
+          operand_at(command, pattern.scale),
+          pattern.planes,
+          pattern.reducer,
+          true};
+}
+
+std::optional<SourceAndTarget> source_and_target(const PatternMatch& parts) {
+  if (parts.source == nullptr || parts.target == nullptr) return std::nullopt;
+  return SourceAndTarget{*parts.source, *parts.target, parts.reducer};
 }
 
 }  // namespace
+
+std::optional<SourceAndTarget> as_row_fill(const Command& command) {
+  return source_and_target(match_pattern(command, PatternKind::row_fill));
+}
+
+std::optional<SourceAndTarget> as_row_reduction(const Command& command) {
+  const PatternMatch parts = match_pattern(command, PatternKind::row_reduction);
+  return parts.reducer == Reducer::other ? std::nullopt : source_and_target(parts);
+}
+
+std::optional<SourceAndTarget> as_middle_sum(const Command& command) {
+  return source_and_target(match_pattern(command, PatternKind::middle_sum));
+}
+
+bool keeps_to_own_parts(const Command& command) {
+  return as_middle_sum(command) || match_pattern(command, PatternKind::own_parts).matches;
+}
 
 std::optional<RowVectorAddition> as_row_vector_addition(const Command& command) {
   const PatternMatch parts = match_pattern(command, PatternKind::row_vector_addition);

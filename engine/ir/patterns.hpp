@@ -34,6 +34,20 @@ struct PlaneReading {
   int planes;
 };
 
+// Of FillsRows, ReducesRows and SumsMiddleAxis.
+struct SourceAndTarget {
+  const Operand& source;
+  const Operand& target;
+  Reducer reducer;
+};
+
+std::optional<SourceAndTarget> as_row_fill(const Command& command);
+std::optional<SourceAndTarget> as_row_reduction(const Command& command);  // unless its reducer is `other`
+std::optional<SourceAndTarget> as_middle_sum(const Command& command);
+
+// Whether each launched row keeps to its own equal part of every table.
+bool keeps_to_own_parts(const Command& command);
+
 std::optional<RowVectorAddition> as_row_vector_addition(const Command& command);
 std::optional<ClampAtZero> as_clamp_at_zero(const Command& command);
 std::optional<ScaledSubtraction> as_scaled_subtraction(const Command& command);

@@ -56,6 +56,18 @@ struct OuterProduct {
 };
 GANGLION_KERNEL(OuterProduct, Light, AddsScaledLines<&OuterProduct::result>, Traceable)
 
+// The same value by value, so that it takes any strides. Without `b` it adds `a`.
+struct AddProduct {
+  In<> a;
+  In<> b;
+  Sum<> result;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    result.add(row, column, b ? a(row, column) * b(row, column) : a(row, column));
+  }
+};
+GANGLION_KERNEL(AddProduct)
+
 // A matrix product at batch 1. Each launched row is one value of the result.
 struct VectorProduct {
   Table<> vector;

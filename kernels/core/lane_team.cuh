@@ -1,12 +1,12 @@
-// The team of a row in a resident kernel: up to a warp of neighbouring threads.
+// A small team for a row, as in a resident kernel: up to a warp of neighbouring threads.
 #pragma once
 
-#include "kernels/core/reductions.cuh"
+#include "kernels/core/portable.hpp"
 
 namespace ganglion::kernels {
 
 // `lanes` is a constant wherever a team is made, so every loop here unrolls.
-struct LaneTeam : Reductions<LaneTeam> {
+struct LaneTeam {
   int lanes;
   int lane;
   Word mask;

@@ -40,6 +40,14 @@ GANGLION_INLINE float not_a_number() {
 #endif
 }
 
+#ifdef __CUDACC__
+GANGLION_INLINE Word bits_of(float x) { return __float_as_uint(x); }
+GANGLION_INLINE float float_of(Word bits) { return __uint_as_float(bits); }
+#else
+GANGLION_INLINE Word bits_of(float x) { return std::bit_cast<Word>(x); }
+GANGLION_INLINE float float_of(Word bits) { return std::bit_cast<float>(bits); }
+#endif
+
 GANGLION_INLINE bool is_nan(float x) { return x != x; }  // NOLINT(misc-redundant-expression)
 
 // Unlike fmaxf and fminf these vectorise, and they pass on a NaN in `x`.
@@ -52,10 +60,33 @@ GANGLION_INLINE float sign(float x) { return (x > 0 ? 1.0F : 0.0F) - (x < 0 ? 1.
 
 #ifdef __CUDACC__
 
-GANGLION_INLINE float sigmoid(float x) { return 1 / (1 + expf(-x)); }
+// CUDA's own division branches to a slow path, so the compiler cannot overlap it with anything. This one corrects an
+// approximate quotient by its remainder, and is exact wherever the true quotient is a float.
+GANGLION_INLINE float quotient(float a, float b) {
+  float rough;
+  asm("div.full.f32 %0, %1, %2;" : "=f"(rough) : "f"(a), "f"(b));
+  const float correction = __fdividef(fmaf(-rough, b, a), b);
+  return fabsf(correction) > 0 && fabsf(correction) < fabsf(rough) ? rough + correction : rough;
+}
+
+// Without a branch too, and within one unit of the last place.
+GANGLION_INLINE float quick_sqrt(float x) {
+  float root;
+  asm("sqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(x));
+  return root;
+}
+
+GANGLION_INLINE float sigmoid(float x) { return quotient(1, 1 + expf(-x)); }
 GANGLION_INLINE float hyperbolic_tangent(float x) { return tanhf(x); }
 
 #else
+
+template <class Real>
+GANGLION_INLINE Real quotient(Real a, Real b) {
+  return a / b;
+}
+
+GANGLION_INLINE float quick_sqrt(float x) { return sqrtf(x); }
 
 // The float whose exponent is the low bits of this one.
 GANGLION_INLINE float as_exponent(float x) { return std::bit_cast<float>(std::bit_cast<Word>(x) << 23U); }

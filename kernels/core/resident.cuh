@@ -1,62 +1,105 @@
 // What a resident kernel is made of, apart from the kernels' own bodies and its products.
 #pragma once
 
-#include "kernels/core/lane_team.cuh"
 #include "kernels/core/matrix_operand.cuh"
 
 namespace ganglion::kernels {
 
-// `Lanes` neighbouring threads take each row, and each of `ClusterBlocks` thread blocks a share of the rows.
+// `Lanes` neighbouring threads take each row, and each of `Shards` thread blocks a share of the rows.
 // A thread's elements are its slots: `terms` columns in each of `passes` rows.
-template <int Rows, int Columns, int Lanes, int Threads, int ClusterBlocks>
+template <int Rows, int Columns, int Lanes, int Threads, int Shards>
 struct ThreadLayout {
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;
   static constexpr int lanes = Lanes;
   static constexpr int threads = Threads;
-  static constexpr int cluster_blocks = ClusterBlocks;
-  static constexpr int share = ceil_div(Rows, ClusterBlocks);
+  static constexpr int share = ceil_div(Rows, Shards);
   static constexpr int groups = Threads / Lanes;
   static constexpr int passes = ceil_div(share, groups);
   static constexpr int terms = ceil_div(Columns, Lanes);
   static constexpr int slots = passes * terms;
 
   GANGLION_INLINE static int thread() { return threadIdx.x % Threads; }
+  GANGLION_INLINE static int shard() { return blockIdx.x % Shards; }
   GANGLION_INLINE static int lane() { return threadIdx.x % Lanes; }
   GANGLION_INLINE static int own_row(int pass) { return pass * groups + threadIdx.x % Threads / Lanes; }
-  GANGLION_INLINE static int row(int pass) { return blockIdx.x % ClusterBlocks * share + own_row(pass); }
+  GANGLION_INLINE static int row(int pass) { return shard() * share + own_row(pass); }
   GANGLION_INLINE static int column(int term) { return term * Lanes + lane(); }
 
   // The first halves of these tests are settled at compile time, for all but the last pass and term.
   GANGLION_INLINE static bool has_row(int pass) {
-    return ((pass + 1) * groups <= share || own_row(pass) < share) && (Rows % ClusterBlocks == 0 || row(pass) < Rows);
+    return ((pass + 1) * groups <= share || own_row(pass) < share) && (Rows % Shards == 0 || row(pass) < Rows);
   }
   GANGLION_INLINE static bool has_column(int term) { return (term + 1) * Lanes <= Columns || column(term) < Columns; }
   GANGLION_INLINE static bool has(int slot) {
     return slot < slots && has_row(slot / terms) && has_column(slot % terms);
   }
 
-  GANGLION_INLINE static LaneTeam team() {
+  GANGLION_INLINE static Team team() {
     const Word first = Rows == 1 ? 0 : threadIdx.x % warp_lanes / Lanes * Lanes;
-    return {{}, Lanes, lane(), Lanes >= warp_lanes ? ~0U : ((1U << Lanes % warp_lanes) - 1) << first};
+    return Team::of(LaneTeam{Lanes, lane(), Lanes >= warp_lanes ? ~0U : ((1U << Lanes % warp_lanes) - 1) << first});
   }
 
-  template <class T>
-  GANGLION_INLINE static void load(T (&values)[slots], const T* from) {
+  template <class Slots, class T>
+  GANGLION_INLINE static void load(Slots& values, const T* from, int row_stride, int column_stride) {
 #pragma unroll
     for (int slot = 0; slot < slots; ++slot) {
-      if (has(slot)) values[slot] = from[row(slot / terms) * Columns + column(slot % terms)];
+      if (has(slot)) values[slot] = from[row(slot / terms) * row_stride + column(slot % terms) * column_stride];
     }
   }
 
-  template <class T>
-  GANGLION_INLINE static void store(const T (&values)[slots], T* to) {
+  template <class Slots, class T>
+  GANGLION_INLINE static void store(const Slots& values, T* to, int row_stride, int column_stride) {
 #pragma unroll
     for (int slot = 0; slot < slots; ++slot) {
-      if (has(slot)) to[row(slot / terms) * Columns + column(slot % terms)] = values[slot];
+      if (has(slot)) to[row(slot / terms) * row_stride + column(slot % terms) * column_stride] = values[slot];
     }
   }
 };
+
+// A thread's slots in shared memory, where its registers are full.
+template <class T, int Threads>
+struct SharedSlots {
+  T* values;
+
+  GANGLION_INLINE T& operator[](int slot) const { return values[slot * Threads + threadIdx.x]; }
+};
+
+GANGLION_INLINE int rotated(Word index, Word period, Word shift) {
+  return index % period + shift < period ? index + shift : index + shift - period;
+}
+
+// The values of a shard, of which the last ones may be short or empty.
+GANGLION_INLINE int shard_size(int size, int full, int first) { return min(full, max(0, size - first)); }
+
+// Starts to copy a turn's inputs to shared memory. A GPU before Ampere copies them at once.
+template <int Count, int Threads>
+GANGLION_INLINE void fetch(float* to, const float* from) {
+#pragma unroll 8
+  for (int first = 0; first < Count; first += Threads) {
+    const int i = first + threadIdx.x;
+    if (first + Threads > Count && i >= Count) break;
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(Word(__cvta_generic_to_shared(to + i))), "l"(from + i)
+                 : "memory");
+#else
+    to[i] = from[i];
+#endif
+  }
+}
+
+GANGLION_INLINE void end_fetches_of_turn() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+template <int LaterTurns>
+GANGLION_INLINE void wait_for_fetches() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(LaterTurns) : "memory");
+#endif
+}
 
 // Named barriers, for a kernel with a producer warp.
 template <int Threads>

@@ -1,9 +1,8 @@
-// The products of a resident kernel, one for each Method in engine/compiler/resident/thread_layout.hpp. The order of
+// The products of a resident kernel, for the Methods in engine/compiler/resident/thread_layout.hpp. The order of
 // their sums depends on the shapes alone, and not on where the operands lie. `put(row, column, total)` takes each
 // result.
 #pragma once
 
-#include "kernels/core/cluster.cuh"
 #include "kernels/core/fragments.cuh"
 #include "kernels/core/resident.cuh"
 
@@ -37,81 +36,6 @@ GANGLION_INLINE void multiply_result_by_result(A a, B b, Put put) {
     if (S::lane() == 0 && S::has_row(pass)) put(row, column, total);
   }
 }
-
-// Sums each of `Count` values over the lanes in about as many shuffles. Lane l gets that of value l / (Lanes / Count).
-template <int Lanes, int Count>
-GANGLION_INLINE float sum_each_over_lanes(const float (&values)[Count]) {
-  if constexpr (Count == 1) {
-    return sum_over_lanes<Lanes>(values[0]);
-  } else {
-    const bool is_upper = (threadIdx.x & Lanes / 2) != 0;
-    float half[Count / 2];
-#pragma unroll
-    for (int i = 0; i < Count / 2; ++i) {
-      const float other = __shfl_xor_sync(~0U, is_upper ? values[i] : values[i + Count / 2], Lanes / 2);
-      half[i] = (is_upper ? values[i + Count / 2] : values[i]) + other;
-    }
-    return sum_each_over_lanes<Lanes / 2>(half);
-  }
-}
-
-// S is the thread layout of the matrix, and `weight(pass, term)` reads it. All `copies` threads that end up with a
-// row's total call `take(row of the share, total, copy, copies)`.
-template <class S, bool InRegisters, class A, class Weight, class Take>
-GANGLION_INLINE void multiply_rows(A vector, Weight weight, Take take) {
-  constexpr int wanted = S::passes > 8 ? 16 : S::passes > 4 ? 8 : S::passes > 2 ? 4 : S::passes;
-  constexpr int batch = wanted < S::lanes ? wanted : S::lanes;
-  constexpr int copies = S::lanes / batch;
-  if (S::passes == 1 && S::thread() / warp_lanes * warp_lanes >= S::share * S::lanes) return;
-#pragma unroll(InRegisters ? S::passes : 1)
-  for (int first = 0; first < S::passes; first += batch) {
-    float sums[batch] = {};
-#pragma unroll(InRegisters ? S::terms : 8)
-    for (int term = 0; term < S::terms; ++term) {
-      const float x = vector.at(0, S::column(term));
-#pragma unroll
-      for (int i = 0; i < batch; ++i) {
-        if (first + i < S::passes) sums[i] = fmaf(x, weight(first + i, term), sums[i]);
-      }
-    }
-    const float total = sum_each_over_lanes<S::lanes>(sums);
-    if (const int row = S::own_row(first + S::lane() / copies); row < S::share)
-      take(row, total, S::lane() % copies, copies);
-  }
-}
-
-template <class S, bool InRegisters, class A, class Weight, class Put>
-GANGLION_INLINE void multiply_matrix_by_vector(A vector, Weight weight, Put put) {
-  multiply_rows<S, InRegisters>(vector, weight, [&](int row, float total, int copy, int /*copies*/) {
-    if (copy == 0) put(0, row, total);
-  });
-}
-
-// Brings every thread block's share of a product to all. The barriers and rows are double-buffered, since a
-// thread block can be one use ahead of another, but not two.
-template <class S, class Barrier = TransactionBarrier>
-struct AllGather {
-  Barrier barriers[2];
-  float totals[2][S::cluster_blocks * S::share];
-
-  GANGLION_INLINE void open_barriers() {
-    if (threadIdx.x == 0) barriers[0].open();
-    if (threadIdx.x == 0) barriers[1].open();
-  }
-
-  template <class A, class Weight, class Put>
-  GANGLION_INLINE void multiply(Word use, A vector, Weight weight, Put put) {
-    Barrier& barrier = barriers[use % 2];
-    float* all = totals[use % 2];
-    if (threadIdx.x == 0) barrier.expect(sizeof totals[0]);
-    multiply_rows<S, true>(vector, weight, [&](int row, float total, int copy, int copies) {
-      for (int peer = copy; peer < S::cluster_blocks; peer += copies)
-        barrier.send(peer, all + blockIdx.x % S::cluster_blocks * S::share + row, total);
-    });
-    barrier.wait(use / 2 % 2);
-    for (int row = S::thread(); row < S::rows; row += S::threads) put(0, row, all[row]);
-  }
-};
 
 // A line past the edge reads the last, which needs no test in the loop. Its results are dropped.
 template <class Side>

@@ -1,12 +1,11 @@
-// The workers that share one row: a thread block on the GPU, the lanes of a vector on the CPU.
+// The workers that share one row: a thread block or a part of a warp on the GPU, the lanes of a vector on the CPU.
 // The order of a sum depends only on its length, so fusion never changes a result.
 #pragma once
 
 #include "kernels/core/portable.hpp"
 
-#ifdef GANGLION_RESIDENT
+#ifdef __CUDACC__
 #include "kernels/core/lane_team.cuh"
-#elif defined(__CUDACC__)
 #include "kernels/core/reductions.cuh"
 #endif
 
@@ -15,19 +14,22 @@ namespace ganglion::kernels {
 constexpr int block_threads = 256;  // of the precompiled kernels, and of a fused job unless it says otherwise
 constexpr int warp_lanes = 32;
 
-#ifdef GANGLION_RESIDENT
+// How the values of a line become one.
+enum class Reducer { other, sum, max, argmax };
 
-using Team = LaneTeam;
+#ifdef __CUDACC__
 
-#elif defined(__CUDACC__)
-
+// Its size and its kind are constants wherever a team is made, so only one side of each test is compiled.
 struct Team : Reductions<Team> {
-  int threads = block_threads;  // a constant wherever a team is made
+  int threads = block_threads;
+  LaneTeam part{};  // of a warp, which takes the thread block's place if it has lanes
 
   GANGLION_INLINE static Team of(int threads) { return {{}, threads}; }
+  GANGLION_INLINE static Team of(LaneTeam part) { return {{}, part.lanes, part}; }
 
   template <class Body>
   GANGLION_INLINE void each(int count, Body body) const {
+    if (part.lanes > 0) return part.each(count, body);
 #pragma unroll 4
     for (int first = 0; first < count; first += threads) {
       if (const int i = first + threadIdx.x; i < count) body(i);
@@ -36,13 +38,14 @@ struct Team : Reductions<Team> {
 
   template <class Body>
   GANGLION_INLINE void once(Body body) const {
+    if (part.lanes > 0) return part.once(body);
     if (threadIdx.x != 0) return;
     // Without it, ptxas lets every thread load what the body overwrites, and racecheck reports that.
     __syncwarp(1);
     body();
   }
 
-  GANGLION_INLINE void wait() const { __syncthreads(); }
+  GANGLION_INLINE void wait() const { part.lanes > 0 ? part.wait() : __syncthreads(); }
 
  private:
   friend Reductions<Team>;
@@ -51,6 +54,7 @@ struct Team : Reductions<Team> {
 
   template <class Term, class Join>
   GANGLION_INLINE float reduce(int count, float value, Term term, Join join) const {
+    if (part.lanes > 0) return part.reduce(count, value, term, join);
     // Every warp reduces a short row for itself, which is quicker than two barriers.
     const bool short_row = count <= 2 * warp_lanes;
     const int workers = short_row ? warp_lanes : threads;

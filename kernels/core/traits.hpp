@@ -29,7 +29,18 @@ concept GridKernel = requires(const Kernel kernel) {
 template <auto Member, class Kernel, class Type>
 concept FieldOf = std::same_as<decltype(Member), Type Kernel::*>;
 
-enum class PatternKind { none, clear, row_vector_addition, clamp_at_zero, scaled_subtraction, plane_reading };
+enum class PatternKind {
+  none,
+  clear,
+  row_vector_addition,
+  clamp_at_zero,
+  scaled_subtraction,
+  plane_reading,
+  row_fill,
+  row_reduction,
+  middle_sum,
+  own_parts,
+};
 
 // What the kernel computes, in terms that the compiler has rules for. It declares one of these at most.
 
@@ -89,6 +100,50 @@ struct ReadsPlanes {
 
   template <class Kernel>
   static constexpr bool fits = (FieldOf<Source, Kernel, Table<>> && FieldOf<Planes, Kernel, int>);
+};
+
+// Every value in a row of the target is that row's one value of the source.
+template <auto Source, auto Target>
+struct FillsRows {
+  static constexpr PatternKind pattern = PatternKind::row_fill;
+  static constexpr auto source = Source;
+  static constexpr auto target = Target;
+
+  template <class Kernel>
+  static constexpr bool fits = (FieldOf<Source, Kernel, In<>> && FieldOf<Target, Kernel, Out<>>);
+};
+
+// The target gets one value for each row of the source, by the Reducer that the member function `Kind` names. A NaN in
+// a row makes its maximum and its argmax NaN, and the first of equal maxima counts.
+template <auto Source, auto Target, auto Kind>
+struct ReducesRows {
+  static constexpr PatternKind pattern = PatternKind::row_reduction;
+  static constexpr auto source = Source;
+  static constexpr auto target = Target;
+  static constexpr auto reducer = Kind;
+
+  template <class Kernel>
+  static constexpr bool fits = (FieldOf<Source, Kernel, In<>> && FieldOf<Target, Kernel, Out<>> &&
+                                std::same_as<decltype(Kind), Reducer (Kernel::*)() const>);
+};
+
+// target [rows, columns] = all of the source as [rows, count, columns], summed over its middle axis
+template <auto Source, auto Target>
+struct SumsMiddleAxis {
+  static constexpr PatternKind pattern = PatternKind::middle_sum;
+  static constexpr auto source = Source;
+  static constexpr auto target = Target;
+
+  template <class Kernel>
+  static constexpr bool fits = (FieldOf<Source, Kernel, Table<>> && FieldOf<Target, Kernel, Out<>>);
+};
+
+// Each of its tables is an equal part for each launched row, and a row's number serves only to find those parts.
+struct KeepsToOwnParts {
+  static constexpr PatternKind pattern = PatternKind::own_parts;
+
+  template <class Kernel>
+  static constexpr bool fits = ElementKernel<Kernel>;
 };
 
 // `lines_from(row)` tells what the kernel adds to `Result`. The CPU can then use that without storing it.

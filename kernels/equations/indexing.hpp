@@ -23,7 +23,7 @@ struct SumMiddleAxis {
     tracer.store_sum_of_rows(output, input, count);
   }
 };
-GANGLION_KERNEL(SumMiddleAxis, Traceable)
+GANGLION_KERNEL(SumMiddleAxis, Traceable, SumsMiddleAxis<&SumMiddleAxis::input, &SumMiddleAxis::output>)
 
 // The running sums along that axis. They are compensated, since one chain of floats loses the later terms.
 struct CumulativeSum {
@@ -44,7 +44,7 @@ struct CumulativeSum {
     }
   }
 };
-GANGLION_KERNEL(CumulativeSum)
+GANGLION_KERNEL(CumulativeSum, KeepsToOwnParts)
 
 // The row that an index names in a table [count, tables, columns], where the uses take the tables in turn. As in NumPy,
 // a negative index counts from the end. It is -1 for one that is out of range.

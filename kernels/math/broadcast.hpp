@@ -54,7 +54,7 @@ struct FillRow {
     tracer.store(output, tracer.load_for_row(value));
   }
 };
-GANGLION_KERNEL(FillRow, Traceable)
+GANGLION_KERNEL(FillRow, Traceable, FillsRows<&FillRow::value, &FillRow::output>)
 
 // Each launched row is a value of the input, and its columns are that value's copies.
 struct BroadcastBackward {

@@ -84,6 +84,7 @@ GANGLION_INLINE Real operator_value(Function kind, Real a, Real b) {
 template <class Real>
 GANGLION_INLINE Real formula_value(Function kind, Real a, Real b, Real c) {
   switch (kind) {
+    case Function::divide: return quotient(a, b);
     case Function::remainder: return with_sign_of(b, fmodf(a, b));
     case Function::pow: return powf(a, b);
     case Function::min: return choose(is_nan(b), b, at_most(a, b));

@@ -38,8 +38,15 @@ struct ReduceRows {
     if (reduction == Reduction::sum) tracer.store_sum_of_row(output, tracer.load(input));
     if (reduction == Reduction::max) tracer.store_max_of_row(output, tracer.load(input));
   }
+
+  GANGLION_INLINE Reducer reducer() const {
+    if (reduction == Reduction::sum) return Reducer::sum;
+    return reduction == Reduction::max      ? Reducer::max
+           : reduction == Reduction::argmax ? Reducer::argmax
+                                            : Reducer::other;
+  }
 };
-GANGLION_KERNEL(ReduceRows, Traceable)
+GANGLION_KERNEL(ReduceRows, Traceable, ReducesRows<&ReduceRows::input, &ReduceRows::output, &ReduceRows::reducer>)
 
 // Equal extremes share the gradient, and a norm of zero has none.
 struct ReduceRowsBackward {

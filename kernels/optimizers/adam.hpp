@@ -35,8 +35,8 @@ struct Adam {
 
   GANGLION_INLINE void operator()(int row, int column) const {
     const float g = gradient(row, column);
-    const float deviation = sqrtf(smooth(mean_square(row, column), g * g, one_minus_beta2)) * *deviation_scale;
-    weight(row, column) -= *step_size * smooth(mean(row, column), g, one_minus_beta1) / (deviation + epsilon);
+    const float deviation = quick_sqrt(smooth(mean_square(row, column), g * g, one_minus_beta2)) * *deviation_scale;
+    weight(row, column) -= quotient(*step_size * smooth(mean(row, column), g, one_minus_beta1), deviation + epsilon);
   }
 };
 GANGLION_KERNEL(Adam)

@@ -14,7 +14,7 @@ struct RmsProp {
 
   GANGLION_INLINE void operator()(int row, int column) const {
     const float g = gradient(row, column);
-    direction(row, column) = g / (sqrtf(smooth(mean_square(row, column), g * g, one_minus_beta)) + epsilon);
+    direction(row, column) = quotient(g, quick_sqrt(smooth(mean_square(row, column), g * g, one_minus_beta)) + epsilon);
   }
 };
 GANGLION_KERNEL(RmsProp)

@@ -27,7 +27,7 @@ class PlanPrinter {
                                : counted(count, "command") + ", none fused",
                backend.passes.drop_unread ? " Commands whose results nothing reads or prints are left out." : "");
     print_round_trips();
-    print_phases(plan_.phases, "");
+    print_phases(plan_.phases, plan_.residence ? plan_.residence->blocks : simulation_.model().blocks, "");
     if (plan_.residence) print_placements(*plan_.residence);
     if (!plan_.fused || plan_.residence) return;
     fmt::print(
@@ -38,18 +38,22 @@ class PlanPrinter {
  private:
   static std::string team_text(const resident::Residence& residence) {
     if (residence.threads == 1) return "in a single thread";
-    return residence.cluster_blocks > 1 ? fmt::format("in a cluster of {} thread blocks", residence.cluster_blocks)
-                                        : "in one thread block";
+    if (residence.thread_blocks == 1) return "in one thread block";
+    return fmt::format("in {}{} thread blocks", residence.spans_grid ? "" : "a cluster of ", residence.thread_blocks);
   }
 
-  void print_placements(const resident::Residence& residence) const {
+  static const char* storage_text(resident::Storage storage) {
     using enum resident::Storage;
+    if (storage == mailbox) return "a mailbox between the thread blocks";
+    if (storage == global || storage == private_global) return "device memory";
+    return storage == shared || storage == shared_slots ? "shared memory" : "registers";
+  }
+
+  static void print_placements(const resident::Residence& residence) {
     std::vector<TextRow> rows;
     for (const auto& [block, placement] : residence.placements) {
-      rows.push_back({simulation_.model().blocks[block].address, placement.is_sharded ? "registers, across the cluster"
-                                                                 : placement.storage == global ? "device memory"
-                                                                 : placement.storage == shared ? "shared memory"
-                                                                                               : "registers"});
+      rows.push_back({residence.blocks[block].address, fmt::format("{}{}", storage_text(placement.storage),
+                                                                   placement.is_sharded ? ", shared out" : "")});
     }
     fmt::print("\nA barrier stands between two phases. During a launch the blocks lie in:\n{}", table_text(rows));
   }
@@ -79,21 +83,23 @@ class PlanPrinter {
     return is_behind ? ", which the producer warp runs during the step after" : "";
   }
 
-  void print_phases(const std::vector<Phase>& phases, const std::string& indent) const {
+  void print_phases(const std::vector<Phase>& phases, const std::vector<Block>& blocks,
+                    const std::string& indent) const {
     for (std::size_t index = 0; index < phases.size(); ++index) {
       if (plan_.fused)
         fmt::print("{}Phase {}{}\n", indent.empty() ? "\n" : indent, index + 1, indent.empty() ? timing_of(index) : "");
-      for (const Job& job : phases[index]) print_job(job, indent + "  ");
+      for (const Job& job : phases[index]) print_job(job, blocks, indent + "  ");
     }
   }
 
-  void print_job(const Job& job, const std::string& indent) const {
+  void print_job(const Job& job, const std::vector<Block>& blocks, const std::string& indent) const {
     if (plan_.fused || job.kind == JobKind::nested)
       fmt::print("{}{}:\n", indent, printable(job_title(job, simulation_.model())));
-    if (job.kind == JobKind::nested) return print_phases(job.inner, indent + "  ");
+    if (job.kind == JobKind::nested) return print_phases(job.inner, blocks, indent + "  ");
+    if (job.turn) return print_phases(job.turn->phases, job.turn->residence->blocks, indent + "  ");
     std::vector<TextRow> rows;
     for (const Command& command : job.cluster ? *job.commands.front().body() : job.commands) {
-      const CommandText text = command_text(command, simulation_.model(), job.unstored);
+      const CommandText text = command_text(command, blocks, job.unstored);
       rows.push_back({indent + command.task, text.action, text.sizes, "-> " + text.results});
     }
     fmt::print("{}", table_text(rows));

@@ -21,8 +21,8 @@ void plan_source(const ProjectOptions& project, const BackendOptions& backend) {
   const Backend& chosen = simulation.backend();
   const Plan& plan = simulation.plan();
   const std::vector<Block>& blocks = simulation.model().blocks;
-  const cuda::Module module = plan.residence ? cuda::write_resident_source(plan, blocks, false).module
-                                             : cuda::write_fused_source(plan, blocks).module;
+  const cuda::Module module =
+      plan.residence ? cuda::write_resident_source(plan, false).module : cuda::write_fused_source(plan, blocks).module;
   const std::string gpu =
       chosen.assumes_gpu ? "an H100 without cuDNN, because " + chosen.reason : "the " + chosen.device->description();
   fmt::print("{}{}\n{}",

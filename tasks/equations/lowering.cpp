@@ -15,6 +15,23 @@ bool is_same(const Located& a, const Located& b) {
   return a.view.block == b.view.block && a.view.layout == b.view.layout && a.has_time == b.has_time;
 }
 
+// Of the states that hold a sizeable matrix, or more, for each row.
+std::optional<Shape> smallest_matrix_state(const Pass& pass) {
+  constexpr std::int64_t least_values = 64;
+  std::optional<Shape> smallest;
+  for (const Carry& carry : pass.carries) {
+    const Shape shape = carry.value.shape();
+    if (shape.size() >= 3 && carry.value.size() >= least_values * shape[0] &&
+        (!smallest || carry.value.size() < element_count(*smallest)))
+      smallest = shape;
+  }
+  return smallest;
+}
+
+bool is_as_large(const Term& term, const Shape& matrices) {
+  return term.is_timed && term.shape.size() >= 3 && element_count(term.shape) >= element_count(matrices);
+}
+
 }  // namespace
 
 void PassSteps::compute(Commands& commands) const {
@@ -30,6 +47,52 @@ void PassSteps::compute(Commands& commands) const {
 
 void PassSteps::assign(Commands& commands) const { record(assignments, commands); }
 
+std::vector<bool> Lowering::find_work_on_matrices(const Pass& pass) const {
+  std::vector<bool> found(terms_.size());
+  const std::optional<Shape> matrices = smallest_matrix_state(pass);
+  if (!matrices) return found;
+  std::vector<bool> is_barred(terms_.size());  // it needs the end of the loop, or work that is best done after it
+  std::vector<bool> needs_loop(terms_.size());
+  std::vector<bool> leads_to_next(terms_.size());
+  for (const Carry& carry : pass.carries)
+    is_barred[carry.last.id] = needs_loop[carry.value.id] = leads_to_next[carry.next.id] = true;
+  for (TermId id = terms_.size() - 1; id >= 0; --id) {
+    for (const TermId input : terms_[id].inputs) leads_to_next[input] = leads_to_next[input] || leads_to_next[id];
+  }
+  for (TermId id = 0; id < terms_.size(); ++id) {
+    const Term& term = terms_[id];
+    const auto any_input = [&](const auto& holds) { return std::ranges::any_of(term.inputs, holds); };
+    const bool has_weights = term.op == Op::product && any_input([&](TermId input) { return !terms_[input].is_timed; });
+    const bool suits_a_turn = term.is_timed && !has_weights && term.op != Op::take && !term.shape.empty() &&
+                              term.shape[0] == matrices->front();
+    needs_loop[id] = needs_loop[id] || any_input([&](TermId input) -> bool { return needs_loop[input]; });
+    is_barred[id] = is_barred[id] || any_input([&](TermId input) -> bool { return is_barred[input]; }) ||
+                    (needs_loop[id] && !leads_to_next[id] && !suits_a_turn);
+    if (is_barred[id] || !suits_a_turn || places_.contains(id) || looped_.contains(id)) continue;
+    const bool uses_one = any_input([&](TermId input) {
+      return is_as_large(terms_[input], *matrices) && (needs_loop[input] || looped_.contains(input));
+    });
+    const bool makes_one = term.is_computed() && is_as_large(term, *matrices) && !any_input([&](TermId input) {
+                             return is_as_large(terms_[input], *matrices) && terms_[input].op != Op::broadcast;
+                           });
+    found[id] = uses_one || makes_one;
+    needs_loop[id] = needs_loop[id] || found[id];
+  }
+  return found;
+}
+
+// Only the states and what is smaller are then saved for the backward pass.
+void Lowering::forget_matrices(const Pass& pass) {
+  const std::optional<Shape> matrices = smallest_matrix_state(pass);
+  for (TermId id = 0; matrices && id < terms_.size(); ++id) {
+    const Term& term = terms_[id];
+    if (!looped_.contains(id) || !is_as_large(term, *matrices) || (term.op != Op::apply && !term.is_view())) continue;
+    looped_.erase(id);
+    places_.erase(id);
+    preferred_.erase(id);
+  }
+}
+
 std::vector<Lowering::Section> Lowering::find_sections(const Pass& pass) const {
   std::vector<bool> is_needed(terms_.size());
   std::vector<bool> leads_to_next(terms_.size());
@@ -44,8 +107,10 @@ std::vector<Lowering::Section> Lowering::find_sections(const Pass& pass) const {
     const Term& term = terms_[store.term.id];
     for (const TermId id : term.op == Op::product ? term.inputs : std::vector{store.term.id}) is_needed[id] = true;
   }
+  const std::vector<bool> with_matrices = find_work_on_matrices(pass);
   for (TermId id = terms_.size() - 1; id >= 0; --id) {
     is_needed[id] = is_needed[id] && !places_.contains(id) && !looped_.contains(id);
+    if (is_needed[id] && with_matrices[id]) needs_loop[id] = leads_to_next[id] = true;
     for (const TermId input : terms_[id].inputs) {
       is_needed[input] = is_needed[input] || is_needed[id];
       leads_to_next[input] = leads_to_next[input] || leads_to_next[id];
@@ -63,6 +128,7 @@ std::vector<Lowering::Section> Lowering::find_sections(const Pass& pass) const {
 std::shared_ptr<const PassSteps> Lowering::lower(const Pass& pass) {
   auto steps = std::make_shared<PassSteps>(PassSteps{storage_.time_steps(), pass.reverse});
   if (!forward_) forward_ = steps;
+  if (pass.reverse) forget_matrices(pass);
   for (const Carry& carry : pass.carries) {
     const Located place = storage_.add_scratch(carry.value.shape(), false);
     looped_[carry.value.id] = {steps.get(), place};

@@ -3,6 +3,9 @@
 // A time loop holds only the terms that lie on the way from a carried value to the next. Those that need no carried
 // value are computed before the loop for all time steps at once, and those that lead to none after it. The loop saves
 // the terms that something outside of it needs. The backward pass is the same with the deltas as its carried values.
+//
+// Where a state is a matrix for each row, storing arrays of its size for all time steps would cost more than any
+// arithmetic. So the terms that make or use one stay in the loop, and the backward pass recomputes them from the state.
 #pragma once
 
 #include <map>
@@ -68,6 +71,8 @@ class Lowering {
     std::optional<Located> place;
   };
 
+  std::vector<bool> find_work_on_matrices(const Pass& pass) const;
+  void forget_matrices(const Pass& pass);
   std::vector<Section> find_sections(const Pass& pass) const;
   void compute(TermId id, Section section, PassSteps& pass);
   Located add_place(TermId id);

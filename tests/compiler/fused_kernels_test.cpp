@@ -187,10 +187,10 @@ TEST(FusedKernels, WhatAPersonReadsCompilesToTheSameCode) {
   step.task("/*").copy(sums, state, 1, 40);
   const Plan resident = step.plan({}, {Precision::fp32, hopper, resident::workers});
   for (const cuda::Module& module : {cuda::write_fused_source(step.plan({}), step.blocks).module,
-                                     cuda::write_resident_source(resident, step.blocks, false).module}) {
+                                     cuda::write_resident_source(resident, false).module}) {
     constexpr int future_gpu = 990;  // which gets PTX
     const auto instructions = [](const std::string& ptx) { return ptx.substr(ptx.find(".entry")); };
-    EXPECT_EQ(instructions(cuda::compile(cuda::includes_for(module) + print(module, cuda::Reader::person), future_gpu)),
+    EXPECT_EQ(instructions(cuda::compile(cuda::kernel_includes() + print(module, cuda::Reader::person), future_gpu)),
               instructions(cuda::compile(module, future_gpu)));
   }
 }

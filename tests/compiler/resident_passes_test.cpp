@@ -92,15 +92,16 @@ TEST_F(ResidentPasses, AMatrixStaysInRegistersAndItsVectorsInSharedMemory) {
   EXPECT_EQ(residence.placements.at(weights.id()).storage, Storage::registers);
   EXPECT_EQ(residence.placements.at(0).storage, Storage::shared);
   EXPECT_EQ(residence.slots, 64 * 64 / resident::workers);
-  EXPECT_EQ(residence.cluster_blocks, 1);
+  EXPECT_EQ(residence.thread_blocks, 1);
 }
 
-TEST_F(ResidentPasses, ALargeMatrixIsShardedOverACluster) {
+TEST_F(ResidentPasses, ALargeMatrixIsShardedOverAClusterOrElseTheGrid) {
   const BlockRef weights = recur(256);
   const resident::Residence residence = *resident_plan({}).residence;
   EXPECT_TRUE(residence.placements.at(weights.id()).is_sharded);
   EXPECT_EQ(residence.slots, 256 * 256 / resident::workers / 8);
-  EXPECT_EQ(resident_plan({}, {1, 64 * 1024, 40}).residence->placements.at(weights.id()).storage, Storage::global);
+  EXPECT_TRUE(resident_plan({}, {1, 64 * 1024, 40}).residence->spans_grid);
+  EXPECT_EQ(resident_plan({}, {1, 64 * 1024, 1}).residence->placements.at(weights.id()).storage, Storage::global);
 }
 
 TEST_F(ResidentPasses, BlocksOfDifferentPhasesShareTheirRoom) {

@@ -38,17 +38,18 @@ nodes:
                      inputs, network, units);
 }
 
-TEST(Resident, ALargeMatrixIsSharedOutOnlyWhereThereAreClusters) {
+TEST(Resident, ALargeMatrixIsSharedOutAsTheGpuAllows) {
   const Model model = model_of(online(531, 93));
   const BlockId weights = model.block_at("net/hidden.weights");
   for (const bool keeps_all : {false, true}) {
     const resident::Residence residence = *resident_plan(model, keeps_all).residence;
-    EXPECT_EQ(residence.cluster_blocks, 8);
+    EXPECT_EQ(residence.thread_blocks, 8);
     EXPECT_EQ(residence.placements.at(weights).storage, resident::Storage::registers);
     EXPECT_TRUE(residence.placements.at(model.block_at("data.features")).is_double_buffered);
   }
   const resident::Residence older = *resident_plan(model, false, {1, 64 * 1024, 40}).residence;
-  EXPECT_EQ(older.cluster_blocks, 1);
+  EXPECT_EQ(older.cluster_blocks(), 1);
+  EXPECT_LE(older.thread_blocks, 40);
   EXPECT_LE(older.shared_bytes, 64 * 1024);
 }
 
@@ -77,7 +78,7 @@ TEST(Resident, GpuClustersMatchTheCpuWhateverIsObserved) {
     expect_identical(watched, run(project, {.backend = on_chip, .observe_outputs = false}, {resident_steps}));
 
     const std::unique_ptr<Simulation> simulation = simulate(project, watching);
-    EXPECT_EQ(simulation->plan().residence->cluster_blocks, 8);
+    EXPECT_GT(simulation->plan().residence->thread_blocks, 1);
     std::vector<float> tracked;
     simulation->run(resident_steps, [&](const Trace& trace) { tracked = floats(trace.blocks[0]); });
     const std::vector<float> weights = floats(*simulation, "net/hidden.weights");
@@ -97,7 +98,7 @@ TEST(Resident, GpuWithoutClustersMatchesTheCpu) {
       expect_close(run(project, {.backend = on_cpu}, {resident_steps}), run(project, options, {resident_steps}), 1e-3);
       const auto simulation = simulate(project, options);
       const Plan& plan = simulation->plan();
-      EXPECT_EQ(plan.residence ? plan.residence->cluster_blocks : 1, 1);
+      EXPECT_EQ(plan.residence ? plan.residence->cluster_blocks() : 1, 1);
       for (const Phase& phase : plan.phases) {
         for (const Job& job : phase) EXPECT_EQ(job.cluster ? job.cluster->blocks : 1, 1);
       }
@@ -188,8 +189,7 @@ TEST(Resident, SourceCompilesForEveryKindOfTeam) {
   for (const auto& [architecture, chip] : {std::pair{90, hopper}, {75, {1, 64 * 1024, 40}}}) {
     for (const std::string& project : std::span(projects).first(architecture == 90 ? projects.size() : 3)) {
       const Model model = model_of(project);
-      const cuda::Module source =
-          cuda::write_resident_source(resident_plan(model, true, chip), model.blocks, false).module;
+      const cuda::Module source = cuda::write_resident_source(resident_plan(model, true, chip), false).module;
       EXPECT_TRUE(cuda::compile(source, architecture).starts_with("\177ELF"));
     }
   }

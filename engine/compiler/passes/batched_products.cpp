@@ -14,7 +14,7 @@ bool is_small_batched_product(const Command& command) {
 
 void expand_batched_products(Program& program, const std::vector<Block>& blocks, bool all) {
   for (Command& command : program) {
-    if (Program* body = command.body()) expand_batched_products(*body, blocks, all);
+    if (Program* body = command.body(); body != nullptr && all) expand_batched_products(*body, blocks, all);
     if (all ? command.is_batched_product() : is_small_batched_product(command))
       command = as_element_kernel(command.task, command.product(), blocks);
   }

@@ -349,7 +349,7 @@ JobKind job_kind_of(const Command& command) {
                        [&](const Gemm&) { return job_kind_of_product(command); },
                        [](const Convolve&) { return JobKind::library; }, [](const Host&) { return JobKind::library; },
                        [](const AllReduce&) { return JobKind::library; }, [](const Repeat&) { return JobKind::nested; },
-                       [](const Branch&) { return JobKind::nested; });
+                       [](const Branch&) { return JobKind::nested; }, [](const Reduce&) { return JobKind::rows; });
 }
 
 std::vector<Phase> fuse(Program program, LargeProducts large, const BlockSet& late) {

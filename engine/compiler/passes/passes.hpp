@@ -27,7 +27,7 @@ bool suits_own_tiles(const Command& product);
 // Whether a fused plan for a GPU turns the command into an element kernel.
 bool is_small_batched_product(const Command& command);
 
-// Does that to the small ones, or to `all` batched products.
+// Does that to the small ones, or to `all` batched products and those in bodies too.
 void expand_batched_products(Program& program, const std::vector<Block>& blocks, bool all);
 
 // Which large products other commands may join.

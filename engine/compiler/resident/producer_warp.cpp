@@ -20,13 +20,19 @@ std::int64_t values_written(const Command& command) {
   return values;
 }
 
+// Shards, exchanges and the stages of a reduction are laid out for the workers.
+bool is_plain_launch(const Command& command, const Residence& residence) {
+  return command.launch() != nullptr && command.sharding.shards == 1 &&
+         std::ranges::all_of(command.operands,
+                             [&](const Operand& operand) { return residence.origins[operand.block].block >= 0; });
+}
+
 bool suits_one_warp(const Command& command) {
   const bool fetches = std::ranges::any_of(
       command.operands, [](const Operand& operand) { return operand.reach == Reach::anywhere && !operand.writes(); });
   const bool scatters = std::ranges::any_of(
       command.operands, [](const Operand& operand) { return operand.reach == Reach::anywhere && operand.writes(); });
-  return command.launch() != nullptr && !scatters &&
-         command.work() <= (fetches && !command.is_by_element() ? most_values : most_work);
+  return !scatters && command.work() <= (fetches && !command.is_by_element() ? most_values : most_work);
 }
 
 // The workers may only read what the producer warp makes anew in each step, and only once it is finished.
@@ -67,7 +73,8 @@ Program take_out(Program& program, std::vector<bool> is_chosen, const BlockSet& 
 
 }  // namespace
 
-Program take_late_commands(Program& program, const BlockSet& carried) {
+Program take_late_commands(Draft& draft, const BlockSet& carried) {
+  Program& program = draft.program;
   BlockSet state = carried;
   for (const Command& command : program) {
     const auto records = [&](const Operand& operand) { return is_recording(command, operand); };
@@ -78,16 +85,18 @@ Program take_late_commands(Program& program, const BlockSet& carried) {
   const std::vector<bool> serves_state = find_needed(program, state);
   std::vector<bool> is_late = find_needed(program, carried);
   for (std::size_t index = 0; index < program.size(); ++index)
-    is_late[index] = is_late[index] && !serves_state[index] && program[index].launch() != nullptr &&
+    is_late[index] = is_late[index] && !serves_state[index] && is_plain_launch(program[index], draft.residence) &&
                      program[index].work() <= most_work;
   return take_out(program, is_late, carried, can_run_after);
 }
 
-Program take_early_commands(Program& program, const BlockSet& carried) {
+Program take_early_commands(Draft& draft, const BlockSet& carried) {
+  Program& program = draft.program;
   std::vector<bool> is_early;
   std::int64_t values = 0;
   for (const Command& command : program) {
-    is_early.push_back(suits_one_warp(command) && values + values_written(command) <= most_values);
+    is_early.push_back(is_plain_launch(command, draft.residence) && suits_one_warp(command) &&
+                       values + values_written(command) <= most_values);
     if (is_early.back()) values += values_written(command);
   }
   return take_out(program, is_early, carried, can_run_before);

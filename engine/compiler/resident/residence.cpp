@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "engine/compiler/resident/passes.hpp"
-#include "engine/ir/commands.hpp"
 #include "kernels/core/basic.hpp"
 
 namespace ganglion::resident {
@@ -14,45 +13,6 @@ std::int64_t command_count(const Program& program) {
   std::int64_t count = 0;
   for (const Command& command : program) count += command.body() != nullptr ? command_count(*command.body()) : 1;
   return count;
-}
-
-// In a launch of one row, a row that all share is the command's own, and so is a single value in one of one element.
-void claim_own_values(Program& program, const std::vector<Block>& blocks) {
-  for (Command& command : program) {
-    if (Program* body = command.body()) claim_own_values(*body, blocks);
-    if (!command.is_by_element() || command.rows != 1) continue;
-    for (Operand& operand : command.operands) {
-      if ((operand.reach != Reach::column && operand.reach != Reach::single) || operand.offset() != 0 ||
-          blocks[operand.block].size() != command.columns || (operand.reach == Reach::single && command.columns > 1))
-        continue;
-      operand.reach = Reach::own;
-      operand.layout = StridedLayout::dense({1, command.columns});
-      operand.width = command.columns;
-      operand.covers_block = true;
-    }
-  }
-}
-
-// One warp cannot read a matrix that lies in the registers of many, so each thread records its own values.
-Program with_matrices_recorded_by_element(Program program, const std::vector<Block>& blocks) {
-  constexpr std::int64_t least_values = 1024;
-  Program result;
-  for (Command& command : program) {
-    const auto ref = [&](int operand) {
-      return BlockRef(command.operands[operand].block, blocks[command.operands[operand].block]);
-    };
-    if (command.launch() != nullptr && command.launch()->kernel == &kernel_info<kernels::Record>() &&
-        ref(0).rank() == 2 && ref(0).size() >= least_values) {
-      Commands commands(blocks, result, command.task);
-      const BlockRef ring = ref(1);
-      commands.launch(kernels::RecordElement{ref(0), ref(2), ring, ring.length(0), ref(0).columns(), command.columns},
-                      ref(0));
-      commands.launch(kernels::CountRecord{ref(2)}, 1, 1);
-    } else {
-      result.push_back(std::move(command));
-    }
-  }
-  return result;
 }
 
 void find_carried(const Program& program, BlockSet written, BlockSet& carried) {
@@ -73,6 +33,21 @@ void find_carried(const Program& program, BlockSet written, BlockSet& carried) {
   }
 }
 
+void find_shifted(const Program& program, BlockSet& shifted) {
+  for (const Command& command : program) {
+    if (command.body() != nullptr) find_shifted(*command.body(), shifted);
+    if (command.repeat() == nullptr) continue;
+    for (const auto& [block, shift] : command.repeat()->shifts) shifted.insert(block);
+  }
+}
+
+BlockSet with_sequences(BlockSet blocks, const Residence& residence) {
+  for (BlockId block = 0; block < std::ssize(residence.blocks); ++block) {
+    if (residence.moves(block)) blocks.insert(block);
+  }
+  return blocks;
+}
+
 }  // namespace
 
 BlockSet carried_blocks(const Program& program) {
@@ -87,16 +62,38 @@ bool is_recording(const Command& command, const Operand& operand) {
           command.launch()->kernel == &kernel_info<kernels::RecordElement>());
 }
 
-bool Residence::is_sharded(const Job& job) const {
-  return job.commands.front().body() == nullptr && std::ranges::any_of(job.commands, [&](const Command& command) {
-           return std::ranges::any_of(command.operands,
-                                      [&](const Operand& operand) { return placements.at(operand.block).is_sharded; });
-         });
+bool is_recording(const Command& command) {
+  return std::ranges::any_of(command.operands, [&](const Operand& operand) { return is_recording(command, operand); });
+}
+
+BlockSet moving_blocks(const Draft& draft) {
+  BlockSet shifted;
+  find_shifted(draft.program, shifted);
+  return with_sequences(std::move(shifted), draft.residence);
+}
+
+BlockSet needed_blocks(const Draft& draft) { return with_sequences(carried_blocks(draft.program), draft.residence); }
+
+BlockSet state_blocks(const Draft& draft) {
+  Program unrecorded = draft.program;
+  std::erase_if(unrecorded, [](const Command& command) { return is_recording(command); });
+  return with_sequences(carried_blocks(unrecorded), draft.residence);
+}
+
+bool Residence::is_mailbox(BlockId block) const {
+  const auto found = placements.find(block);
+  return found != placements.end() && found->second.storage == Storage::mailbox;
+}
+
+BlockId Residence::add_block(Block block, Origin origin) {
+  blocks.push_back(std::move(block));
+  origins.push_back(origin);
+  return static_cast<BlockId>(blocks.size()) - 1;
 }
 
 std::string find_obstacle(const Program& program) {
   constexpr std::int64_t most_commands = 600;  // compiling more takes minutes
-  constexpr std::int64_t most_work = std::int64_t{1} << 25U;
+  constexpr std::int64_t most_work = std::int64_t{1} << 26U;
   for (const Command& command : program) {
     if (const std::vector<std::string> tasks = command.host_tasks(); !tasks.empty())
       return fmt::format("'{}' waits for the host", tasks.front());
@@ -105,7 +102,7 @@ std::string find_obstacle(const Program& program) {
     return fmt::format("a step has {} commands, and one kernel takes {}", with_commas(command_count(program)),
                        most_commands);
   if (work_of(program) > most_work)
-    return fmt::format("a step has {} multiply-adds, and one cluster takes {}", with_commas(work_of(program)),
+    return fmt::format("a step has {} multiply-adds, and one kernel takes {}", with_commas(work_of(program)),
                        with_commas(most_work));
   return "";
 }
@@ -121,32 +118,6 @@ StepParts parts_of(const Plan& plan) {
   const std::size_t early = plan.residence->has_early_phase ? 1 : 0;
   const std::size_t late = plan.residence->has_late_phase ? 1 : 0;
   return {all.first(early), all.subspan(early, all.size() - early - late), all.last(late)};
-}
-
-void make_resident(Plan& plan, Program program, const std::vector<Block>& blocks, const BlockSet& wanted, int threads,
-                   Chip chip) {
-  program = with_matrices_recorded_by_element(std::move(program), blocks);
-  claim_own_values(program, blocks);
-  const BlockSet carried = carried_blocks(program);
-  const auto arrange = [&](Program step, bool with_producer_warp) {
-    // One warp needs no wider barrier, so each of these is at most one phase.
-    std::vector<Phase> early;
-    std::vector<Phase> late;
-    if (with_producer_warp) {
-      early = schedule(take_early_commands(step, carried), producers, nullptr);
-      late = schedule(take_late_commands(step, carried), producers, nullptr);
-    }
-    plan.residence = {.threads = threads, .has_early_phase = !early.empty(), .has_late_phase = !late.empty()};
-    plan.phases = std::move(early);
-    std::ranges::move(schedule(std::move(step), threads, &carried), std::back_inserter(plan.phases));
-    std::ranges::move(late, std::back_inserter(plan.phases));
-    place_blocks(plan, blocks, carried, wanted, chip);
-  };
-  arrange(program, threads > 1);
-  const auto lacks_room = [](const auto& entry) {
-    return entry.second.is_double_buffered && entry.second.storage != Storage::shared;
-  };
-  if (std::ranges::any_of(plan.residence->placements, lacks_room)) arrange(std::move(program), false);
 }
 
 }  // namespace ganglion::resident

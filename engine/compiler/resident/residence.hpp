@@ -1,9 +1,14 @@
 // A resident, or persistent, kernel loops over steps and keeps its state on the chip. Its plan has phases and jobs like
 // any other, but a barrier stands between two phases, and the same threads run a phase's jobs one after another. This
 // file adds which threads those are, and where each block lives meanwhile.
+//
+// The same kind of kernel runs a time loop. Its steps are then the loop's turns, and each group of thread blocks takes
+// one slice of the batch.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_set>
@@ -20,22 +25,36 @@ namespace resident {
 
 enum class Storage {
   global,
-  shared,     // with a copy in each thread block of a cluster
-  registers,  // of the threads whose slots its values are
-  temporary,  // a register, from one command of a job to the next
-  local,      // an array of the only thread
+  private_global,  // a copy in device memory for each thread block, where shared memory is full
+  shared,          // with a copy, or a shard, in each thread block
+  shared_slots,    // like registers, where those are full
+  registers,       // of the threads whose slots its values are
+  temporary,       // a register, from one command of a job to the next
+  local,           // an array of the only thread
+  mailbox,         // through which the thread blocks send each other their shards
 };
 
 struct Placement {
   Storage storage = Storage::global;
+  bool is_sharded = false;  // each thread block has some of its rows or columns
+  int shard_values = 0;     // in a shard, if they lie side by side
   bool is_written = false;
   bool is_persistent = false;       // it is loaded at the start of a launch and, if written, stored at the end
-  bool is_sharded = false;          // each thread block of the cluster has some of its rows
   bool is_double_buffered = false;  // since the producer warp is at another step than the workers
-  ThreadLayout layout{};            // of its registers
-  int offset = 0;                   // in bytes of shared memory
+  ThreadLayout layout{};            // of its slots
+  StridedLayout values{};           // where those lie in device memory
+  int offset = 0;                   // in bytes of shared memory, or of the launch's scratch memory
   int row = 1;                      // `pitch` values of shared memory hold each `row` values
   int pitch = 1;
+
+  bool is_in_slots() const { return storage == Storage::registers || storage == Storage::shared_slots; }
+};
+
+// Where a block of a resident plan lies among the model's.
+struct Origin {
+  BlockId block = -1;  // none, if the planner has made it
+  int group_stride = 0;
+  int turn_stride = 0;
 };
 
 // All zero where there are no thread blocks.
@@ -45,20 +64,34 @@ struct Chip {
   int multiprocessors = 0;
 };
 
-// Of one copy.
-std::int64_t shared_bytes_of(const Block& block, const Placement& placement);
-
 struct Residence {
   int threads = workers;
-  int cluster_blocks = 1;
+  int thread_blocks = 1;    // of a group
+  bool spans_grid = false;  // they are too many for a cluster, and exchange values through device memory
+  int groups = 1;           // of a time loop
+  double crowding = 1;      // how much longer those take than one alone
+  int stages = 1;           // the turns for which a time loop's inputs lie in shared memory
+
+  // The plan's commands use these. Those of a whole step start with the model's own.
+  std::vector<Block> blocks;
+  std::vector<Origin> origins;
+
   bool has_early_phase = false;  // the producer warp runs the first phase during the step before
   bool has_late_phase = false;   // and the last during the step after
   std::map<BlockId, Placement> placements;
   int shared_bytes = 0;
-  int slots = 0;  // the registers of a thread that hold blocks
+  int scratch_bytes = 0;  // of device memory, which is zero at the start of each launch
+  int slots = 0;          // the registers of a thread that hold blocks
 
+  BlockId add_block(Block block, Origin origin = {});
+
+  int cluster_blocks() const { return spans_grid ? 1 : thread_blocks; }
   bool has_producer_warp() const { return has_early_phase || has_late_phase; }
-  bool is_sharded(const Job& job) const;
+  bool is_mailbox(BlockId block) const;
+  bool moves(BlockId block) const { return origins[block].turn_stride != 0; }
+
+  // Of one copy or stage.
+  std::int64_t shared_bytes_of(BlockId block) const;
 };
 
 // The phases of a resident plan. The workers run `main`.
@@ -70,6 +103,9 @@ struct StepParts {
 
 StepParts parts_of(const Plan& plan);
 
+// Whether the job itself stores to a mailbox.
+bool sends(const Job& job, const Residence& residence);
+
 using BlockSet = std::unordered_set<BlockId>;
 
 // Empty if it can be resident.
@@ -78,10 +114,21 @@ std::string find_obstacle(const Program& program);
 // One thread is faster than a team while a step is less work than the team's barriers.
 int threads_for(const Program& program);
 
-// Sets the plan's phases and residence. `program` has been simplified, its bodies too. The `wanted` blocks must be in
-// memory after a launch.
-void make_resident(Plan& plan, Program program, const std::vector<Block>& blocks, const BlockSet& wanted, int threads,
-                   Chip chip);
+struct Context {
+  const std::vector<Block>& blocks;
+  Chip chip;
+  Precision precision;
+  std::function<void(Program&, const BlockSet& wanted)> simplify;  // its bodies too
+};
+
+// These take commands of which nothing has been dropped yet, so that what is observed cannot change the order of a sum.
+// The `wanted` blocks must be in memory after a launch.
+
+Plan plan_step(Program program, const BlockSet& wanted, int threads, const Context& context);
+
+// Empty unless it fits on the chip, and should take less than `microseconds`.
+std::optional<Plan> plan_loop(const Repeat& repeat, const BlockSet& wanted, double microseconds,
+                              const Context& context);
 
 }  // namespace resident
 }  // namespace ganglion

@@ -101,6 +101,32 @@ std::vector<bool> find_needed(const Program& program, BlockSet live) {
   return needed;
 }
 
+void send_early(std::vector<Phase>& phases, const Residence& residence) {
+  const auto accesses = [](const Job& job) {
+    Accesses all;
+    for (const Command& command : job.commands)
+      std::ranges::copy(team_accesses(command, job.threads), std::back_inserter(all));
+    return all;
+  };
+  for (Phase& phase : phases) {
+    for (auto job = phase.begin(); job != phase.end(); ++job) {
+      send_early(job->inner, residence);
+      if (!sends(*job, residence)) continue;
+      auto place = job;
+      while (place != phase.begin() && barrier_between(accesses(place[-1]), accesses(*job)) == SyncScope::none) --place;
+      std::rotate(place, job, job + 1);
+    }
+  }
+}
+
+bool sends(const Job& job, const Residence& residence) {
+  return std::ranges::any_of(job.commands, [&](const Command& command) {
+    return command.body() == nullptr && std::ranges::any_of(command.operands, [&](const Operand& operand) {
+             return operand.writes() && residence.is_mailbox(operand.block);
+           });
+  });
+}
+
 std::vector<Phase> schedule(Program program, int threads, const BlockSet* needed) {
   return Scheduler(std::move(program), threads, needed).run();
 }

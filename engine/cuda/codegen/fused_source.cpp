@@ -49,9 +49,10 @@ class PhaseKernelWriter {
     const JobContext context{blocks_, plan_.precision, symbols_,
                              [&](BlockId block) { return parameter_of(block).name; }};
     const Job& job = *step_job.job;
-    const JobSource source = job.kind == JobKind::recurrence ? recurrence_source(job, context)
-                             : job.kind == JobKind::rows     ? row_job_source(job, context)
-                                                             : tile_job_source(job, context);
+    const JobSource source = job.turn                    ? resident_loop_source(job, context)
+                             : job.cluster               ? recurrence_source(job, context)
+                             : job.kind == JobKind::rows ? row_job_source(job, context)
+                                                         : tile_job_source(job, context);
     for (const BlockId block : source.stored) parameter_of(block).is_stored = true;
     for (const BlockId block : source.passed_between_threads) parameter_of(block).passes_between_threads = true;
 

@@ -22,7 +22,7 @@ std::string bits_literal(std::uint32_t word) {
 }
 
 std::string view_literal(const Operand& operand, ViewSource view) {
-  if (operand.is_strided) {
+  if (operand.is_strided && view.step != 0) {
     const std::span<const StridedAxis> axes = operand.layout.axes;
     view = {fmt::format("{}{} + column * {}", view.pointer, strided_offset(axes.first(axes.size() - 1), "row"),
                         axes.back().stride),
@@ -107,7 +107,10 @@ std::string strided_offset(std::span<const StridedAxis> axes, const std::string&
 }
 
 std::string HeldOperands::hold(const Operand& operand, const MemoryAccess& access) {
-  const auto place = [](const Operand& use) { return std::tuple(use.block, use.reach, use.offset(), use.stride()); };
+  const auto place = [](const Operand& use) {
+    return std::tuple(use.block, use.reach, use.offset(), use.stride(),
+                      use.is_strided ? use.layout.axes : StridedAxes{}, use.rotation);
+  };
   auto held = std::ranges::find_if(held_, [&](const Held& other) { return place(other.operand) == place(operand); });
   if (held == held_.end())
     held = held_.insert(held, {context_.variable(Symbols::local, operand.block), operand, access, false});

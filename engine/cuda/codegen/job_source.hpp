@@ -43,6 +43,7 @@ struct JobContext {
 JobSource tile_job_source(const Job& job, const JobContext& context);
 JobSource row_job_source(const Job& job, const JobContext& context);
 JobSource recurrence_source(const Job& job, const JobContext& context);
+JobSource resident_loop_source(const Job& job, const JobContext& context);
 
 const char* type_of(const Block& block);
 

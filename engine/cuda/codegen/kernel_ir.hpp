@@ -58,11 +58,16 @@ struct Loop {
   std::string type = "int";
 };
 
+// Runs its body once, and again for as long as the test holds.
+struct Retry {
+  std::string test;
+};
+
 struct Statement;
 using Statements = std::vector<Statement>;
 
 struct Statement {
-  std::variant<Comment, Declaration, Assignment, FunctionCall, Barrier, Return, Scope, Condition, Loop> what;
+  std::variant<Comment, Declaration, Assignment, FunctionCall, Barrier, Return, Scope, Condition, Loop, Retry> what;
   Accesses accesses;  // without those of its body
   Statements body;
   bool is_divergent = false;  // each thread goes its own way through the body, on values that no other needs there
@@ -94,6 +99,7 @@ class Code {
   // Each thread decides for itself, or takes its own elements. No barrier can stand inside.
   void if_divergent(std::string test, const Body& body) { nest({Condition{std::move(test)}, {}, {}, true}, body); }
   void for_each(Loop loop, const Body& body) { nest({std::move(loop), {}, {}, true}, body); }
+  void retry_while(std::string test, const Body& body) { nest({Retry{std::move(test)}, {}, {}, true}, body); }
 
   void append(const Code& code);
 
@@ -143,7 +149,6 @@ struct Kernel {
 // Kernels that are compiled together.
 struct Module {
   std::vector<Kernel> kernels;
-  bool is_resident = false;  // a row's team is then part of a warp, and not a thread block
 };
 
 // Puts the narrowest barrier that will do before each statement with a hazard, and at the end of each loop whose next

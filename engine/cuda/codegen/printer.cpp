@@ -127,13 +127,15 @@ class KernelPrinter {
            body);
   }
 
-  void braces(const std::string& head, const Statements& body) {
+  void write(const Retry& retry, const Statements& body) { braces("do ", body, " while (" + retry.test + ");"); }
+
+  void braces(const std::string& head, const Statements& body, const std::string& tail = "") {
     line(head + "{");
     indent_ += 2;
     for (const Statement& statement : body)
       std::visit([&](const auto& what) { write(what, statement.body); }, statement.what);
     indent_ -= 2;
-    line("}");
+    line("}" + tail);
   }
 
   void line(std::string_view code) {

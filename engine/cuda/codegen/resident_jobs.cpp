@@ -10,38 +10,49 @@
 namespace ganglion::cuda {
 
 using resident::Method;
+using resident::Placement;
 using resident::Storage;
 
 namespace {
 
 // The slots that a thread has in flight together. Whole rows where they fit, since a slot's column is then a constant.
-int batch_of(int slots, int terms) {
+int batch_of(const ThreadLayout& layout) {
   constexpr int most = 8;
+  const int slots = layout.slots();
+  const int terms = layout.terms();
   if (terms > most) return static_cast<int>(ceil_div(slots, ceil_div(slots, most)));
   const int passes = slots / terms;
   return terms * static_cast<int>(ceil_div(passes, ceil_div(passes, most / terms)));
 }
 
 // Of the batch that starts at `first`, in the thread layout `S`.
-void for_each_slot(Code& code, int batch, bool has_whole_rows, const Code& statements) {
+void for_each_slot(Code& code, const ThreadLayout& layout, const Code& statements) {
   if (statements.empty()) return;
+  const int batch = batch_of(layout);
+  const bool has_whole_rows = batch % layout.terms() == 0;
   code.for_each({.counter = "e", .end = std::to_string(batch), .unroll = Loop::fully}, [&] {
     code.declare("const int", "slot", "first + e");
     code.declare("const int", "pass", has_whole_rows ? "first / S::terms + e / S::terms" : "slot / S::terms");
     code.declare("const int", "term", has_whole_rows ? "e % S::terms" : "slot % S::terms");
     code.if_divergent("slot < S::slots && S::has_row(pass) && S::has_column(term)", [&] {
-      code.declare("const int", "row", "S::row(pass)");
-      code.declare("const int", "column", "S::column(term)");
+      code.declare("const int", layout.is_transposed ? "column" : "row", "S::row(pass)");
+      code.declare("const int", layout.is_transposed ? "row" : "column", "S::column(term)");
       code.append(statements);
     });
   });
 }
 
+// The number of an element in the whole launch, of which the command may be a slice.
+std::string in_whole_launch(const Command& command, Slicing axis, const std::string& index) {
+  if (command.slicing != axis) return index;
+  return fmt::format("group * {} + {}", axis == Slicing::rows ? command.rows : command.columns, index);
+}
+
 }  // namespace
 
-std::string thread_layout_type(const ThreadLayout& layout, int cluster_blocks) {
+std::string thread_layout_type(const ThreadLayout& layout) {
   return fmt::format("ThreadLayout<{}, {}, {}, {}, {}>", layout.rows, layout.columns, layout.lanes, layout.threads,
-                     cluster_blocks);
+                     layout.shards);
 }
 
 void ResidentJobWriter::write(Code& code, std::span<const Phase> phases) {
@@ -62,7 +73,8 @@ void ResidentJobWriter::write(Code& code, std::span<const Phase> phases) {
 void ResidentJobWriter::write(Code& code, const Job& job) {
   switch (job.kind) {
     case JobKind::elements: return write_elements(code, job);
-    case JobKind::rows: return write_rows(code, job);
+    case JobKind::rows:
+      return job.commands.front().reduce() != nullptr ? write_reduction(code, job) : write_rows(code, job);
     case JobKind::product: return write_product(code, job);
     default:
       ++depth_;
@@ -84,7 +96,11 @@ void ResidentJobWriter::write_repeat(Code& code, const Job& job) {
   const std::string counter = fmt::format("iteration{}", depth_);
   const std::string time = repeat.reverse ? fmt::format("({} - {})", repeat.count - 1, counter) : counter;
   for (const auto& [block, shift] : repeat.shifts) shifts_[block] += fmt::format(" + {} * {}", time, shift);
-  code.repeat({.counter = counter, .end = std::to_string(repeat.count)}, [&] { write(code, job.inner); });
+  code.repeat({.counter = counter, .end = std::to_string(repeat.count)}, [&] {
+    // The mailboxes count on no thread being a turn ahead of another.
+    if (residence_.thread_blocks > 1) code.barrier(SyncScope::workers);
+    write(code, job.inner);
+  });
   shifts_ = outer;
 }
 
@@ -97,88 +113,131 @@ void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
     Accesses direct;
     const std::string kernel = kernel_expression(command, [&](const Operand& operand) {
       const MemoryAccess touch = access(command, operand, job.threads);
-      if (operand.reach == Reach::own && placement(operand).storage != Storage::registers)
+      if (resident::is_elementwise(command, operand) && !placement(operand).is_in_slots())
         return ViewSource::of_register(registers.hold(operand, touch) + "[e]");
       direct.push_back(touch);
+
       if (operand.reach != Reach::own) return view(operand);
       must_unroll = true;
       return ViewSource::of_register(context_.pointer(operand.block) + "[slot]");
     });
-    work.call(kernel, {"row", "column"}, direct);
+    work.call(kernel,
+              {in_whole_launch(command, Slicing::rows, "row"), in_whole_launch(command, Slicing::columns, "column")},
+              direct);
   }
 
   const ThreadLayout layout = resident::thread_layout_of(job.commands.front(), job.threads);
-  const int cluster_blocks = residence_.is_sharded(job) ? residence_.cluster_blocks : 1;
-  const int batch = batch_of(layout.slots(cluster_blocks), layout.terms());
-  Code declarations;
-  Code loads;
-  Code stores;
-  Code last_stores;
+  const int batch = batch_of(layout);
+  Transfers transfers{batch};
   for (const HeldOperands::Held& held : registers.all()) {
-    const std::string element = fmt::format("{}[row * {} + column]", start(held.operand), pitch(held.operand));
-    const bool is_temporary = placement(held.operand).storage == Storage::temporary;
-    declarations.declare(context_.type(held.operand.block), fmt::format("{}[{}]", held.name, batch), "{}");
-    if (held.operand.reads() && !is_temporary) loads.load(held.name + "[e]", element, held.access);
-    // Inside a loop or a branch, it cannot tell which run is its last.
-    if (held.is_written && (!is_temporary || placement(held.operand).is_persistent))
-      (is_temporary && depth_ == 0 ? last_stores : stores).store(element, held.name + "[e]", held.access);
+    transfers.declarations.declare(context_.type(held.operand.block), fmt::format("{}[{}]", held.name, batch), "{}");
+    add_transfers(code, held, transfers);
   }
 
-  const bool has_whole_rows = batch % layout.terms() == 0;
-  code.alias("S", thread_layout_type(layout, cluster_blocks));
+  code.alias("S", thread_layout_type(layout));
   code.if_divergent("S::has_row(0)", [&] {
     code.for_each({.counter = "first", .end = "S::slots", .step = batch, .unroll = must_unroll ? Loop::fully : 1}, [&] {
-      code.append(declarations);
-      for (const Code* part : {&loads, &work, &stores}) for_each_slot(code, batch, has_whole_rows, *part);
-      code.if_uniform("is_last", [&] { for_each_slot(code, batch, has_whole_rows, last_stores); });
+      code.append(transfers.declarations);
+      for_each_slot(code, layout, transfers.loads);
+      if (!transfers.receipts.empty()) {
+        code.declare("bool", "is_missing");
+        // A warp that left this loop in pieces would run all that follows once for each piece.
+        code.retry_while(residence_.spans_grid ? "__any_sync(__activemask(), is_missing)" : "is_missing", [&] {
+          code.assign("is_missing", "false");
+          for_each_slot(code, layout, transfers.requests);
+          for_each_slot(code, layout, transfers.receipts);
+        });
+      }
+      for_each_slot(code, layout, work);
+      for_each_slot(code, layout, transfers.stores);
+      code.if_uniform("is_last", [&] { for_each_slot(code, layout, transfers.last_stores); });
     });
   });
+  if (!transfers.receipts.empty() && residence_.spans_grid) code.barrier(SyncScope::warp);
+}
+
+void ResidentJobWriter::add_transfers(Code& before, const HeldOperands::Held& held, Transfers& transfers) const {
+  const std::string value = held.name + "[e]";
+  if (residence_.is_mailbox(held.operand.block)) {
+    const std::string mailbox = context_.pointer(held.operand.block);
+    before.call(mailbox + (held.is_written ? ".begin" : ".wait"));
+    if (held.is_written) return transfers.stores.call(mailbox + ".send", {index(held.operand), value}, {held.access});
+    const std::string letters = context_.variable(Symbols::local, held.operand.block);
+    transfers.declarations.declare("Letter", fmt::format("{}[{}]", letters, transfers.batch), "{}");
+    transfers.requests.call(mailbox + ".ask", {index(held.operand), letters + "[e]"}, {held.access});
+    return transfers.receipts.assign(value, fmt::format("{}.read({}[e], is_missing)", mailbox, letters));
+  }
+  const Placement& place = placement(held.operand);
+  const bool is_temporary = place.storage == Storage::temporary;
+  if (held.operand.reads() && !is_temporary) transfers.loads.load(value, element(held.operand), held.access);
+  // Inside a loop or a branch, it cannot tell which run is its last.
+  if (held.is_written && (!is_temporary || place.is_persistent))
+    (is_temporary && depth_ == 0 ? transfers.last_stores : transfers.stores)
+        .store(element(held.operand), value, held.access);
 }
 
 void ResidentJobWriter::write_rows(Code& code, const Job& job) const {
   const Command& command = job.commands.front();
-  code.alias("S", thread_layout_type(resident::thread_layout_of(command, job.threads), 1));
+  const std::string row = command.rows == 1 ? "0" : "S::row(pass)";
+  const auto view_of = [&](const Operand& operand) {
+    if (command.slicing == Slicing::none || operand.reach != Reach::own) return view(operand);
+    return ViewSource{fmt::format("{} + {} * {}", start(operand), row, pitch(operand)), 0, 1};
+  };
+  code.alias("S", thread_layout_type(resident::thread_layout_of(command, job.threads)));
   code.for_each({.counter = "pass", .end = "S::passes", .unroll = job.threads == 1 ? Loop::fully : 1}, [&] {
     code.if_divergent("S::has_row(pass)", [&] {
-      code.call(kernel_expression(command, [&](const Operand& operand) { return view(operand); }),
-                {"S::team()", command.rows == 1 ? "0" : "S::row(pass)", std::to_string(command.columns)},
+      code.call(kernel_expression(command, view_of),
+                {"S::team()", in_whole_launch(command, Slicing::rows, row), std::to_string(command.columns)},
                 accesses(command, job.threads));
     });
   });
 }
 
-void ResidentJobWriter::write_product(Code& code, const Job& job) {
+void ResidentJobWriter::write_reduction(Code& code, const Job& job) const {
   const Command& command = job.commands.front();
-  const Operand& matrix = command.product().b;
+  const Reducer reducer = command.reduce()->reducer;
+  const Operand& terms = command.operands[0];
+  const Operand& result = command.operands[1];
+  const ThreadLayout layout = resident::thread_layout_of(command, job.threads);
+  const bool in_slots = placement(terms).is_in_slots();
+  const std::string term = in_slots ? context_.pointer(terms.block) + "[pass * S::terms + term]" : element(terms);
+  const std::string joined = reducer != Reducer::sum ? fmt::format("join(total, RankedValue::of({}, column).key)", term)
+                             : command.operands.size() > 2
+                                 ? fmt::format("fmaf({}, {}, total)", element(command.operands[2]), term)
+                                 : "total + " + term;
+  const bool is_last_stage = resident::partials_of(command, job.threads) == 1;
+  const std::string total = reducer == Reducer::sum || !is_last_stage ? "total"
+                            : reducer == Reducer::max                 ? "RankedValue{total}.value()"
+                                                                      : "RankedValue{total}.index()";
+  const int stride = result.layout.axis(command.reduce()->of_columns ? 1 : 0).stride;
+  std::string put =
+      fmt::format("if (copy == 0) {}[i * {}] {} {};", start(result), stride, result.reads() ? "+=" : "=", total);
+
+  code.alias("S", thread_layout_type(layout));
+  if (residence_.is_mailbox(result.block)) {
+    code.call(context_.pointer(result.block) + ".begin");
+    put = fmt::format("{}.send(i, {}, copy, copies);", context_.pointer(result.block), total);
+  }
+  const char* type = reducer == Reducer::sum ? "float" : "Long";
+  code.declare("const auto", "add",
+               fmt::format("[&]({} total, int pass, int term, int {}) {{ return {}; }}", type,
+                           layout.is_transposed ? "column, int row" : "row, int column", joined));
+  code.declare("const auto", "put", fmt::format("[&](int i, {} total, int copy, int copies) {{ {} }}", type, put));
+  code.call(
+      fmt::format("reduce_{}<S, {}, {}>", resident::reduces_over_lanes(command) ? "rows" : "columns", type, in_slots),
+      {"add", "put"}, accesses(command, job.threads));
+}
+
+void ResidentJobWriter::write_product(Code& code, const Job& job) const {
+  const Command& command = job.commands.front();
   const Operand& result = command.product().result;
-  const Accesses touched = accesses(command, job.threads);
-  const std::string a = matrix_operand(command.product(), command.product().a);
-  const std::string b = matrix_operand(command.product(), matrix);
-  const std::string put = fmt::format("Result<{}, {}>{{{}}}", pitch(result), !result.reads(), start(result));
-  const Method method = resident::method_of(command, job.threads);
-  if (method == Method::fragments) return code.call(fragments_function(job), {a, b, put}, touched);
-
-  const bool is_sharded = placement(matrix).is_sharded;
-  const std::string layout =
-      thread_layout_type(resident::thread_layout_of(command, job.threads), is_sharded ? residence_.cluster_blocks : 1);
-  code.alias("S", layout);
-  if (method == Method::result_by_result) return code.call("multiply_result_by_result<S>", {a, b, put}, touched);
-
-  const bool in_registers = placement(matrix).storage == Storage::registers;
-  code.declare("const auto", "weight",
-               fmt::format("[&](int pass, int term) {{ return {}; }}",
-                           in_registers ? context_.pointer(matrix.block) + "[pass * S::terms + term]"
-                                        : b + ".at(S::row(pass), S::column(term))"));
-  if (!is_sharded)
-    return code.call(fmt::format("multiply_matrix_by_vector<S, {}>", in_registers), {a, "weight", put}, touched);
-
-  const std::string& address = context_.blocks[result.block].address;
-  const std::string gather = context_.symbols.add(Symbols::shared, address + " gather");
-  const std::string uses = context_.symbols.add(Symbols::local, address + " gathers");
-  setup_.declare(fmt::format("__shared__ AllGather<{}>", layout), gather);
-  setup_.call(gather + ".open_barriers");
-  setup_.declare("Word", uses, "0");
-  code.call(gather + ".multiply", {uses + "++", a, "weight", put}, touched);
+  const std::vector<std::string> arguments{
+      matrix_operand(command.product(), command.product().a), matrix_operand(command.product(), command.product().b),
+      fmt::format("Result<{}, {}>{{{}}}", pitch(result), !result.reads(), start(result))};
+  if (resident::method_of(command, job.threads) == Method::fragments)
+    return code.call(fragments_function(job), arguments, accesses(command, job.threads));
+  code.alias("S", thread_layout_type(resident::thread_layout_of(command, job.threads)));
+  code.call("multiply_result_by_result<S>", arguments, accesses(command, job.threads));
 }
 
 // The largest tile that still gives every warp one.
@@ -201,6 +260,18 @@ std::string ResidentJobWriter::start(const Operand& operand) const {
   const auto shift = shifts_.find(operand.block);
   return shift == shifts_.end() ? context_.start(operand) : "(" + context_.start(operand) + shift->second + ")";
 }
+
+std::string ResidentJobWriter::distance(const Operand& operand) const {
+  if (!operand.is_strided) return fmt::format("row * {} + column", pitch(operand));
+  const std::span<const StridedAxis> axes = operand.layout.axes;
+  const std::string rows = axes.size() == 2 ? fmt::format(" + row * {}", axes[0].stride)
+                                            : strided_offset(axes.first(axes.size() - 1), "row");
+  const std::string plain = fmt::format("column * {}{}", axes.back().stride, rows);
+  const auto [period, shift] = operand.rotation;
+  return shift == 0 ? plain : fmt::format("rotated({}, {}, {})", plain, period, shift);
+}
+
+std::string ResidentJobWriter::index(const Operand& operand) const { return plus(distance(operand), operand.offset()); }
 
 int ResidentJobWriter::pitch(const Operand& operand) const {
   return operand.stride() / placement(operand).row * placement(operand).pitch;

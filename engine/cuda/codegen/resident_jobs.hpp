@@ -1,4 +1,5 @@
-// The statements of a resident kernel's step. They may use `is_last`, which is true in a launch's last step.
+// The statements of a resident kernel's step. They may use `is_last`, which is true in a launch's last step, and in
+// a time loop `group`, the number of their slice of the batch.
 #pragma once
 
 #include "engine/cuda/codegen/job_source.hpp"
@@ -6,7 +7,7 @@
 namespace ganglion::cuda {
 
 // The ThreadLayout type of kernels/core/resident.cuh.
-std::string thread_layout_type(const ThreadLayout& layout, int cluster_blocks);
+std::string thread_layout_type(const ThreadLayout& layout);
 
 class ResidentJobWriter {
  public:
@@ -16,21 +17,37 @@ class ResidentJobWriter {
 
   void write(Code& code, std::span<const Phase> phases);
 
-  // What the sharded products so far need before the first step.
-  const Code& setup() const { return setup_; }
-
  private:
+  // For the operands that an element job holds in registers.
+  struct Transfers {
+    int batch;
+    Code declarations;
+    Code loads;
+    Code requests;
+    Code receipts;
+    Code stores;
+    Code last_stores;
+  };
+
   void write(Code& code, const Job& job);
   void write_branch(Code& code, const Job& job);
   void write_repeat(Code& code, const Job& job);
   void write_elements(Code& code, const Job& job) const;
   void write_rows(Code& code, const Job& job) const;
-  void write_product(Code& code, const Job& job);
+  void add_transfers(Code& before, const HeldOperands::Held& held, Transfers& transfers) const;
+  void write_reduction(Code& code, const Job& job) const;
+  void write_product(Code& code, const Job& job) const;
   std::string fragments_function(const Job& job) const;
 
   const resident::Placement& placement(const Operand& operand) const { return residence_.placements.at(operand.block); }
   std::string start(const Operand& operand) const;
   int pitch(const Operand& operand) const;
+
+  // Of the value for `row` and `column`: from the operand's start, from the block's start, and the value itself.
+  std::string distance(const Operand& operand) const;
+  std::string index(const Operand& operand) const;
+  std::string element(const Operand& operand) const { return start(operand) + "[" + distance(operand) + "]"; }
+
   ViewSource view(const Operand& operand) const { return {start(operand), pitch(operand), 1}; }
   std::string matrix_operand(const MatrixProduct& product, const Operand& operand) const;
   MemoryAccess access(const Command& command, const Operand& operand, int threads) const;
@@ -40,7 +57,6 @@ class ResidentJobWriter {
   const JobContext& context_;
   std::map<BlockId, std::string> shifts_;  // by the loops around the current job
   int depth_ = 0;                          // of loops and branches
-  Code setup_;
 };
 
 }  // namespace ganglion::cuda

@@ -8,7 +8,8 @@
 
 namespace ganglion::cuda {
 
-// The kernel `resident` takes a table with the addresses of `blocks` for each member, and a number of steps.
+// The kernel `resident` takes a table and a number of steps. For each member, the table has the addresses of `blocks`
+// and then that of its scratch memory.
 struct ResidentSource {
   Module module;
   std::vector<BlockId> blocks;
@@ -16,6 +17,6 @@ struct ResidentSource {
 };
 
 // With `is_crowded` it leaves room for a second member on each multiprocessor, if it can.
-ResidentSource write_resident_source(const Plan& plan, const std::vector<Block>& blocks, bool is_crowded);
+ResidentSource write_resident_source(const Plan& plan, bool is_crowded);
 
 }  // namespace ganglion::cuda

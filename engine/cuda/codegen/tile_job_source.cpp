@@ -159,7 +159,7 @@ class TileWriter {
   // All commands of a tile give an element to the same thread.
   std::string hold(const Operand& operand) {
     return registers_.hold(
-        operand, operand.reach == Reach::own ? slot_access(operand, team_) : scattered_access(operand, team_));
+        operand, operand.reach == Reach::own ? element_access(operand, team_) : scattered_access(operand, team_));
   }
 
   void for_each_element(const Code& statements) {

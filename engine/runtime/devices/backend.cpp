@@ -89,7 +89,7 @@ double choose_on_gpu(const BackendRequest& request, const Program& program, cons
   target.resident_threads = resident::threads_for(program);
   const Plan plan = make_plan(program, model.blocks, kept, request.passes, target);
   const auto waves =
-      ceil_div(std::int64_t{request.members} * plan.residence->cluster_blocks, target.chip.multiprocessors);
+      ceil_div(std::int64_t{request.members} * plan.residence->thread_blocks, target.chip.multiprocessors);
   const double as_resident = estimate_on_gpu(plan) * static_cast<double>(waves) / request.members;
   if (as_resident < as_graph) {
     backend.executor = ExecutorKind::resident;
