@@ -11,15 +11,19 @@
 namespace ganglion {
 namespace {
 
-// In parts, since fresh memory for all of a large block costs more than reading it.
-bool is_finite(Memory& memory, BlockId id) {
+// In parts, since fresh memory for all of a large block costs more than reading it. An infinity is a fair value for a
+// state, such as a logarithm of 0.
+bool is_sound(Memory& memory, BlockId id) {
   constexpr std::int64_t longest_part = 1 << 20;
-  if (memory.blocks()[id].type != ElementType::f32) return ganglion::is_finite(memory.read(id));
-  const std::int64_t size = memory.blocks()[id].size();
+  const Block& block = memory.blocks()[id];
+  if (block.type != ElementType::f32) return is_finite(memory.read(id));
+  const std::int64_t size = block.size();
   Array part = Array::zeros(ElementType::f32, {std::min(size, longest_part)});
   for (std::int64_t first = 0; first < size; first += longest_part) {
     memory.read_part(id, first, part.values<float>().first(std::min(longest_part, size - first)));
-    if (!ganglion::is_finite(part)) return false;
+    if (!is_finite(part) && (block.role == Role::weight ||
+                             std::ranges::any_of(part.values<float>(), [](float value) { return std::isnan(value); })))
+      return false;
   }
   return true;
 }
@@ -55,7 +59,7 @@ DivergenceGuard::DivergenceGuard(Subject subject) : subject_(std::move(subject))
   }
   std::size_t bytes = 0;
   for (const BlockId id : written) {
-    if (model.blocks[id].role == Role::weight) weights_.push_back(id);
+    if (model.blocks[id].role == Role::weight || model.blocks[id].stops_at_nan) guarded_.push_back(id);
     if (carried.contains(id) || model.blocks[id].is_carried()) bytes += model.blocks[carried_.emplace_back(id)].bytes();
   }
   // A ring holds only the last launch's rows, so there each launch needs a copy.
@@ -79,11 +83,11 @@ void DivergenceGuard::restore(const State& state) const {
   }
 }
 
-std::optional<BlockId> DivergenceGuard::find_bad_weight() const {
+std::optional<BlockId> DivergenceGuard::find_bad_block() const {
   Memory& memory = subject_.memory;
   const auto bad =
-      std::ranges::find_if(weights_, [&](BlockId id) { return memory.is_allocated(id) && !is_finite(memory, id); });
-  return bad == weights_.end() ? std::nullopt : std::optional(*bad);
+      std::ranges::find_if(guarded_, [&](BlockId id) { return memory.is_allocated(id) && !is_sound(memory, id); });
+  return bad == guarded_.end() ? std::nullopt : std::optional(*bad);
 }
 
 void DivergenceGuard::arm(std::int64_t steps_done) {
@@ -95,7 +99,7 @@ void DivergenceGuard::arm(std::int64_t steps_done) {
 }
 
 bool DivergenceGuard::check_weights(std::int64_t steps_done) {
-  const std::optional<BlockId> bad = find_bad_weight();
+  const std::optional<BlockId> bad = find_bad_block();
   if (bad && !has_stopped_) stop(*bad, steps_done, steps_done);
   return !bad;
 }
@@ -105,7 +109,7 @@ void DivergenceGuard::renew_copy(std::int64_t steps_done) {
   const Clock::time_point start = Clock::now();
   // Blocks that have no memory yet cost nothing now, and about a nanosecond a byte the next time.
   std::chrono::nanoseconds put_off{};
-  for (const BlockId id : can_copy_ ? carried_ : weights_) {
+  for (const BlockId id : can_copy_ ? carried_ : guarded_) {
     if (!subject_.memory.is_allocated(id)) put_off += std::chrono::nanoseconds(subject_.model.blocks[id].bytes());
   }
   if (check_weights(steps_done) && can_copy_) {
@@ -127,7 +131,7 @@ void DivergenceGuard::check(const Trace& trace, const std::vector<BlockId>& trac
     if (!has_stopped_) stop(tracked[index], trace.first_step + (bad - values.begin()), steps_done);
   }
   if (Clock::now() < next_check_ && !(reads_the_host_ && can_copy_)) return;
-  if (has_stopped_) has_stopped_ = has_bad_loss || find_bad_weight();
+  if (has_stopped_) has_stopped_ = has_bad_loss || find_bad_block();
   renew_copy(steps_done);
 }
 
@@ -138,7 +142,7 @@ std::optional<std::string> DivergenceGuard::retrace(std::int64_t last_step) {
   for (std::int64_t stride = 1; good.steps + 1 < last_step; stride *= 2) {
     stride = std::min(stride, std::max<std::int64_t>(1, (last_step - good.steps) / 2));
     subject_.rerun(stride);
-    if (find_bad_weight()) {
+    if (find_bad_block()) {
       last_step = good.steps + stride;
       restore(good);
     } else {
@@ -149,7 +153,7 @@ std::optional<std::string> DivergenceGuard::retrace(std::int64_t last_step) {
   constexpr int most_steps = 4;
   BadBlockFinder finder(subject_.model, subject_.device, subject_.memory);
   std::vector<BlockId> symptoms(losses_.begin(), losses_.end());
-  symptoms.insert(symptoms.end(), weights_.begin(), weights_.end());
+  symptoms.insert(symptoms.end(), guarded_.begin(), guarded_.end());
   for (int step = 0; step < most_steps; ++step) {
     finder.run(subject_.program);
     if (const std::optional<std::string> origin = finder.origin_of_any(symptoms))
@@ -174,7 +178,8 @@ void DivergenceGuard::stop(BlockId bad, std::int64_t by_step, std::int64_t steps
   }
   throw Diverged(cause.value_or(fmt::format("by step {}, '{}' holds values that are not finite", with_commas(by_step),
                                             subject_.model.blocks[bad].address)) +
-                 ". Try a lower rate, or check the data");
+                 (subject_.model.blocks[bad].stops_at_nan ? ". Try a smaller dt, or check the equations and the data"
+                                                          : ". Try a lower rate, or check the data"));
 }
 
 }  // namespace ganglion

@@ -1,5 +1,5 @@
-// Stops a run whose loss or weights are no longer finite, and finds where that began. It keeps a copy of a recent good
-// state, from which the run repeats exactly, so that the steps themselves need no checks.
+// Stops a run whose loss, weights or equations have blown up, and finds where that began. It keeps a copy of a recent
+// good state, from which the run repeats exactly, so that the steps themselves need no checks.
 #pragma once
 
 #include <chrono>
@@ -53,13 +53,13 @@ class DivergenceGuard {
   void renew_copy(std::int64_t steps_done);
   State capture(std::int64_t steps) const;
   void restore(const State& state) const;
-  std::optional<BlockId> find_bad_weight() const;
+  std::optional<BlockId> find_bad_block() const;
   std::optional<std::string> retrace(std::int64_t last_step);
   [[noreturn]] void stop(BlockId bad, std::int64_t by_step, std::int64_t steps_done);
 
   Subject subject_;
   std::vector<BlockId> carried_;
-  std::vector<BlockId> weights_;  // that a step changes
+  std::vector<BlockId> guarded_;  // the weights that a step changes, and the state that stops at a NaN
   std::set<BlockId> losses_;
   bool reads_the_host_ = false;
   bool can_copy_ = true;

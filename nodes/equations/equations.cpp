@@ -43,6 +43,12 @@ class EquationsBuilder {
   bool shares_weights() const { return description_.owner != builder_.id(); }
   bool has_window() const { return builder_.learns_through_time(); }
 
+  bool expects_nan() const {
+    return system_.used.contains("nan") || std::ranges::any_of(system_.inputs, [&](const Given& input) {
+             return builder_.block(input.blocks.value).may_hold_nan;
+           });
+  }
+
   void warn_of_unused_keys() const {
     if (!system_.has_sequences())
       builder_.warn_unused({"stateful"}, "without 'sequences', where the state always lasts");
@@ -156,6 +162,7 @@ class EquationsBuilder {
                                  ? builder_.add_block(state.name + "-last", Role::state, state.stored.shape())
                                  : builder_.own_block(state.name);
       builder_.edit(block).initial = state.initial;
+      builder_.edit(block).stops_at_nan = !expects_nan();
       lowering_.bind(state.stored, {block});
       if (system_.has_sequences()) pass.assignments.push_back({pass.carries.back().last, {block}});
     }

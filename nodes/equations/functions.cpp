@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -53,8 +54,8 @@ Tensor matmul(Tensor a, Tensor b) {
   if (left.empty() || right.empty()) refuse("@ needs vectors or matrices, and the shapes are {}; use *", both);
   const std::int64_t depth = left.back();
   if (right[std::max<std::ptrdiff_t>(std::ssize(right) - 2, 0)] != depth) {
-    refuse("the shapes {} cannot be multiplied: the first has {} columns, so the second needs as many rows", both,
-           depth);
+    refuse("the shapes {} cannot be multiplied: the first has {}, so the second needs as many rows", both,
+           counted(depth, "column"));
   }
   if (right.size() == 1) b = with_axis_at(b, 1);
   if (left.size() == 1) a = with_axis_at(a, 0);
@@ -108,11 +109,47 @@ Tensor softmax(const Arguments& arguments) {
   return weights / reduce(Op::sum, weights, {axis});
 }
 
-Tensor concat(const Arguments& arguments) {
+std::vector<Piece> listed_pieces(const Arguments& arguments, const char* function) {
   if (!arguments.given[0]->is_call(",") || arguments.items(0).empty())
-    refuse("concat takes a list of values, as in concat([a, b])");
+    refuse("{0} takes a list of values, as in {0}([a, b])", function);
   std::vector<Piece> pieces;
   for (const Formula& item : arguments.items(0)) pieces.push_back({arguments.interpreter.evaluate(item), 0, 1});
+  return pieces;
+}
+
+Tensor stack(const Arguments& arguments) {
+  std::vector<Piece> pieces = listed_pieces(arguments, "stack");
+  const Shape each = pieces.front().values.shape();
+  const int axis =
+      arguments.has(1) ? arguments.interpreter.axis(*arguments.given[1], static_cast<int>(each.size()) + 1) : 0;
+  for (int index = 0; Piece & piece : pieces) {
+    if (piece.values.shape() != each)
+      refuse("the shapes {} and {} cannot be stacked, since they differ", shape_text(each),
+             shape_text(piece.values.shape()));
+    piece = {with_axis_at(piece.values, axis), index++, 1};
+  }
+  Shape shape = each;
+  shape.insert(shape.begin() + axis, std::ssize(pieces));
+  return assemble(shape, axis, pieces);
+}
+
+Tensor transposed(const Arguments& arguments) {
+  const Tensor x = arguments[0];
+  std::vector<int> order;
+  for (const Formula& item : arguments.items(1)) order.push_back(arguments.interpreter.axis(item, x.rank()));
+  if (std::ssize(order) != x.rank() || std::ssize(std::set(order.begin(), order.end())) != x.rank())
+    refuse("'axes' must name each axis of the shape {} once", shape_text(x.shape()));
+  return permute(x, order);
+}
+
+Tensor filled(const Arguments& arguments, double value) {
+  Shape shape;
+  for (const Formula& item : arguments.items(0)) shape.push_back(arguments.interpreter.size(item));
+  return broadcast(arguments.interpreter.terms.number(value), shape);
+}
+
+Tensor concat(const Arguments& arguments) {
+  std::vector<Piece> pieces = listed_pieces(arguments, "concat");
   const Tensor first = pieces.front().values;
   const int axis = arguments.axis(1, first);
   Shape shape = first.shape();
@@ -205,6 +242,10 @@ std::vector<Builtin> builtins() {
            }},
           {"roll", {"x", "shift", "axis"}, 3, roll},
           {"concat", {"parts", "axis"}, 1, concat},
+          {"stack", {"parts", "axis"}, 1, stack},
+          {"transpose", {"x", "axes"}, 2, transposed},
+          {"zeros", {"shape"}, 1, [](In x) { return filled(x, 0); }},
+          {"ones", {"shape"}, 1, [](In x) { return filled(x, 1); }},
           {"reshape", {"x", "shape"}, 2, reshaped},
           {"width",
            {"x"},
@@ -238,6 +279,26 @@ std::vector<Builtin> builtins() {
              const Tensor mean = x[0];
              return apply(Function::poisson, {mean, draw(x, Op::uniform, mean), draw(x, Op::normal, mean)});
            }}};
+}
+
+// For names from NumPy and PyTorch, whose nearest name here would mislead.
+const std::map<std::string, const char*>& other_spellings() {
+  static const std::map<std::string, const char*> spellings{
+      {"maximum", "max(a, b)"},
+      {"minimum", "min(a, b)"},
+      {"clip", "clamp(x, low, high)"},
+      {"concatenate", "concat([a, b], axis)"},
+      {"array", "stack([a, b])"},
+      {"dot", "a @ b"},
+      {"matmul", "a @ b"},
+      {"outer", "a[:, None] * b"},
+      {"zeros_like", "zeros([len(x), width(x)])"},
+      {"ones_like", "ones([len(x), width(x)])"},
+      {"norm", "sqrt(sum(x * x, axis))"},
+      {"var", "mean((x - mean(x, axis, keepdims=True)) ** 2, axis)"},
+      {"std", "sqrt(mean((x - mean(x, axis, keepdims=True)) ** 2, axis))"},
+      {"log_softmax", "z - log(sum(exp(z), axis, keepdims=True)), where z = x - amax(x, axis, keepdims=True)"}};
+  return spellings;
 }
 
 std::string usage_of(const std::string& name, const std::vector<std::string>& parameters) {
@@ -300,6 +361,8 @@ Tensor call_function(Interpreter& interpreter, const Formula& call) {
     return call_elementwise(interpreter, call, *function);
   if (const Builtin* builtin = find_named(others, call.name))
     return builtin->call(match_arguments(interpreter, call, builtin->parameters, builtin->required));
+  if (const auto known = other_spellings().find(call.name); known != other_spellings().end())
+    refuse("there is no function '{}'; write {}", call.name, known->second);
   refuse("there is no function '{}'.{}", call.name, suggest(call.name, names_of(known_functions())));
 }
 

@@ -18,7 +18,12 @@ Tensor look_up(Interpreter& interpreter, const std::string& name) {
   if (name == "None") refuse("None can stand only among indices, or for the axis of a reduction");
   std::vector<std::string> known;
   for (const auto& [each, value] : interpreter.names) known.push_back(each);
-  refuse("'{}' has no value here.{}", name, suggest(name, known));
+  // Any short name is near some other, so there the likely slip is a missing declaration.
+  const std::string suggestion = name.size() > 2 ? suggest(name, known) : "";
+  refuse("'{}' has no value here.{}", name,
+         suggestion.empty()
+             ? " Assign to it earlier in the same key, or declare it under inputs, constants, weights or state"
+             : suggestion);
 }
 
 // Python's rules: the bounds count from the end if negative, and are cut to the axis.
@@ -82,7 +87,8 @@ Tensor Interpreter::evaluate(const Formula& formula) {
   try {
     if (formula.kind == Formula::Kind::number) return terms.number(formula.number);
     if (formula.kind == Formula::Kind::name) return look_up(*this, formula.name);
-    if (formula.is_call(",")) refuse("a list cannot stand here; concat([a, b]) joins values");
+    if (formula.is_call(","))
+      refuse("a list cannot stand here; stack([a, b]) makes an array of values, and an axis is one number");
     return formula.is_call("[]") ? subscript(*this, formula) : call_function(*this, formula);
   } catch (const FormulaError&) {
     throw;

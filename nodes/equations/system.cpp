@@ -38,6 +38,7 @@ std::map<std::string, Tensor> predefined_values(Terms& terms, double dt) {
           {"learning", terms.variable({}, false)},
           {"pi", terms.number(std::numbers::pi)},
           {"nan", terms.number(NAN)},
+          {"inf", terms.number(INFINITY)},
           {"dt", terms.number(dt)}};
 }
 

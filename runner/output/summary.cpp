@@ -12,7 +12,9 @@ std::string output_shapes(const Model& model, const Node& node) {
   std::vector<std::string> shapes;
   for (const Described& described : node.declared_blocks()) {
     const auto found = model.block_ids.find(node.address + "." + described.name);
-    if (found == model.block_ids.end() || model.blocks[found->second].is_carried()) continue;
+    // What a user lists as an output is one, even if it is also a state.
+    if (found == model.block_ids.end() || (model.blocks[found->second].is_carried() && !node.type->names_its_inputs))
+      continue;
     const std::string shape = shape_text(model.blocks[found->second].shape);
     shapes.push_back(shapes.empty() ? shape : described.name + " " + shape);
   }

@@ -6,7 +6,7 @@ import statistics
 import struct
 
 from equations import ONE, ROWS, EquationsTest, equations, network, pushed
-from program import CPU, GRAPH, RESIDENT, needs_gpu
+from program import CPU, GRAPH, RESIDENT, call, needs_gpu
 
 NOISY = """
 format: 1
@@ -76,6 +76,31 @@ class Chance(EquationsTest):
         error = 5 * deviation / math.sqrt(len(values))
         self.assertAlmostEqual(statistics.fmean(values), mean, delta=error)
         self.assertAlmostEqual(math.dist(values, [mean] * len(values)) / math.sqrt(len(values)), deviation, delta=error)
+
+    def test_new_arrays(self):
+        code = """a = stack([x, -x], -1)[0]
+b = x * stack([1, 0.5, 0])
+c = concat([x, ones([len(x), 1]), zeros([2, 1])])
+d = transpose(stack([x, 10 * x]), [2, 0, 1])[0]
+y = softmax(where(x > 4.5, x * 0, -inf)[1])"""
+        project = self.project(data=ROWS, it=equations(code, inputs={"x": "data"}))
+        self.assertEqual(
+            self.printed([f"it.{name}" for name in "abcdy"], project),
+            [[1, -1, 2, -2, 3, -3], [1, 1, 0, 4, 2.5, 0], [1, 2, 3, 1, 0, 4, 5, 6, 1, 0], [1, 4, 10, 40], [0, 0.5, 0.5]],
+        )
+
+    def test_a_state_that_blows_up_stops_the_run(self):
+        def project(code):
+            return self.project(it=equations(code, outputs=["v"], state={"v": {"shape": [1], "start": 2}}))
+
+        saved = self.directory / "saved.safetensors"
+        for saving in ([], ["--save", saved]):
+            done = call("run", project("v = v * v - v * v * v"), "--steps", 20, *saving)
+            self.assertEqual(done.returncode, 1, done.stderr)
+            self.assertIn("'it.v' holds values that are not finite", done.stderr)
+        self.assertFalse(saved.exists())
+        for meant in ("v = log(0 * exp(v))", "v = where(step > 3, nan, v)"):
+            self.succeed("run", project(meant), "--steps", 20)
 
     def test_starts(self):
         spreads = {

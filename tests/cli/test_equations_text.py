@@ -53,6 +53,10 @@ class Errors(EquationsTest):
         wrong = {
             "y = tanhh(x)": "Did you mean 'tanh'?",
             "y = y + 1": "'y' has no value here",
+            "y = x @ W": "declare it under inputs, constants, weights or state",
+            "y = clip(x, 0, 1)": "write clamp(x, low, high)",
+            "y = stack([x, x.T])": "the shapes [2, 3] and [3, 2] cannot be stacked",
+            "y = transpose(x, [0, 0])": "each axis of the shape [2, 3] once",
             "y = x if x else 0": "write where(condition, a, b)",
             "y = 0 < x < 1": "comparisons do not chain",
             "y = x & x": "'and' and 'or'",

@@ -113,7 +113,9 @@ void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
     Accesses direct;
     const std::string kernel = kernel_expression(command, [&](const Operand& operand) {
       const MemoryAccess touch = access(command, operand, job.threads);
-      if (resident::is_elementwise(command, operand) && !placement(operand).is_in_slots())
+      // A kernel may ask whether a view is empty, which the compiler can tell only of a register.
+      const bool is_one_value = operand.reach == Reach::single || resident::is_elementwise(command, operand);
+      if (is_one_value && !placement(operand).is_in_slots())
         return ViewSource::of_register(registers.hold(operand, touch) + "[e]");
       direct.push_back(touch);
 
@@ -262,6 +264,7 @@ std::string ResidentJobWriter::start(const Operand& operand) const {
 }
 
 std::string ResidentJobWriter::distance(const Operand& operand) const {
+  if (operand.reach == Reach::single) return "0";
   if (!operand.is_strided) return fmt::format("row * {} + column", pitch(operand));
   const std::span<const StridedAxis> axes = operand.layout.axes;
   const std::string rows = axes.size() == 2 ? fmt::format(" + row * {}", axes[0].stride)
