@@ -93,7 +93,7 @@ y = softmax(where(x > 4.5, x * 0, -inf)[1])"""
         def project(code):
             return self.project(it=equations(code, outputs=["v"], state={"v": {"shape": [1], "start": 2}}))
 
-        saved = self.directory / "saved.safetensors"
+        saved = self.folder / "saved.safetensors"
         for saving in ([], ["--save", saved]):
             done = call("run", project("v = v * v - v * v * v"), "--steps", 20, *saving)
             self.assertEqual(done.returncode, 1, done.stderr)
