@@ -157,9 +157,6 @@ void NodeBuilder::require_size(const std::string& name, const Shape& shape) {
 
 BlockRef NodeBuilder::add_block_to(NodeId owner, const std::string& name, Role role, const Shape& shape,
                                    ElementType type) {
-  if (find_named(graph().nodes[owner].type->properties, name) != nullptr) {
-    refuse("'{}' is a key of the node, so no block can have that name; choose another", name);
-  }
   if (role != Role::constant) require_size(name, shape);
   const BlockId id = model_.add_block({graph().nodes[owner].address + "." + name, role, type, shape, {}, {}});
   if (built().results.row_kind == RowKind::vector) model_.blocks[id].row_kind = RowKind::vector;

@@ -178,12 +178,8 @@ class Text(EquationsTest):
             project = self.write("project.yaml", (HEAD + "".join(cells)).replace("\n", ending))
             self.assertEqual(self.printed([f"c{i}.y" for i in range(len(cells))], project), [[3, 9]] * len(cells))
 
-    def test_a_block_cannot_have_the_name_of_a_key(self):
-        keys = ["code", "state", "weights", "batch", "rule", "method"]
-        self.refuse_all([(equations(f"{key} = 1; y = 2"), f"'{key}' is a key of the node") for key in keys])
-
     def test_names_that_are_also_blocks_or_functions(self):
-        names = ["bias", "output", "value", "Y", "W_1", "_", "type", "inputs", "sum"]
+        names = ["bias", "output", "value", "Y", "W_1", "_", "type", "inputs", "sum", "state", "weights", "share"]
         code = "; ".join(f"{name} = x + {index}" for index, name in enumerate(names)) + "; y = sum(sum)"
         reader = {"type": "Expression", "formula": "x + y", "inputs": ["cell", "cell.output"]}
         project = self.project(one=ONE, cell=equations(code, ["Y", "output"], inputs={"x": "one"}), reader=reader)
