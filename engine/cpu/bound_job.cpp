@@ -66,14 +66,19 @@ BoundJob::BoundJob(const Job& job, const std::vector<Stage>& stages, Partition p
   }
 }
 
+SlabShape BoundJob::shape_of(const Command& command) const {
+  return {all_rows_of(command) / partition_.slabs, command.columns};
+}
+
 BoundJob::BoundLaunch BoundJob::bind_launch(const Command& command, CpuLoops kernel, OperandPlaces& places,
-                                            const Operand* left_out) {
-  BoundLaunch launch{kernel, command.rows, command.columns, command.launch()->arguments};
+                                            const Operand* left_out) const {
+  BoundLaunch launch{kernel, shape_of(command), true, command.launch()->arguments};
   for (const Operand& operand : command.operands) {
     if (&operand == left_out) continue;
     const Place place = places.of(operand);
     if (operand.needs_gather()) {
       launch.gathered.emplace_back(operand, place);
+      launch.is_fixed = false;
     } else {
       set_view(launch.arguments, operand, nullptr, places.row_stride(operand, operand.stride()));
       launch.place_view(operand.position, place);
@@ -82,7 +87,7 @@ BoundJob::BoundLaunch BoundJob::bind_launch(const Command& command, CpuLoops ker
   return launch;
 }
 
-BoundJob::BoundLaunch BoundJob::bind_scaled_lines(const Job& job, OperandPlaces& places) {
+BoundJob::BoundLaunch BoundJob::bind_scaled_lines(const Job& job, OperandPlaces& places) const {
   const Command& first = job.commands[0];
   BoundLaunch launch = bind_launch(first, first.launch()->kernel->subtract_on_cpu, places, scaled_lines_operand(first));
   const ScaledSubtraction subtraction = *as_scaled_subtraction(job.commands[1]);
@@ -95,11 +100,12 @@ BoundJob::BoundLaunch BoundJob::bind_scaled_lines(const Job& job, OperandPlaces&
   return launch;
 }
 
-BoundJob::BoundProduct BoundJob::bind_product(const Command& command, const Job& job, OperandPlaces& places) {
+BoundJob::BoundProduct BoundJob::bind_product(const Command& command, const Job& job, OperandPlaces& places) const {
   const MatrixProduct product = command.product();
   const std::array starts{places.of(product.a), places.of(product.b), places.of(product.result)};
-  BoundProduct bound{Product(product, floats_at(starts[0]), floats_at(starts[1]), floats_at(starts[2])), starts,
-                     all_rows_of(command), std::nullopt, !starts[1].moves() && !writes_block(job, product.b.block)};
+  BoundProduct bound{Product(product, floats_at(starts[0]), floats_at(starts[1]), floats_at(starts[2])),
+                     shape_of(command), starts, !starts[1].moves() && !writes_block(job, product.b.block)};
+  bound.is_fixed = !command.is_batched_product() && std::ranges::none_of(starts, &Place::moves);
   bound.product.c_row = places.row_stride(product.result, product.result.layout.axis(-2).stride);
   if (command.is_batched_product()) bound.batch = {product.a.layout, product.b.layout, product.result.layout};
   if (job.kind == JobKind::product) plan_prefetches(bound.product, job, places);
@@ -117,12 +123,14 @@ void BoundJob::use_packed(PackedOperands& packed, std::set<PackedOperands::Copy*
 void BoundJob::run(int region, int turn) const {
   const Region slabs = partition_.regions[region];
   for (const auto& stage : stages_) {
-    if (const auto* nest = std::get_if<BoundNest>(&stage)) {
+    if (const auto* launch = std::get_if<BoundLaunch>(&stage)) {
+      launch->is_fixed ? launch->kernel(launch->arguments.data(), launch->shape.part_in(slabs))
+                       : launch->run_moved(slabs, turn);
+    } else if (const auto* nest = std::get_if<BoundNest>(&stage)) {
       nest->run(region, turn);
-    } else if (const auto* launch = std::get_if<BoundLaunch>(&stage)) {
-      launch->run(partition_.rows_of(slabs, launch->rows, launch->columns), slabs, turn);
     } else if (const auto* bound = std::get_if<BoundProduct>(&stage)) {
-      bound->run(partition_.rows_of(slabs, bound->rows, bound->product.columns), slabs, turn, vectors_);
+      bound->is_fixed ? multiply(bound->product, bound->shape.part_in(slabs), vectors_)
+                      : bound->run_moved(slabs, turn, vectors_);
     }
   }
 }
@@ -130,15 +138,15 @@ void BoundJob::run(int region, int turn) const {
 void BoundJob::BoundLaunch::place_view(std::size_t position, Place place) {
   std::memcpy(&arguments[position], &place.start, sizeof place.start);
   if (place.moves()) moving.push_back({position, place});
+  is_fixed = is_fixed && !place.moves();
 }
 
-void BoundJob::BoundLaunch::run(Region own, Region region, int turn) const {
-  if (moving.empty() && gathered.empty()) return kernel(arguments.data(), own);
-  if (!gathered.empty() || arguments.size() > most_moved_argument_bytes) return run_with_gathers(own, region, turn);
+void BoundJob::BoundLaunch::run_moved(Region region, int turn) const {
+  if (!gathered.empty() || arguments.size() > most_moved_argument_bytes) return run_with_gathers(region, turn);
   alignas(16) std::array<std::byte, most_moved_argument_bytes> moved;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::memcpy(moved.data(), arguments.data(), arguments.size());
   move_views(moved.data(), region, turn);
-  kernel(moved.data(), own);
+  kernel(moved.data(), shape.part_in(region));
 }
 
 void BoundJob::BoundLaunch::move_views(std::byte* copy, Region region, int turn) const {
@@ -148,7 +156,8 @@ void BoundJob::BoundLaunch::move_views(std::byte* copy, Region region, int turn)
   }
 }
 
-void BoundJob::BoundLaunch::run_with_gathers(Region own, Region region, int turn) const {
+void BoundJob::BoundLaunch::run_with_gathers(Region region, int turn) const {
+  const Region own = shape.part_in(region);
   thread_local std::vector<std::byte> moved;
   thread_local std::vector<std::vector<std::byte>> buffers;
   moved = arguments;
@@ -161,8 +170,8 @@ void BoundJob::BoundLaunch::run_with_gathers(Region own, Region region, int turn
     operand.scatter(place.at(region, turn), own, buffers[i++]);
 }
 
-void BoundJob::BoundProduct::run(Region own, Region region, int turn, Vectors vectors) const {
-  if (!batch && std::ranges::none_of(places, &Place::moves)) return multiply(product, own, vectors);
+void BoundJob::BoundProduct::run_moved(Region region, int turn, Vectors vectors) const {
+  const Region own = shape.part_in(region);
   Product moved = product;
   moved.a = floats_at(places[0], region, turn);
   if (!product.is_packed) moved.b = floats_at(places[1], region, turn);

@@ -33,32 +33,34 @@ class BoundJob {
   // A kernel's own loops.
   struct BoundLaunch {
     CpuLoops kernel;
-    int rows;
-    int columns;
+    SlabShape shape;
+    bool is_fixed;  // no view moves, and none is gathered
     std::vector<std::byte> arguments;
     std::vector<MovingView> moving;
     std::vector<std::pair<GatheredOperand, Place>> gathered;
 
     void place_view(std::size_t position, Place place);
-    void run(Region own, Region region, int turn) const;
+    [[gnu::noinline]] void run_moved(Region region, int turn) const;
     void move_views(std::byte* copy, Region region, int turn) const;
-    void run_with_gathers(Region own, Region region, int turn) const;
+    void run_with_gathers(Region region, int turn) const;
   };
 
   struct BoundProduct {
     Product product;
-    std::array<Place, 3> places;                        // of A, B and C
-    int rows;                                           // of all its results
-    std::optional<std::array<StridedLayout, 3>> batch;  // the layouts, if there are several
+    SlabShape shape;              // whose rows count through all of its results
+    std::array<Place, 3> places;  // of A, B and C
     bool has_fixed_b;
+    bool is_fixed = false;                              // it is one product, and no operand moves
+    std::optional<std::array<StridedLayout, 3>> batch;  // the layouts, if there are several
 
-    void run(Region own, Region region, int turn, Vectors vectors) const;
+    [[gnu::noinline]] void run_moved(Region region, int turn, Vectors vectors) const;
   };
 
-  static BoundLaunch bind_launch(const Command& command, CpuLoops kernel, OperandPlaces& places,
-                                 const Operand* left_out = nullptr);
-  static BoundLaunch bind_scaled_lines(const Job& job, OperandPlaces& places);
-  static BoundProduct bind_product(const Command& command, const Job& job, OperandPlaces& places);
+  SlabShape shape_of(const Command& command) const;
+  BoundLaunch bind_launch(const Command& command, CpuLoops kernel, OperandPlaces& places,
+                          const Operand* left_out = nullptr) const;
+  BoundLaunch bind_scaled_lines(const Job& job, OperandPlaces& places) const;
+  BoundProduct bind_product(const Command& command, const Job& job, OperandPlaces& places) const;
 
   Partition partition_;
   std::vector<std::variant<BoundNest, BoundLaunch, BoundProduct>> stages_;

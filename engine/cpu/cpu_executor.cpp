@@ -163,11 +163,7 @@ class CpuExecutor : public Executor {
     }
   }
 
-  static void run_pieces(const BoundPhase& phase, int first_turn, int end_turn) {
-    if (phase.ends.size() == 1) {
-      for (const Piece& piece : phase.pieces) piece.run(first_turn, end_turn);
-      return;
-    }
+  [[gnu::noinline]] static void share_pieces(const BoundPhase& phase, int first_turn, int end_turn) {
     // With no more than this in it, a std::function allocates nothing.
     ThreadPool::share(phase.ends, [pieces = phase.pieces.data(), first_turn, end_turn](int index) {
       pieces[index].run(first_turn, end_turn);
@@ -176,11 +172,13 @@ class CpuExecutor : public Executor {
 
   static void run_phases(const std::vector<BoundPhase>& phases, int turn = 0) {
     for (const BoundPhase& phase : phases) {
-      if (!phase.ends.empty() && phase.turns == 0) {
-        run_pieces(phase, turn, turn + 1);
+      if (phase.ends.size() == 1 && phase.turns == 0) {
+        for (const Piece& piece : phase.pieces) piece.run(turn, turn + 1);
+      } else if (!phase.ends.empty() && phase.turns == 0) {
+        share_pieces(phase, turn, turn + 1);
       } else if (!phase.ends.empty()) {
         for (PackedOperands::Copy* copy : phase.weights) copy->refresh();
-        run_pieces(phase, 0, phase.turns);
+        share_pieces(phase, 0, phase.turns);
       } else if (phase.signal != nullptr) {
         if (kernels::is_raised(*phase.signal)) run_phases(phase.body);
       } else if (phase.host) {

@@ -14,11 +14,15 @@ bool runs_by_slabs(const Job& job);
 struct Partition {
   int slabs;                    // see engine/compiler/slabs.hpp; unless a job runs by slabs, each row is one
   std::vector<Region> regions;  // whose rows count slabs
+};
 
-  // The part of a command of this size.
-  Region rows_of(Region region, int rows, int columns) const {
-    const int each = rows / slabs;
-    return {region.first_row * each, region.end_row * each, region.first_column, std::min(region.end_column, columns)};
+// The size of a command in one slab.
+struct SlabShape {
+  int rows;
+  int columns;
+
+  Region part_in(Region slabs) const {
+    return {slabs.first_row * rows, slabs.end_row * rows, slabs.first_column, std::min(slabs.end_column, columns)};
   }
 };
 

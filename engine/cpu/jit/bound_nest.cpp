@@ -92,7 +92,7 @@ BoundNest::BoundNest(const tracing::Trace& nest, const Partition& partition, Ope
   }
   std::map<Box, MachineLoops> known;
   for (const Region& region : partition.regions) {
-    const Region own = partition.rows_of(region, nest.rows, nest.columns);
+    const Region own = SlabShape{nest.rows / partition.slabs, nest.columns}.part_in(region);
     for (int row = own.first_row; row < own.end_row;) {
       const Box box = box_at(row, own.end_row, own.end_column - own.first_column, periods);
       MachineLoops& loops = known[box];
