@@ -161,7 +161,7 @@ class RandomProgram {
   BlockRef given(const Shape& shape) { return bench.output(shape, whole_numbers(random_, element_count(shape))); }
 
   TensorView operand() {
-    const TensorView view = pick(known_).broadcast_to({batch_, height_, width_});
+    TensorView view = pick(known_).broadcast_to({batch_, height_, width_});
     switch (random_() % 12) {
       case 0: return view.sliced(2, width_ - 1, width_, -1);
       case 1: return view.sliced(1, height_ - 1, height_, -1);
