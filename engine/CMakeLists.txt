@@ -23,6 +23,8 @@ embed_files(ganglion_engine embedded_library BASE ${PROJECT_SOURCE_DIR} FILES ${
 
 file(GLOB core_kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/core/*.hpp)
 add_cpu_kernels(ganglion_engine core ${core_kernels})
+# The update of an outer product is a loop of 25 bytes, which takes a quarter longer if it crosses a cache line (Zen 3).
+set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/kernels_core.cpp APPEND PROPERTY COMPILE_OPTIONS -falign-loops=32)
 
 if(GANGLION_HAS_JIT)
   target_include_directories(ganglion_engine SYSTEM PRIVATE ${XBYAK_HEADERS})
