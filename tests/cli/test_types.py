@@ -225,6 +225,21 @@ class LiveConstants(EquationsTest):
             )
             self.assertEqual(self.printed(["cell.y"], project, *other, backend=backend), [[1, 2, 3, 4, 5, 6]])
 
+    def test_a_time_loop_with_them_stays_on_the_chip_and_gives_what_numbers_give(self):
+        data = {"type": "Dataset", "random_rows": 8, "shape": [5, 3], "batch": 4}
+        keys = {"inputs": "data", "sequences": ["x"], "state": {"y": {"shape": [3]}}}
+        kernels, weights = [], []
+        for leak, constants in (("0.75", {}), ("leak", {"leak": 0.75})):
+            cell = equations(f"y = tanh({leak} * y + y @ U + x)", weights={"U": {"shape": [3, 3]}}, **keys)
+            loss = {"type": "Loss", "kind": "squared", "inputs": ["cell", "data"]}
+            project = self.project(data=data, net=network({"cell": cell | {"constants": constants}, "loss": loss}))
+            kernels.append(call("plan", project, "--source", "--executor=graph").stdout.count("ClusterProduct<"))
+            weights += [self.printed(["net/cell.U"], project, "--steps=3", backend=each)[0] for each in cpu_and(GRAPH)]
+        self.assertEqual(*kernels)
+        self.assertGreater(kernels[0], 0)
+        for found in weights[1:]:
+            self.assert_close(found, weights[0])
+
     def test_they_keep_their_digits_beside_the_step(self):
         project = self.cell("y = (step + 1e9) * tick % 1", tick=0.1234567891234)
         for backend in cpu_and(STEPWISE, GRAPH, RESIDENT):

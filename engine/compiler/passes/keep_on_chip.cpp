@@ -26,8 +26,9 @@ bool stays_in_its_row(const Command& command, int rows) {
     const MatrixProduct product = command.product();
     return product.a.reach == Reach::own && !product.b.timed && product.result.replaces_block();
   }
-  return std::ranges::all_of(command.operands, [](const Operand& operand) {
-    return operand.reach == Reach::own || operand.reach == Reach::column;
+  return std::ranges::none_of(command.operands, [](const Operand& operand) {
+    return operand.reach == Reach::anywhere ||
+           (operand.reach == Reach::single && (operand.offset() != 0 || operand.timed));
   });
 }
 

@@ -83,6 +83,11 @@ class RecurrenceWriter {
   void place(const Operand& operand) {
     const BlockId block = operand.block;
     if (operand.reach == Reach::anywhere || !seen_.insert(block).second) return;
+    if (operand.reach == Reach::single) {
+      scalars_[block] = context_.variable(Symbols::local, block);
+      source_.code.declare("const float", scalars_[block], context_.pointer(block) + "[0]");
+      return;
+    }
     const bool written = is_written(block);
     if (operand.timed && written) {
       source_.stored.insert(block);
@@ -143,6 +148,7 @@ class RecurrenceWriter {
   }
 
   ViewSource view(const Operand& operand) const {
+    if (operand.reach == Reach::single) return {"&" + scalars_.at(operand.block), 0, 1};
     if (in_shared_.contains(operand.block)) return {plus(in_shared_.at(operand.block), operand.offset()), 0, 1};
     return {fmt::format("{} + {} * {}", context_.start(operand), time_of("iteration"), operand.width), operand.stride(),
             1};
@@ -154,6 +160,7 @@ class RecurrenceWriter {
   const JobContext& context_;
   ThreadLayout team_;
   std::map<BlockId, std::string> in_shared_;
+  std::map<BlockId, std::string> scalars_;  // read once, before the loop
   std::set<BlockId> seen_;
   Code staging_;
   Code prefetches_;
