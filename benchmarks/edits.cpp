@@ -44,6 +44,12 @@ void require_no_errors(const editing::Revision& revision, live::LiveRun& run) {
 void measure(const std::filesystem::path& path, DeviceKind device) {
   constexpr int edits = 5;
   auto revision = editing::make_revision(Project::open(path), standard_nodes());
+  editing::Draft local(revision->project, standard_nodes());
+  for (const Node& node : revision->graph().nodes) {
+    if (editing::has_equations(node.type) && !editing::is_plain_equations(node.type))
+      editing::make_local(local, node.address);
+  }
+  revision = editing::make_revision(local.project(), standard_nodes());
   std::vector<std::string> nodes;
   for (const Node& node : revision->graph().nodes) {
     const Block* output = revision->model->find_block(node.address + "." + node.first_block());

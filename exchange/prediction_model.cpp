@@ -141,6 +141,7 @@ PredictionModel build_prediction_model(const Project& project, const Registry& r
   for (const BlockId id : built.dependencies.inputs) batches.insert(built.model.blocks[id].shape[0]);
   std::int64_t batch = *batches.rbegin();
   if (batch > 1 && !keeps_rows_apart(built.model, built.dependencies, built.answer.block, batch)) {
+    refuse_equations_that_tie_rows(built.model, built.dependencies, built.answer.block, batch);
     const Project single = with_batch_of_one(project, built.model, batches);
     built.model = {};  // so that the rows are not held twice
     built = with_answer(build_for_single_rows(single, registry, inputs), answer);

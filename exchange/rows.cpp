@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "nodes/equations/row_analysis.hpp"
 
 namespace ganglion::exchange {
@@ -45,9 +46,14 @@ bool has_equations(const Model& model, BlockId block) {
   return model.nodes[model.owner_of(block)].equations != nullptr;
 }
 
+struct RowsOfEquations {
+  bool stay_apart;
+  std::string obstacle;  // why a row's result depends on its batch, if that is known
+};
+
 // Of the results that a wire may carry or that are the answer, each must have a row for each of the batch's.
-bool equations_keep_rows_apart(const Model& model, NodeId id, const Dependencies& dependencies, BlockId answer,
-                               const std::set<BlockId>& with_rows, std::int64_t batch) {
+RowsOfEquations rows_of_equations(const Model& model, NodeId id, const Dependencies& dependencies, BlockId answer,
+                                  const std::set<BlockId>& with_rows, std::int64_t batch) {
   const Node& node = model.graph.nodes[id];
   equations::Batch rows{batch, {}};
   for (std::size_t port = 0; port < node.inputs.size(); ++port) {
@@ -61,13 +67,16 @@ bool equations_keep_rows_apart(const Model& model, NodeId id, const Dependencies
   for (const BlockId block : model.nodes[id].blocks) {
     if (block != answer && !with_rows.contains(block)) continue;
     const auto name = equations::result_at(*model.nodes[id].equations, model.blocks[block].address);
-    if (!name) return false;
+    if (!name) return {false, ""};
     results.push_back(*name);
   }
-  if (results.empty()) return true;
+  if (results.empty()) return {true, ""};
   const equations::RowAnalysis analysis(model, id, rows);
-  return analysis.obstacle_to(results, true).empty() &&
-         std::ranges::all_of(results, [&](const std::string& name) { return analysis.has_rows(name); });
+  std::string obstacle = analysis.obstacle_to(results, true);
+  const bool stay_apart = obstacle.empty() && std::ranges::all_of(results, [&](const std::string& name) {
+                            return analysis.has_rows(name);
+                          });
+  return {stay_apart, std::move(obstacle)};
 }
 
 bool mixes(const RowBlock& block) {
@@ -94,6 +103,24 @@ bool mixes_rows(const Model& model, const Dependencies& dependencies) {
                              [&](const RowBlock& block) { return !has_equations(model, block.id) && mixes(block); });
 }
 
+std::string tied_rows_text(const std::string& obstacle, std::int64_t batch) {
+  return fmt::format(
+      "{}, so a row alone would not get the answer that it gets in a batch of {}. Write where(learning, a, b) if "
+      "only training needs the whole batch, or set the batch to 1 if you mean each row to stand alone",
+      obstacle, batch);
+}
+
+void refuse_equations_that_tie_rows(const Model& model, const Dependencies& dependencies, BlockId answer,
+                                    std::int64_t batch) {
+  std::set<BlockId> with_rows(dependencies.inputs.begin(), dependencies.inputs.end());
+  for (const RowBlock& block : blocks_with_rows(model, dependencies)) with_rows.insert(block.id);
+  for (const NodeId id : dependencies.nodes) {
+    if (!model.nodes[id].equations) continue;
+    const std::string obstacle = rows_of_equations(model, id, dependencies, answer, with_rows, batch).obstacle;
+    if (!obstacle.empty()) refuse("{}: {}", model.graph.nodes[id].address, tied_rows_text(obstacle, batch));
+  }
+}
+
 bool keeps_rows_apart(const Model& model, const Dependencies& dependencies, BlockId answer, std::int64_t batch) {
   const auto is_plain = [&](BlockId id) {
     const Block& block = model.blocks[id];
@@ -115,7 +142,8 @@ bool keeps_rows_apart(const Model& model, const Dependencies& dependencies, Bloc
     with_rows.insert(block.id);
   }
   return std::ranges::all_of(dependencies.nodes, [&](NodeId id) {
-    return !model.nodes[id].equations || equations_keep_rows_apart(model, id, dependencies, answer, with_rows, batch);
+    return !model.nodes[id].equations ||
+           rows_of_equations(model, id, dependencies, answer, with_rows, batch).stay_apart;
   });
 }
 

@@ -112,6 +112,7 @@ class Parser {
     if (sign.empty() && (!is_formula_name(target.name) || sees("==") || !take("="))) {
       const bool sets_a_part = !target.name.empty() && sees("[");
       position_ = target.position;
+      if (target.name == "if") fail("there is no 'if'; write v = where(condition, a, v)");
       fail(sets_a_part ? "only a whole name can be assigned to; build the new value with where or concat"
                        : "each line must assign to one name, as in y = x + 1");
     }

@@ -26,7 +26,7 @@ Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory)
       precompiled_(gpu) {
   gpu_.make_current();
   const FusedSource source = write_fused_source(plan, memory.blocks());
-  if (!source.module.kernels.empty()) fused_ = gpu_.load_module(compile(source.module, gpu_.architecture()).c_str());
+  load(source.module);
   if (plan.overlap) doubled_ = plan.overlap->doubled;
   bind(source.closing, {false, {}}, closing_);
   launches_per_step_ = launches_;
@@ -37,6 +37,19 @@ Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory)
     bind(source.inner, {parity == 1, {}}, inner_[parity]);
   }
   if (dnn_) dnn_->choose_engines();
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): the driver was loaded when this was made
+Actions::~Actions() {
+  for (CUmodule module : modules_) gpu_.unload_module(module);
+}
+
+void Actions::load(const Module& fused) {
+  if (fused.kernels.empty()) return;
+  for (const std::string& image : compile_in_parts(fused, gpu_.architecture()))
+    modules_.push_back(gpu_.load_module(image.c_str()));
+  for (std::size_t number = 0; number < fused.kernels.size(); ++number)
+    module_of_[fused.kernels[number].name] = modules_[number % modules_.size()];
 }
 
 void Actions::enqueue(std::int64_t steps) {
@@ -119,7 +132,7 @@ Action Actions::bind(const KernelCall& call, const Frame& frame) {
   std::vector<std::byte*> pointers;
   for (const BlockVersion version : call.parameters) pointers.push_back(address(version, frame));
   const int shared_bytes = call.dynamic_shared_bytes();
-  CUfunction function = Gpu::function(fused_, call.kernel, shared_bytes);
+  CUfunction function = Gpu::function(module_of_.at(call.kernel), call.kernel, shared_bytes);
   return [this, function, shape = call.shape, shared_bytes, pointers]() mutable {
     std::vector<void*> parameters;
     parameters.reserve(pointers.size());

@@ -24,8 +24,7 @@ RunnableGraph make_runnable(const RecordedGraph& recorded, const Gpu& gpu);
 class Actions {
  public:
   Actions(Gpu& gpu, const Plan& plan, Memory& memory);
-  // NOLINTNEXTLINE(bugprone-exception-escape): the driver was loaded when this was made
-  ~Actions() { gpu_.unload_module(fused_); }
+  ~Actions();
   Actions(const Actions&) = delete;
   Actions& operator=(const Actions&) = delete;
 
@@ -48,6 +47,7 @@ class Actions {
     std::size_t blas_index = 0;
   };
 
+  void load(const Module& fused);
   void bind(const Calls& calls, const Frame& frame, List& actions);
   Action bind_all(const Calls& calls, const Frame& frame);
   Action bind_side_by_side(const Calls& calls, const Frame& frame);
@@ -63,8 +63,9 @@ class Actions {
   Workspace workspace_;
   Precision precision_;
   std::set<BlockId> doubled_;
-  CUmodule fused_ = nullptr;
-  std::array<std::optional<Blas>, 2> blas_;  // products that run side by side cannot share a workspace
+  std::vector<CUmodule> modules_;
+  std::map<std::string, CUmodule> module_of_;  // each generated kernel
+  std::array<std::optional<Blas>, 2> blas_;    // products that run side by side cannot share a workspace
   std::optional<Dnn> dnn_;
   Branches branches_;
   PrecompiledLaunches precompiled_;

@@ -3,8 +3,10 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <clocale>
 #include <filesystem>
+#include <future>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -17,6 +19,7 @@
 #include "engine/cuda/libraries/library.hpp"
 #include "engine/model/plugins.hpp"
 #include "engine/project/data_paths.hpp"
+#include "engine/runtime/devices/thread_count.hpp"
 #include "kernels/core/embedded.hpp"
 
 namespace ganglion::cuda {
@@ -200,6 +203,25 @@ std::string compile(const std::string& source, int architecture) { return find_o
 
 std::string compile(const Module& module, int architecture) {
   return find_or_compile(source_of(module), module, architecture);
+}
+
+std::vector<std::string> compile_in_parts(const Module& module, int architecture) {
+  // Each part reads all the headers again, which takes as long as several kernels.
+  constexpr int most_parts = 4;
+  constexpr int least_kernels = 3;
+  const int count =
+      std::clamp(std::min(own_cores() / 2, static_cast<int>(module.kernels.size()) / least_kernels), 1, most_parts);
+  std::vector<Module> parts(count);
+  for (std::size_t number = 0; number < module.kernels.size(); ++number)
+    parts[number % count].kernels.push_back(module.kernels[number]);
+  std::vector<std::future<std::string>> compiling;
+  for (const Module& part : parts) {
+    compiling.push_back(std::async(count > 1 ? std::launch::async : std::launch::deferred,
+                                   [&part, architecture] { return compile(part, architecture); }));
+  }
+  std::vector<std::string> images;
+  for (std::future<std::string>& image : compiling) images.push_back(image.get());
+  return images;
 }
 
 std::string kernel_includes() {

@@ -67,7 +67,7 @@ struct Block {
   bool on_demand = false;      // an output that is computed only if it is wired or asked for by name
   bool gives_meaning = false;  // a constant without which the weights make no sense, so checkpoints are held to it
   bool may_hold_nan = false;   // as a mark for a missing value
-  bool stops_at_nan = false;   // state in which a NaN can only mean that the run has blown up
+  bool stops_at_nan = false;   // state in which a NaN or an infinity means that the run has blown up
   bool is_picture = false;     // of a world, one for each copy
   std::optional<SharedArray> table;  // in place of `initial`, for data that may be too large to copy
   std::shared_ptr<const std::vector<std::string>> classes;  // that its values are the indices of

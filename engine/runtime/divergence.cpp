@@ -11,19 +11,15 @@
 namespace ganglion {
 namespace {
 
-// In parts, since fresh memory for all of a large block costs more than reading it. An infinity is a fair value for a
-// state, such as a logarithm of 0.
-bool is_sound(Memory& memory, BlockId id) {
+// In parts, since fresh memory for all of a large block costs more than reading it.
+bool is_finite(Memory& memory, BlockId id) {
   constexpr std::int64_t longest_part = 1 << 20;
-  const Block& block = memory.blocks()[id];
-  if (block.type != ElementType::f32) return is_finite(memory.read(id));
-  const std::int64_t size = block.size();
+  if (memory.blocks()[id].type != ElementType::f32) return ganglion::is_finite(memory.read(id));
+  const std::int64_t size = memory.blocks()[id].size();
   Array part = Array::zeros(ElementType::f32, {std::min(size, longest_part)});
   for (std::int64_t first = 0; first < size; first += longest_part) {
     memory.read_part(id, first, part.values<float>().first(std::min(longest_part, size - first)));
-    if (!is_finite(part) && (block.role == Role::weight ||
-                             std::ranges::any_of(part.values<float>(), [](float value) { return std::isnan(value); })))
-      return false;
+    if (!ganglion::is_finite(part)) return false;
   }
   return true;
 }
@@ -64,7 +60,7 @@ DivergenceGuard::DivergenceGuard(Subject subject) : subject_(std::move(subject))
   }
   // A ring holds only the last launch's rows, so there each launch needs a copy.
   constexpr std::size_t most_bytes_for_each_launch = 1 << 20;
-  can_copy_ = can_copy_ && !losses_.empty() &&
+  can_copy_ = can_copy_ && !(losses_.empty() && guarded_.empty()) &&
               bytes * subject_.members <= (reads_the_host_ ? most_bytes_for_each_launch : limits::memory_bytes() / 8);
 }
 
@@ -86,7 +82,7 @@ void DivergenceGuard::restore(const State& state) const {
 std::optional<BlockId> DivergenceGuard::find_bad_block() const {
   Memory& memory = subject_.memory;
   const auto bad =
-      std::ranges::find_if(guarded_, [&](BlockId id) { return memory.is_allocated(id) && !is_sound(memory, id); });
+      std::ranges::find_if(guarded_, [&](BlockId id) { return memory.is_allocated(id) && !is_finite(memory, id); });
   return bad == guarded_.end() ? std::nullopt : std::optional(*bad);
 }
 

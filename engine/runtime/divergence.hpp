@@ -59,7 +59,7 @@ class DivergenceGuard {
 
   Subject subject_;
   std::vector<BlockId> carried_;
-  std::vector<BlockId> guarded_;  // the weights that a step changes, and the state that stops at a NaN
+  std::vector<BlockId> guarded_;  // the weights that a step changes, and the state that must stay finite
   std::set<BlockId> losses_;
   bool reads_the_host_ = false;
   bool can_copy_ = true;

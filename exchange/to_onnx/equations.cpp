@@ -1,4 +1,5 @@
 #include "exchange/to_onnx/equations.hpp"
+#include "exchange/rows.hpp"
 
 #include <algorithm>
 
@@ -202,25 +203,6 @@ equations::Batch batch_of(const Exported& it, const equations::System& system, s
   return {rows, std::move(with_rows)};
 }
 
-std::vector<ExportedResult> write_for_one_row(const Exported& it, NodeId id, const equations::Batch& batch,
-                                              const Names& results, const std::string& obstacle) {
-  const Model& model = it.simulation.model();
-  std::optional<equations::Rebatched> single;
-  try {
-    single.emplace(model, id, batch, 1);
-  } catch (const InputError& error) {
-    refuse("{}, so the model would take one row at a call, and then: {}", obstacle, error.what());
-  }
-  for (const std::string& name : results) {
-    const Shape& shape = single->model().find_block(it.node.address + "." + name)->shape;
-    const Shape& built = model.find_block(it.node.address + "." + name)->shape;
-    if (shape != built && (shape[0] != 1 || sample_of(shape) != sample_of(built)))
-      refuse("{}, and the shape of a row of '{}' depends on the batch", obstacle, name);
-  }
-  it.writer.takes_one_row = true;
-  return EquationsExport(it, *single, nullptr, results).write();
-}
-
 std::vector<ExportedResult> write_results(const Exported& it, NodeId id, const Names& results,
                                           const std::vector<bool>& with_rows) {
   const Model& model = it.simulation.model();
@@ -241,8 +223,11 @@ std::vector<ExportedResult> write_results(const Exported& it, NodeId id, const N
     if (narrower.inputs != batch.inputs) analysis = {model, id, narrower};
   }
   const std::string obstacle = analysis.obstacle_to(results, true);
-  return obstacle.empty() ? EquationsExport(it, analysis.probe(), &analysis, results).write()
-                          : write_for_one_row(it, id, batch, results, obstacle);
+  if (obstacle.empty()) return EquationsExport(it, analysis.probe(), &analysis, results).write();
+  if (batch.rows > 1) refuse("{}", tied_rows_text(obstacle, batch.rows));
+  it.writer.takes_one_row = true;
+  const equations::Rebatched single(model, id, batch, 1);
+  return EquationsExport(it, single, nullptr, results).write();
 }
 
 }  // namespace

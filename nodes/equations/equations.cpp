@@ -44,9 +44,9 @@ class EquationsBuilder {
   bool has_window() const { return builder_.learns_through_time(); }
 
   bool expects_nan() const {
-    return system_.used.contains("nan") || std::ranges::any_of(system_.inputs, [&](const Given& input) {
-             return builder_.block(input.blocks.value).may_hold_nan;
-           });
+    return system_.used.contains("nan") || system_.used.contains("inf") ||
+           std::ranges::any_of(system_.inputs,
+                               [&](const Given& input) { return builder_.block(input.blocks.value).may_hold_nan; });
   }
 
   void warn_of_unused_keys() const {

@@ -16,6 +16,7 @@ Tensor look_up(Interpreter& interpreter, const std::string& name) {
   }
   if (name == "True" || name == "False") return interpreter.terms.number(name == "True" ? 1 : 0);
   if (name == "None") refuse("None can stand only among indices, or for the axis of a reduction");
+  if (name == "t") refuse("'t' has no value here; the time is step * dt");
   std::vector<std::string> known;
   for (const auto& [each, value] : interpreter.names) known.push_back(each);
   // Any short name is near some other, so there the likely slip is a missing declaration.

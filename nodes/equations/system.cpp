@@ -87,6 +87,12 @@ class SystemReader {
                                          "value to the next time step, write {0} = ... in 'code'",
                                          state.name));
     }
+    const auto is_learned = [&](const Declaration& weight) { return description_.rule.assigns(weight.name); };
+    if (!description_.rule.assignments.empty() && std::ranges::none_of(description_.weights, is_learned)) {
+      builder_.refuse_property(
+          "rule", "the rule assigns to no weight, so it would change nothing." +
+                      suggest(description_.rule.assignments.back().target, names_of(description_.weights)));
+    }
     for (const Declaration& weight : description_.weights) {
       if (!system_.used.contains(weight.name) && !description_.rule.assigns(weight.name))
         throw LineError(weight.line, fmt::format("no equation uses the weight '{}'", weight.name));

@@ -86,7 +86,13 @@ y = softmax(where(x > 4.5, x * 0, -inf)[1])"""
         project = self.project(data=ROWS, it=equations(code, inputs={"x": "data"}))
         self.assertEqual(
             self.printed([f"it.{name}" for name in "abcdy"], project),
-            [[1, -1, 2, -2, 3, -3], [1, 1, 0, 4, 2.5, 0], [1, 2, 3, 1, 0, 4, 5, 6, 1, 0], [1, 4, 10, 40], [0, 0.5, 0.5]],
+            [
+                [1, -1, 2, -2, 3, -3],
+                [1, 1, 0, 4, 2.5, 0],
+                [1, 2, 3, 1, 0, 4, 5, 6, 1, 0],
+                [1, 4, 10, 40],
+                [0, 0.5, 0.5],
+            ],
         )
 
     def test_a_state_that_blows_up_stops_the_run(self):
@@ -94,12 +100,12 @@ y = softmax(where(x > 4.5, x * 0, -inf)[1])"""
             return self.project(it=equations(code, outputs=["v"], state={"v": {"shape": [1], "start": 2}}))
 
         saved = self.folder / "saved.safetensors"
-        for saving in ([], ["--save", saved]):
-            done = call("run", project("v = v * v - v * v * v"), "--steps", 20, *saving)
+        for code, saving in (("v = v * v", []), ("v = v * v + 0 * v", ["--save", saved])):
+            done = call("run", project(code), "--steps", 1000, *saving)
             self.assertEqual(done.returncode, 1, done.stderr)
-            self.assertIn("'it.v' holds values that are not finite", done.stderr)
+            self.assertIn("step 7 gave values that are not finite", done.stderr)  # 2 ** 128 is beyond a float
         self.assertFalse(saved.exists())
-        for meant in ("v = log(0 * exp(v))", "v = where(step > 3, nan, v)"):
+        for meant in ("v = min(v, -inf)", "v = where(step > 3, nan, v)"):
             self.succeed("run", project(meant), "--steps", 20)
 
     def test_starts(self):

@@ -53,6 +53,8 @@ class Errors(EquationsTest):
         wrong = {
             "y = tanhh(x)": "Did you mean 'tanh'?",
             "y = y + 1": "'y' has no value here",
+            "y = sin(t)": "the time is step * dt",
+            "if x: y = 1": "write v = where(condition, a, v)",
             "y = x @ W": "declare it under inputs, constants, weights or state",
             "y = clip(x, 0, 1)": "write clamp(x, low, high)",
             "y = stack([x, x.T])": "the shapes [2, 3] and [3, 2] cannot be stacked",
@@ -99,6 +101,7 @@ class Errors(EquationsTest):
             ({"constants": {"y": 1}}, "'y' is a constant"),
             ({"weights": {"y": row}}, "only 'rule' can assign to it"),
             ({"weights": {"W": row}}, "no equation uses the weight 'W'"),
+            ({"weights": {"w": row}, "rule": "W = w + 1"}, "the rule assigns to no weight"),
             ({"weights": {"W": {"start": 1}}}, "'W' needs a shape"),
             ({"state": {"v": {"shape": [0]}}}, "at least 1"),
             ({"state": {"v": row | {"learn": False}}}, "'v' has no key 'learn'"),

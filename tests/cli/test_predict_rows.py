@@ -63,11 +63,6 @@ STREAMS = [
     ),
     (["result: {type: Gaussian, sigma: 5, inputs: data}"], ROWS),
     ([equations("y = sum(x[:, None] * arange(3), -1)")], [3, 6, 12, 24, 48]),
-    ([equations("y = x + cumsum(x, 0)")], [2, 4, 8, 16, 32]),
-    ([equations("y = x * width(x.T)")], ROWS),
-    ([equations("y = x + arange(width(x.T))[:, None]")], ROWS),
-    ([equations("y = x[::-1]")], ROWS),
-    ([equations("y = x.T")], ROWS),
     ([equations("y += x", "state: {y: {shape: [1]}}, batch: BATCH")], [1, 3, 7, 15, 31]),
     (
         ["last: {type: Delay, shape: [BATCH, 1], inputs: result}", equations("y = x + z", inputs="x: data, z: last")],
@@ -108,7 +103,14 @@ class Rows(DataTest):
         whole = "whole: {type: Equations, code: 'y = x[3]', outputs: [y], inputs: {x: data}}"
         self.nodes(whole, equations("y = where(learning, x - mean(x, 0), (x @ eye(1)) * 2)"))
         self.assertEqual(self.answers("new"), [2, 4, 8, 16, 32])
-        self.refuse("taken one at a time", "predict", self.nodes(whole, equations("y = x - mean(x, 0)")), "new")
+
+    def test_equations_that_tie_rows_together_need_a_batch_of_one(self):
+        for formula in ("2 * x - mean(x, 0)", "cumsum(x, 0)", "x * len(x)", "x + arange(len(x))[:, None]", "x[::-1]"):
+            with self.subTest(formula):
+                node = equations(f"y = {formula}")
+                self.refuse("would not get the answer that it gets in a batch of 4", "predict", self.nodes(node), "new")
+                self.nodes(node, batch=1)
+                self.assertEqual(self.answers("new"), ROWS)
 
     def test_a_sample_is_drawn_by_the_rows_number(self):
         drawn = []

@@ -79,10 +79,13 @@ class Exports(ExportTest):
                 self.check_formulas(numpy_tests.listed(ROW_BY_ROW), batch, rows, time)
                 self.assertTrue(self.is_free())
 
-    def test_other_equations_take_one_row_at_a_call(self):
-        for index, formula in enumerate(numpy_tests.listed(ACROSS_ROWS)):
+    def test_other_equations_need_a_batch_of_one(self):
+        spec = {"code": "y = x - mean(x, 0)", "outputs": ["y"]}
+        words = self.project(spec, {"x": (6, 2)}, {})
+        self.refuse("the answer that it gets in a batch of 6", "export", *words, "-o", "model.onnx")
+        for formula in numpy_tests.listed(ACROSS_ROWS):
             with self.subTest(formula):
-                self.check_formulas([formula], 4 if formula == "x[:4]" else (1, 6)[index % 2], 1)
+                self.check_formulas([formula], 1, 1)
                 self.assertFalse(self.is_free())
 
     def test_every_operation(self):

@@ -89,6 +89,10 @@ std::vector<Written> whole_steps() {
              "weights: {W: {shape: [30011, 3]}}, code: 'd = exp(-sum((W - x) ** 2, axis=1)); y = sum(d)', "
              "rule: 'W += (d / y)[:, None] * (x - W) * 1000'",
              "d"),
+      online("whole_matrix", grid, "shape: [607]",
+             "weights: {W: {shape: [607, 811]}}, code: y = tanh(x @ W), rule: 'W = (W + 0.01 * (x.T @ y)) / "
+             "(sqrt(sum(W * W)) / 30 + amax(W))'",
+             "W"),
       online("transposed", grid, "shape: [607]",
              "weights: {W: {shape: [607, 607]}}, code: y = tanh(x @ W), rule: 'W = 0.9 * W + 0.05 * W.T + 0.01 * (y.T "
              "@ x)'",
@@ -153,39 +157,58 @@ std::string random_formula(const Grammar& grammar, char kind, int depth, std::mt
   const std::vector<std::string>& formulas = grammar.at(kind);
   std::string text;
   for (const char letter : formulas[depth == 0 ? 0 : 1 + random() % (formulas.size() - 1)])
-    text += grammar.contains(letter) ? "(" + random_formula(grammar, letter, depth - 1, random) + ")" : std::string(1, letter);
+    text += grammar.contains(letter) ? "(" + random_formula(grammar, letter, depth - 1, random) + ")"
+                                     : std::string(1, letter);
   return text;
 }
 
 Written random_step(int seed) {
-  const Grammar grammar{
-      {'R', {"a", "tanh(C @ k)", "tanh(C @ w.T)", "mean(M, 1)[None]", "amax(M, 1)[None]", "roll(R, 3, 1)", "R * S", "R - sin(R)", "R[:, ::-1]", "concat([R[:, 2:], a[:, :2]])", "cumsum(R, 1) / 50"}},
-      {'C', {"b", "tanh(R @ w)", "tanh(R @ k.T)", "mean(M, 0)[None]", "amin(M, 0)[None]", "x + C", "softmax(C) + b", "C * S"}},
-      {'M', {"w", "k.T + M", "R.T @ C", "M * C", "M + R.T", "tanh(M + w)", "roll(M, -1, 0)", "roll(M, 2, 1)", "M * S", "M[::-1]"}},
-      {'S', {"mean(x)", "mean(R)", "mean(M)", "amax(C)", "tanh(R @ a.T)"}}};
+  const Grammar grammar{{'R',
+                         {"a", "tanh(C @ k)", "tanh(C @ w.T)", "mean(M, 1)[None]", "amax(M, 1)[None]", "roll(R, 3, 1)",
+                          "R * S", "R - sin(R)", "R[:, ::-1]", "concat([R[:, 2:], a[:, :2]])", "cumsum(R, 1) / 50"}},
+                        {'C',
+                         {"b", "tanh(R @ w)", "tanh(R @ k.T)", "mean(M, 0)[None]", "amin(M, 0)[None]", "x + C",
+                          "softmax(C) + b", "C * S"}},
+                        {'M',
+                         {"w", "k.T + M", "R.T @ C", "M * C", "M + R.T", "tanh(M + w)", "roll(M, -1, 0)",
+                          "roll(M, 2, 1)", "M * S", "M[::-1]"}},
+                        {'S', {"mean(x)", "mean(R)", "mean(M)", "amax(C)", "tanh(R @ a.T)"}}};
   std::mt19937 random(seed);
   const auto formula = [&](char kind) { return random_formula(grammar, kind, 2, random); };
-  const std::array<int, 2> shape = std::vector<std::array<int, 2>>{{173, 91}, {613, 409}, {37, 3001}, {4099, 19}}[seed % 4];
-  std::string keys = fmt::format("weights: {{w: {{shape: [{0}, {1}]}}, k: {{shape: [{1}, {0}], learn: false}}}}, "
-      "state: {{a: {{shape: {0}, start: uniform()}}, b: {{shape: {1}, start: uniform()}}}}, code: 'a = 0.5 * a + tanh(x @ k / 9 + ", shape[0], shape[1]);
+  const std::array<int, 2> shape =
+      std::vector<std::array<int, 2>>{{173, 91}, {613, 409}, {37, 3001}, {4099, 19}}[seed % 4];
+  std::string keys = fmt::format(
+      "weights: {{w: {{shape: [{0}, {1}]}}, k: {{shape: [{1}, {0}], learn: false}}}}, "
+      "state: {{a: {{shape: {0}, start: uniform()}}, b: {{shape: {1}, start: uniform()}}}}, code: 'a = 0.5 * a + "
+      "tanh(x @ k / 9 + ",
+      shape[0], shape[1]);
   keys += formula('R') + "); b = 0.5 * b + tanh(";
   keys += formula('C') + "); y = 1 + ";
   keys += formula('S') + "', rule: 'w = 0.9 * w + 0.003 * tanh(";
   keys += formula('M') + ")'";
-  return online(fmt::format("seed_{}", seed).c_str(), {}, fmt::format("shape: [{}]", shape[1]).c_str(), keys.c_str(), "w");
+  return online(fmt::format("seed_{}", seed).c_str(), {}, fmt::format("shape: [{}]", shape[1]).c_str(), keys.c_str(),
+                "w");
 }
 
 Written random_loop(int seed) {
   const Grammar grammar{
-      {'R', {"a", "tanh(C @ k)", "mean(M * C[:, None], 2)", "tanh(M @ C[..., None])[..., 0]", "roll(R, 3, 1)", "R * S", "R[:, ::-1]", "softmax(R) + a"}},
-      {'C', {"u", "tanh(R @ k.T)", "mean(M, 1)", "tanh(R[:, None] @ M)[:, 0]", "cumsum(C, 1) / 9", "concat([C[:, 1:], u[:, :1]])", "C * S"}},
-      {'M', {"h", "R[..., None] * C[:, None]", "R[..., None] @ C[:, None]", "M * C[:, None]", "M + k.T", "roll(M, 1, 1)", "M * S[..., None]"}},
+      {'R',
+       {"a", "tanh(C @ k)", "mean(M * C[:, None], 2)", "tanh(M @ C[..., None])[..., 0]", "roll(R, 3, 1)", "R * S",
+        "R[:, ::-1]", "softmax(R) + a"}},
+      {'C',
+       {"u", "tanh(R @ k.T)", "mean(M, 1)", "tanh(R[:, None] @ M)[:, 0]", "cumsum(C, 1) / 9",
+        "concat([C[:, 1:], u[:, :1]])", "C * S"}},
+      {'M',
+       {"h", "R[..., None] * C[:, None]", "R[..., None] @ C[:, None]", "M * C[:, None]", "M + k.T", "roll(M, 1, 1)",
+        "M * S[..., None]"}},
       {'S', {"x[:, :1]", "mean(R, 1, True)", "sin(sum(C * u, 1))[:, None]", "mean(M, (1, 2))[:, None]"}}};
   std::mt19937 random(seed);
   const auto formula = [&](char kind) { return random_formula(grammar, kind, 2, random); };
   const std::array<int, 2> shape = std::vector<std::array<int, 2>>{{5, 3}, {33, 47}, {131, 59}}[seed % 3];
-  std::string keys = fmt::format("weights: {{v: {{shape: [7, {1}]}}, k: {{shape: [{1}, {0}]}}}}, state: {{a: {{shape: {0}, start: 0.1}}, "
-      "h: {{shape: [{0}, {1}], start: 0.1 * normal()}}}}, code: 'u = tanh(x @ v); h = 0.6 * h + 0.1 * tanh(", shape[0], shape[1]);
+  std::string keys = fmt::format(
+      "weights: {{v: {{shape: [7, {1}]}}, k: {{shape: [{1}, {0}]}}}}, state: {{a: {{shape: {0}, start: 0.1}}, "
+      "h: {{shape: [{0}, {1}], start: 0.1 * normal()}}}}, code: 'u = tanh(x @ v); h = 0.6 * h + 0.1 * tanh(",
+      shape[0], shape[1]);
   keys += formula('M') + "); a = 0.5 * a + 0.2 * tanh(u @ k + ";
   keys += formula('R') + "); y = a + mean(h, 2)'";
   return cell(fmt::format("seed_{}", seed).c_str(), {}, keys.c_str(), 1 + seed % 4 * 2);
@@ -258,9 +281,11 @@ class RandomOnChip : public testing::TestWithParam<int> {};
 
 TEST_P(RandomOnChip, GetsTheSameThreadBlocksWhateverIsObserved) {
   const auto thread_blocks = [&](bool keeps_all) {
-    std::vector<int> counts{plan_of(random_step(GetParam()).project, keeps_all, resident::workers).residence->thread_blocks};
-    for_each_job(plan_of(random_loop(GetParam()).project, keeps_all, 0).phases,
-                 [&](const Job& job) { if (job.turn) counts.push_back(job.turn->residence->thread_blocks); });
+    std::vector<int> counts{
+        plan_of(random_step(GetParam()).project, keeps_all, resident::workers).residence->thread_blocks};
+    for_each_job(plan_of(random_loop(GetParam()).project, keeps_all, 0).phases, [&](const Job& job) {
+      if (job.turn) counts.push_back(job.turn->residence->thread_blocks);
+    });
     return counts;
   };
   EXPECT_EQ(thread_blocks(false), thread_blocks(true));

@@ -35,6 +35,7 @@ class ReductionFinder {
 
   void rewrite(Command command, Program& program) {
     if (command.is_product() && rewrite_product(command, program)) return;
+    if (reduce_rows_first(command, program)) return;
     if (const auto parts = as_row_reduction(command); parts && command.work() >= least_reduced_values) {
       const Operand& terms = parts->source;
       return program.push_back(reduce(command.task, {parts->reducer, false}, terms.block,
@@ -52,6 +53,23 @@ class ReductionFinder {
   }
 
  private:
+  // The sum or the maximum of a whole matrix is that of its rows' results, which leaves the matrix where it is.
+  bool reduce_rows_first(const Command& command, Program& program) {
+    const auto parts = as_row_reduction(command);
+    if (!parts || parts->reducer == Reducer::argmax || command.rows > 1 || !parts->source.covers_block) return false;
+    const BlockRef matrix(parts->source.block, residence_.blocks[parts->source.block]);
+    if (matrix.size() < least_values_across_rows || matrix.rows() == 1 || matrix.columns() == 1) return false;
+    const BlockId line =
+        residence_.add_block({.address = residence_.blocks[matrix.id()].address + " (rows)", .shape = {matrix.rows()}});
+    changing_.insert(line);
+    const Operand results{.block = line, .access = Access::write};
+    program.push_back(reduce(command.task, {parts->reducer, false}, matrix.id(),
+                             StridedLayout::dense({matrix.rows(), matrix.columns()}), {results, 0, 1}, std::nullopt));
+    program.push_back(reduce(command.task, {parts->reducer, false}, line, StridedLayout::dense({1, matrix.rows()}),
+                             {parts->target, parts->target.offset(), 1}, std::nullopt));
+    return true;
+  }
+
   bool rewrite_product(const Command& command, Program& program) {
     const MatrixProduct product = command.product();
     const std::int64_t of_a = product.a.layout.size();
