@@ -53,6 +53,14 @@ TEST(Resident, ALargeMatrixIsSharedOutAsTheGpuAllows) {
   EXPECT_LE(older.shared_bytes, 64 * 1024);
 }
 
+TEST(Resident, APopulationLeavesTheGridWhereClustersServe) {
+  const Model model = model_of(online(784, 128, "optimizer: adam"));
+  EXPECT_TRUE(resident_plan(model, false).residence->spans_grid);
+  resident::Chip shared = hopper;
+  shared.members = 32;
+  EXPECT_FALSE(resident_plan(model, false, shared).residence->spans_grid);
+}
+
 TEST(Resident, TheWorkersSpendNothingOnALossThatIsOnlyRecorded) {
   const std::string project = online(20, 30);
   const auto watched = simulate(project, {.backend = on_cpu, .tracked = {{"net/loss.value"}}});

@@ -80,6 +80,11 @@ BlockSet state_blocks(const Draft& draft) {
   return with_sequences(carried_blocks(unrecorded), draft.residence);
 }
 
+std::int64_t Residence::waves_on(const Chip& chip) const {
+  return spans_grid ? chip.members
+                    : ceil_div(std::int64_t{chip.members} * thread_blocks, std::max(1, chip.multiprocessors));
+}
+
 bool Residence::is_mailbox(BlockId block) const {
   const auto found = placements.find(block);
   return found != placements.end() && found->second.storage == Storage::mailbox;

@@ -62,6 +62,7 @@ struct Chip {
   int largest_cluster = 0;
   int shared_bytes = 0;  // of a thread block
   int multiprocessors = 0;
+  int members = 1;  // of the population that shares it
 };
 
 struct Residence {
@@ -86,6 +87,7 @@ struct Residence {
   BlockId add_block(Block block, Origin origin = {});
 
   int cluster_blocks() const { return spans_grid ? 1 : thread_blocks; }
+  std::int64_t waves_on(const Chip& chip) const;  // in which a population takes a step
   bool has_producer_warp() const { return has_early_phase || has_late_phase; }
   bool is_mailbox(BlockId block) const;
   bool moves(BlockId block) const { return origins[block].turn_stride != 0; }

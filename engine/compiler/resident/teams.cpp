@@ -61,9 +61,9 @@ bool spills(const Plan& plan) {
   const Residence& residence = *plan.residence;
   bool found = false;
   for_each_job(plan.phases, [&](const Job& job) {
+    if (job.kind == JobKind::nested) return;
     for (const Command& command : job.commands) {
       for (const Operand& operand : command.operands) {
-        if (command.body() != nullptr) break;
         const Storage storage = residence.placements.at(operand.block).storage;
         const bool is_table = command.launch() != nullptr && operand.reach == Reach::anywhere && !operand.is_strided;
         found = found || storage == Storage::private_global ||
@@ -99,10 +99,13 @@ class TeamChooser {
     const int room = team.thread_blocks > 1 ? context_.chip.shared_bytes / 8 * 7 : context_.chip.shared_bytes;
     const std::optional<Plan> plan = plan_for(team, unrecorded_, state_, room);
     if (!plan || (!may_spill && spills(*plan))) return;
-    if (const double time = estimate_on_gpu(*plan) * (team.spans_grid ? cost_of_the_grid : 1); time < best_time_) {
-      best_time_ = time;
-      best_ = team;
-    }
+    const double time = estimate_on_gpu(*plan) * (team.spans_grid ? cost_of_the_grid : 1);
+    const auto waves = static_cast<double>(plan->residence->waves_on(context_.chip));
+    // Only the choice of the grid depends on the population, so that a member mostly rounds as it would alone.
+    if (team.spans_grid ? time * waves >= best_time_ * best_waves_ : time >= best_time_) return;
+    best_time_ = time;
+    best_waves_ = waves;
+    best_ = team;
   }
 
   double best_time() const { return best_time_; }
@@ -153,6 +156,7 @@ class TeamChooser {
   Draft unrecorded_;
   BlockSet state_;
   ThreadTeam best_{};
+  double best_waves_ = 1;
   double best_time_ = std::numeric_limits<double>::infinity();
 };
 

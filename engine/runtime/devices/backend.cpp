@@ -88,8 +88,7 @@ double choose_on_gpu(const BackendRequest& request, const Program& program, cons
   const double as_graph = estimate_on_gpu(make_plan(program, model.blocks, kept, request.passes, target));
   target.resident_threads = resident::threads_for(program);
   const Plan plan = make_plan(program, model.blocks, kept, request.passes, target);
-  const auto waves =
-      ceil_div(std::int64_t{request.members} * plan.residence->thread_blocks, target.chip.multiprocessors);
+  const std::int64_t waves = plan.residence->waves_on(target.chip);
   const double as_resident = estimate_on_gpu(plan) * static_cast<double>(waves) / request.members;
   if (as_resident < as_graph) {
     backend.executor = ExecutorKind::resident;
@@ -122,12 +121,13 @@ void choose_executor(const BackendRequest& request, const Program& program, cons
 
 Target Backend::target(Precision precision) const {
   resident::Chip chip = assumes_gpu ? h100 : device->chip();
+  chip.members = members;
   if (!passes.use_clusters) chip.largest_cluster = std::min(chip.largest_cluster, 1);
   return {precision, chip, resident_threads, device_kind == DeviceKind::cuda};
 }
 
 Backend choose_backend(const BackendRequest& request, const Program& program, const Model& model) {
-  Backend backend{.passes = request.passes};
+  Backend backend{.passes = request.passes, .members = request.members};
   request.may_assume_gpu ? open_or_assume_gpu(backend) : open_device(request, program, backend);
   choose_executor(request, program, model, backend);
 

@@ -27,6 +27,7 @@ struct Backend {
   std::string reason;
   std::string why_not_resident;  // where that was weighed
   int resident_threads = 0;
+  int members = 1;
   bool assumes_gpu = false;  // it plans for an H100 without cuDNN, while `device` is the CPU
 
   Target target(Precision precision) const;
