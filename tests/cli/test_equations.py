@@ -356,10 +356,11 @@ class Running(EquationsTest):
 
     def test_a_prediction_does_not_depend_on_the_other_rows(self):
         project = self.mixer()
-        a, b = self.values("net/cell.W", project, "--save=saved")
+        a, b = self.values("net/cell.W", project, "--save=saved", "--set=data.batch=1")
         rows = [(1, 2), (7, -3), (0, 4), (5, 5), (-2, 1)]
         new = self.write("new.csv", "".join(f"{x},{y}\n" for x, y in rows))
-        found = self.succeed("predict", project, "--load=saved", new).stdout.split()[1:]
+        self.refuse("it computes across the rows of the batch", "predict", project, "--load=saved", new)
+        found = self.succeed("predict", project, "--load=saved", "--set=data.batch=1", new).stdout.split()[1:]
         self.assert_close(list(map(float, found)), [2 * (a * x + b * y) for x, y in rows])
 
 

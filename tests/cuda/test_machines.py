@@ -108,15 +108,15 @@ class SmallGpus(MockTest):
     def test_a_resident_cluster_is_as_large_as_the_gpu_allows(self):
         project = self.write("p.yaml", dense(300, 64, batch=1))
         for allowed, team in (
-            (16, "8 thread blocks"),
-            (8, "8 thread blocks"),
-            (7, "4 thread blocks"),
-            (2, "2 thread blocks"),
-            (1, "one thread block"),
-            (0, "one thread block"),
+            (16, "cluster of 8 thread blocks"),
+            (8, "cluster of 8 thread blocks"),
+            (7, "cluster of 4 thread blocks"),
+            (2, "cluster of 2 thread blocks"),
+            (1, "in 64 thread blocks"),
+            (0, "in 64 thread blocks"),
         ):
             self.assertIn(team, self.on_mock("plan", project, *RESIDENT, cluster=allowed).stdout)
-        self.assertIn("one thread block", self.on_mock("plan", project, *RESIDENT, architecture=89).stdout)
+        self.assertIn("in 64 thread blocks", self.on_mock("plan", project, *RESIDENT, architecture=89).stdout)
 
     def test_a_recurrence_keeps_to_the_cluster_that_the_gpu_allows(self):
         words = "plan", self.write("p.yaml", RECURRENCE), *GRAPH

@@ -140,7 +140,7 @@ class Exports(ExportTest):
             with self.subTest(seed):
                 if done.returncode != 0:
                     self.assertGreater(len(steps[0]["x"]), 1, done.stderr)
-                    self.assertRegex(done.stderr, "one row at a call, and then|depends on the batch")
+                    self.assertIn("a row alone would not get the answer", done.stderr)
                     continue
                 rows = len(steps[0]["x"]) if self.is_free() else 1
                 steps = [{n: np.resize(v, (rows, *v.shape[1:])) for n, v in step.items()} for step in steps]
@@ -178,8 +178,8 @@ class Exports(ExportTest):
             ({"code": "y = x * W + normal(x)"}, "it draws random numbers"),
             ({"code": "y = poisson(x * W)"}, "it draws random numbers"),
             ({"code": "s += x * W; y = s", "state": {"s": {"shape": [2], "start": "uniform()"}}}, "it draws random"),
-            ({"code": "y = x * W + x[2]"}, "would take one row at a call, and then"),
-            ({"code": "y = W * x @ x.T"}, "the shape of a row of 'y' depends on the batch"),
+            ({"code": "y = x * W + x[2]"}, "it depends on the places of the rows in the batch"),
+            ({"code": "y = W * x @ x.T"}, "the answer that it gets in a batch of 3"),
         ):
             with self.subTest(json.dumps(keys)):
                 words = self.project(keys | {"outputs": ["y"]}, {"x": (3, 2)}, weights)
