@@ -53,7 +53,7 @@ std::string key_as_written(const yaml::Value& node, const std::string& key) {
   const std::string prefix = "constants.";
   const yaml::Value* constants = node.find("constants");
   if (node.find("type") != nullptr && folded(node.find("type")->text) == "equations") return key;
-  const std::string name = folded(key.starts_with(prefix) ? key.substr(prefix.size()) : key);
+  std::string name = folded(key.starts_with(prefix) ? key.substr(prefix.size()) : key);
   if (node.find(name) != nullptr && name != "constants") return name;
   if (constants == nullptr) return key;
   const auto same =

@@ -1,4 +1,5 @@
 #include "engine/compiler/resident/passes.hpp"
+#include "engine/compiler/resident/rewriting.hpp"
 #include "tests/compiler/step.hpp"
 
 namespace ganglion::test {
@@ -50,6 +51,15 @@ TEST_F(ResidentPasses, IndependentChainsShareTheirBarriers) {
 TEST_F(ResidentPasses, WorkWithinOneWarpStaysInOnePhase) {
   recur(4);
   EXPECT_EQ(scheduled(), "multiply feed");
+}
+
+TEST_F(ResidentPasses, PartialSumsComeFromAllWarpsHoweverSmallTheShard) {
+  const auto line = [&](Access access) {
+    return resident::element_operand(block("line", {1, 600}).id(), StridedLayout::dense({1, 600}), access, blocks);
+  };
+  const Command sum{"sum", 1, 600, {line(Access::read), line(Access::write)}, Reduce{Reducer::sum, false}, {120, true}};
+  EXPECT_EQ(resident::team_access(sum, sum.operands[0], resident::workers).scope, SyncScope::warp);
+  EXPECT_EQ(resident::team_access(sum, sum.operands[1], resident::workers).scope, SyncScope::workers);
 }
 
 TEST_F(ResidentPasses, AnElementCommandSinksToItsReader) {

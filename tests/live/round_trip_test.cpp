@@ -26,7 +26,7 @@ nodes:
       loss: {type: Loss, inputs: [010, no.targets]}
 )";
 
-Model model_of(const Project& project) {
+Model checked_model_of(const Project& project) {
   const auto revision = editing::make_revision(project, standard_nodes());
   if (revision->has_errors()) throw std::logic_error(revision->problems.front().cause + "\n" + project.text());
   return *revision->model;
@@ -40,7 +40,7 @@ Project edited(const Project& project, const std::function<void(editing::Draft&)
 
 std::string checkpoint_after(std::int64_t steps, const Project& project, const BackendRequest& backend) {
   const TemporaryFolder folder;
-  RunController run(project, standard_nodes(), model_of(project), {.simulation = {.backend = backend}}, {});
+  RunController run(project, standard_nodes(), checked_model_of(project), {.simulation = {.backend = backend}}, {});
   run.run(steps, {});
   run.save(run.claim(folder / "run", FileKind::checkpoint));
   return read_file(folder / "run");
@@ -55,7 +55,7 @@ TEST(RoundTrip, AwkwardNamesSurviveSaving) {
     project = Project::open(folder / "p.yaml");
   };
   const auto weights = [&] {
-    Simulation simulation(model_of(project), {.backend = on_cpu});
+    Simulation simulation(checked_model_of(project), {.backend = on_cpu});
     simulation.run(5);
     return std::pair(simulation.read("net/null.weights"), simulation.read("net/010.weights"));
   };
@@ -91,7 +91,7 @@ TEST(RoundTrip, AProjectMayBeInAnyCase) {
   EXPECT_TRUE(contains(project.text(), "seed: 4  # lucky\nnodes:\n  # first\n  A:"));
   const auto plain = simulate(
       "seed: 4\nnodes: {A: {type: Constant, value: [[1]]}, b: {type: Dense, units: 3, activation: tanh, inputs: A}}");
-  Simulation simulation(model_of(Project::from_text(project.text(), "p.yaml")), {.backend = on_cpu});
+  Simulation simulation(checked_model_of(Project::from_text(project.text(), "p.yaml")), {.backend = on_cpu});
   simulation.run(1);
   plain->run(1);
   EXPECT_EQ(floats(simulation, "b.output"), floats(*plain, "b.output"));

@@ -92,6 +92,9 @@ MemoryAccess team_access(const Command& command, const Operand& operand, int thr
   if (method == Method::nested || method == Method::fragments)
     return scattered_access(operand, ThreadLayout::whole_team(threads));
   const ThreadLayout layout = thread_layout_of(command, threads);
+  // Every warp stores a partial result, even one that has no terms.
+  if (method == Method::reduction && operand.writes() && !reduces_over_lanes(command))
+    return scattered_access(operand, ThreadLayout::whole_team(threads));
   // A Reduce gives its terms to the threads that an element command would.
   const bool is_terms = method == Method::reduction && is_by_slot(command, operand);
   return is_terms ? element_access(operand, layout) : access_of(command, operand, layout);
