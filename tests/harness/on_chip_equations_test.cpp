@@ -1,6 +1,7 @@
 // Equations that are large enough to be shared out among thread blocks, and time loops of many kinds.
 #include <array>
 #include <random>
+#include <set>
 
 #include "engine/ir/scheduler.hpp"
 #include "tests/harness/outcome.hpp"
@@ -244,6 +245,23 @@ TEST_P(WholeStep, GetsTheSameThreadBlocksWhateverIsObserved) {
   const resident::Residence bare = *plan_of(GetParam().project, false, resident::workers).residence;
   EXPECT_EQ(spans_of(bare), GetParam().spans);
   EXPECT_EQ(plan_of(GetParam().project, true, resident::workers).residence->thread_blocks, bare.thread_blocks);
+}
+
+// The order of a sum follows from its thread layout.
+TEST_P(WholeStep, SumsInTheSameOrderWhateverIsTracked) {
+  const auto layouts = [&](SimulationOptions options) {
+    options.backend = {.device = DeviceKind::cuda, .executor = ExecutorKind::resident, .may_assume_gpu = true};
+    const auto simulation = simulate(GetParam().project, options);
+    std::multiset<std::array<int, 5>> found;
+    for_each_job(simulation->plan().phases, [&](const Job& job) {
+      if (job.commands.front().reduce() == nullptr) return;
+      const ThreadLayout layout = resident::thread_layout_of(job.commands.front(), job.threads);
+      found.insert({layout.rows, layout.columns, layout.lanes, layout.shards, layout.is_transposed ? 1 : 0});
+    });
+    return found;
+  };
+  EXPECT_TRUE(
+      std::ranges::includes(layouts({.tracked = {{GetParam().watched, 700}}}), layouts({.observe_outputs = false})));
 }
 
 TEST_P(WholeStep, GpuMatchesCpu) {
