@@ -74,6 +74,14 @@ std::vector<Declared> read_section(const yaml::Value& tree, const char* section,
 
 bool is_group_definition(const yaml::Value& tree) { return tree.find("nodes") != nullptr; }
 
+bool is_synapses_definition(const yaml::Value& tree) {
+  return !is_group_definition(tree) && tree.find("type") != nullptr && folded(tree.find("type")->text) == "synapses";
+}
+
+const char* base_name(const yaml::Value& tree) {
+  return is_group_definition(tree) ? "Group" : is_synapses_definition(tree) ? "Synapses" : "Equations";
+}
+
 std::vector<Declared> declared_ports(const yaml::Value& tree) {
   if (is_group_definition(tree)) return read_section(tree, "ports", {"help", "optional"});
   return read_section(tree, "ports", {"help", "optional", "default"});
@@ -119,6 +127,8 @@ Property property_of(const Declared& constant, bool is_of_a_group) {
 
 // The keys of the plain node that each node of the type may still set.
 bool is_open_to_nodes(const std::string& key, const yaml::Value& tree) {
+  // The file says how synapses behave, and each node which neurons they connect.
+  if (is_synapses_definition(tree)) return key != "constants" && key != "traces" && !key.starts_with("on_");
   const auto has = [&](const char* name) { return tree.find(name) != nullptr; };
   return (key == "share" && (has("weights") || has("nodes"))) || (key == "batch" && has("state")) ||
          (key == "stateful" && has("sequences")) || (key == "method" && has("derivatives")) ||
@@ -126,7 +136,8 @@ bool is_open_to_nodes(const std::string& key, const yaml::Value& tree) {
 }
 
 void check_keys(const yaml::Value& tree, const NodeType& base) {
-  std::vector<std::string> keys{"format", "name", "help", "type", "ports", "constants", "outputs", "editor"};
+  std::vector<std::string> keys{"format", "name", "help", "type", "constants", "editor"};
+  if (!is_synapses_definition(tree)) keys.insert(keys.end(), {"ports", "outputs"});
   if (base.nesting != Nesting::leaf) keys.emplace_back("nodes");
   for (const Property& property : base.properties) {
     if (base.nesting == Nesting::leaf && property.name != "share" && std::ranges::count(keys, property.name) == 0)
@@ -134,6 +145,9 @@ void check_keys(const yaml::Value& tree, const NodeType& base) {
   }
   for (const yaml::Entry& entry : tree.entries) {
     if (std::ranges::count(keys, entry.key) > 0) continue;
+    if (is_synapses_definition(tree) && (entry.key == "ports" || entry.key == "inputs" || entry.key == "outputs"))
+      throw LineError(entry.line,
+                      fmt::format("a type of synapses has the ports and blocks of Synapses, so no '{}'", entry.key));
     throw LineError(entry.line,
                     fmt::format("a type's file has no key '{}'.{}", entry.key,
                                 entry.key == "inputs" ? " List its inputs under 'ports'." : suggest(entry.key, keys)));
@@ -146,7 +160,9 @@ void check_keys(const yaml::Value& tree, const NodeType& base) {
   if (format == nullptr || parse_integer(format->text) != project_format)
     throw LineError(tree.line, fmt::format("a type's file needs 'format: {}'", project_format));
   if (const yaml::Value* type = tree.find("type"); type != nullptr && folded(type->text) != folded(base.name))
-    throw LineError(type->line, "a type's file holds either equations or a group's 'nodes', and needs no 'type'");
+    throw LineError(
+        type->line,
+        "a type's file holds equations or a group's 'nodes', which need no 'type', or else has 'type: Synapses'");
   if (const yaml::Value* nodes = tree.find("nodes"); nodes != nullptr && !nodes->is_map())
     throw LineError(nodes->line, "'nodes' must be a map from each node's name to the node");
 }
@@ -175,7 +191,8 @@ void add_properties(NodeType& type, TypeFile& file) {
       } catch (const InputError& error) {
         throw LineError(own->line, error.what());
       }
-      property.fallback = own->text;
+      property.fallback = written_text(*own);
+      property.required = false;
     }
     type.properties.push_back(std::move(property));
   }
@@ -190,8 +207,9 @@ NodeType declared_type(TypeFile& file) {
   std::ranges::replace(type.summary, '\n', ' ');
   type.names_its_inputs = false;
   type.outputs_property.clear();
-  type.ports.clear();
   type.properties.clear();
+  if (!is_synapses_definition(tree)) type.ports.clear();
+  for (Port& port : type.ports) port.optional = port.optional && tree.find("on_" + port.name) == nullptr;
   for (const Declared& port : declared_ports(tree)) {
     type.ports.push_back({port.name, port.help("an input"), port.is("optional") || port.find("default") != nullptr,
                           file.base.port_kind(0)});
@@ -224,7 +242,7 @@ yaml::Value wires_by_name(const NodeType& type, const yaml::Value& node) {
   return wires;
 }
 
-// A port without a wire is a constant too.
+// A port without a wire is a constant too. A wire takes the place of the constant that has its port's name.
 yaml::Value plain_constants(const yaml::Value& definition, const yaml::Value& node, const yaml::Value& wires) {
   yaml::Value constants = yaml::Value::map();
   constants.line = definition.find("constants") != nullptr ? definition.find("constants")->line : definition.line;
@@ -235,6 +253,8 @@ yaml::Value plain_constants(const yaml::Value& definition, const yaml::Value& no
   for (const Declared& constant : declared_constants(definition)) {
     const yaml::Value* value = constant_value(constant.name, definition, node);
     if (value == nullptr) continue;
+    // Where the node gives both, the equations refuse the name.
+    if (wires.find(constant.name) != nullptr && node.find(folded(constant.name)) == nullptr) continue;
     const std::optional<bool> truth = parse_number(value->text) ? std::nullopt : parse_boolean(value->text);
     constants.entries.push_back(
         {constant.name, truth ? scalar_at(*truth ? "1" : "0", value->line) : *value, constant.line});
@@ -268,7 +288,7 @@ NodeType parse_type_file(const std::string& text, const std::string& path, const
   file->text = text;
   file->is_shipped = name.empty();
   file->tree = Project::from_text(text, path).tree();
-  const NodeType* base = find_named(registry, is_group_definition(file->tree) ? "Group" : "Equations");
+  const NodeType* base = find_named(registry, base_name(file->tree));
   if (base == nullptr) refuse("{}: this program has no types from files", path);
   file->base = *base;
   try {

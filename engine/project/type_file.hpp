@@ -14,7 +14,7 @@ struct TypeFile {
   std::string path;  // as errors name it
   std::string text;
   yaml::Value tree;
-  NodeType base;                       // Equations or Group
+  NodeType base;                       // Equations, Group or Synapses
   std::vector<std::string> constants;  // as formulas spell them; the type's first properties are these in lower case
   bool is_shipped = false;
 };
