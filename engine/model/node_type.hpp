@@ -49,9 +49,10 @@ struct NodeType {
   bool names_its_inputs = false;      // `inputs` maps any names to sources
   bool allows_open_inputs = false;    // a named input may lead to a group's optional port that has no wire
   std::vector<Property> properties;
-  std::vector<Described> blocks;  // the first is what a wire from the node carries
-  std::string outputs_property;   // in place of `blocks`, one that lists their names
-  std::vector<Described> tasks;   // in running order
+  std::vector<Described> blocks;    // the first is what a wire from the node carries
+  std::string outputs_property;     // in place of `blocks`, one that lists their names
+  bool outputs_its_inputs = false;  // beside `blocks` it has one for each named input
+  std::vector<Described> tasks;     // in running order
 
   // Checks shapes, and declares blocks and tasks. A unit is built before its nodes.
   std::function<void(NodeBuilder&)> build;

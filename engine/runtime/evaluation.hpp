@@ -19,6 +19,7 @@ struct Score {
   double value;  // NaN if no test row has a target
   std::int64_t test_rows;
   std::optional<Confusion> confusion;  // with the accuracy of a loss whose classes have names
+  std::int64_t episodes = 0;           // of a world, in place of test rows
 };
 
 // A single value is the probability of the second of two.
