@@ -75,6 +75,8 @@ static Registry all_types() {
   GANGLION_NODE("Time", edge);
   GANGLION_NODE("Time", pid);
 
+  GANGLION_NODE("Spiking", synapses);
+  GANGLION_NODE("Spiking", firing_rate);
   GANGLION_NODE("Agents", sample);
   GANGLION_NODE("Agents", choose_action);
   GANGLION_NODE("Agents", q_table);

@@ -1,6 +1,7 @@
 #include "engine/compiler/cost_model.hpp"
 
 #include <algorithm>
+#include "engine/ir/patterns.hpp"
 
 namespace ganglion {
 namespace {
@@ -23,6 +24,8 @@ double in_phases(const std::vector<Phase>& phases) {
   constexpr double of_a_command_in_a_row = 0.08;
   constexpr double of_a_branch = 7;
   constexpr double of_a_time_step = 0.8;
+  constexpr double of_a_delivery = 2;
+  constexpr double events_per_microsecond = 4e4;
   constexpr double work_per_microsecond = 4e6;
   double total = 0;
   for (const Phase& phase : phases) {
@@ -33,6 +36,7 @@ double in_phases(const std::vector<Phase>& phases) {
         total += turns_of(first) * in_phases(job.inner) + (first.branch() != nullptr ? of_a_branch : 0);
       if (job.kind == JobKind::recurrence)
         total += turns_of(first) * (job.turn ? estimate_on_gpu(*job.turn) : of_a_time_step);
+      if (delivers_spikes(first)) total += of_a_delivery + real(first.work()) / events_per_microsecond;
       if (job.kind == JobKind::rows) longest_row_job = std::max(longest_row_job, job.commands.size());
       total += real(work_of(job.commands)) / work_per_microsecond;
     }
@@ -48,6 +52,7 @@ double cycles_of_a_slot(const Operand& operand, const Residence& residence) {
     case Storage::mailbox: return residence.spans_grid ? 25 : 5;
     case Storage::global: return residence.moves(operand.block) && !operand.reads() ? 5 : 25;
     case Storage::private_global: return 25;
+    case Storage::spike_route: return 10;
     default: return 0;
   }
 }
@@ -62,8 +67,23 @@ double load_of(const ThreadLayout& layout) {
   return layout.shards > 1 && layout.share() * layout.lanes <= 4 * kernels::warp_lanes ? 0.5 : 1;
 }
 
+// The letters travel, and each spike then takes two loads, one after the other. Routes wait for those together.
+double cycles_of_a_delivery(const SpikeRoute& route, const Residence& residence) {
+  constexpr std::size_t cached_bytes = 20U << 20U;
+  constexpr double loads_in_flight = 8 * workers;
+  const double of_a_load = 2 * residence.blocks[route.targets].bytes() > cached_bytes ? 900 : 450;
+  const double of_travel = residence.spans_grid          ? 1800 + residence.thread_blocks
+                           : residence.thread_blocks > 1 ? 500
+                                                         : 200;
+  const double events = route.events / residence.thread_blocks;
+  return (of_travel + 2 * of_a_load) / route.window / real(std::ssize(residence.routes)) +
+         events * (of_a_load / loads_in_flight + (route.ring_offset ? 0.6 : 1.5)) + (route.ring_offset ? 0 : 450);
+}
+
 double cycles_of(const Command& command, const Plan& plan, bool starts_job) {
   const Residence& residence = *plan.residence;
+  if (spike_command_of(command) == SpikeCommand::deliver)
+    return cycles_of_a_delivery(residence.routes[residence.route_number(command)], residence);
   const ThreadLayout layout = thread_layout_of(command, residence.threads);
   const double slots = layout.slots();
   double per_slot = 4;
@@ -124,13 +144,18 @@ double cycles_of(std::span<const Phase> phases, const Plan& plan) {
 double estimate_on_cpu(const Program& program) {
   constexpr double of_a_command = 0.015;
   constexpr double of_an_element = 1.5e-4;
+  constexpr double of_an_event = 1.2e-3;
   constexpr double of_a_multiply_add = 2.5e-5;
   double total = 0;
   for (const Command& command : program) {
     const auto multiplying = [&] {
       return of_a_command + real(command.work()) * (command.rows == 1 ? of_an_element : of_a_multiply_add);
     };
-    total += command.visit([&](const Launch&) { return of_a_command + real(values_touched(command)) * of_an_element; },
+    const auto launching = [&] {
+      if (delivers_spikes(command)) return real(command.work()) * of_an_event;
+      return has_long_elements(command) ? real(command.work()) : real(values_touched(command)) * of_an_element;
+    };
+    total += command.visit([&](const Launch&) { return of_a_command + launching(); },
                            [&](const Gemm&) { return multiplying(); }, [&](const Convolve&) { return multiplying(); },
                            [&](const Reduce&) { return multiplying(); }, [&](const Host&) { return of_a_command; },
                            [&](const AllReduce&) { return of_a_command; },

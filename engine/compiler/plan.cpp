@@ -6,6 +6,7 @@
 #include "engine/compiler/cost_model.hpp"
 #include "engine/compiler/passes/passes.hpp"
 #include "engine/compiler/slabs.hpp"
+#include "engine/ir/patterns.hpp"
 
 namespace ganglion {
 namespace {
@@ -119,7 +120,8 @@ struct Planner {
 
   // Null unless it should beat a kernel for each phase of each turn.
   std::shared_ptr<const Plan> plan_resident_loop(const Repeat& repeat, const BlockSet& wanted) const {
-    if (std::ranges::any_of(repeat.body, [](const Command& command) { return command.body() != nullptr; }))
+    if (std::ranges::any_of(
+            repeat.body, [](const Command& command) { return command.body() != nullptr || delivers_spikes(command); }))
       return nullptr;
     Program body = repeat.body;
     expand_small_products(body);
@@ -187,6 +189,32 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
   if (passes.fuse && passes.share_memory && plan.round_trips.empty())
     plan.lifetimes = find_lifetimes(plan, blocks, lasting);
   return plan;
+}
+
+std::optional<Plan> make_unobserved_plan(const Program& program, const std::vector<Block>& blocks,
+                                         const std::vector<bool>& kept, Passes passes, Target target) {
+  constexpr double least_saving = 0.1;
+  if (!passes.drop_unread) return std::nullopt;
+  std::vector<bool> still_kept(kept.size());
+  for (BlockId block = 0; block < std::ssize(kept); ++block)
+    still_kept[block] = kept[block] && blocks[block].is_carried();
+  // A branch may not be taken in the last step.
+  for (const Command& command : program) {
+    for (const Operand& operand : command.operands) {
+      if (command.body() != nullptr) still_kept[operand.block] = kept[operand.block];
+    }
+  }
+  const auto time_for = [&](const std::vector<bool>& wanted) {
+    BlockSet live = read_before_written(program);
+    for (BlockId block = 0; block < std::ssize(wanted); ++block) {
+      if (wanted[block]) live.insert(block);
+    }
+    Program needed = program;
+    drop_unread(needed, std::move(live));
+    return estimate_on_cpu(needed);
+  };
+  if (time_for(still_kept) >= (1 - least_saving) * time_for(kept)) return std::nullopt;
+  return make_plan(program, blocks, still_kept, passes, target);
 }
 
 }  // namespace ganglion

@@ -102,6 +102,11 @@ struct Target {
 Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vector<bool>& kept, Passes passes,
                Target target);
 
+// A plan for steps after which nobody looks, if that saves enough. A resident kernel needs none, and on the other GPU
+// executors it would double the time of compiling.
+std::optional<Plan> make_unobserved_plan(const Program& program, const std::vector<Block>& blocks,
+                                         const std::vector<bool>& kept, Passes passes, Target target);
+
 inline std::int64_t ceil_div(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
 
 // Nested jobs too.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "engine/ir/patterns.hpp"
 
 namespace ganglion {
 namespace {
@@ -30,6 +31,7 @@ CommandText command_text(const Command& command, const std::vector<Block>& block
   std::string sizes = fmt::format("{} x {}", command.rows, command.columns);
   if (command.is_product()) sizes += fmt::format(" x {}", command.product().depth);
   if (command.is_batched_product()) sizes = fmt::format("{} times {}", command.product().batch, sizes);
+  if (delivers_spikes(command)) sizes = "for each spike";
   if (command.sharding.shards > 1)
     sizes += command.sharding.by_columns ? ", shared out by columns" : ", shared out by rows";
   return {std::string(action), sizes, fmt::format("{}", fmt::join(written, ", "))};

@@ -82,6 +82,8 @@ GANGLION_INLINE void loop(const Kernel& kernel, Region region) {
   for (int row = region.first_row; row < region.end_row; ++row) {
     if constexpr (kernels::RowKernel<Kernel>) {
       kernel(kernels::Team{}, row, region.end_column);
+    } else if constexpr (Declares<Kernel, kernels::DoesRunsOfColumns>) {
+      kernel.run_of_columns(row, region.first_column, region.end_column);
     } else if constexpr (kernels::GridKernel<Kernel>) {
       loop_over_grid(kernel, row, region);
     } else {

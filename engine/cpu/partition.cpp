@@ -1,6 +1,7 @@
 #include "engine/cpu/partition.hpp"
 
 #include "engine/compiler/slabs.hpp"
+#include "engine/ir/patterns.hpp"
 
 namespace ganglion::cpu {
 namespace {
@@ -120,6 +121,9 @@ bool runs_by_slabs(const Job& job) {
 Partition divide(const Job& job, const std::vector<Stage>& stages, int threads, const std::vector<Block>& blocks,
                  const Repeat* loop) {
   const Command& first = job.commands.front();
+  // Each piece looks at every spike, so more pieces than threads would only repeat that.
+  if (job.commands.size() == 1 && delivers_spikes(first))
+    return {first.rows, grid(edges(first.rows, threads, 1), {0, first.columns})};
   const int slabs = runs_by_slabs(job) ? slabs_of(job.commands, loop) : all_rows_of(first);
   if (runs_by_slabs(job) || !first.is_product()) return {slabs, divide_slabs(job, stages, slabs, threads)};
   return {slabs,

@@ -18,6 +18,7 @@ namespace {
 struct LaunchGroup {
   ResidentSource source;  // of the first
   bool spans_grid = false;
+  bool has_letters = false;  // in scratch memory, where those of an earlier launch would be taken for new
   std::vector<std::span<std::byte>> scratches;
   std::vector<Memory*> memories;
   std::vector<std::byte*> addresses;
@@ -49,12 +50,14 @@ class ResidentExecutor : public Executor {
       const ResidentSource source = write_resident_source(*plan, is_crowded && !residence.spans_grid);
       const auto [place, is_new] = places.try_emplace(print(source.module, Reader::compiler), groups_.size());
       LaunchGroup& group = is_new || residence.spans_grid
-                               ? groups_.emplace_back(LaunchGroup{source, residence.spans_grid})
+                               ? groups_.emplace_back(LaunchGroup{source, residence.spans_grid,
+                                                                  residence.spans_grid || !residence.routes.empty()})
                                : groups_[place->second];
       group.memories.push_back(memory);
       for (const BlockId block : source.blocks) group.addresses.push_back(address_among(group.memories, block));
-      group.addresses.push_back(residence.scratch_bytes > 0 ? allocate(residence.scratch_bytes) : nullptr);
-      if (residence.scratch_bytes > 0) group.scratches.emplace_back(group.addresses.back(), residence.scratch_bytes);
+      group.addresses.push_back(residence.has_scratch() ? allocate(residence.scratch_bytes + residence.lasting_bytes)
+                                                        : nullptr);
+      if (residence.has_scratch()) group.scratches.emplace_back(group.addresses.back(), residence.scratch_bytes);
     }
     for (LaunchGroup& group : groups_) load(group);
     // The other members' blocks are being cleared on streams of their own.
@@ -80,7 +83,9 @@ class ResidentExecutor : public Executor {
       for (LaunchGroup& group : groups_) {
         std::array<void*, 2> parameters{&group.table, &count};
         const LaunchShape& shape = group.source.shape;
-        if (group.spans_grid) gpu_.clear(group.scratches.front());
+        for (const std::span<std::byte> scratch : group.scratches) {
+          if (group.has_letters && !scratch.empty()) gpu_.clear(scratch);
+        }
         (gpu_.*(group.spans_grid ? &Gpu::launch_cooperatively : &Gpu::launch))(
             group.function, std::ssize(group.memories) * shape.thread_blocks, parameters.data(), shape.threads,
             shape.shared_bytes);

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include <cstring>
 #include "engine/ir/operand.hpp"
 #include "kernels/core/grid.hpp"
 
@@ -29,6 +30,14 @@ struct Launch {
   static Launch of(const Kernel& kernel) {
     const auto* bytes = reinterpret_cast<const std::byte*>(&kernel);
     return {&kernel_info<Kernel>(), {bytes, bytes + sizeof kernel}};
+  }
+
+  // Only the values mean anything, and not the views.
+  template <class Kernel>
+  Kernel as() const {
+    Kernel values;
+    std::memcpy(&values, arguments.data(), sizeof values);
+    return values;
   }
 };
 

@@ -57,6 +57,10 @@ std::optional<SourceAndTarget> as_middle_sum(const Command& command) {
   return source_and_target(match_pattern(command, PatternKind::middle_sum));
 }
 
+bool delivers_spikes(const Command& command) { return match_pattern(command, PatternKind::spike_delivery).matches; }
+
+bool has_long_elements(const Command& command) { return match_pattern(command, PatternKind::long_elements).matches; }
+
 bool keeps_to_own_parts(const Command& command) {
   return as_middle_sum(command) || match_pattern(command, PatternKind::own_parts).matches;
 }

@@ -48,6 +48,9 @@ std::optional<SourceAndTarget> as_middle_sum(const Command& command);
 // Whether each launched row keeps to its own equal part of every table.
 bool keeps_to_own_parts(const Command& command);
 
+bool delivers_spikes(const Command& command);
+bool has_long_elements(const Command& command);
+
 std::optional<RowVectorAddition> as_row_vector_addition(const Command& command);
 std::optional<ClampAtZero> as_clamp_at_zero(const Command& command);
 std::optional<ScaledSubtraction> as_scaled_subtraction(const Command& command);

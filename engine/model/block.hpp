@@ -68,6 +68,7 @@ struct Block {
   bool gives_meaning = false;  // a constant without which the weights make no sense, so checkpoints are held to it
   bool may_hold_nan = false;   // as a mark for a missing value
   bool stops_at_nan = false;   // state in which a NaN or an infinity means that the run has blown up
+  bool is_wiring = false;      // a constant of connections, which is costly to make and whose size a setup may change
   bool is_picture = false;     // of a world, one for each copy
   std::optional<SharedArray> table;  // in place of `initial`, for data that may be too large to copy
   std::shared_ptr<const std::vector<std::string>> classes;  // that its values are the indices of
@@ -79,7 +80,8 @@ struct Block {
   bool holds_images() const { return row_kind.value_or(usual_row_kind(shape)) == RowKind::image; }
   bool is_carried() const { return role == Role::weight || role == Role::state; }
   bool can_be_wired() const {
-    return type == ElementType::f32 && role != Role::delta && role != Role::scratch && size() <= largest_block;
+    return type == ElementType::f32 && role != Role::delta && role != Role::scratch && !is_wiring &&
+           size() <= largest_block;
   }
 };
 

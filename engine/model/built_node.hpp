@@ -16,6 +16,7 @@
 namespace ganglion {
 
 class Commands;
+class NodeSetup;
 
 namespace equations {
 struct System;
@@ -103,6 +104,7 @@ struct BuiltNode {
   bool built = false;
   std::vector<BlockId> blocks;
   std::vector<Task> tasks;
+  std::function<void(NodeSetup&)> setup;  // runs once on the device, before the tasks record the step that will run
   std::optional<DataSource> source;
   NodeMeasures measures;
   NodeIo io;

@@ -50,6 +50,8 @@ struct NodeTraits {
 
   // Its values come from outside the network: from data, a world or chance. A type without ports need not say so.
   bool is_source = false;
+  // It plays episodes, and has the blocks that docs/worlds.md lists.
+  bool is_world = false;
 
   // It is a source with `features` and `targets` that can take a Query in place of its own rows.
   bool takes_queries = false;

@@ -53,7 +53,7 @@ void HostRings::drain() {
       const std::int64_t slot = sink.rows % ring.ring.length(0);
       const std::int64_t rows = std::min(given - sink.rows, ring.ring.length(0) - slot);
       std::vector<float> values(rows * ring.ring.length(1));
-      memory_.read_part(ring.ring.id(), slot * ring.ring.length(1), values);
+      memory_.read_part(ring.ring.id(), slot * ring.ring.length(1), std::span(values));
       sink.stream(values);
       sink.rows += rows;
     }

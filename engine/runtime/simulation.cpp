@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/ir/scheduler.hpp"
+#include "engine/runtime/devices/one_off.hpp"
 
 namespace ganglion {
 
@@ -17,9 +18,11 @@ Simulation::Simulation(Model model, const SimulationOptions& options)
   }
   Program program = record_step(model_, Purpose::run);
   backend_ = choose_backend(options.backend, program, model_);
-  if (backend_.passes.use_cudnn) program = record_step(model_, Purpose::run, true);
+
   memory_.emplace(*backend_.device, model_.blocks, options.guard_blocks);
   make_room(options);
+  if (set_up_nodes() || backend_.passes.use_cudnn)
+    program = record_step(model_, Purpose::run, backend_.passes.use_cudnn);
   if (options.stops_at_nan) {
     guard_.emplace(DivergenceGuard::Subject{model_, *backend_.device, *memory_, program,
                                             [this](std::int64_t steps) { rerun(steps); }, options.backend.members});
@@ -42,6 +45,21 @@ void Simulation::make_room(const SimulationOptions& options) {
                   backend_.device->description(), bytes_text(carried), bytes_text(free)));
 }
 
+bool Simulation::set_up_nodes() {
+  bool has_any = false;
+  for (const NodeId id : model_.running_order()) {
+    if (!model_.nodes[id].setup) continue;
+    has_any = true;
+    try {
+      NodeSetup setup(model_.blocks, *memory_);
+      model_.nodes[id].setup(setup);
+    } catch (const InputError& error) {
+      refuse("{}: {}", model_.graph.nodes[id].address, error.what());
+    }
+  }
+  return has_any;
+}
+
 std::string Simulation::streaming_note() const {
   const std::vector<std::string> tables = memory_->tables_on_host();
   if (backend_.device_kind != DeviceKind::cuda || tables.empty()) return "";
@@ -54,7 +72,7 @@ void Simulation::trace_nan_from_here() {
 
 void Simulation::take_constants(const Model& before, const Model& now) {
   for (BlockId id = 0; id < std::ssize(now.blocks); ++id) {
-    if (now.blocks[id].role != Role::constant || !now.blocks[id].initial) continue;
+    if (now.blocks[id].role != Role::constant || !now.blocks[id].initial || now.blocks[id].is_wiring) continue;
     const std::shared_ptr<const Array> values = now.blocks[id].initial();
     const std::shared_ptr<const Array> earlier = before.blocks[id].initial();
     if (values != earlier && *values != *earlier) memory_->write(id, *values);
@@ -71,7 +89,7 @@ void Simulation::take_constants(const Model& before, const Model& now) {
 bool Simulation::check_weights() { return !guard_ || guard_->check_weights(steps_done_); }
 
 void Simulation::rerun(std::int64_t steps) {
-  if (!executor_) executor_ = backend_.device->prepare(plan_, *memory_, backend_.executor);
+  prepare_executors();
   executor_->run(steps);
   tracker_->drain(*memory_, 0, 0);
 }
@@ -84,6 +102,7 @@ Program Simulation::program() const {
 
 void Simulation::observe(const std::vector<std::string>& observed, const std::vector<Tracked>& tracked) {
   executor_.reset();
+  unobserved_executor_.reset();
   for (const Block& ring : std::span(model_.blocks).subspan(own_blocks_)) model_.block_ids.erase(ring.address);
   model_.blocks.resize(own_blocks_);
   plan_for(record_step(model_, Purpose::run, backend_.passes.use_cudnn), observed, tracked);
@@ -101,13 +120,22 @@ void Simulation::plan_for(Program program, const std::vector<std::string>& obser
   tracker_->add_commands(model_, program);
   readable_.resize(model_.blocks.size());
   memory_->renew_from(own_blocks_);
-  plan_ =
-      make_plan(std::move(program), model_.blocks, readable_, backend_.passes, backend_.target(model_.graph.precision));
+  const Target target = backend_.target(model_.graph.precision);
+  unobserved_plan_.reset();
+  if (backend_.device_kind == DeviceKind::cpu)
+    unobserved_plan_ = make_unobserved_plan(program, model_.blocks, readable_, backend_.passes, target);
+  plan_ = make_plan(std::move(program), model_.blocks, readable_, backend_.passes, target);
+}
+
+void Simulation::prepare_executors() {
+  if (executor_) return;
+  if (unobserved_plan_) unobserved_executor_ = backend_.device->prepare(*unobserved_plan_, *memory_, backend_.executor);
+  executor_ = backend_.device->prepare(plan_, *memory_, backend_.executor);
 }
 
 void Simulation::prepare() {
   trace_nan_from_here();  // first, since a block that has no memory yet needs no copy
-  if (!executor_) executor_ = backend_.device->prepare(plan_, *memory_, backend_.executor);
+  prepare_executors();
   if (!rings_) rings_.emplace(model_, *memory_, print_);
 }
 
@@ -115,7 +143,8 @@ void Simulation::run(std::int64_t steps, const OnTrace& on_trace) {
   prepare();
   while (steps > 0) {
     const std::int64_t count = begin_steps(steps);
-    executor_->run(count);
+    if (unobserved_executor_) unobserved_executor_->run(count - 1);
+    executor_->run(unobserved_executor_ ? 1 : count);
     end_steps(count, on_trace);
     steps -= count;
   }

@@ -94,6 +94,8 @@ class Simulation {
   void plan_for(Program program, const std::vector<std::string>& observed, const std::vector<Tracked>& tracked);
   void check_assertions();
   void make_room(const SimulationOptions& options);
+  bool set_up_nodes();  // whether any has a setup
+  void prepare_executors();
   void rerun(std::int64_t steps);
 
   Model model_;
@@ -106,8 +108,10 @@ class Simulation {
   std::vector<NodeId> asserting_;
   std::optional<Tracker> tracker_;
   Plan plan_;
+  std::optional<Plan> unobserved_plan_;  // for all but the last step of a launch
   std::optional<Memory> memory_;
   std::unique_ptr<Executor> executor_;
+  std::unique_ptr<Executor> unobserved_executor_;
   std::optional<HostRings> rings_;
   std::optional<DivergenceGuard> guard_;
   std::int64_t steps_done_ = 0;

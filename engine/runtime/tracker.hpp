@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/model/model.hpp"
-#include "engine/runtime/devices/memory.hpp"
+#include "engine/runtime/spike_raster.hpp"
 
 namespace ganglion {
 
@@ -15,6 +15,9 @@ struct Trace {
   std::int64_t first_step;  // counted from 1
   std::int64_t steps;
   std::vector<Array> blocks;
+  // For each block. One that is tracked as spikes has rows without values above.
+  std::vector<std::vector<Spike>> spikes;
+  std::vector<std::int64_t> bad_steps;  // a step in which its spikes had a value other than 0 and 1, or else 0
 };
 
 using OnTrace = std::function<void(const Trace&)>;
@@ -25,7 +28,9 @@ struct Tracked {
       : address(std::move(address)), most_values(most_values) {}
 
   std::string address;
-  std::int64_t most_values;  // from the block's start
+  std::int64_t most_values;
+  std::int64_t first = 0;  // of the block's values
+  bool as_spikes = false;  // all of it, whatever the two above say
 
   bool operator==(const Tracked&) const = default;
 };
@@ -47,9 +52,11 @@ class Tracker {
  private:
   struct Ring {
     BlockId block;
-    BlockId values;
-    BlockId recorded;
+    BlockId values = -1;
+    BlockId recorded = -1;
     BlockId floats = -1;  // the block itself, or its copy in f32
+    int first = 0;
+    std::optional<SpikeRaster> raster;  // in place of the others
   };
 
   int capacity_ = 0;

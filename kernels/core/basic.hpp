@@ -95,11 +95,12 @@ struct Record {
   Store<> ring;
   InOut<Long> recorded;
   int capacity;
+  int first;  // of the block's values
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     const Long count = recorded(row, 0);
     const Long slot = ring_slot(count, capacity);
-    team.each(columns, [&](int i) { ring[slot * columns + i] = input(row, i); });
+    team.each(columns, [&](int i) { ring[slot * columns + i] = input(row, first + i); });
     team.wait();
     team.once([&] { recorded(row, 0) = count + 1; });
   }
@@ -114,10 +115,11 @@ struct RecordElement {
   int capacity;
   int columns;
   int width;  // of the ring
+  int first;
 
   GANGLION_INLINE void operator()(int row, int column) const {
-    const int index = row * columns + column;
-    if (index < width) ring[ring_slot(*recorded, capacity) * width + index] = input(row, column);
+    const int index = row * columns + column - first;
+    if (index >= 0 && index < width) ring[ring_slot(*recorded, capacity) * width + index] = input(row, column);
   }
 };
 GANGLION_KERNEL(RecordElement)

@@ -40,6 +40,8 @@ enum class PatternKind {
   row_reduction,
   middle_sum,
   own_parts,
+  spike_delivery,
+  long_elements,
 };
 
 // What the kernel computes, in terms that the compiler has rules for. It declares one of these at most.
@@ -146,6 +148,23 @@ struct KeepsToOwnParts {
   static constexpr bool fits = ElementKernel<Kernel>;
 };
 
+// Its rows are teams that share out the connections of this step's spikes, and rows × columns is about how many those
+// are. The CPU gives each thread one run of rows.
+struct DeliversSpikes {
+  static constexpr PatternKind pattern = PatternKind::spike_delivery;
+
+  template <class Kernel>
+  static constexpr bool fits = !ElementKernel<Kernel>;
+};
+
+// Each element is a loop of a microsecond or more, so a few of them are worth a thread of the CPU.
+struct HasLongElements {
+  static constexpr PatternKind pattern = PatternKind::long_elements;
+
+  template <class Kernel>
+  static constexpr bool fits = ElementKernel<Kernel>;
+};
+
 // `lines_from(row)` tells what the kernel adds to `Result`. The CPU can then use that without storing it.
 template <auto Result>
 struct AddsScaledLines {
@@ -219,6 +238,14 @@ struct DoesWholeRows {
   template <class Kernel>
   static constexpr bool fits = requires(const Kernel kernel) {
     { kernel.whole_rows(0, 0, 0) } -> std::same_as<bool>;
+  };
+};
+
+// `run_of_columns(row, first, end)` does those elements in the loops' place. `first` is a multiple of 32.
+struct DoesRunsOfColumns {
+  template <class Kernel>
+  static constexpr bool fits = requires(const Kernel kernel) {
+    kernel.run_of_columns(0, 0, 0);
   };
 };
 

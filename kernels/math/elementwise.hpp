@@ -44,7 +44,7 @@ enum class Function {
   either,
   inverse,
   spike,    // a step, to which equations give a surrogate derivative
-  poisson,  // of a mean, a uniform draw and a normal one
+  poisson,  // of a mean and a uniform draw
   chain,    // a delta times a slope, where a delta of zero stays zero
   count
 };
@@ -116,7 +116,7 @@ GANGLION_INLINE Real formula_value(Function kind, Real a, Real b, Real c) {
 }
 
 GANGLION_INLINE float function_value(Function kind, float a, float b, float c) {
-  return kind == Function::poisson ? poisson_count(a, b, c) : formula_value(kind, a, b, c);
+  return kind == Function::poisson ? poisson_count(a, b) : formula_value(kind, a, b, c);
 }
 
 struct Constants {

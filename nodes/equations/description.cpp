@@ -8,7 +8,6 @@
 #include "nodes/equations/vocabulary.hpp"
 
 namespace ganglion::equations {
-namespace {
 
 SourceFormula read_formula(const std::string& what, const yaml::Value& written, bool is_in_flow) {
   if (!written.is_scalar()) throw LineError(written.line, what + " must be a number or a formula");
@@ -42,7 +41,7 @@ SourceCode read_code(const Properties& properties, const std::string& key) {
   return result;
 }
 
-std::vector<yaml::Entry> entries_of(const Properties& properties, const std::string& key) {
+static std::vector<yaml::Entry> entries_of(const Properties& properties, const std::string& key) {
   return properties.has(key) ? properties.written(key).entries : std::vector<yaml::Entry>{};
 }
 
@@ -54,7 +53,7 @@ std::vector<NamedFormula> read_formulas(const Properties& properties, const std:
   return all;
 }
 
-Declaration read_declaration(const yaml::Entry& entry, const std::vector<std::string>& keys) {
+Declaration read_declaration(const yaml::Entry& entry, const std::vector<std::string>& keys, bool needs_shape) {
   Declaration result{entry.key, entry.line};
   bool has_shape = false;
   for (const yaml::Entry& part : entry.value.entries) {
@@ -74,9 +73,20 @@ Declaration read_declaration(const yaml::Entry& entry, const std::vector<std::st
       throw LineError(part.line, fmt::format("'learn' of '{}' must be true or false", entry.key));
     }
   }
-  if (!has_shape) throw LineError(entry.line, fmt::format("'{0}' needs a shape, as in {0}: {{shape: [4]}}", entry.key));
+  if (needs_shape && !has_shape)
+    throw LineError(entry.line, fmt::format("'{0}' needs a shape, as in {0}: {{shape: [4]}}", entry.key));
   return result;
 }
+
+void require_states(const std::vector<NamedFormula>& derivatives, const std::vector<Declaration>& states) {
+  for (const NamedFormula& each : derivatives) {
+    if (find_named(states, each.name) != nullptr) continue;
+    throw LineError(each.line, fmt::format("'{}' has a derivative, but is not in 'state'.{}", each.name,
+                                           suggest(each.name, names_of(states))));
+  }
+}
+
+namespace {
 
 std::vector<std::string> names_in(const Properties& properties, const std::string& key) {
   return properties.has(key) ? properties.names(key) : std::vector<std::string>{};
@@ -141,11 +151,7 @@ void check_names(const NodeBuilder& builder, const Description& description) {
   for (const NamedFormula& each : description.constants) declare(each.name, each.line, "a constant");
   for (const Declaration& each : description.weights) declare(each.name, each.line, "a weight");
   for (const Declaration& each : description.states) declare(each.name, each.line, "a state");
-  for (const NamedFormula& each : description.derivatives) {
-    if (find_named(description.states, each.name) != nullptr) continue;
-    throw LineError(each.line, fmt::format("'{}' has a derivative, but is not in 'state'.{}", each.name,
-                                           suggest(each.name, names_of(description.states))));
-  }
+  require_states(description.derivatives, description.states);
   for (const std::string& name : description.sequences) {
     if (std::ranges::count(node.input_names, name) > 0 && name != "reset") continue;
     builder.refuse_property("sequences", name == "reset" ? "'reset' acts before the whole step, so it is no sequence"

@@ -68,6 +68,13 @@ struct Description {
   NodeId owner = root_node;  // of the weights
 };
 
+// These read the parts, and throw a LineError.
+SourceFormula read_formula(const std::string& what, const yaml::Value& written, bool is_in_flow);
+SourceCode read_code(const Properties& properties, const std::string& key);
+std::vector<NamedFormula> read_formulas(const Properties& properties, const std::string& key, const char* what);
+Declaration read_declaration(const yaml::Entry& entry, const std::vector<std::string>& keys, bool needs_shape = true);
+void require_states(const std::vector<NamedFormula>& derivatives, const std::vector<Declaration>& states);
+
 // Throws a LineError, also if two things have one name.
 Description read_description(const NodeBuilder& builder);
 

@@ -277,7 +277,7 @@ std::vector<Builtin> builtins() {
           {"uniform", {"x"}, 0, [](In x) { return draw(x, Op::uniform, x.has(0) ? x[0] : Tensor{}); }},
           {"poisson", {"mean"}, 1, [](In x) {
              const Tensor mean = x[0];
-             return apply(Function::poisson, {mean, draw(x, Op::uniform, mean), draw(x, Op::normal, mean)});
+             return apply(Function::poisson, {mean, draw(x, Op::uniform, mean)});
            }}};
 }
 

@@ -109,6 +109,11 @@ void Operations::apply(const Term& term, const std::vector<Argument>& arguments,
     if (view) view = element_operand(*view);
   }
   steps_.emplace_back([in, numbers, live, function = term.function, out](Commands& commands) {
+    if (function == Function::poisson) {
+      return commands.launch(kernels::CountPoisson{view_or_none<float>(commands, in[0]), live[0], commands.view(*in[1]),
+                                                   commands.view(out), numbers[0]},
+                             out.shape());
+    }
     const kernels::Apply fixed{view_or_none<float>(commands, in[0]),
                                view_or_none<float>(commands, in[1]),
                                view_or_none<float>(commands, in[2]),

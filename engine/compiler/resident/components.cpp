@@ -14,7 +14,14 @@ std::pair<int, int> shape_of(const Command& command) {
 
 }  // namespace
 
-Components::Components(const Draft& draft) : moving_(moving_blocks(draft)) {
+Components::Components(const Draft& draft) : whole_(moving_blocks(draft)) {
+  // A team that fills one row, as from a stream, cannot be shared out.
+  for_each_plain_command(draft.program, [&](const Command& command) {
+    if (command.launch() == nullptr || command.is_by_element() || command.rows > 1 || command.columns == 1) return;
+    for (const Operand& operand : command.operands) {
+      if (operand.writes() && operand.width == command.columns) whole_.insert(operand.block);
+    }
+  });
   // A block takes the shape of its first writer, or else of its first reader.
   std::vector<Component> shapes;
   for (const bool takes_readers : {false, true}) {
@@ -53,7 +60,7 @@ Components::Components(const Draft& draft) : moving_(moving_blocks(draft)) {
 }
 
 bool Components::may_link(const Command& command, const Operand& operand) const {
-  if (operand.reach != Reach::own || !operand.covers_block || moving_.contains(operand.block) || command.is_product() ||
+  if (operand.reach != Reach::own || !operand.covers_block || whole_.contains(operand.block) || command.is_product() ||
       is_recording(command))
     return false;
   // Only sums are put together from the parts of several thread blocks.

@@ -33,7 +33,7 @@ class Components {
  private:
   bool may_link(const Command& command, const Operand& operand) const;
 
-  BlockSet moving_;  // these stay whole
+  BlockSet whole_;  // in every thread block
   std::vector<Component> all_;
   std::map<BlockId, std::size_t> of_block_;
 };

@@ -28,6 +28,9 @@ class Sharder {
         mark_if_sharded(operand.block);
       }
     });
+    for (const SpikeRoute& route : residence.routes) {
+      for (const BlockId token : {route.bits, route.coarse}) residence.placements[token].storage = Storage::spike_route;
+    }
     // What never changes can be read from anywhere.
     for_each_plain_command(program, [&](const Command& command) {
       for (const Operand& operand : command.operands) {
@@ -80,6 +83,7 @@ class Sharder {
 
   // Whether each thread block touches only values that it holds.
   bool is_local(const Command& command, Sharding sharding, const Operand& operand) const {
+    if (spike_command_of(command) != SpikeCommand::none && !is_elementwise(command, operand)) return true;
     if (!is_sharded(operand.block)) {
       const bool is_only_stored =
           is_recording(command, operand) || (residence_.moves(operand.block) && !read_.contains(operand.block));
@@ -101,12 +105,14 @@ class Sharder {
   }
 
   void shard(Command command, Program& program) {
-    if (is_recording(command) && command.launch()->kernel->by_row && is_sharded(command.operands[0].block)) {
+    if (is_recording(command) && is_sharded(command.operands[0].block)) {
       const Component& home = *components_.of(command.operands[0].block);
       const auto [rows, columns, sharding] = launch_over(home);
       return record_by_element(command, rows, columns, sharding, blocks_, program);
     }
     command.sharding = sharding_of(command);
+    // Copies of a ring would each add to its fine cells.
+    if (spike_command_of(command) == SpikeCommand::take && command.sharding.shards < shards()) ++violations_;
     if (command.sharding.by_columns && command.launch() != nullptr && !command.is_by_element()) ++violations_;
     std::vector<BlockId> changed;
     for (Operand& operand : command.operands) {

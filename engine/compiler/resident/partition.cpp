@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/compiler/resident/components.hpp"
+#include "engine/compiler/resident/rewriting.hpp"
 
 namespace ganglion::resident {
 namespace {
@@ -55,6 +56,13 @@ class Partitioner {
     }
     for (Component& component : components_.all())
       component.split = component.size() >= large_values ? Split::rows : Split::none;
+    for_each_plain_command(program_, [&](const Command& command) {
+      const Component* targets = spike_command_of(command) == SpikeCommand::take ? components_.of(command) : nullptr;
+      // The targets of synapses are shared out however few they are, and along their longer axis.
+      if (targets != nullptr)
+        components_.all()[targets - components_.all().data()].split =
+            targets->columns > targets->rows ? Split::columns : Split::rows;
+    });
     Score best = rewrite();
     constexpr int most_rounds = 4;
     for (int round = 0; round < most_rounds && improve(best); ++round) {

@@ -22,6 +22,9 @@ std::optional<Draft> slice_batch(const Repeat& repeat, int groups, const std::ve
 // Makes one element command of two copies that together rotate an array, as a stencil's neighbours come about.
 void merge_rotations(Program& program, const std::vector<Block>& blocks);
 
+// Gives each Synapses node a route, and leaves its commands only the operands that the other passes must see.
+void find_spike_routes(Draft& draft);
+
 // Turns reductions and products with a vector into Reduce commands, where that pays.
 void find_reductions(Draft& draft);
 
@@ -68,8 +71,15 @@ bool place_blocks(Plan& plan, const BlockSet& carried, const BlockSet& wanted, i
 // Gives room in shared memory to the blocks that are still global, as far as it goes.
 bool allocate_shared_memory(Plan& plan, int bytes);
 
+// After the partition. Returns the shared memory that the routes must have.
+int share_spike_routes(Draft& draft);
+
+// Behind the other blocks, where a ring gets room if some is left.
+void place_spike_routes(Residence& residence, int letters_bytes, int shared_bytes);
+
 // Whether the operand is a ring that the command only ever stores to.
 bool is_recording(const Command& command, const Operand& operand);
 bool is_recording(const Command& command);
+bool records_spikes(const Command& command);
 
 }  // namespace ganglion::resident

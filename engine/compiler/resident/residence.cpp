@@ -4,7 +4,10 @@
 
 #include "base/text.hpp"
 #include "engine/compiler/resident/passes.hpp"
+#include "engine/compiler/resident/rewriting.hpp"
+#include "engine/ir/patterns.hpp"
 #include "kernels/core/basic.hpp"
+#include "kernels/core/raster.hpp"
 
 namespace ganglion::resident {
 namespace {
@@ -56,13 +59,18 @@ BlockSet carried_blocks(const Program& program) {
   return carried;
 }
 
+bool records_spikes(const Command& command) {
+  return command.launch() != nullptr && command.launch()->kernel == &kernel_info<kernels::RecordSpikes>();
+}
+
 bool is_recording(const Command& command, const Operand& operand) {
   return command.launch() != nullptr && operand.reach == Reach::anywhere &&
          (command.launch()->kernel == &kernel_info<kernels::Record>() ||
-          command.launch()->kernel == &kernel_info<kernels::RecordElement>());
+          command.launch()->kernel == &kernel_info<kernels::RecordElement>() || records_spikes(command));
 }
 
 bool is_recording(const Command& command) {
+  if (command.launch() != nullptr && command.launch()->kernel == &kernel_info<kernels::CountRecord>()) return true;
   return std::ranges::any_of(command.operands, [&](const Operand& operand) { return is_recording(command, operand); });
 }
 
@@ -103,6 +111,11 @@ std::string find_obstacle(const Program& program) {
     if (const std::vector<std::string> tasks = command.host_tasks(); !tasks.empty())
       return fmt::format("'{}' waits for the host", tasks.front());
   }
+  std::string plastic;
+  for_each_plain_command(program, [&](const Command& command) {
+    if (delivers_spikes(command) && spike_command_of(command) == SpikeCommand::none) plastic = command.task;
+  });
+  if (!plastic.empty()) return fmt::format("'{}' has plastic synapses", plastic);
   if (command_count(program) > most_commands)
     return fmt::format("a step has {} commands, and one kernel takes {}", with_commas(command_count(program)),
                        most_commands);
@@ -115,7 +128,10 @@ std::string find_obstacle(const Program& program) {
 int threads_for(const Program& program) {
   constexpr std::int64_t work_of_a_barrier = 6;
   constexpr std::int64_t most_work = 2000;
-  return work_of(program) <= std::min(most_work, work_of_a_barrier * command_count(program)) ? 1 : workers;
+  bool has_spikes = false;  // whose routes work warp by warp
+  for_each_plain_command(program, [&](const Command& command) { has_spikes = has_spikes || delivers_spikes(command); });
+  return !has_spikes && work_of(program) <= std::min(most_work, work_of_a_barrier * command_count(program)) ? 1
+                                                                                                            : workers;
 }
 
 StepParts parts_of(const Plan& plan) {

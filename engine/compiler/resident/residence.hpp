@@ -14,6 +14,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "engine/compiler/resident/spike_routes.hpp"
 #include "engine/compiler/resident/thread_layout.hpp"
 
 namespace ganglion {
@@ -32,6 +33,7 @@ enum class Storage {
   temporary,       // a register, from one command of a job to the next
   local,           // an array of the only thread
   mailbox,         // through which the thread blocks send each other their shards
+  spike_route,     // which finds its own places
 };
 
 struct Placement {
@@ -80,9 +82,11 @@ struct Residence {
   bool has_early_phase = false;  // the producer warp runs the first phase during the step before
   bool has_late_phase = false;   // and the last during the step after
   std::map<BlockId, Placement> placements;
+  std::vector<SpikeRoute> routes;
   int shared_bytes = 0;
-  int scratch_bytes = 0;  // of device memory, which is zero at the start of each launch
-  int slots = 0;          // the registers of a thread that hold blocks
+  std::int64_t scratch_bytes = 0;  // of device memory, which is zero at the start of each launch
+  std::int64_t lasting_bytes = 0;  // behind those, and zero only at the start of the first
+  int slots = 0;                   // the registers of a thread that hold blocks
 
   BlockId add_block(Block block, Origin origin = {});
 
@@ -90,6 +94,8 @@ struct Residence {
   std::int64_t waves_on(const Chip& chip) const;  // in which a population takes a step
   bool has_producer_warp() const { return has_early_phase || has_late_phase; }
   bool is_mailbox(BlockId block) const;
+  bool has_scratch() const { return scratch_bytes + lasting_bytes > 0; }
+  std::size_t route_number(const Command& command) const;  // only of a SpikeCommand
   bool moves(BlockId block) const { return origins[block].turn_stride != 0; }
 
   // Of one copy or stage.

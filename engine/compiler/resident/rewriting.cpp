@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "engine/compiler/resident/passes.hpp"
 #include "engine/ir/commands.hpp"
 #include "engine/ir/strided_operands.hpp"
 #include "kernels/core/basic.hpp"
+#include "kernels/core/raster.hpp"
 
 namespace ganglion::resident {
 
@@ -44,8 +46,15 @@ void record_by_element(const Command& record, int rows, int columns, Sharding sh
     return BlockRef(record.operands[operand].block, blocks[record.operands[operand].block]);
   };
   Commands commands(blocks, program, record.task);
-  commands.launch(kernels::RecordElement{ref(0), ref(2), ref(1), ref(1).length(0), columns, record.columns}, rows,
-                  columns);
+  if (records_spikes(record)) {
+    const int words = record.launch()->as<kernels::RecordSpikes>().words;
+    commands.launch(kernels::RecordSpikes{ref(0), ref(1), ref(2), ref(3), columns, words}, rows, columns);
+    program.back().sharding = sharding;
+    return;
+  }
+  const int first = record.launch()->as<kernels::Record>().first;
+  commands.launch(kernels::RecordElement{ref(0), ref(2), ref(1), ref(1).length(0), columns, record.columns, first},
+                  rows, columns);
   program.back().sharding = sharding;
   commands.launch(kernels::CountRecord{ref(2)}, 1, 1);
 }

@@ -26,7 +26,8 @@ Command make_copy(const std::string& task, const Operand& from, const Operand& t
 // Of an operand that is elementwise, as [rows..., columns].
 StridedLayout element_layout_of(const Command& command, const Operand& operand);
 
-// A Record as two launches, of which the first is over `rows` × `columns` values of its block.
+// A Record as two launches, of which the first is over `rows` × `columns` values of its block. A RecordSpikes is only
+// launched anew.
 void record_by_element(const Command& record, int rows, int columns, Sharding sharding,
                        const std::vector<Block>& blocks, Program& program);
 

@@ -125,7 +125,7 @@ void allocate_scratch(Residence& residence, const std::map<BlockId, Need>& needs
     placement.offset = static_cast<int>(bytes);
     bytes += ceil_div(static_cast<std::int64_t>(residence.blocks[block].bytes()) * copies, alignment) * alignment;
   }
-  residence.scratch_bytes = static_cast<int>(bytes);
+  residence.scratch_bytes = bytes;
 }
 
 }  // namespace

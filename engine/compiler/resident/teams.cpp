@@ -36,6 +36,7 @@ void record_matrices_by_element(Draft& draft) {
 
 std::optional<Plan> arrange(Draft draft, const BlockSet& wanted, bool with_producer_warp, int shared_bytes,
                             Precision precision) {
+  const int letters_bytes = share_spike_routes(draft);
   const BlockSet needed = needed_blocks(draft);
   const BlockSet carried = carried_blocks(draft.program);
   // One warp needs no wider barrier, so each of these is at most one phase.
@@ -53,7 +54,10 @@ std::optional<Plan> arrange(Draft draft, const BlockSet& wanted, bool with_produ
                     std::back_inserter(plan.phases));
   std::ranges::move(late, std::back_inserter(plan.phases));
   send_early(plan.phases, *plan.residence);
-  return place_blocks(plan, carried, wanted, shared_bytes) ? std::optional(std::move(plan)) : std::nullopt;
+  if (letters_bytes > shared_bytes || !place_blocks(plan, carried, wanted, shared_bytes - letters_bytes))
+    return std::nullopt;
+  place_spike_routes(*plan.residence, letters_bytes, shared_bytes);
+  return plan;
 }
 
 // Whether a block that a thread block changes, or reads much of in every step, has found no room on the chip.
@@ -80,6 +84,7 @@ class TeamChooser {
       : draft_(std::move(draft)), context_(context), is_loop_(is_loop) {
     expose_broadcasts(draft_.program, draft_.residence.blocks);
     merge_rotations(draft_.program, draft_.residence.blocks);
+    find_spike_routes(draft_);
     context_.simplify(draft_.program, written_blocks(draft_.program));
     unrecorded_ = draft_;
     std::erase_if(unrecorded_.program, [](const Command& command) { return is_recording(command); });

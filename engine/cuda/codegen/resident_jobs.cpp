@@ -6,11 +6,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "engine/cuda/codegen/spike_route_source.hpp"
 
 namespace ganglion::cuda {
 
 using resident::Method;
 using resident::Placement;
+using resident::SpikeCommand;
 using resident::Storage;
 
 namespace {
@@ -59,9 +61,17 @@ void ResidentJobWriter::write(Code& code, std::span<const Phase> phases) {
   for (const Phase& phase : phases) {
     // Not left to the hazards, since blocks of different phases may have the same room in shared memory.
     if (&phase != phases.data()) code.barrier(ThreadLayout::whole_team(phase.front().threads).scope());
+    const auto delivers = [](const Job& job) {
+      return resident::spike_command_of(job.commands.front()) == SpikeCommand::deliver;
+    };
+    int deliveries = 0;
     for (const Job& job : phase) {
       code.comment(tasks_of(job.commands));
-      if (job.only_in_last_step) {
+      if (delivers(job)) {
+        const Command& command = job.commands.front();
+        write_delivery(code, residence_, command, route_of(command), deliveries++,
+                       static_cast<int>(std::ranges::count_if(phase, delivers)), accesses(command, job.threads));
+      } else if (job.only_in_last_step) {
         code.if_uniform("is_last", [&] { write(code, job); });
       } else {
         code.scope([&] { write(code, job); });
@@ -109,9 +119,12 @@ void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
   bool must_unroll = job.threads == 1;
   HeldOperands registers(context_);
   Code work;
+  const ThreadLayout layout = resident::thread_layout_of(job.commands.front(), job.threads);
+  const int batch = batch_of(layout);
+  Transfers transfers{batch};
   for (const Command& command : job.commands) {
     Accesses direct;
-    const std::string kernel = kernel_expression(command, [&](const Operand& operand) {
+    const auto view_of = [&](const Operand& operand) {
       const MemoryAccess touch = access(command, operand, job.threads);
       // A kernel may ask whether a view is empty, which the compiler can tell only of a register.
       const bool is_one_value = operand.reach == Reach::single || resident::is_elementwise(command, operand);
@@ -122,15 +135,19 @@ void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
       if (operand.reach != Reach::own) return view(operand);
       must_unroll = true;
       return ViewSource::of_register(context_.pointer(operand.block) + "[slot]");
-    });
+    };
+    if (resident::spike_command_of(command) != SpikeCommand::none) {
+      const auto own = std::ranges::find_if(
+          command.operands, [&](const Operand& operand) { return resident::is_elementwise(command, operand); });
+      write_spike_element(command, "*" + view_of(*own).pointer, job.threads, transfers, work);
+      continue;
+    }
+    const std::string kernel = kernel_expression(command, view_of);
     work.call(kernel,
               {in_whole_launch(command, Slicing::rows, "row"), in_whole_launch(command, Slicing::columns, "column")},
               direct);
   }
 
-  const ThreadLayout layout = resident::thread_layout_of(job.commands.front(), job.threads);
-  const int batch = batch_of(layout);
-  Transfers transfers{batch};
   for (const HeldOperands::Held& held : registers.all()) {
     transfers.declarations.declare(context_.type(held.operand.block), fmt::format("{}[{}]", held.name, batch), "{}");
     add_transfers(code, held, transfers);
@@ -156,6 +173,21 @@ void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
     });
   });
   if (!transfers.receipts.empty() && residence_.spans_grid) code.barrier(SyncScope::warp);
+}
+
+std::string ResidentJobWriter::route_of(const Command& command) const {
+  return context_.pointer(residence_.routes[residence_.route_number(command)].coarse);
+}
+
+void ResidentJobWriter::write_spike_element(const Command& command, const std::string& value, int threads,
+                                            Transfers& transfers, Code& work) const {
+  const std::string route = route_of(command);
+  if (resident::spike_command_of(command) == SpikeCommand::post)
+    return work.call(route + ".post", {value, "row", "column"}, accesses(command, threads));
+  const std::string sums = context_.symbols.add(Symbols::local, "arrivals");
+  transfers.declarations.declare("Long", fmt::format("{}[{}]", sums, transfers.batch), "{}");
+  transfers.loads.assign(sums + "[e]", route + ".peek(row, column)");
+  work.call(route + ".take", {sums + "[e]", "row", "column", value}, accesses(command, threads));
 }
 
 void ResidentJobWriter::add_transfers(Code& before, const HeldOperands::Held& held, Transfers& transfers) const {

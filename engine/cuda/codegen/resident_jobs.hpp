@@ -34,6 +34,9 @@ class ResidentJobWriter {
   void write_repeat(Code& code, const Job& job);
   void write_elements(Code& code, const Job& job) const;
   void write_rows(Code& code, const Job& job) const;
+  void write_spike_element(const Command& command, const std::string& value, int threads, Transfers& transfers,
+                           Code& work) const;
+  std::string route_of(const Command& command) const;
   void add_transfers(Code& before, const HeldOperands::Held& held, Transfers& transfers) const;
   void write_reduction(Code& code, const Job& job) const;
   void write_product(Code& code, const Job& job) const;

@@ -52,7 +52,7 @@ class ResidentWriter {
 
     Code code;
     code.assign("table", fmt::format("table + blockIdx.x / {} * {}", residence_.thread_blocks, table_.size() + 1));
-    if (residence_.scratch_bytes > 0)
+    if (residence_.has_scratch())
       code.declare("Byte* const", "scratch", fmt::format("in_global<Byte>(table[{}])", table_.size()));
     code.declare("extern __shared__ __align__(16) float", "shared[]");
     code.append(storage_.declarations);
@@ -87,6 +87,7 @@ class ResidentWriter {
       code.barrier(whole_block());
       step(code, "round", parts_.main);
     });
+    code.append(storage_.flushes);
     // The producer warp records the last step between these two.
     if (residence_.has_producer_warp()) code.barrier(whole_block());
     code.barrier(everyone());

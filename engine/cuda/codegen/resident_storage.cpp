@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/cuda/codegen/resident_jobs.hpp"
+#include "engine/cuda/codegen/spike_route_source.hpp"
 
 namespace ganglion::cuda {
 namespace {
@@ -113,8 +114,11 @@ class StorageWriter {
 ResidentStorage write_storage(const resident::Residence& residence, Symbols& symbols,
                               const std::function<std::string(BlockId)>& in_memory) {
   ResidentStorage storage;
-  for (const auto& [block, placement] : residence.placements)
-    StorageWriter(residence, block, storage).write(symbols, in_memory);
+  for (const auto& [block, placement] : residence.placements) {
+    if (placement.storage != resident::Storage::spike_route)
+      StorageWriter(residence, block, storage).write(symbols, in_memory);
+  }
+  write_spike_routes(residence, symbols, in_memory, storage);
   return storage;
 }
 

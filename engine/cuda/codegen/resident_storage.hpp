@@ -13,6 +13,7 @@ struct ResidentStorage {
   Code in_each_step;  // the declarations of those whose addresses change
   Code setup;         // by all threads
   Code loads;         // by the workers, as the stores are
+  Code flushes;       // after the last step, while the other thread blocks are still there
   Code stores;        // by one thread block of the group
   Code shard_stores;  // by each
 };

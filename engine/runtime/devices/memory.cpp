@@ -123,14 +123,6 @@ Array Memory::read(BlockId id) {
   return values;
 }
 
-void Memory::read_part(BlockId id, std::int64_t first, std::span<float> values) {
-  device_.download(std::as_writable_bytes(values), address(id) + first * sizeof(float));
-}
-
-void Memory::write_part(BlockId id, std::int64_t first, std::span<const float> values) {
-  device_.upload(address(id) + first * sizeof(float), std::as_bytes(values));
-}
-
 void Memory::run(const Command& command, const AllReduce& sum) {
   std::vector<std::span<float>> summed;
   for (const Operand& operand : command.operands)

@@ -25,6 +25,7 @@ class Memory {
   void leave_tables_on_host(std::size_t room);
   std::vector<std::string> tables_on_host() const;
 
+  Device& device() const { return device_; }
   const std::vector<Block>& blocks() const { return blocks_; }
   bool is_guarded() const { return !guard_.empty(); }
   bool is_allocated(BlockId id) const { return addresses_[id] != nullptr; }
@@ -41,8 +42,16 @@ class Memory {
   void renew_from(BlockId first);
 
   Array read(BlockId id);
-  void read_part(BlockId id, std::int64_t first, std::span<float> values);
-  void write_part(BlockId id, std::int64_t first, std::span<const float> values);
+  // `first` counts values of the span's type.
+  template <class T>
+  void read_part(BlockId id, std::int64_t first, std::span<T> values) {
+    device_.download(std::as_writable_bytes(values), address(id) + first * sizeof(T));
+  }
+  template <class T>
+  void write_part(BlockId id, std::int64_t first, std::span<T> values) {
+    device_.upload(address(id) + first * sizeof(T), std::as_bytes(values));
+  }
+
   void write(BlockId id, const Array& values);
   void reset(BlockId id);
 

@@ -1,0 +1,118 @@
+// What kernels need whose work is a few events among many zeros. Whole numbers add up exactly in any order, so these
+// atomics keep a run repeatable.
+#pragma once
+
+#include "kernels/core/portable.hpp"
+
+#ifndef __CUDACC__
+#include <algorithm>
+#include <array>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+#endif
+
+namespace ganglion::kernels {
+
+constexpr int word_bits = 32;
+
+GANGLION_INLINE constexpr int words_for(int bits) { return (bits + word_bits - 1) / word_bits; }
+
+// Returns the value before.
+GANGLION_INLINE int atomic_increment(int& counter) {
+#ifdef __CUDACC__
+  return atomicAdd(&counter, 1);
+#else
+  return __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+GANGLION_INLINE void atomic_or(int& word, Word bits) {
+#ifdef __CUDACC__
+  atomicOr(&word, static_cast<int>(bits));
+#else
+  __atomic_fetch_or(&word, static_cast<int>(bits), __ATOMIC_RELAXED);
+#endif
+}
+
+// Takes the lowest bit that is set out of `bits`, and returns its number.
+GANGLION_INLINE int take_lowest_bit(Word& bits) {
+#ifdef __CUDACC__
+  const int number = __ffs(static_cast<int>(bits)) - 1;
+#else
+  const int number = __builtin_ctz(bits);
+#endif
+  bits &= bits - 1;
+  return number;
+}
+
+// The first place from `first` to `end` for which `is_below` is false. It is true for all places before that one.
+template <class Test>
+GANGLION_INLINE int partition_point(int first, int end, Test is_below) {
+  while (first < end) {
+    const int middle = first + (end - first) / 2;
+    if (is_below(middle)) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return first;
+}
+
+#ifndef __CUDACC__
+
+// A bit for each of up to 32 values that is not zero. It has no branch, since spikes cannot be predicted.
+template <class T>
+GANGLION_INLINE Word nonzero_bits(const T* values, int count) {
+  Word bits = 0;
+  if (count < word_bits) {
+    for (int i = 0; i < count; ++i) bits |= values[i] != 0 ? 1U << i : 0;
+    return bits;
+  }
+#ifdef __x86_64__
+  // Left to the compiler, this takes three times as long.
+  const auto load = [&](int i) { return _mm_loadu_ps(reinterpret_cast<const float*>(values + i)); };
+  const auto zeros = [&](int i) {
+    if constexpr (sizeof(T) == sizeof(float)) return _mm_castps_si128(_mm_cmpeq_ps(load(i), _mm_setzero_ps()));
+    const __m128 halves =
+        _mm_or_ps(_mm_shuffle_ps(load(i), load(i + 2), 0x88), _mm_shuffle_ps(load(i), load(i + 2), 0xDD));
+    return _mm_cmpeq_epi32(_mm_castps_si128(halves), _mm_setzero_si128());
+  };
+  const auto sixteen = [&](int i) {
+    return static_cast<Word>(_mm_movemask_epi8(
+        _mm_packs_epi16(_mm_packs_epi32(zeros(i), zeros(i + 4)), _mm_packs_epi32(zeros(i + 8), zeros(i + 12)))));
+  };
+  return ~(sixteen(0) | sixteen(16) << 16U);
+#else
+#pragma omp simd reduction(| : bits)
+  for (int i = 0; i < word_bits; ++i) bits |= values[i] != 0 ? 1U << i : 0;
+  return bits;
+#endif
+}
+
+// Calls `body(i)` for each i from `first` to `end` whose value is not zero.
+template <class T, class Body>
+GANGLION_INLINE void each_nonzero(const T* values, int first, int end, Body body) {
+  // All are found before any is visited, so that few loops end where the processor does not expect it.
+  constexpr int longest_run = 1024;
+  constexpr int usual_count = 2;
+  std::array<int, longest_run + usual_count> found;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  while (first < end) {
+    int count = 0;
+    for (const int stop = first + std::min(longest_run, end - first); first < stop; first += word_bits) {
+      Word bits = nonzero_bits(values + first, stop - first);
+      for (int turn = 0; turn < usual_count; ++turn) {
+        found[count] = first + std::countr_zero(bits);
+        count += bits != 0 ? 1 : 0;
+        bits &= bits - 1;
+      }
+      while (bits != 0) found[count++] = first + take_lowest_bit(bits);
+    }
+    for (int i = 0; i < count; ++i) body(found[i]);
+  }
+}
+
+#endif
+
+}  // namespace ganglion::kernels
