@@ -236,7 +236,7 @@ GANGLION_KERNEL(SortConnections, HasLongElements)
 
 // An element gives the connections of one neuron their weights and delays, and sums them up in a row of `summaries`.
 struct DrawValues {
-  enum Summary { shortest_delay, longest_delay, largest_weight, bad_post, bad_repeat, width };
+  enum Summary { shortest_delay, longest_delay, largest_weight, is_bad, bad_post, bad_repeat, width };
 
   Table<int> places;
   Table<int> lengths;
@@ -256,7 +256,7 @@ struct DrawValues {
     int shortest = ring.slots;
     int longest = 0;
     float largest = 0;
-    summary[bad_post] = -1;
+    summary[is_bad] = 0;
     PairMachine machine{&numbers[0], projection.random_key(), projection.first_pre + row, -1};
     for (int place = places[row]; place < places[row] + lengths[row]; ++place) {
       machine.repeat = targets[place] == machine.post ? machine.repeat + 1 : 0;
@@ -264,6 +264,7 @@ struct DrawValues {
       values.run(machine);
       if (!is_delay(machine.results[PairMachine::delay], ring.slots) ||
           !is_weight(machine.results[PairMachine::weight])) {
+        summary[is_bad] = 1;
         summary[bad_post] = machine.post;
         summary[bad_repeat] = machine.repeat;
         return;

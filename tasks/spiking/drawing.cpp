@@ -130,7 +130,7 @@ class Drawer {
       fill(*order_[index], own, lengths[index]);
       std::ranges::transform(own, lengths[index], own.begin(), std::plus{});
     }
-    wiring_.shortest_delay = std::min(wiring_.shortest_delay, wiring_.longest_delay);
+    wiring_.shortest_delay = std::clamp(wiring_.shortest_delay, 1, wiring_.longest_delay);
     if (!has_interleaved_units()) return;
     const std::vector<int> whole(totals.begin(), totals.end());
     memory_.write_part(lengths_.id(), 0, std::span(whole));
@@ -205,7 +205,7 @@ class Drawer {
     std::vector<std::array<int, DrawValues::width>> summaries(projection.neurons());
     memory_.read_part(summaries_.id(), 0, std::span(summaries));
     for (int pre = projection.settings.first_pre; const auto& summary : summaries) {
-      if (summary[DrawValues::bad_post] >= 0) {
+      if (summary[DrawValues::is_bad] != 0) {
         projection.values_of(pre, summary[DrawValues::bad_post], summary[DrawValues::bad_repeat], most);
         refuse("{} gives a weight or a delay at the very edge of its range", projection.what);
       }
