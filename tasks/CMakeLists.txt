@@ -1,4 +1,4 @@
-add_folder_library(tasks USES ganglion_engine ganglion_kernels)
+add_folder_library(tasks USES ganglion_engine ganglion_kernels HOT spiking/wiring.cpp)
 
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}/kernels/*)
 list(REMOVE_ITEM folders core CMakeLists.txt)

@@ -17,6 +17,8 @@ namespace {
 // A thread must have at least this to do, or handing over the work and its data takes longer.
 constexpr double least_microseconds = 3;
 
+// A job shorter than this takes less time than handing it over.
+constexpr double least_microseconds_for_another = 0.3;
 // Taking a piece from a list costs about a tenth of a microsecond, so short regions go several to a piece.
 constexpr double least_microseconds_of_a_piece = 2;
 
@@ -151,7 +153,9 @@ class CpuExecutor : public Executor {
     const std::size_t regions = job.regions();
     const double of_a_region = microseconds / static_cast<double>(regions);
     const std::size_t sharers = std::min<std::size_t>(threads, regions);
-    const std::size_t first = sharers == lists.size() ? 0 : std::ranges::min_element(loads) - loads.begin();
+    const std::size_t first = sharers == lists.size() || microseconds < least_microseconds_for_another
+                                  ? 0
+                                  : std::ranges::min_element(loads) - loads.begin();
     for (int region = 0; region < job.regions(); ++region) {
       const std::size_t thread = (first + region * sharers / regions) % lists.size();
       std::vector<Piece>& list = lists[thread];

@@ -70,6 +70,7 @@ struct Block {
   bool stops_at_nan = false;   // state in which a NaN or an infinity means that the run has blown up
   bool is_wiring = false;      // a constant of connections, which is costly to make and whose size a setup may change
   bool is_picture = false;     // of a world, one for each copy
+  BlockId summary = -1;  // a working block in which kernels note things about this one; a write by the host zeroes it
   std::optional<SharedArray> table;  // in place of `initial`, for data that may be too large to copy
   std::shared_ptr<const std::vector<std::string>> classes;  // that its values are the indices of
   // For state that a checkpoint of format 1 lacks, or holds in another form: its values, from what that does hold.

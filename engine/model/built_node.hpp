@@ -16,6 +16,7 @@
 namespace ganglion {
 
 class Commands;
+class Memory;
 class NodeSetup;
 
 namespace equations {
@@ -104,7 +105,8 @@ struct BuiltNode {
   bool built = false;
   std::vector<BlockId> blocks;
   std::vector<Task> tasks;
-  std::function<void(NodeSetup&)> setup;  // runs once on the device, before the tasks record the step that will run
+  std::function<void(NodeSetup&)> setup;     // runs once on the device, before the tasks record the step that will run
+  std::function<void(Memory&)> adopt_state;  // runs before the next step, once the host has changed any block
   std::optional<DataSource> source;
   NodeMeasures measures;
   NodeIo io;

@@ -67,6 +67,11 @@ std::string Simulation::streaming_note() const {
 }
 
 void Simulation::trace_nan_from_here() {
+  if (std::exchange(has_outside_change_, false)) {
+    for (const BuiltNode& node : model_.nodes) {
+      if (node.adopt_state) node.adopt_state(*memory_);
+    }
+  }
   if (guard_) guard_->arm(steps_done_);
 }
 

@@ -56,6 +56,7 @@ class Simulation {
 
   // After a write to the memory itself, which the steps since that copy would not repeat.
   void note_outside_change() {
+    has_outside_change_ = true;
     if (guard_) guard_->disarm();
   }
 
@@ -102,6 +103,7 @@ class Simulation {
   BlockId own_blocks_;  // those before the tracker's
   bool observes_outputs_;
   bool forgets_failures_;
+  bool has_outside_change_ = false;
   Printer print_;
   Backend backend_;
   std::vector<bool> readable_;

@@ -7,6 +7,7 @@
 #ifndef __CUDACC__
 #include <algorithm>
 #include <array>
+#include <type_traits>
 #ifdef __x86_64__
 #include <emmintrin.h>
 #endif
@@ -62,46 +63,45 @@ GANGLION_INLINE int partition_point(int first, int end, Test is_below) {
 
 #ifndef __CUDACC__
 
-// A bit for each of up to 32 values that is not zero. It has no branch, since spikes cannot be predicted.
+// A bit for each of up to 32 values that equals zero. It has no branch, since spikes cannot be predicted.
 template <class T>
-GANGLION_INLINE Word nonzero_bits(const T* values, int count) {
-  Word bits = 0;
-  if (count < word_bits) {
-    for (int i = 0; i < count; ++i) bits |= values[i] != 0 ? 1U << i : 0;
-    return bits;
-  }
+GANGLION_INLINE Word zero_bits(const T* values, int count) {
 #ifdef __x86_64__
   // Left to the compiler, this takes three times as long.
   const auto load = [&](int i) { return _mm_loadu_ps(reinterpret_cast<const float*>(values + i)); };
-  const auto zeros = [&](int i) {
-    if constexpr (sizeof(T) == sizeof(float)) return _mm_castps_si128(_mm_cmpeq_ps(load(i), _mm_setzero_ps()));
-    const __m128 halves =
-        _mm_or_ps(_mm_shuffle_ps(load(i), load(i + 2), 0x88), _mm_shuffle_ps(load(i), load(i + 2), 0xDD));
-    return _mm_cmpeq_epi32(_mm_castps_si128(halves), _mm_setzero_si128());
+  const auto four = [&](int i) {
+    if constexpr (std::is_same_v<T, float>) return _mm_castps_si128(_mm_cmpeq_ps(load(i), _mm_setzero_ps()));
+    __m128 words = load(i);
+    if constexpr (sizeof(T) == 8)
+      words = _mm_or_ps(_mm_shuffle_ps(words, load(i + 2), 0x88), _mm_shuffle_ps(words, load(i + 2), 0xDD));
+    return _mm_cmpeq_epi32(_mm_castps_si128(words), _mm_setzero_si128());
   };
-  const auto sixteen = [&](int i) {
-    return static_cast<Word>(_mm_movemask_epi8(
-        _mm_packs_epi16(_mm_packs_epi32(zeros(i), zeros(i + 4)), _mm_packs_epi32(zeros(i + 8), zeros(i + 12)))));
+  const auto sixteen = [&](int i) -> Word {
+    if constexpr (sizeof(T) == 1)
+      return _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_castps_si128(load(i)), _mm_setzero_si128()));
+    return _mm_movemask_epi8(
+        _mm_packs_epi16(_mm_packs_epi32(four(i), four(i + 4)), _mm_packs_epi32(four(i + 8), four(i + 12))));
   };
-  return ~(sixteen(0) | sixteen(16) << 16U);
-#else
-#pragma omp simd reduction(| : bits)
-  for (int i = 0; i < word_bits; ++i) bits |= values[i] != 0 ? 1U << i : 0;
-  return bits;
+  if (count >= word_bits) return sixteen(0) | sixteen(16) << 16U;
 #endif
+  Word bits = 0;
+  for (int i = 0; i < std::min(count, word_bits); ++i) bits |= values[i] == 0 ? 1U << i : 0;
+  return bits;
 }
 
-// Calls `body(i)` for each i from `first` to `end` whose value is not zero.
-template <class T, class Body>
-GANGLION_INLINE void each_nonzero(const T* values, int first, int end, Body body) {
-  // All are found before any is visited, so that few loops end where the processor does not expect it.
+// Calls `body(i)` for each i from `first` to `end` whose value is zero, or is not. All are found before any is visited,
+// so that few loops end where the processor does not expect it.
+template <bool IsZero, class T, class Body>
+GANGLION_INLINE void each_where(const T* values, int first, int end, Body body) {
   constexpr int longest_run = 1024;
-  constexpr int usual_count = 2;
-  std::array<int, longest_run + usual_count> found;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  constexpr int usual_count = 3;
+  std::array<int, longest_run + 1> found;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   while (first < end) {
     int count = 0;
     for (const int stop = first + std::min(longest_run, end - first); first < stop; first += word_bits) {
-      Word bits = nonzero_bits(values + first, stop - first);
+      Word bits = zero_bits(values + first, stop - first);
+      if (!IsZero) bits ^= stop - first < word_bits ? (1U << (stop - first)) - 1 : ~0U;
+#pragma GCC unroll 3
       for (int turn = 0; turn < usual_count; ++turn) {
         found[count] = first + std::countr_zero(bits);
         count += bits != 0 ? 1 : 0;
@@ -110,6 +110,22 @@ GANGLION_INLINE void each_nonzero(const T* values, int first, int end, Body body
       while (bits != 0) found[count++] = first + take_lowest_bit(bits);
     }
     for (int i = 0; i < count; ++i) body(found[i]);
+  }
+}
+
+// For values of which hardly any is not zero, as with spikes.
+template <class T, class Body>
+GANGLION_INLINE void each_nonzero(const T* values, int first, int end, Body body) {
+  constexpr int group = 128;
+  for (; first < end; first += group) {
+    const int count = std::min(group, end - first);
+    if (count == group) {
+      Word any = 0;
+#pragma GCC unroll 16
+      for (int i = 0; i < group; ++i) any |= std::bit_cast<Word>(values[first + i]);
+      if (any == 0) continue;
+    }
+    each_where<false>(values, first, first + count, body);
   }
 }
 

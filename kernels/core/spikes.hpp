@@ -73,9 +73,12 @@ struct Ring {
   GANGLION_INLINE int cell(int slot, int row, int unit) const { return (slot * batch + row) * units + unit; }
 };
 
+// `is_empty` may be missing. It has a byte for each cell, which is 1 only if that cell is zero. Where few spikes
+// arrive, the CPU looks through these and not through the cells.
 struct TakeArrivals {
   Store<Long> coarse;
   Store<Long> fine;
+  Store<Byte> is_empty;
   One<Long> runs;
   Out<> output;
   Ring ring;
@@ -97,8 +100,13 @@ struct TakeArrivals {
 #ifndef __CUDACC__
   GANGLION_INLINE void run_of_columns(int row, int first, int end) const {
     const int start = ring.cell(static_cast<int>(*runs % ring.slots), row, 0);
+    if (!is_empty) {
+      for (int column = first; column < end; ++column) output(row, column) = take(start + column);
+      return;
+    }
     std::fill(&output(row, first), &output(row, first) + (end - first), 0.0F);
-    each_nonzero(&coarse[start], first, end, [&](int column) { output(row, column) = take(start + column); });
+    each_where<true>(&is_empty[start], first, end, [&](int column) { output(row, column) = take(start + column); });
+    std::fill(&is_empty[start + first], &is_empty[start + first] + (end - first), 1);
   }
 #endif
 };
@@ -216,13 +224,16 @@ struct DeliverSpikes {
   Table<int> starts;
   Table<int> targets;
   Table<> weights;
+  Table<> common_weights;  // of each neuron's connections, or NaN if they differ
   Store<Long> coarse;
   Store<Long> fine;
+  Store<Byte> is_empty;
   Ring ring;
   SpikeHistory history;
   Sharing sharing;
   int shortest_delay;
 
+#ifdef __CUDACC__
   GANGLION_INLINE void add(Synapse synapse, float scaled_value, int slot, int row) const {
     const int cell = ring.cell(ring.later(slot, ring.delay(synapse.target)), row, ring.post(synapse.target));
     ring.fixed.add(synapse.weight * scaled_value, coarse[cell], fine[cell]);
@@ -230,7 +241,6 @@ struct DeliverSpikes {
 
   GANGLION_INLINE Synapse synapse(int place) const { return {targets[place], weights[place]}; }
 
-#ifdef __CUDACC__
   GANGLION_INLINE void operator()(Team team, int team_number, int /*columns*/) const {
     const auto slot = static_cast<int>(now[0] % ring.slots);
     sharing.each_connection<4>(
@@ -263,34 +273,63 @@ struct DeliverSpikes {
     return partition_point(low, high, is_below);
   }
 
+  // Each spike's connections lie elsewhere in memory, so they are fetched while those of the spike before are added.
   GANGLION_INLINE bool whole_rows(int first_team, int end_team, int /*columns*/) const {
     const int first_unit = sharing.edge(first_team, ring.units);
     const int end_unit = sharing.edge(end_team, ring.units);
     const auto slot = static_cast<int>(now[0] % ring.slots);
     for (int row = 0; row < history.batch; ++row) {
-      for (int word = history.first / word_bits; word < words_for(history.end); ++word) {
-        for (Word left = bits[row * history.words() + word]; left != 0;) {
+      int waiting = -1;
+      const auto add_waiting = [&] {
+        if (waiting < 0) return;
+        add_all(first_onto(first_unit, starts[waiting], starts[waiting + 1]),
+                first_onto(end_unit, starts[waiting], starts[waiting + 1]), common_weights[waiting],
+                values[row * history.neurons + waiting] * ring.fixed.scale, slot, row);
+      };
+      const int* words = &bits[row * history.words()];
+      each_nonzero(words, history.first / word_bits, words_for(history.end), [&](int word) {
+        for (Word left = words[word]; left != 0;) {
           const int neuron = word * word_bits + take_lowest_bit(left);
-          add_all(first_onto(first_unit, starts[neuron], starts[neuron + 1]),
-                  first_onto(end_unit, starts[neuron], starts[neuron + 1]),
-                  values[row * history.neurons + neuron] * ring.fixed.scale, slot, row);
+          prefetch(neuron, first_unit, end_unit);
+          add_waiting();
+          waiting = neuron;
         }
-      }
+      });
+      add_waiting();
     }
     return true;
   }
 
-  GANGLION_INLINE void add_all(int first, int end, float scaled_value, int slot, int row) const {
-    if (shortest_delay < ring.slots) {
-      for (int place = first; place < end; ++place) add(synapse(place), scaled_value, slot, row);
-      return;
+  GANGLION_INLINE void prefetch(int neuron, int first_unit, int end_unit) const {
+    constexpr int of_a_line = 16;
+    constexpr int most = 48 * of_a_line;  // by then the processor has noticed
+    const Long count = starts[neuron + 1] - starts[neuron];
+    const Long first = std::max<Long>(0, count * first_unit / ring.units - of_a_line);
+    const Long end = std::min({count, count * end_unit / ring.units + of_a_line, first + most});
+    for (Long place = starts[neuron] + first; place < starts[neuron] + end; place += of_a_line) {
+      __builtin_prefetch(&targets[place]);
+      if (is_nan(common_weights[neuron])) __builtin_prefetch(&weights[place]);
     }
-    // With one delay for all, every spike arrives in the slot that has just been taken.
-    const Long start = ring.cell(slot, row, 0) - Long{Word(ring.target(0, ring.slots))};
-    for (int place = first; place < end; ++place) {
-      const Long cell = start + Word(targets[place]);
-      ring.fixed.add(weights[place] * scaled_value, coarse[cell], fine[cell]);
-    }
+  }
+
+  GANGLION_INLINE void add_all(int first, int end, float common_weight, float scaled_value, int slot, int row) const {
+    const auto each_cell = [&](auto add_to) {
+      const auto visit = [&](auto cell_of) {
+#pragma GCC unroll 2
+        for (int place = first; place < end; ++place) add_to(place, cell_of(targets[place]));
+        for (int place = first; is_empty && place < end; ++place) is_empty[cell_of(targets[place])] = 0;
+      };
+      if (shortest_delay < ring.slots)
+        return visit(
+            [&](int target) { return ring.cell(ring.later(slot, ring.delay(target)), row, ring.post(target)); });
+      // With one delay for all, every spike arrives in the slot that has just been taken.
+      visit([start = ring.cell(slot, row, 0) - Long{Word(ring.target(0, ring.slots))}](int target) {
+        return start + Word(target);
+      });
+    };
+    if (const float term = common_weight * scaled_value; fabsf(term) >= FixedPoint::least_coarse_term)
+      return each_cell([&, whole = static_cast<Long>(term)](int /*place*/, Long cell) { coarse[cell] += whole; });
+    each_cell([&](int place, Long cell) { ring.fixed.add(weights[place] * scaled_value, coarse[cell], fine[cell]); });
   }
 #endif
 };

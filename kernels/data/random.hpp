@@ -34,4 +34,41 @@ struct Draw {
 };
 GANGLION_KERNEL(Draw, SwitchesOn<&Draw::kind>)
 
+// Uniform values, of which four neighbours share the words of one count. On the CPU that takes a quarter of the time.
+struct DrawUniform {
+  One<Long> key;
+  One<Long> runs;
+  Out<> output;
+  int columns;
+  int first;  // the elements that other ranks draw before these
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const auto element = static_cast<Word>(first + row * columns + column);
+    const RandomBits bits = random_bits(*key, *runs, element / 4);
+    output(row, column) =
+        unit_uniform(element % 4 < 2 ? (element % 2 == 0 ? bits.x : bits.y) : (element % 2 == 0 ? bits.z : bits.w));
+  }
+
+#ifndef __CUDACC__
+  GANGLION_INLINE void run_of_columns(int row, int column, int end) const {
+    const int start = first + row * columns;
+    for (; column < end && (start + column) % 4 != 0; ++column) (*this)(row, column);
+    const int fours = (end - column) / 4;
+    const Long own_key = *key;
+    const Long run = *runs;
+    float* values = &output(row, 0) + column;
+#pragma omp simd
+    for (int each = 0; each < fours; ++each) {
+      const RandomBits bits = random_bits(own_key, run, Word((start + column) / 4 + each));
+      values[4 * each] = unit_uniform(bits.x);
+      values[4 * each + 1] = unit_uniform(bits.y);
+      values[4 * each + 2] = unit_uniform(bits.z);
+      values[4 * each + 3] = unit_uniform(bits.w);
+    }
+    for (column += 4 * fours; column < end; ++column) (*this)(row, column);
+  }
+#endif
+};
+GANGLION_KERNEL(DrawUniform, DoesRunsOfColumns)
+
 }  // namespace ganglion::kernels

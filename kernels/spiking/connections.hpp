@@ -283,6 +283,20 @@ struct DrawValues {
 };
 GANGLION_KERNEL(DrawValues, HasLongElements)
 
+struct FindCommonWeights {
+  Table<int> starts;
+  Table<> weights;
+  Out<> common_weights;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    int place = starts[row];
+    const float first = place < starts[row + 1] ? weights[place] : 0;
+    while (place < starts[row + 1] && weights[place] == first) ++place;
+    common_weights(row, column) = place == starts[row + 1] ? first : not_a_number();
+  }
+};
+GANGLION_KERNEL(FindCommonWeights, HasLongElements)
+
 // Sums the weights between some presynaptic neurons and some units. The lists that `starts` divides are those of each
 // neuron, or with `ids` those of each unit, and each is sorted by the other end, which is in `ends`.
 struct PictureConnections {

@@ -116,7 +116,7 @@ class PlasticBuilder {
     add_code("pre", Stage::forward, run, std::int64_t{wiring_.end_neuron - wiring_.first_neuron} * run.counts.delays);
     builder_.add_task(
         "transmit", Stage::forward,
-        tasks::launch(kernels::TakeArrivals{arrivals_.coarse, arrivals_.fine, arrivals_.runs, output, run.ring},
+        tasks::launch(kernels::TakeArrivals{arrivals_.coarse, arrivals_.fine, {}, arrivals_.runs, output, run.ring},
                       output));
     builder_.add_task("transmit", Stage::latch, tasks::launch(mark, pre));
   }

@@ -9,6 +9,36 @@ namespace {
 
 using SetUpConnections = std::function<void(Wiring&, NodeSetup&)>;
 
+Array scales_of(const Wiring& wiring) {
+  const kernels::FixedPoint fixed = wiring.ring(1).fixed;
+  return Array::of_floats({2}, std::array{fixed.scale, fixed.fine_scale});
+}
+
+// Sums that were on their way under other weights, as in a checkpoint, may be in other units.
+void convert_arrivals(const Arrivals& arrivals, const BlockRef& scales, const Wiring& wiring, Memory& memory) {
+  const Array given = memory.read(scales.id());
+  if (given == scales_of(wiring)) return;
+  const kernels::FixedPoint before{given.values<float>()[0], given.values<float>()[1]};
+  const kernels::FixedPoint now = wiring.ring(1).fixed;
+  Array coarse = memory.read(arrivals.coarse.id());
+  Array fine = memory.read(arrivals.fine.id());
+  for (std::int64_t cell = 0; cell < element_count(coarse.shape); ++cell) {
+    kernels::Long whole = coarse.values<std::int64_t>()[cell];
+    kernels::Long rest = fine.values<std::int64_t>()[cell];
+    const float term = (whole % 2 == 0 ? before.sum(whole) : before.sum(whole, rest)) * now.scale;
+    if (!(std::abs(term) < 0x1p62F))
+      refuse("the spikes in '{}' are too large beside the new weights; load the checkpoint instead of resuming it",
+             memory.blocks()[arrivals.coarse.id()].address);
+    whole = rest = 0;
+    now.add(term, whole, rest);
+    coarse.values<std::int64_t>()[cell] = whole;
+    fine.values<std::int64_t>()[cell] = rest;
+  }
+  memory.write(arrivals.coarse.id(), coarse);
+  memory.write(arrivals.fine.id(), fine);
+  memory.write(scales.id(), scales_of(wiring));
+}
+
 void add_transmission(NodeBuilder& builder, const BlockRef& pre, const Wiring& estimate, const ConnectionBlocks& blocks,
                       const SetUpConnections& set_up) {
   const auto wiring = std::make_shared<Wiring>(estimate);
@@ -18,6 +48,12 @@ void add_transmission(NodeBuilder& builder, const BlockRef& pre, const Wiring& e
   const BlockRef bits = builder.add_block("spike_bits", Role::scratch,
                                           {estimate.batch, kernels::words_for(estimate.neurons)}, ElementType::i32);
   const BlockRef values = builder.add_block("spike_values", Role::scratch, pre.shape());
+  const BlockRef common_weights = add_wiring(builder, "common_weights", estimate.neurons, ElementType::f32);
+  BlockRef is_empty;
+  if (estimate.reaches_few_units()) {
+    is_empty = builder.add_block("is_empty", Role::scratch, arrivals.coarse.shape(), ElementType::u8);
+    builder.edit(arrivals.coarse).summary = is_empty.id();
+  }
   builder.built().io.assertion = Assertion{
       arrivals.failed_run,
       fmt::format("'pre' holds a NaN or a value beyond ±{}, which no sum has room for; if that is meant, scale it down "
@@ -25,7 +61,7 @@ void add_transmission(NodeBuilder& builder, const BlockRef& pre, const Wiring& e
                   with_commas(static_cast<std::int64_t>(estimate.largest_spike())))};
 
   builder.add_task("transmit", Stage::forward, [=](Commands& commands) {
-    commands.launch(kernels::TakeArrivals{arrivals.coarse, arrivals.fine, arrivals.runs, output,
+    commands.launch(kernels::TakeArrivals{arrivals.coarse, arrivals.fine, is_empty, arrivals.runs, output,
                                           wiring->ring(wiring->longest_delay)},
                     output);
   });
@@ -36,10 +72,10 @@ void add_transmission(NodeBuilder& builder, const BlockRef& pre, const Wiring& e
     const kernels::Sharing sharing =
         Wiring::sharing(bits.size(), estimate.connections / (own.end_neuron - own.first_neuron));
     commands.launch(kernels::MarkSpikes{pre, arrivals.runs, bits, values, arrivals.failed_run, now, history}, pre);
-    commands.launch(
-        kernels::DeliverSpikes{bits, values, now, blocks.starts, blocks.targets, blocks.weights, arrivals.coarse,
-                               arrivals.fine, own.ring(own.longest_delay), history, sharing, own.shortest_delay},
-        sharing.teams, estimate.columns_for(sharing));
+    commands.launch(kernels::DeliverSpikes{bits, values, now, blocks.starts, blocks.targets, blocks.weights,
+                                           common_weights, arrivals.coarse, arrivals.fine, is_empty,
+                                           own.ring(own.longest_delay), history, sharing, own.shortest_delay},
+                    sharing.teams, estimate.columns_for(sharing));
     tasks::count_run(arrivals.runs).execute(commands);
   });
 
@@ -48,13 +84,20 @@ void add_transmission(NodeBuilder& builder, const BlockRef& pre, const Wiring& e
   picture.ends = blocks.targets;
   picture.weights = blocks.weights;
   picture.end_mask = estimate.ring(1).post(-1);
+  const BlockRef scales = builder.add_block("in_flight_scales", Role::state, {2});
+  builder.edit(scales).initial = [wiring] { return std::make_shared<const Array>(scales_of(*wiring)); };
+  builder.built().adopt_state = [=](Memory& memory) { convert_arrivals(arrivals, scales, *wiring, memory); };
   builder.built().setup = [=, matrix = builder.own_block("matrix")](NodeSetup& setup) {
     Wiring drawn = estimate;
     set_up(drawn, setup);
     *wiring = drawn;
     setup.block(arrivals.coarse).shape = setup.block(arrivals.fine).shape =
         Arrivals::shape_for(drawn, drawn.longest_delay, setup.memory().device().free_bytes());
-    run_once(setup.memory(), [&](Commands& commands) { commands.launch(picture, matrix); });
+    if (is_empty) setup.block(is_empty).shape = setup.block(arrivals.coarse).shape;
+    run_once(setup.memory(), [&](Commands& commands) {
+      commands.launch(kernels::FindCommonWeights{blocks.starts, blocks.weights, common_weights}, drawn.neurons, 1);
+      commands.launch(picture, matrix);
+    });
   };
 }
 

@@ -11,6 +11,7 @@
 #include "kernels/math/join.hpp"
 #include "kernels/math/reduce.hpp"
 #include "tasks/data/random.hpp"
+#include "tasks/launch.hpp"
 #include "tasks/layers/embedding.hpp"
 
 namespace ganglion::equations {
@@ -291,12 +292,16 @@ void Operations::draw(const Term& term, const Located& result) {
   NodeBuilder& builder = storage_.builder();
   const std::string name = fmt::format("draw-{}", term.parameters[0]);
   const BlockRef out = storage_.block(result.view.block);
-  const tasks::Draw task{
-      .stream = {builder.add_random_key(name + "-key"), builder.add_counter(name + "-runs"),
-                 builder.noise_offset(name, out)},
-      .output = out,
-      .distribution = term.op == Op::normal ? kernels::Distribution::normal : kernels::Distribution::uniform};
-  steps_.emplace_back([task](Commands& commands) { task.execute(commands); });
+  const tasks::Draw task{.stream = {builder.add_random_key(name + "-key"), builder.add_counter(name + "-runs"),
+                                    builder.noise_offset(name, out)},
+                         .output = out,
+                         .distribution = kernels::Distribution::normal};
+  steps_.emplace_back([task, is_normal = term.op == Op::normal](Commands& commands) {
+    if (is_normal) return task.execute(commands);
+    const auto& [key, runs, first] = task.stream;
+    commands.launch(kernels::DrawUniform{key, runs, task.output, task.output.columns(), first}, task.output);
+    tasks::count_run(runs).execute(commands);
+  });
 }
 
 }  // namespace ganglion::equations

@@ -10,6 +10,8 @@
 namespace ganglion::spiking {
 namespace {
 
+constexpr int steps_between_spikes = 500;  // 20 Hz in steps of 0.1 ms
+
 int bits_for(std::int64_t count) { return static_cast<int>(std::bit_width<std::uint64_t>(count - 1)); }
 
 // The bits that the largest weight takes. With 39, a weight of a 16,000th of it is still added whole to a coarse cell.
@@ -48,8 +50,9 @@ kernels::Sharing Wiring::sharing(std::int64_t words, std::int64_t length) {
           static_cast<int>(chunks)};
 }
 
+bool Wiring::reaches_few_units() const { return connections / steps_between_spikes < units / 2; }
+
 int Wiring::columns_for(kernels::Sharing sharing, int cost) const {
-  constexpr int steps_between_spikes = 500;  // 20 Hz in steps of 0.1 ms
   return static_cast<int>(
       std::clamp<std::int64_t>(connections * batch * cost / steps_between_spikes / sharing.teams, 1, 1 << 20));
 }

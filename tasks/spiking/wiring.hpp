@@ -31,6 +31,9 @@ struct Wiring {
   // For the spikes in `words` words of bits, of which each leads to about `length` connections.
   static kernels::Sharing sharing(std::int64_t words, std::int64_t length);
 
+  // Whether most units get nothing in a usual step.
+  bool reaches_few_units() const;
+
   // The columns of such a launch, which tell the cost model how much work a usual step is.
   int columns_for(kernels::Sharing sharing, int cost = 1) const;
 };

@@ -148,6 +148,7 @@ void Memory::write(BlockId id, const Array& values) {
     throw std::logic_error("values of another type or size are written to " + blocks_[id].address);
   }
   device_.upload(address(id), values.bytes);
+  if (blocks_[id].summary >= 0) reset(blocks_[id].summary);
 }
 
 void Memory::reset(BlockId id) {
