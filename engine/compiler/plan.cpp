@@ -193,7 +193,7 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
 
 std::optional<Plan> make_unobserved_plan(const Program& program, const std::vector<Block>& blocks,
                                          const std::vector<bool>& kept, Passes passes, Target target) {
-  constexpr double least_saving = 0.1;
+  constexpr double least_saving = 0.02;  // of an estimate that overrates what fuses
   if (!passes.drop_unread) return std::nullopt;
   std::vector<bool> still_kept(kept.size());
   for (BlockId block = 0; block < std::ssize(kept); ++block)

@@ -28,6 +28,7 @@ Simulation::Simulation(Model model, const SimulationOptions& options)
                                             [this](std::int64_t steps) { rerun(steps); }, options.backend.members});
   }
   plan_for(std::move(program), options.observed, options.tracked);
+  note_outside_change();  // whoever made it may fill its memory before the first step
 }
 
 void Simulation::make_room(const SimulationOptions& options) {

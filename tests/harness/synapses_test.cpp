@@ -178,7 +178,8 @@ TEST_P(StaticSynapses, ShareOutTheirTargetsOnTheChip) {
   const resident::Residence& residence = *simulation->plan().residence;
   EXPECT_GE(residence.thread_blocks, GetParam().thread_blocks);
   EXPECT_EQ(residence.routes.size(), GetParam().synapses.size());
-  EXPECT_EQ(residence.routes[0].ring_offset.has_value(), GetParam().name != "ring_in_memory");
+  const bool has_large_ring = GetParam().name == "ring_in_memory" || GetParam().name == "fan_out";
+  EXPECT_NE(residence.routes[0].ring_offset.has_value(), has_large_ring);
 }
 
 TEST_P(StaticSynapses, GpuSumsWhatArrives) {
