@@ -12,7 +12,18 @@ function(embed_files target function)
     string(APPEND entries "      {\"${name}\", {&${symbol}[0], &${symbol}_end[0]}},\n")
   endforeach()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  # ccache does not see what the assembler reads, and would give an old object. So the source includes the files' sums.
+  set(sums ${CMAKE_CURRENT_BINARY_DIR}/${function}_sums.hpp)
+  add_custom_command(
+    OUTPUT ${sums}
+    COMMAND ${CMAKE_COMMAND} -E echo "#if 0" > ${sums}
+    COMMAND ${CMAKE_COMMAND} -E sha256sum ${EMBED_FILES} >> ${sums}
+    COMMAND ${CMAKE_COMMAND} -E echo "#endif" >> ${sums}
+    DEPENDS ${EMBED_FILES}
+    COMMENT "Summing the files of ${function}"
+    VERBATIM)
   file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include "@function@_sums.hpp"
 #include "kernels/core/embedded.hpp"
 
 @data@
@@ -24,6 +35,6 @@ std::span<const EmbeddedFile> @function@() {
 }
 }
 ]])
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${EMBED_FILES}")
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${sums})
   target_sources(${target} PRIVATE ${source})
 endfunction()
