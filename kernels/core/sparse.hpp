@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <type_traits>
+#include <utility>
 #ifdef __x86_64__
 #include <emmintrin.h>
 #endif
@@ -89,27 +90,32 @@ GANGLION_INLINE Word zero_bits(const T* values, int count) {
   return bits;
 }
 
-// Calls `body(i)` for each i from `first` to `end` whose value is zero, or is not. All are found before any is visited,
-// so that few loops end where the processor does not expect it.
+// Calls `body(i)` for each i from `first` to `end` whose value is zero, or is not, in no particular order. Words with
+// bits left go back into a queue, so that no loop ends where the processor does not expect it.
 template <bool IsZero, class T, class Body>
 GANGLION_INLINE void each_where(const T* values, int first, int end, Body body) {
-  constexpr int longest_run = 1024;
-  constexpr int usual_count = 3;
-  std::array<int, longest_run + 1> found;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  struct Found {
+    Word bits;
+    int first;
+  };
+  constexpr int most_words = 128;
+  std::array<Found, most_words> queue;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   while (first < end) {
     int count = 0;
-    for (const int stop = first + std::min(longest_run, end - first); first < stop; first += word_bits) {
+    for (const int stop = first + std::min(most_words * word_bits, end - first); first < stop; first += word_bits) {
       Word bits = zero_bits(values + first, stop - first);
       if (!IsZero) bits ^= stop - first < word_bits ? (1U << (stop - first)) - 1 : ~0U;
-#pragma GCC unroll 3
-      for (int turn = 0; turn < usual_count; ++turn) {
-        found[count] = first + std::countr_zero(bits);
-        count += bits != 0 ? 1 : 0;
-        bits &= bits - 1;
-      }
-      while (bits != 0) found[count++] = first + take_lowest_bit(bits);
+      queue[count] = {bits, first};
+      count += bits != 0 ? 1 : 0;
     }
-    for (int i = 0; i < count; ++i) body(found[i]);
+    while (count > 0) {
+      for (int i = 0, words = std::exchange(count, 0); i < words; ++i) {
+        Found found = queue[i];
+        body(found.first + take_lowest_bit(found.bits));
+        queue[count] = found;
+        count += found.bits != 0 ? 1 : 0;
+      }
+    }
   }
 }
 
