@@ -116,16 +116,18 @@ struct SpikeRoute {
 
   GANGLION_INLINE void take(Long sum, int row, int unit, float& output) const {
     output = ring.fixed.sum(sum);
-    if (sum == 0) return;
     const int cell = ring.cell(slot, row, unit);
-    (is_on_chip ? on_chip[own_cell(slot, row, unit)] : coarse[cell]) = 0;
-    if ((sum & 1) == 0) return;
+    if (is_on_chip) on_chip[own_cell(slot, row, unit)] = 0;
+    if (!is_on_chip && sum != 0) coarse[cell] = 0;
+    if (__builtin_expect((Word(sum) & 1U) == 0, true)) return;
     output = ring.fixed.sum(sum, static_cast<Long>(atomicExch(reinterpret_cast<unsigned long long*>(fine + cell), 0)));
   }
 
   GANGLION_INLINE void post(float value, int row, int neuron) const {
     const int index = row * history.neurons + neuron;
-    if (value == 0 || !history.has(neuron) || (source_share > 0 && index / source_share != block())) return;
+    if (__builtin_expect(value == 0, true) || !history.has(neuron) ||
+        (source_share > 0 && index / source_share != block()))
+      return;
     if (!history.allows(value)) return note_failure(*failed_run, runs);
     send(1 + atomicAdd(posted, 1),
          SpikeLetter::of(exchange, Word(index) << SpikeLetter::turn_bits | turn, bits_of(value)));
@@ -144,14 +146,15 @@ struct SpikeRoute {
     if (turn > 0) deliver<Threads / warp_lanes, 1>(0);
   }
 
-  GANGLION_INLINE SpikeLetter* letter(int sender, int number) const {
+  GANGLION_INLINE SpikeLetter* letter(int sender, Word number) const {
     const int box = static_cast<int>(exchange % 2) * Blocks + sender;
-    return number < near_letters ? near + (box * near_letters + number) : far + (Long{box} * most_letters + number);
+    return number < Word(near_letters) ? near + (box * near_letters + number)
+                                       : far + (Long{box} * most_letters + number);
   }
 
-  GANGLION_INLINE void send(int number, SpikeLetter sent) const {
+  GANGLION_INLINE void send(Word number, SpikeLetter sent) const {
     SpikeLetter* const own = letter(block(), number);
-    if (Blocks == 1 || number >= near_letters) return sent.store(own);
+    if (Blocks == 1 || number >= Word(near_letters)) return sent.store(own);
 #if __CUDA_ARCH__ >= 900
 #pragma unroll
     for (int peer = 0; peer < Blocks; ++peer) {

@@ -40,7 +40,7 @@ GANGLION_INLINE float normal_quantile(float uniform) {
 }
 
 // The draw is looked up among the counts from the mode outwards, which takes about as many turns as the deviation.
-GANGLION_INLINE float large_poisson_count(float mean, float uniform) {
+GANGLION_SELDOM float large_poisson_count(float mean, float uniform) {
   constexpr float largest_searched = 4096;  // beyond it, the skewed normal curve is right to two parts in 10,000
   if (!(mean >= 0)) return not_a_number();
   if (mean > largest_searched) {
@@ -79,7 +79,7 @@ GANGLION_INLINE float poisson_count(float mean, float uniform) {
     count += search.goes_on() ? 1 : 0;
     search.advance(mean, 1 / static_cast<float>(turn));
   }
-  while (search.goes_on()) search.advance(mean, 1 / ++count);
+  while (search.goes_on()) search.advance(mean, quotient(1.0F, ++count));
   return count;
 }
 

@@ -2,19 +2,20 @@
 
 #include "kernels/core/kernel.hpp"
 #include "kernels/core/sparse.hpp"
-#include "kernels/math/doubles.hpp"
 
 namespace ganglion::kernels {
 
+// A compensated sum, since a float alone stops counting at 2^24.
 struct CountSpikes {
   In<> spikes;
   InOut<> counts;
   InOut<> residuals;
 
   GANGLION_INLINE void operator()(int row, int column) const {
-    if (spikes(row, column) == 0) return;
-    const CompensatedSum count{counts(row, column), residuals(row, column)};
-    count.set(count.value() + spikes(row, column));
+    const float term = spikes(row, column) + residuals(row, column);
+    const float sum = counts(row, column) + term;
+    residuals(row, column) = spikes(row, column) != 0 ? term - (sum - counts(row, column)) : residuals(row, column);
+    counts(row, column) = spikes(row, column) != 0 ? sum : counts(row, column);
   }
 
 #ifndef __CUDACC__

@@ -197,6 +197,18 @@ class Fuser {
            });
   }
 
+  // Whether a few teams would go through more values than a phase takes, which many threads could share.
+  bool crowds_few_teams(const Command& command, const std::set<int>& jobs) const {
+    constexpr int few_rows = 8;
+    constexpr std::int64_t most_passes = 64;
+    std::int64_t passes = 0;
+    for (const int job : jobs) {
+      for (const int index : drafts_[job].commands)
+        passes += drafts_[job].kind == JobKind::elements ? program_[index].columns / kernels::block_threads : 0;
+    }
+    return command.rows <= few_rows && passes > most_passes;
+  }
+
   std::optional<JobKind> joint_kind(const Command& command, const std::vector<Dependency>& waits,
                                     const std::set<int>& jobs) const {
     if (jobs.size() == 1 && std::ranges::all_of(waits, &Dependency::within_element) &&
@@ -228,7 +240,9 @@ class Fuser {
         is_for_cpu() && products == 0 &&
         (slabs != command.rows || command.is_batched_product() || !std::ranges::all_of(waits, &Dependency::within_row)))
       return suits_slabs(command, jobs, slabs) ? std::optional(JobKind::rows) : std::nullopt;
-    if (products == 0 && narrow && std::ranges::all_of(waits, &Dependency::within_row)) return JobKind::rows;
+    if (products == 0 && narrow && !crowds_few_teams(command, jobs) &&
+        std::ranges::all_of(waits, &Dependency::within_row))
+      return JobKind::rows;
     if (jobs.size() == 1 && reads_planes_of(command, drafts_[*jobs.begin()])) return JobKind::planes;
     return std::nullopt;
   }

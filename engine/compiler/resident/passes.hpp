@@ -13,6 +13,9 @@ struct Draft {
   Residence residence;
 };
 
+// Gives each Synapses node a route, and leaves its commands only the operands that the other passes must see.
+void find_spike_routes(Draft& draft);
+
 // Rewrites broadcasts as element commands with strided operands, which fuse, and which show what each element reads.
 void expose_broadcasts(Program& program, const std::vector<Block>& blocks);
 
@@ -21,9 +24,6 @@ std::optional<Draft> slice_batch(const Repeat& repeat, int groups, const std::ve
 
 // Makes one element command of two copies that together rotate an array, as a stencil's neighbours come about.
 void merge_rotations(Program& program, const std::vector<Block>& blocks);
-
-// Gives each Synapses node a route, and leaves its commands only the operands that the other passes must see.
-void find_spike_routes(Draft& draft);
 
 // Turns reductions and products with a vector into Reduce commands, where that pays.
 void find_reductions(Draft& draft);

@@ -82,9 +82,10 @@ class TeamChooser {
  public:
   TeamChooser(Draft draft, const Context& context, bool is_loop)
       : draft_(std::move(draft)), context_(context), is_loop_(is_loop) {
+    find_spike_routes(draft_);
     expose_broadcasts(draft_.program, draft_.residence.blocks);
     merge_rotations(draft_.program, draft_.residence.blocks);
-    find_spike_routes(draft_);
+
     context_.simplify(draft_.program, written_blocks(draft_.program));
     unrecorded_ = draft_;
     std::erase_if(unrecorded_.program, [](const Command& command) { return is_recording(command); });
