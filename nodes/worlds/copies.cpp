@@ -57,9 +57,9 @@ void Copies::add_task(const std::string& name, const std::vector<std::pair<Tenso
   Pass pass;
   for (const auto& [value, block] : stores) {
     const Located target = storage_.locate(block, {count_, value.size()}, false);
-    if (value.size() > most_separate_values && forms_.at(value.id).values.empty()) {
+    if (!value.term().from_data || (value.size() > most_separate_values && forms_.at(value.id).values.empty())) {
       const Tensor rows = broadcast(flat(value.id), target.view.shape());
-      if (block.size() == rows.size() && storage_.builder().block(block).role == Role::output)
+      if (rows.term().is_computed() && storage_.builder().block(block).role == Role::output)
         lowering_.prefer(rows, target);
       pass.assignments.push_back({rows, target});
       continue;

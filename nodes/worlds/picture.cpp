@@ -166,8 +166,12 @@ void add_drawing(NodeBuilder& builder, const Picture& picture, Copies& copies, i
     stores.emplace_back(layer.numbers, builder.add_block(fmt::format("shape-{}", stores.size()), Role::scratch,
                                                          copies.block_shape(layer.numbers.shape())));
   }
+  // A block that is only written part by part would count as lasting, and be computed even if nobody looks.
+  builder.add_task("draw", Stage::forward, [stores, pixels](Commands& commands) {
+    for (const auto& [numbers, block] : stores) commands.clear(block);
+    commands.clear(pixels);
+  });
   copies.add_task("draw", stores);
-  builder.add_task("draw", Stage::forward, [pixels](Commands& commands) { commands.clear(pixels); });
   for (std::size_t i = 0; const Picture::Layer& layer : picture.layers) {
     kernels::PaintFigures paint{.numbers = stores[i++].second,
                                 .picture = pixels,

@@ -311,8 +311,11 @@ class WorldBuilder {
         if (used_.contains(each.target) || is_world_name(each.target) ||
             find_named(world_.states, each.target) != nullptr)
           continue;
-        const std::string nearest = suggest(each.target, unassigned);
-        if (!nearest.empty()) code->refuse_at(each.position, fmt::format("nothing uses '{}'.{}", each.target, nearest));
+        for (const std::string& name : unassigned) {
+          const std::string hint = suggest(each.target, {name});
+          if (hint.ends_with('?') && std::abs(std::ssize(name) - std::ssize(each.target)) <= 1)
+            code->refuse_at(each.position, fmt::format("nothing uses '{}'.{}", each.target, hint));
+        }
       }
     }
     if (!world_.observe.assignments.empty() && !world_.observe.assigns("observation") &&

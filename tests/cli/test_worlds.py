@@ -64,7 +64,7 @@ class Worlds(ProgramTest):
     def test_a_continuous_action_is_clipped_for_the_formulas(self):
         keys = {"actions": 2, "low": [-1, 0], "high": 2, "state": {"x": {"shape": 2}}}
         project = self.project(**keys, code="x = action\nreward = 0\nterminal = 0")
-        words = project, "--steps", 2, "--set", "act={type: Constant, value: [[-3, -3], [5, 1]]}"
+        words = project, "--steps", 2, "--set", "act.value=[[-3, -3], [5, 1]]", "--set", "act.shape=[2, 2]"
         self.assertEqual(self.values("world.x", *words), [-1, 0, 2, 1])
         self.assertEqual(self.values("world.action", *words), [-3, -3, 5, 1])
         self.assertEqual(self.values("world.low", *words), [-1, 0])
@@ -102,7 +102,7 @@ class Worlds(ProgramTest):
             width = 2 if world == "TwoJointArm" else 1
             nodes = f"act: {{type: Constant, shape: [4096, {width}]}}, world: {{type: {world}, inputs: act}}"
             self.write("p.yaml", f"format: 1\nnodes: {{{nodes}}}")
-            plan = self.succeed("plan", "p.yaml", *CPU, "--print", "world.observation").stdout
+            plan = self.succeed("plan", "p.yaml", *CPU).stdout
             self.assertIn("fused into 2 phases", plan)  # the second counts the run
             self.assertNotIn("row by row", plan)
 

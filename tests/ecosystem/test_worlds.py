@@ -96,8 +96,9 @@ class ByTheirRules(unittest.TestCase):
             way = after["target_radius"] * np.exp(1j * after["target_angle"]) - hand
             assert_allclose(after["observation"][6:], [way.real, way.imag], atol=1e-5)
             self.assertAlmostEqual(after["reward"], -abs(way) - 0.01 * torques @ torques, delta=1e-5)
-        braked = played("TwoJointArm", 100, 4, states, "action = ones([len(seen), 2])")
-        assert_allclose(braked["elbow_speed"].mean(), 4, atol=1)
+        for before, after in transitions(played("TwoJointArm", 50, 2, states, too_strong, strength=1)):
+            work = np.clip(after["action"], -1, 1) @ [after[joint] - before[joint] for joint in states[:2]]
+            self.assertLess(kinetic_energy(after) - kinetic_energy(before), work, "friction takes some")
 
     def test_breakout(self):
         # The paddle follows the ball, but now and then it rests.

@@ -106,6 +106,10 @@ TEST(NodeText, OfEveryShippedTypeCanBeMadeLocalAndComputesTheSame) {
     SCOPED_TRACE(type.name);
     editing::Draft draft = draft_from("format: 1\nnodes:\n  noise: {type: Random, shape: [1, 4]}\n");
     const std::string node = editing::add_node(draft, "", type);
+    if (type.traits.is_world) {
+      editing::set_property(draft, "noise.shape", type.name == "TwoJointArm" ? "[1, 2]" : "[1, 1]");
+      editing::set_property(draft, "noise.distribution", "bernoulli");
+    }
     for (const Property& property : type.properties) {
       if (property.required) editing::set_property(draft, node + "." + property.name, "3");
     }
@@ -121,7 +125,7 @@ TEST(NodeText, OfEveryShippedTypeCanBeMadeLocalAndComputesTheSame) {
     };
     const Array of_the_type = result();
     editing::make_local(draft, node);
-    EXPECT_EQ(draft.node(node).type->name, "Equations");
+    EXPECT_EQ(draft.node(node).type->name, type.traits.is_world ? "World" : "Equations");
     EXPECT_TRUE(result() == of_the_type);
     ++made_local;
   }
