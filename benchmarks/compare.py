@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time Ganglion and its peers, PyTorch and JAX, in one run, and print the ratios."""
+"""Time Ganglion and its peers, PyTorch, JAX and Brian2, in one run, and print the ratios."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import spiking_networks
 
 HERE = Path(__file__).resolve().parent
 SECONDS_OF_A_RUN = 0.4
@@ -60,7 +62,9 @@ def run_ganglion(command: list[str], steps: int) -> tuple[dict[str, Any], float,
     return result[0] if isinstance(result, list) else result, seconds, backend.split(",")[0]
 
 
-def command_for(program: Path, name: str, device: str) -> list[str]:
+def command_for(program: Path, name: str, device: str, folder: Path) -> list[str]:
+    if name in spiking_networks.NAMES:
+        return [str(program), "run", *spiking_networks.options(name, folder), "--device", device, "--json"]
     base = name.removesuffix("-odd").removesuffix("-rates")
     words = ["sweep", *SWEEPS[name].split()] if name in SWEEPS else ["run"]
     words += [f"--set={setting}" for setting in ODD[base].split()] if name.endswith("-odd") else []
@@ -68,7 +72,11 @@ def command_for(program: Path, name: str, device: str) -> list[str]:
 
 
 def time_ganglion(program: Path, name: str, device: str, from_outside: bool) -> Timing:
-    command = command_for(program, name, device)
+    with tempfile.TemporaryDirectory() as folder:
+        return time_command(command_for(program, name, device, Path(folder)), device, from_outside)
+
+
+def time_command(command: list[str], device: str, from_outside: bool) -> Timing:
     first, _, backend = run_ganglion(command, 2 if device == "cpu" else 100)
     # The first few steps are mostly warming up, so a longer try sets the length.
     first = run_ganglion(command, max(2, int(SECONDS_OF_A_RUN * 1e5 / first["microseconds_per_step"])))[0]
@@ -104,17 +112,19 @@ def time_peers(names: list[str], device: str, modes: list[str]) -> dict[str, dic
 
 def main() -> int:
     known = sorted(path.stem for path in (HERE / "workloads").glob("*.yaml")) + [f"{name}-odd" for name in ODD]
-    known.append("population-rates")
+    known += ["population-rates", *spiking_networks.NAMES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
-    parser.add_argument("--only", default=",".join(known), help="workloads, with commas between them")
+    parser.add_argument("--only", help="workloads, with commas between them")
     parser.add_argument("--modes", default=MODES, help="the peers' modes, as in peers.py; all by default")
+    parser.add_argument("--brian", default=sys.executable, help="a Python that has Brian2")
     parser.add_argument("--no-peers", action="store_true", help="time Ganglion alone")
     parser.add_argument("--outside", action="store_true", help="also time Ganglion and its start from outside")
     parser.add_argument("--rounds", type=int, default=1, help="on a busy machine, take each side's best of several")
     parser.add_argument("--program", type=Path, default=HERE.parent / "build/bin/ganglion")
     args = parser.parse_args()
-    names = args.only.split(",")
+    usual = [name for name in known if name != "microcircuit" or args.device == "cuda"]
+    names = args.only.split(",") if args.only else usual
     if unknown := [name for name in names if name not in known]:
         parser.error(f"unknown workload {unknown[0]!r}; there are {', '.join(known)}")
     if not args.program.exists():
@@ -128,7 +138,10 @@ def main() -> int:
             print(f"{name:14} ganglion {timing.reported:.2f} us", file=sys.stderr, flush=True)
             ours[name] = min(timing, ours.get(name, timing), key=lambda each: each.reported)
         twins = {name: name.removesuffix("-rates").removesuffix("-equations") for name in names}
-        times = time_peers(sorted(set(twins.values())), args.device, [] if args.no_peers else args.modes.split(","))
+        ordinary = sorted(set(twins.values()) - set(spiking_networks.NAMES))
+        times = time_peers(ordinary, args.device, args.modes.split(",") if ordinary and not args.no_peers else [])
+        for name in (name for name in spiking_networks.NAMES if name in names):
+            times[name] = {} if args.no_peers else spiking_networks.time_peer(name, args.device, args.brian)
         for name, twin in twins.items():
             peers[name] |= {mode: min(figure, peers[name].get(mode, figure)) for mode, figure in times[twin].items()}
     print(f"{ours[names[0]].backend}. Microseconds a step:")
@@ -143,7 +156,7 @@ def main() -> int:
             line += f"   {timing.reported / built_in.reported:.2f} times the built-in layer's time"
         print(line)
     if not args.no_peers and not all(peers.get(name) for name in names):
-        sys.exit("Some workloads have no peer's time. The peers need: pip install numpy torch jax")
+        sys.exit("Some workloads have no peer's time. The peers need: pip install numpy torch jax brian2")
     return 0
 
 

@@ -13,6 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import spiking_networks
+
 ROOT = Path(__file__).resolve().parents[1]
 RUNS = 3
 
@@ -68,6 +70,20 @@ def equations(bench: Bench, workload: str, batch: int, length: int) -> float:
     return bench.seconds_of(project, "--steps=5", *(f"--set=data.{size}" for size in sizes))
 
 
+def brunel(bench: Bench, synapses: int, steps: int = 2000) -> float:
+    return bench.seconds_of(
+        ROOT / "projects/brunel.yaml",
+        f"--steps={steps}",
+        *(f"--set={each}" for each in spiking_networks.brunel_with(synapses).split()),
+    )
+
+
+def brunel_start(bench: Bench, synapses: int) -> float:
+    start = time.perf_counter()
+    brunel(bench, synapses, steps=1)
+    return time.perf_counter() - start
+
+
 def load(bench: Bench, nodes: int) -> float:
     project, weights = bench.folder / "many.yaml", bench.folder / f"{nodes}.safetensors"
     layers = "".join(f"  l{i}: {{type: Dense, units: 2, inputs: x}}\n" for i in range(nodes))
@@ -89,6 +105,8 @@ CASES: list[tuple[str, int, int, Callable[[Bench, int], float]]] = [
     ("sLSTM as equations, time steps", 64, 10, lambda bench, length: equations(bench, "slstm", 16, length)),
     ("Fast weights, batch", 32, 10, lambda bench, batch: equations(bench, "fast-weights", batch, 128)),
     ("Fast weights, time steps", 128, 10, lambda bench, length: equations(bench, "fast-weights", 32, length)),
+    ("Brunel's step, synapses", spiking_networks.BRUNEL_SYNAPSES, 10, brunel),
+    ("Brunel's start, synapses", spiking_networks.BRUNEL_SYNAPSES, 10, brunel_start),
     ("A run with --load, nodes", 1000, 10, load),
 ]
 
@@ -99,12 +117,12 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--only", default="", help="the cases whose names contain this text")
     args = parser.parse_args()
-    print(f"{'':32}{'size':>8}{'ms at 1x':>12}{'ms at 10x':>12}{'ratio':>8}{'ideal':>8}")
+    print(f"{'':32}{'size':>12}{'ms at 1x':>12}{'ms at 10x':>12}{'ratio':>8}{'ideal':>8}")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.program, args.device, Path(folder))
         for name, size, ideal, measure in (case for case in CASES if args.only in case[0]):
             small, large = (1000 * min(measure(bench, times * size) for _ in range(RUNS)) for times in (1, 10))
-            print(f"{name:32}{size:8,}{small:12.4g}{large:12.4g}{large / small:8.1f}{ideal:8}", flush=True)
+            print(f"{name:32}{size:12,}{small:12.4g}{large:12.4g}{large / small:8.1f}{ideal:8}", flush=True)
 
 
 if __name__ == "__main__":

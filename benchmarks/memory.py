@@ -7,12 +7,15 @@ import argparse
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
+
+import spiking_networks
 
 ROOT = Path(__file__).resolve().parents[1]
 FACTORS = (1, 5, 10)
 # A project, what grows in it, its usual size, and the settings that give it another.
-SIZES = (
+SIZES: tuple[tuple[str, str, int, str | Callable[[int], str]], ...] = (
     ("projects/fashion-mlp", "batch", 64, "data.batch={0}"),
     ("projects/fashion-lenet", "batch", 64, "data.batch={0}"),
     ("projects/fashion-vae", "batch", 128, "data.batch={0}"),
@@ -33,6 +36,7 @@ SIZES = (
         128,
         "data.shape=[{0},48] data.random_targets=[{0}] data.random_rows=32",
     ),
+    ("projects/brunel", "synapses", spiking_networks.BRUNEL_SYNAPSES, spiking_networks.brunel_with),
 )
 
 
@@ -90,7 +94,8 @@ def main() -> None:
     print(f"Megabytes at {', '.join(map(str, FACTORS))} times the size:")
     for name, what, size, settings in (case for case in SIZES if args.only in case[0]):
         command = [str(args.program), "run", str(ROOT / f"{name}.yaml"), "--device", args.device]
-        changes = ([f"--set={each}" for each in settings.format(size * factor).split()] for factor in FACTORS)
+        sized = settings.format if isinstance(settings, str) else settings
+        changes = ([f"--set={each}" for each in sized(size * factor).split()] for factor in FACTORS)
         peaks = [measure([*command, *change]) for change in changes]
         print(f"{Path(name).name:18}{what:13}" + "".join(f"{peak:8.0f}" for peak in peaks), flush=True)
 
