@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compute expected.json for each case in equations/, from its project and first weights. Needs what make.py needs."""
+"""Compute expected.json for each case in equations/ and spiking/, from its files. Needs what make.py needs."""
 
 import json
 from pathlib import Path
@@ -8,9 +8,12 @@ import yaml
 from reference import Reference
 from safetensors.numpy import load_file
 
-for path in sorted(Path(__file__).parent.glob("equations/*/expected.json")):
+HERE = Path(__file__).parent
+
+for path in sorted([*HERE.glob("equations/*/expected.json"), *HERE.glob("spiking/*/expected.json")]):
     project = yaml.safe_load((path.parent / "project.yaml").read_text())
-    run = Reference(project, path.parent, load_file(path.parent / "start.safetensors"))
+    weights = path.parent / "start.safetensors"
+    run = Reference(project, path.parent, load_file(weights) if weights.exists() else {})
     for _ in range(project["steps"]):
         run.step()
     values = {name: run.blocks[name].detach().flatten().tolist() for name in json.loads(path.read_text())}
