@@ -2,6 +2,7 @@
 #include "nodes/registry.hpp"
 
 #include "engine/project/library.hpp"
+#include "nodes/spiking/time_steps.hpp"
 
 // Declares the function that describes a type as it calls it, so that a new type takes one line here and no header.
 #define GANGLION_NODE(palette_category, function) \
@@ -77,6 +78,7 @@ static Registry all_types() {
 
   GANGLION_NODE("Spiking", synapses);
   GANGLION_NODE("Spiking", firing_rate);
+  GANGLION_NODE("Spiking", spike_file);
   GANGLION_NODE("Agents", sample);
   GANGLION_NODE("Agents", choose_action);
   GANGLION_NODE("Agents", q_table);
@@ -88,6 +90,7 @@ static Registry all_types() {
   GANGLION_NODE("Output", logger);
   GANGLION_NODE("Output", assertion);
   add_shipped_types(registry);
+  spiking::add_time_step_checks(registry);
   return registry;
 }
 

@@ -1,5 +1,5 @@
-# The cortical microcircuit of Potjans and Diesmann 2014, at full scale: the 77,169 neurons and 299 million synapses
-# under a square millimetre of cortex. It needs several GB of memory, and is meant for a GPU. A step is 0.1 ms.
+# The 77,169 neurons and 299 million synapses under a square millimetre of cortex. This is the model of Potjans and
+# Diesmann 2014 at full scale. It needs several GB of memory, and is meant for a GPU. A step is 0.1 ms.
 #   ganglion run projects/microcircuit.yaml --print rate.populations
 # Each of the four layers has an excitatory and an inhibitory population. They are ranges of one node, which is fastest.
 format: 1

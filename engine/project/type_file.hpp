@@ -1,5 +1,5 @@
-// A node type that a file declares: equations or a group, with ports, constants and help. docs/library.md has the
-// format. Such a node means the same as a plain Equations or Group node, which `plain_node` writes out.
+// A node type that a file declares: equations, a group or a rule for synapses, with constants and help. docs/library.md
+// has the format. Such a node means the same as a plain node of its base type, which `plain_node` writes out.
 #pragma once
 
 #include <memory>

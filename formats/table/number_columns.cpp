@@ -44,6 +44,43 @@ std::map<std::string, std::size_t> match_names(const ColumnNames& names, const C
   return places;
 }
 
+std::vector<double> read_number_list(Reader& file, const std::string& name) {
+  const NpyHeader header = read_npy_header(file);
+  if (header.shape == Shape{0}) return {};
+  const Samples values = read_npy_values(file, header);
+  if (!values.labels.empty() || values.size() != static_cast<std::size_t>(values.rows()))
+    refuse("the array '{}' must be a plain list of numbers", name);
+  std::vector<double> list;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (!std::isfinite(list.emplace_back(values.precise(row)))) refuse("index {}: '{}' is {}", row, name, list.back());
+  }
+  return list;
+}
+
+// A Table cannot be without rows.
+NumberColumns from_header_alone(std::string_view line, const ColumnNames& required, const ColumnNames& optional) {
+  ColumnNames names(1);
+  for (const char letter : line) {
+    if (std::string_view(",;\t|").find(letter) != std::string_view::npos) {
+      names.emplace_back();
+    } else if (letter != '"') {
+      names.back() += letter;
+    }
+  }
+  NumberColumns result;
+  for (const auto& [name, place] : match_names(names, required, optional)) result.columns[name] = {};
+  return result;
+}
+
+void read_labels(const Table& table, std::size_t column, const std::string& name, NumberColumns& result) {
+  std::map<std::string_view, std::size_t> places;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const auto [entry, is_new] = places.try_emplace(table.cell(row, column), places.size());
+    if (is_new) result.labels.emplace_back(entry->first);
+    result.columns[name].push_back(static_cast<double>(entry->second));
+  }
+}
+
 NumberColumns from_archive(const std::filesystem::path& path, const ColumnNames& required,
                            const ColumnNames& optional) {
   const ZipArchive archive(path);
@@ -56,14 +93,7 @@ NumberColumns from_archive(const std::filesystem::path& path, const ColumnNames&
   NumberColumns result;
   for (const auto& [name, place] : match_names(names, required, optional)) {
     const std::unique_ptr<Reader> file = archive.open(names[place] + ".npy");
-    const Samples values = read_npy_values(*file, read_npy_header(*file));
-    if (!values.labels.empty() || values.size() != static_cast<std::size_t>(values.rows()))
-      refuse("the array '{}' must be a plain list of numbers", name);
-    std::vector<double>& column = result.columns[name];
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      if (!std::isfinite(column.emplace_back(values.precise(row))))
-        refuse("index {}: '{}' is {}", row, name, column.back());
-    }
+    const std::vector<double>& column = result.columns[name] = read_number_list(*file, name);
     if (column.size() != result.rows())
       refuse("the array '{}' has {}, and '{}' has {}", name, counted(std::ssize(column), "value"),
              result.columns.begin()->first, with_commas(static_cast<std::int64_t>(result.rows())));
@@ -78,17 +108,23 @@ std::string NumberColumns::place(std::size_t row) const {
 }
 
 NumberColumns read_number_columns(const std::filesystem::path& path, const ColumnNames& required,
-                                  const ColumnNames& optional, TableOptions options) {
+                                  const ColumnNames& optional, TableOptions options, const std::string& labelled) {
   std::string bytes = read_file(path);
   if (is_zip_file(bytes)) return from_archive(path, required, optional);
   if (is_array_file(bytes))
     refuse("one array has no names for its columns; save {} with numpy.savez", list_text(required));
+  if (const std::string_view text = trimmed(bytes); !text.empty() && text.find_first_of("\r\n") == std::string::npos)
+    return from_header_alone(text, required, optional);
   options.keeps_rows = true;
   const Table table(std::move(bytes), options);
   if (table.names().empty()) refuse("its first line must name the columns, as in '{}'", fmt::join(required, ","));
   TableProfile profile(table, options);
   NumberColumns result{.warnings = table.warnings()};
   for (const auto& [name, column] : match_names(table.names(), required, optional)) {
+    if (name == labelled) {
+      read_labels(table, column, name, result);
+      continue;
+    }
     for (std::size_t row = 0; row < table.rows(); ++row) {
       const std::optional<double> number = profile.number(row, column);
       if (!number) refuse("{}: the value is missing", table.place(row, column));
@@ -97,7 +133,6 @@ NumberColumns read_number_columns(const std::filesystem::path& path, const Colum
   }
   profile.errors().throw_if_any();
   for (std::size_t row = 0; row < table.rows(); ++row) result.lines.push_back(table.line(row));
-  if (result.lines.empty()) refuse("it has no rows");
   return result;
 }
 

@@ -1,5 +1,6 @@
 # Brette and Gerstner 2005, "Adaptive Exponential Integrate-and-Fire Model as an Effective Description of Neuronal
-# Activity", Journal of Neurophysiology 94. The defaults are the paper's, but for a lower v_peak, which suits a fixed step.
+# Activity", Journal of Neurophysiology 94. The defaults are the paper's, but for a lower v_peak, which suits a fixed
+# step.
 format: 1
 name: AdEx
 help: Adaptive exponential integrate-and-fire neurons, with a soft threshold and a current that adapts.

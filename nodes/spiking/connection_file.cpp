@@ -56,6 +56,7 @@ ConnectionList read_connection_file(NodeBuilder& builder, const Wiring& sizes, s
   try {
     const NumberColumns table =
         read_number_columns(path, {"pre", "post"}, {"weight", "delay"}, nodes::table_options_in(properties));
+    if (table.rows() == 0) refuse("it has no rows");
     for (const char* key : {"weight", "delay"}) {
       if (table.columns.contains(key) && properties.was_given(key))
         refuse("it has a column '{0}', and the node a key '{0}'; remove one", key);

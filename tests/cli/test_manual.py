@@ -1,4 +1,4 @@
-"""The projects that the README and the page of equations invite a reader to paste."""
+"""The projects that the README and the pages of equations and spiking networks invite a reader to paste."""
 
 import re
 
@@ -18,6 +18,21 @@ class Manual(ProgramTest):
         for text in projects_in("README.md") + projects_in("docs/equations.md"):
             with self.subTest(text):
                 self.assertEqual(self.succeed("check", self.write("pasted.yaml", text)).stderr, "")
+
+    def test_the_spiking_projects_do_what_their_page_says(self):
+        page = "docs/spiking.md"
+        tables = re.findall(r"^```csv\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+        for name, table in zip(("wires.csv", "spikes.csv"), tables, strict=True):
+            self.write(name, table)
+        for text in projects_in(page):
+            self.assertNotIn("warning", self.succeed("run", self.write("p.yaml", text), "--steps", 100).stderr, text)
+        silent, slow, fast = self.values("rate.rates", self.pasted("quadratic", page))
+        self.assertEqual((silent, round(fast / slow)), (0, 2))
+        self.assertEqual(len(set(self.values("rate.rates", self.pasted("ring", page)))), 1, "each fires once")
+        (played,) = (self.write("played.yaml", text) for text in projects_in(page) if "SpikeFile" in text)
+        for step, spikes in (7, [1, 0]), (35, [0, 0]), (36, [0, 1]):
+            self.assertEqual(self.values("cells.spikes", played, "--steps", step), spikes)
+        self.assertEqual(self.values("trained/loss.accuracy", self.pasted("trained", page)), [1])
 
     def test_the_tank_fills(self):
         self.assertAlmostEqual(self.values("tank.v", self.pasted("tank"), "--steps", 3)[0], 2.71, places=5)

@@ -9,6 +9,9 @@ from program import CPU, GRAPH, RESIDENT, ROOT, STEPWISE, ProgramTest, call, nee
 PROJECTS = ROOT / "projects"
 # What shows the first steps of the samples whose weights, if they have any, are still as they started.
 STATES = {"lorenz-reservoir": [b"net/reservoir.h", b"portrait.trace"], "reaction-diffusion": [b"dish.u", b"dish.v"]}
+# These have tests of their own in test_spiking_samples.py. One rounding can move a spike, and all that follows it.
+SPIKING = "brunel", "cuba", "fashion-spiking", "izhikevich", "microcircuit", "stdp-pattern"
+ORDINARY = [project for project in PROJECTS.glob("*.yaml") if project.stem not in SPIKING]
 
 
 class Samples(ProgramTest):
@@ -23,7 +26,7 @@ class Samples(ProgramTest):
                 self.assertEqual(self.succeed("check", project).stderr, "")
 
     def test_every_sample_takes_its_first_steps(self):
-        for project in PROJECTS.glob("*.yaml"):
+        for project in ORDINARY:
             with self.subTest(project.name):
                 self.require_data(project)
                 self.assertEqual(self.result(project, *CPU, "--steps", 2)["steps"], 2)
@@ -109,7 +112,7 @@ class Samples(ProgramTest):
 
     @needs_gpu
     def test_executors_agree_over_the_first_steps(self):
-        for project in PROJECTS.glob("*.yaml"):
+        for project in ORDINARY:
             with self.subTest(project.name):
                 self.require_data(project)
                 words = [project, "--steps", 20, "--set", "precision=fp32"]

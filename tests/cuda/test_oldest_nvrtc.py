@@ -18,6 +18,9 @@ LEFT_OUT |= {("pong-dqn", RESIDENT, 75), ("pong-dqn", RESIDENT, 90), ("cartpole-
 # Equations all go through one generator, so these take one target, and fashion-map stands for them when resident.
 EQUATIONS = "fashion-rbm", "growing-flower", "lorenz-reservoir", "reaction-diffusion", "text-cell"
 LEFT_OUT |= {(name, *way) for name in EQUATIONS for way in ((GRAPH, 75), (RESIDENT, 75), (RESIDENT, 90))}
+# cuba and stdp-pattern stand for the spiking networks, whose largest would take gigabytes.
+SPIKING = "brunel", "fashion-spiking", "izhikevich", "microcircuit"
+LEFT_OUT |= {(name, executor, target) for name in SPIKING for executor in (GRAPH, RESIDENT) for target in ARCHITECTURES}
 
 
 @unittest.skipUnless((OLDEST / "libnvrtc-builtins.so.12.4").exists(), "pip's NVRTC 12.4 is not installed")

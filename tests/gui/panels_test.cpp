@@ -191,6 +191,7 @@ TEST_F(User, SeesEveryBlockInEveryObserverThatSuitsIt) {
 TEST_F(User, OpensEverySampleInTurnWhileTheLastOneRuns) {
   ASSERT_GE(gui::sample_files().size(), 10);
   for (const std::filesystem::path& sample : gui::sample_files()) {
+    if (sample.stem() == "microcircuit") continue;  // drawing its synapses takes gigabytes
     SCOPED_TRACE(sample);
     ASSERT_TRUE(window.files().open_sample(sample));
     ASSERT_FALSE(revision().has_errors()) << revision().problems[0].cause;

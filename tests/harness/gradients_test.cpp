@@ -137,7 +137,7 @@ TEST(Harness, HoldsEveryNodeType) {
   for (const Trial& trial : trials_at({{1, 1}})) projects += trial.project();
   for (const NodeType& type : standard_nodes()) {
     // These need files, so tests/cli runs them on every executor.
-    if (type.name == "Stream" || type.name == "Logger") continue;
+    if (type.name == "Stream" || type.name == "Logger" || type.name == "SpikeFile") continue;
     if (type.file) continue;  // it is made of the others, and tests/ecosystem/test_library.py runs it
     const std::string mention = "type: " + type.name;
     EXPECT_TRUE(contains(projects, mention + ",") || contains(projects, mention + "}")) << type.name;

@@ -54,7 +54,7 @@ Texts candidates_for(const Property& property, const Node& node) {
     case PropertyType::names: return {"1", "[b, a]", "x", "[v, y]"};
     case PropertyType::code: return {"y = v * W", "W = 2 * W"};
     case PropertyType::map: return {"{v: 2}", "{k: 2}", "{v: {shape: 2, start: 3}}", "{W: {shape: 2, start: 3}}"};
-    case PropertyType::path: return {"other.csv", "labels.csv", "other.yaml"};
+    case PropertyType::path: return {"other.csv", "labels.csv", "other.yaml", "spikes.csv"};
     case PropertyType::node: return {"stem", "it", "other"};
     case PropertyType::text: break;
   }
@@ -106,6 +106,7 @@ Texts more_projects() {
        "weights: {W: {shape: 2, start: 1}}, state: {v: {shape: 2}}, derivatives: {v: k - v}, code: y = v * W + sum(x), "
        "outputs: y}}"),
       "nodes: {part: {type: Group, file: group.yaml}}",
+      "nodes: {cells: {type: SpikeFile, file: blocks.csv, units: 1, block: a, decimal: point}}",
       with_noise(
           "[2]",
           "other: {type: Group, nodes: {a: {type: Dense, units: 1, inputs: x}}}, part: {type: Group, outputs: {v: a}, "
@@ -140,6 +141,8 @@ class Properties : public testing::Test {
     folder_.write("halves.csv", "1,5\n2,5\n");
     folder_.write("late.csv", "1\n2\n3,5\n");
     folder_.write("thousands.csv", "1.000;2\n");
+    folder_.write("blocks.csv", "step;neuron;row;block\n1.000;0;0;a\n2;0;0;aa\n");
+    folder_.write("spikes.csv", "step,neuron,row,block\n6,0,0,a\n");
     folder_.write("group.yaml", "format: 1\nnodes: {a: {type: Random, shape: [1]}}");
     folder_.write("other.yaml", "format: 1\nnodes: {b: {type: Random, shape: [1]}}");
     folder_.write("arrays.npz", read_file(source_path("tests/fuzz/corpus/npz/good-reversed")));
