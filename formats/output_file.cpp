@@ -13,6 +13,7 @@
 #include "base/readers.hpp"
 #include "base/text.hpp"
 #include "formats/arrays/safetensors.hpp"
+#include "formats/arrays/zip.hpp"
 #include "formats/yaml/yaml.hpp"
 
 namespace ganglion {
@@ -25,9 +26,10 @@ using enum FileKind;
 // mark, as on a file system without attributes, is kept.
 constexpr const char* mark_name = "user.ganglion.result";
 
-constexpr std::array kind_names{"a checkpoint",        "a file of weights alone", "a project",
-                                "a project",           "a log of Ganglion's",     "an earlier table of such results",
-                                "an array of results", "an ONNX model",           "a PNG picture"};
+constexpr std::array kind_names{
+    "a checkpoint",        "a file of weights alone",          "a project",           "a project",
+    "a log of Ganglion's", "an earlier table of such results", "an array of results", "an ONNX model",
+    "a PNG picture",       "a file of recorded spikes"};
 
 std::string start_of(const fs::path& path) { return FileReader(path).read_text(std::size_t{1} << 20U); }
 
@@ -117,6 +119,7 @@ std::optional<std::string> OutputFile::inspect() const {
     if (((kind_ == project || kind_ == generated_project) && is_project(path_)) ||
         (kind_ == log && is_log_header(first_line(start))) || (kind_ == table && has_our_header) ||
         (kind_ == array && start.starts_with("\x93NUMPY")) || (kind_ == onnx && is_onnx(start)) ||
+        (kind_ == spikes && (start.starts_with("PK") ? ZipArchive(path_).comment() : start).starts_with(header_)) ||
         (kind_ == picture && start.starts_with("\x89PNG")))
       return "kept";
   } catch (const InputError&) {

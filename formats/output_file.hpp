@@ -21,6 +21,7 @@ enum class FileKind {
   array,
   onnx,
   picture,
+  spikes,
   sweep_result,  // in a sweep's own folder, so whatever stands in its place is an edited result
 };
 
@@ -37,7 +38,7 @@ struct FileVersion {
 class OutputFile {
  public:
   // Throws an InputError if the file cannot be written, is of another kind, or has another writer. Changes nothing.
-  // `header` is the first line of a log or a table.
+  // `header` is the first line of a log or a table, or the first columns of spikes.
   OutputFile(std::filesystem::path path, FileKind kind, std::string header = "");
 
   const std::filesystem::path& path() const { return path_; }

@@ -88,17 +88,20 @@ void SingleRun::start(Model model, const BackendRequest& backend, bool shows_pro
   watched_ = choose_watched(model, options_, shows_progress);
   if (!also_tracked.empty() && std::ranges::count(watched_.tracked, also_tracked) == 0)
     watched_.tracked.push_back(also_tracked);
-  RunController& run = controller_.emplace(
-      project_, registry(), std::move(model),
-      RunController::Options{.simulation = {.backend = backend,
-                                            .observe_outputs = false,
-                                            .observed = options_.printed,
-                                            .tracked = {watched_.tracked.begin(), watched_.tracked.end()},
-                                            .print = printer(options_.json ? stderr : stdout),
-                                            .stops_at_nan = true},
-                             .warn = warn_of,
-                             .may_be_saved = options_.save.has_value()},
-      RunController::Lineage{.is_lengthened = is_lengthened_});
+  std::vector<Tracked> tracked(watched_.tracked.begin(), watched_.tracked.end());
+  std::ranges::copy(spikes_.emplace(without_repeats(options_.spikes), options_, model).tracked(),
+                    std::back_inserter(tracked));
+  RunController& run =
+      controller_.emplace(project_, registry(), std::move(model),
+                          RunController::Options{.simulation = {.backend = backend,
+                                                                .observe_outputs = false,
+                                                                .observed = options_.printed,
+                                                                .tracked = tracked,
+                                                                .print = printer(options_.json ? stderr : stdout),
+                                                                .stops_at_nan = true},
+                                                 .warn = warn_of,
+                                                 .may_be_saved = options_.save.has_value()},
+                          RunController::Lineage{.is_lengthened = is_lengthened_});
   if (resumed_) {
     run.resume(*resumed_);
     resumed_.reset();
@@ -118,6 +121,7 @@ void SingleRun::start(Model model, const BackendRequest& backend, bool shows_pro
 void SingleRun::claim_files() {
   if (options_.save) checkpoint_file_ = controller_->claim(*options_.save, FileKind::checkpoint);
   if (options_.save && steps_ > 0) controller_->prepare_to_save();
+  spikes_->claim_file(*controller_);
   if (!options_.log || EventLog::is_meant_by(*options_.log)) return;
   log_file_ = controller_->claim(*options_.log, FileKind::log, CsvLog::header_of(log_columns()));
   if (options_.save && is_same_file(*options_.log, *options_.save))
@@ -156,6 +160,7 @@ void SingleRun::log(const Trace& trace) {
 void SingleRun::write_checkpoint() {
   controller_->require_finite_weights();
   if (!checkpoint_file_ || saved_step_ == simulation().steps_done()) return;
+  spikes_->secure();
   controller_->save(*checkpoint_file_, saving_.older_versions());
   saved_step_ = simulation().steps_done();
   saving_.restart_clock();
@@ -173,7 +178,8 @@ Report SingleRun::report(double microseconds_per_step, bool evaluates) {
                 simulation().backend().executor,
                 microseconds_per_step,
                 {},
-                {}};
+                {},
+                spikes_->counts()};
   for (const std::string& address : without_repeats(options_.printed))
     report.blocks.emplace_back(address, simulation().read(address));
   if (options_.evaluate && evaluates && !is_interrupted()) report.scores = controller_->evaluate();

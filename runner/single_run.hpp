@@ -6,6 +6,7 @@
 #include "runner/commands/commands.hpp"
 #include "runner/output/report.hpp"
 #include "runner/saving.hpp"
+#include "runner/spike_recording.hpp"
 
 namespace ganglion::runner {
 
@@ -37,6 +38,7 @@ class SingleRun {
   const std::vector<std::string>& tracked() const { return watched_.tracked; }
 
   void log(const Trace& trace);
+  SpikeRecording& spikes() { return *spikes_; }
 
   // As many of the steps as do not pass a save on the way.
   std::int64_t steps_until_save(std::int64_t steps) {
@@ -68,6 +70,7 @@ class SingleRun {
   std::optional<OutputFile> log_file_;
   std::int64_t steps_ = 0;
   std::unique_ptr<StepLog> log_;
+  std::optional<SpikeRecording> spikes_;
 };
 
 }  // namespace ganglion::runner

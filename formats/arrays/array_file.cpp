@@ -133,14 +133,7 @@ SampleSets read_npz(const std::filesystem::path& path, const ArrayNames& names, 
 }
 
 void write_npy(const std::filesystem::path& path, const Array& floats) {
-  constexpr std::size_t prefix = 10;
-  constexpr std::size_t alignment = 64;
-  std::string fields = fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': ({},), }}",
-                                   element_size(floats.type), fmt::join(floats.shape, ", "));
-  fields.resize((prefix + fields.size() + alignment) / alignment * alignment - prefix, ' ');
-  fields.back() = '\n';
-  const std::string header = std::string(npy_magic) + '\1' + '\0' + static_cast<char>(fields.size() % 256) +
-                             static_cast<char>(fields.size() / 256) + fields;
+  const std::string header = npy_header(fmt::format("<f{}", element_size(floats.type)), floats.shape);
   replace_file(path, std::array<std::string_view, 2>{header, as_text(floats.bytes)});
 }
 

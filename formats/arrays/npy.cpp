@@ -1,5 +1,7 @@
 #include "formats/arrays/npy.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <limits>
@@ -163,6 +165,17 @@ NpyHeader read_npy_header(Reader& file) {
     header.shape.push_back(*size);
   }
   return header;
+}
+
+std::string npy_header(const std::string& type, const Shape& shape) {
+  constexpr std::size_t prefix = 10;
+  constexpr std::size_t alignment = 64;
+  std::string fields =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},), }}", type, fmt::join(shape, ", "));
+  fields.resize((prefix + fields.size() + alignment) / alignment * alignment - prefix, ' ');
+  fields.back() = '\n';
+  return std::string(npy_magic) + '\1' + '\0' + static_cast<char>(fields.size() % 256) +
+         static_cast<char>(fields.size() / 256) + fields;
 }
 
 Samples read_npy_values(Reader& file, const NpyHeader& header) {

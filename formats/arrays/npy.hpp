@@ -1,4 +1,4 @@
-// What the readers of IDX, NPY and NPZ files share.
+// What the readers and writers of IDX, NPY and NPZ files share.
 #pragma once
 
 #include "base/readers.hpp"
@@ -23,6 +23,9 @@ std::int64_t read_size(Reader& file, std::size_t count, bool is_big_endian);
 std::vector<std::byte> read_items(Reader& file, const Shape& shape, std::size_t item_bytes);
 
 NpyHeader read_npy_header(Reader& file);
+
+// `type` is NumPy's code, such as "<f4".
+std::string npy_header(const std::string& type, const Shape& shape);
 
 // A complex number becomes its two parts along one more axis, and text becomes labels.
 Samples read_npy_values(Reader& file, const NpyHeader& header);

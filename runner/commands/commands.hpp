@@ -31,6 +31,8 @@ struct RunOptions {
   std::optional<std::string> keep;
   std::optional<std::string> log;
   std::vector<std::string> tracked;
+  std::optional<std::string> spike_log;
+  std::vector<std::string> spikes;
   std::vector<std::string> printed;
   bool evaluate = false;
   bool json = false;

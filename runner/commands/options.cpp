@@ -46,6 +46,10 @@ void add_run_options(CLI::App& command, RunOptions& options) {
            "Record a block at every step, for the progress and the log");
   add_value(command, "--log", options.log, "FILE.csv|FOLDER/",
             "Write the tracked blocks, or else the losses, for each step: as CSV, or into a folder for TensorBoard");
+  add_list(command, "--spikes", options.spikes, "ADDRESS",
+           "Record a block of zeros and ones as spikes, and count them");
+  add_value(command, "--spike-log", options.spike_log, "FILE.npz|FILE.csv",
+            "Write the step and the neuron of each recorded spike");
   add_list(command, "--print", options.printed, "ADDRESS", "Print a block at the end");
   command.add_flag("--json", options.json, "Print the result as one JSON object");
 }

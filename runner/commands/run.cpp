@@ -13,13 +13,14 @@
 namespace ganglion::runner {
 namespace {
 
-// Adds the time of the steps themselves to `stepping`.
+// Adds the time of the steps and of recording their spikes to `stepping`.
 void train(SingleRun& run, Clock::duration& stepping) {
   Simulation& simulation = run.simulation();
   const std::int64_t last_step = simulation.steps_done() + run.steps();
   Progress progress(simulation.model(), run.tracked(), simulation.steps_done(), last_step);
   UnsavedNotice notice = run.unsaved_notice();
   const OnTrace report = [&](const Trace& trace) {
+    run.spikes().add(trace);
     stepping -= time_of([&] {
       run.log(trace);
       progress.add(trace);
@@ -30,23 +31,16 @@ void train(SingleRun& run, Clock::duration& stepping) {
     const std::int64_t most = run.steps_until_save(last_step - simulation.steps_done());
     const Clock::duration spent = time_of([&] { run.controller().launch(most, report); });
     stepping += spent;
-    if (run.is_save_due()) run.write_checkpoint();
+    if (!run.is_save_due()) continue;
+    stepping += time_of([&] { run.spikes().wait(); });
+    run.write_checkpoint();
   }
+  stepping += time_of([&] { run.spikes().wait(); });
 }
 
-}  // namespace
-
-void run(const ProjectOptions& project, const BackendOptions& backend, const RunOptions& options) {
-  const BackendRequest request = read_backend(backend);
-  SingleRun whole(project, options);
-  // A program that reads only the JSON is spared the cost of the losses.
-  whole.start(whole.lengthened(checked_model(whole.project())), request, has_terminal() || !options.json);
-  whole.claim_files();
-  Simulation& simulation = whole.simulation();
-  tell("{}{}\n{}", summary_text(simulation.model()), describe(simulation.backend()), simulation.streaming_note());
-  if (whole.steps() > 0) simulation.prepare();
-  whole.open_log();
-
+// Returns the microseconds of a step.
+double train_and_save(SingleRun& whole) {
+  const Simulation& simulation = whole.simulation();
   catch_interrupts();
   const std::int64_t first = simulation.steps_done();
   Clock::duration stepping{};
@@ -72,6 +66,36 @@ void run(const ProjectOptions& project, const BackendOptions& backend, const Run
   }
   const double each = tell_speed(simulation.steps_done() - first, stepping);
   whole.save();
+  return each;
+}
+
+}  // namespace
+
+void run(const ProjectOptions& project, const BackendOptions& backend, const RunOptions& options) {
+  const BackendRequest request = read_backend(backend);
+  SingleRun whole(project, options);
+  // A program that reads only the JSON is spared the cost of the losses.
+  whole.start(whole.lengthened(checked_model(whole.project())), request, has_terminal() || !options.json);
+  whole.claim_files();
+  Simulation& simulation = whole.simulation();
+  tell("{}{}\n{}", summary_text(simulation.model()), describe(simulation.backend()), simulation.streaming_note());
+  if (whole.steps() > 0) simulation.prepare();
+  whole.spikes().open_file(simulation.steps_done(), whole.steps());
+  whole.open_log();
+
+  double each = 0;
+  try {
+    each = train_and_save(whole);
+  } catch (...) {
+    // The spikes so far may well show what went wrong.
+    try {
+      whole.spikes().close();
+    } catch (const std::runtime_error& error) {
+      warn_of(error.what());
+    }
+    throw;
+  }
+  whole.spikes().close();
   const Report report = whole.report(each);
   fmt::print("{}", options.json ? json_text(report) + "\n" : plain_text(report));
 }

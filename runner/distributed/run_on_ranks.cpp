@@ -54,6 +54,7 @@ class SharedRun {
     std::optional<Model> own;
     BackendRequest request;
     together(&ranks_, [&] {
+      refuse_spike_options(options_, "on several ranks");
       request = read_backend(backend);
       whole_.emplace(project, options_);
       whole = whole_->lengthened(checked_model(whole_->project()));

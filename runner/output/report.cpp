@@ -58,6 +58,13 @@ std::string confusion_json(const std::vector<Score>& scores) {
   return all.empty() ? "" : ", \"confusion\": " + all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+std::string spikes_json(const Report& report) {
+  std::vector<std::string> counts;
+  for (const auto& [address, count] : report.spikes)
+    counts.push_back(fmt::format("{}: {}", json_string(address), count));
+  return counts.empty() ? "" : fmt::format(R"(, "spikes": {{{}}})", fmt::join(counts, ", "));
+}
+
 std::string confusion_text(const Score& score) {
   constexpr std::size_t most_columns = 20;
   constexpr std::size_t most_title_bytes = 70;
@@ -99,12 +106,15 @@ std::string json_text(const Report& report) {
   return fmt::format(R"({{"steps": {}, "device": "{}", "executor": "{}", "microseconds_per_step": {:.6g}, )"
                      R"("blocks": {{{}}}, "evaluation": {{{}}}{}}})",
                      report.steps, name_of(report.device), name_of(report.executor), report.microseconds_per_step,
-                     fmt::join(blocks, ", "), fmt::join(scores, ", "), confusion_json(report.scores));
+                     fmt::join(blocks, ", "), fmt::join(scores, ", "),
+                     confusion_json(report.scores) + spikes_json(report));
 }
 
 std::string plain_text(const Report& report) {
   std::string text;
   for (const auto& [address, array] : report.blocks) text += block_text(address, array);
+  for (const auto& [address, count] : report.spikes)
+    text += fmt::format("Recorded {} of {}\n", counted(count, "spike"), printable(address));
   std::vector<TextRow> rows;
   for (const Score& score : report.scores) {
     rows.push_back({score.address, fmt::format("{:.5g}", score.value),

@@ -16,6 +16,7 @@ struct Report {
   double microseconds_per_step;
   std::vector<std::pair<std::string, Array>> blocks;
   std::vector<Score> scores;
+  std::vector<std::pair<std::string, std::int64_t>> spikes;  // how many each recorded block gave
 };
 
 std::string json_string(const std::string& text);

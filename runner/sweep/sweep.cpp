@@ -177,6 +177,7 @@ void sweep(Ranks* ranks, const ProjectOptions& project, const BackendOptions& ba
            const SweepOptions& sweeping) {
   Sweep whole(project, options, ranks);
   together(ranks, [&] {
+    refuse_spike_options(options, "in a sweep");
     whole.lay_out(sweeping);
     whole.start(read_backend(backend));
   });
