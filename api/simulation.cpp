@@ -10,6 +10,7 @@
 #include "engine/project/expansion.hpp"
 #include "engine/runtime/run_controller.hpp"
 #include "exchange/export.hpp"
+#include "formats/spikes/spike_log.hpp"
 
 namespace ganglion::api {
 
@@ -54,23 +55,25 @@ struct Simulation::State {
         RunController::Lineage{});
   }
 
-  static std::vector<Tracked> with_unlearned_losses(const Model& model, const std::vector<std::string>& addresses) {
+  static std::vector<Tracked> with_unlearned_losses(const Model& model, const std::vector<Tracked>& blocks) {
     std::vector<Tracked> all;
-    const auto add = [&](const std::string& address) {
-      if (std::ranges::count(all, address, &Tracked::address) == 0) all.emplace_back(address);
+    const auto add = [&](const Tracked& block) {
+      if (std::ranges::count(all, block) == 0) all.push_back(block);
     };
-    std::ranges::for_each(addresses, add);
+    std::ranges::for_each(blocks, add);
     std::ranges::for_each(losses_to_track(model), add);
     return all;
   }
 
-  // Planning again takes a while, so what is tracked stays so until others are asked for.
-  void watch(const std::vector<std::string>& addresses) {
-    if (std::ranges::all_of(addresses, [&](const std::string& address) {
-          return std::ranges::count(tracked, address, &Tracked::address) > 0;
-        }))
-      return;
-    std::vector<Tracked> wanted = with_unlearned_losses(simulation().model(), addresses);
+  // Planning again takes a while, so what is tracked stays so until others are asked for. Spikes do not, since a block
+  // that holds other values would stop every later step.
+  void watch(const std::vector<Tracked>& blocks) {
+    const auto is_tracked = [&](const Tracked& block) { return std::ranges::count(tracked, block) > 0; };
+    const auto may_stay = [&](const Tracked& block) {
+      return !block.as_spikes || std::ranges::count(blocks, block) > 0;
+    };
+    if (std::ranges::all_of(blocks, is_tracked) && std::ranges::all_of(tracked, may_stay)) return;
+    std::vector<Tracked> wanted = with_unlearned_losses(simulation().model(), blocks);
     try {
       simulation().observe(observed, wanted);
     } catch (const ganglion::InputError&) {
@@ -80,14 +83,28 @@ struct Simulation::State {
     tracked = std::move(wanted);
   }
 
-  void launch(std::int64_t& steps_left, const std::vector<std::string>& addresses, std::vector<Tensor>& results) {
-    watch(addresses);
+  void keep_spikes(const Trace& trace, std::size_t place, std::vector<Spike>& kept) const {
+    require_only_spikes(tracked[place].address, trace.bad_steps[place]);
+    const Model& model = simulation().model();
+    const std::int32_t neurons = neurons_in_a_row(model.blocks[model.block_at(tracked[place].address)].shape);
+    for (const ganglion::Spike& spike : trace.spikes[place])
+      kept.push_back({trace.first_step + spike.step, spike.index % neurons, spike.index / neurons});
+  }
+
+  // The blocks that are tracked as spikes come last.
+  void launch(std::int64_t& steps_left, const std::vector<Tracked>& blocks, Recording& results) {
+    watch(blocks);
     const auto keep = [&](const Trace& trace) {
-      for (std::size_t index = 0; index < addresses.size(); ++index) {
-        const auto place = std::ranges::find(tracked, addresses[index], &Tracked::address) - tracked.begin();
+      for (std::size_t index = 0; index < blocks.size(); ++index) {
+        const auto place = std::ranges::find(tracked, blocks[index]) - tracked.begin();
+        if (blocks[index].as_spikes) {
+          keep_spikes(trace, place, results.spikes[index - results.tracked.size()]);
+          continue;
+        }
         const std::span<const float> values = trace.blocks[place].values<float>();
-        results[index].values.insert(results[index].values.end(), values.begin(), values.end());
-        results[index].shape[0] += trace.steps;
+        Tensor& rows = results.tracked[index];
+        rows.values.insert(rows.values.end(), values.begin(), values.end());
+        rows.shape[0] += trace.steps;
       }
     };
     steps_left -= run->launch(steps_left, keep);
@@ -144,18 +161,28 @@ Simulation::~Simulation() = default;
 
 std::vector<Tensor> Simulation::step(std::int64_t count, const std::vector<std::string>& tracked,
                                      const std::function<bool()>& goes_on) {
-  std::vector<Tensor> results;
+  return record(count, {}, tracked, goes_on).tracked;
+}
+
+Recording Simulation::record(std::int64_t count, const std::vector<std::string>& spiking,
+                             const std::vector<std::string>& tracked, const std::function<bool()>& goes_on) {
+  std::vector<Tracked> blocks(tracked.begin(), tracked.end());
+  Recording results;
   state_->in_turn([&] {
     if (count < 0) refuse("a run cannot have {} steps", count);
     const Model& model = state_->simulation().model();
     for (const std::string& address : tracked) {
       Shape shape = model.blocks[model.block_at(address)].shape;
       shape.insert(shape.begin(), 0);
-      results.push_back({shape, {}});
+      results.tracked.push_back({shape, {}});
+    }
+    for (const std::string& address : spiking) {
+      blocks.emplace_back(model.blocks[model.block_at(address)].address).as_spikes = true;
+      results.spikes.emplace_back();
     }
   });
   while (count > 0) {
-    state_->in_turn([&] { state_->launch(count, tracked, results); });
+    state_->in_turn([&] { state_->launch(count, blocks, results); });
     if (count > 0 && goes_on && !goes_on()) break;
   }
   return results;

@@ -33,6 +33,19 @@ struct Tensor {
   std::vector<float> values;
 };
 
+// A value of 1 in a block of zeros and ones.
+struct Spike {
+  std::int64_t step;    // counted from 1, so the last step that ran is steps_done()
+  std::int32_t neuron;  // the place in its row
+  std::int32_t row;     // of the batch
+};
+
+// Each has an entry for each block that was asked for, in that order.
+struct Recording {
+  std::vector<Tensor> tracked;
+  std::vector<std::vector<Spike>> spikes;  // by step, row and neuron
+};
+
 // A node type that calls back into the program at each step.
 struct Function {
   std::vector<std::string> inputs;                     // the names of its ports
@@ -99,6 +112,11 @@ class Simulation {
   // between two steps, and ends the run early with false.
   std::vector<Tensor> step(std::int64_t count = 1, const std::vector<std::string>& tracked = {},
                            const std::function<bool()>& goes_on = {});
+
+  // As `step`, and also returns the spikes of the `spiking` blocks, which costs far less than tracking them. A value
+  // there other than 0 or 1 is an Error.
+  Recording record(std::int64_t count, const std::vector<std::string>& spiking,
+                   const std::vector<std::string>& tracked = {}, const std::function<bool()>& goes_on = {});
 
   std::int64_t steps_done() const;
 

@@ -16,6 +16,7 @@ namespace nb = nanobind;
 using namespace ganglion::api;
 
 using NewArray = nb::ndarray<nb::numpy, float>;
+using NewBytes = nb::ndarray<nb::numpy, std::uint8_t>;
 using GivenArray = nb::ndarray<const float, nb::c_contig, nb::device::cpu>;
 using Callback = std::function<std::vector<GivenArray>(const std::vector<NewArray>&)>;
 
@@ -28,11 +29,16 @@ auto without_gil(const Action& action) {
   return action();
 }
 
-NewArray array_of(Tensor tensor) {
-  const std::vector<std::size_t> shape(tensor.shape.begin(), tensor.shape.end());
-  auto* values = new std::vector<float>(std::move(tensor.values));
-  const nb::capsule owner(values, [](void* held) noexcept { delete static_cast<std::vector<float>*>(held); });
+// It takes over the vector's memory.
+template <class Array, class Value>
+Array array_over(std::vector<Value> given, const std::vector<std::size_t>& shape) {
+  auto* values = new std::vector<Value>(std::move(given));
+  const nb::capsule owner(values, [](void* held) noexcept { delete static_cast<std::vector<Value>*>(held); });
   return {values->data(), shape.size(), shape.data(), owner};
+}
+
+NewArray array_of(Tensor tensor) {
+  return array_over<NewArray>(std::move(tensor.values), {tensor.shape.begin(), tensor.shape.end()});
 }
 
 std::vector<NewArray> arrays_of(std::vector<Tensor> tensors) {
@@ -56,9 +62,18 @@ void define(Project& project, const std::string& type, const std::vector<std::st
   project.define(type, {inputs, outputs, call});
 }
 
-std::vector<NewArray> step(Simulation& simulation, std::int64_t count, const std::vector<std::string>& tracked,
-                           const std::function<bool()>& goes_on) {
-  return arrays_of(without_gil([&] { return simulation.step(count, tracked, goes_on); }));
+// The spikes go as bytes, which NumPy then views as records.
+std::pair<std::vector<NewArray>, std::vector<NewBytes>> record(Simulation& simulation, std::int64_t count,
+                                                               const std::vector<std::string>& spiking,
+                                                               const std::vector<std::string>& tracked,
+                                                               const std::function<bool()>& goes_on) {
+  Recording recording = without_gil([&] { return simulation.record(count, spiking, tracked, goes_on); });
+  std::vector<NewBytes> records;
+  for (std::vector<Spike>& spikes : recording.spikes) {
+    const std::size_t bytes = spikes.size() * sizeof(Spike);
+    records.push_back(array_over<NewBytes>(std::move(spikes), {bytes}));
+  }
+  return {arrays_of(std::move(recording.tracked)), records};
 }
 
 }  // namespace
@@ -90,7 +105,7 @@ NB_MODULE(_core, module) {
         return without_gil(
             [copy = project, options = Options{device, executor}] { return new Simulation(copy, options); });
       }))
-      .def("step", &step)
+      .def("record", &record)
       .def("steps_done", &Simulation::steps_done, WithoutGil())
       .def("steps_left", &Simulation::steps_left, WithoutGil())
       .def("device", &Simulation::device, WithoutGil())

@@ -30,9 +30,8 @@ SpikeRecording::SpikeRecording(const std::vector<std::string>& addresses, const 
   subject_.seed = model.graph.seed;
   for (const std::string& address : addresses) {
     const Block& block = model.blocks[model.block_at(address)];
-    const std::int64_t rows = block.shape.size() > 1 ? block.shape[0] : 1;
-    subject_.blocks.push_back(
-        {address, static_cast<std::int32_t>(rows), static_cast<std::int32_t>(block.size() / rows)});
+    const std::int32_t neurons = neurons_in_a_row(block.shape);
+    subject_.blocks.push_back({address, static_cast<std::int32_t>(block.size() / neurons), neurons});
   }
 }
 
@@ -86,6 +85,8 @@ void SpikeRecording::add(const Trace& trace) {
   constexpr std::int64_t weight_of_a_batch = 64;
   if (counts_.empty()) return;
   const std::span<const std::vector<Spike>> spikes = std::span(trace.spikes).last(counts_.size());
+  for (std::size_t block = 0; block < spikes.size(); ++block)
+    require_only_spikes(subject_.blocks[block].address, std::span(trace.bad_steps).last(spikes.size())[block]);
   std::int64_t weight = weight_of_a_batch;
   for (std::size_t block = 0; block < spikes.size(); ++block) {
     counts_[block] += std::ssize(spikes[block]);

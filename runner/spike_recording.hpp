@@ -30,7 +30,7 @@ class SpikeRecording {
   void open_file(std::int64_t steps_done, std::int64_t steps);
 
   // If the file cannot be written, one call of these four throws a Halt, and the others then leave the file alone.
-  // `add` waits only if the file has fallen far behind.
+  // `add` waits only if the file has fallen far behind, and throws a Halt at a value that is no spike.
   void add(const Trace& trace);
   void wait();
   void secure();  // for a checkpoint

@@ -9,6 +9,17 @@
 
 namespace ganglion {
 
+std::int32_t neurons_in_a_row(const Shape& shape) {
+  return static_cast<std::int32_t>(element_count(shape) / (shape.size() > 1 ? shape[0] : 1));
+}
+
+void require_only_spikes(const std::string& address, std::int64_t bad_step) {
+  if (bad_step == 0) return;
+  throw Halt(fmt::format(
+      "'{}' held a value other than 0 or 1 in step {}, so it cannot be recorded as spikes; track it instead", address,
+      with_commas(bad_step)));
+}
+
 bool SpikeSubject::has_rows() const {
   return std::ranges::any_of(blocks, [](const Block& block) { return block.rows > 1; });
 }

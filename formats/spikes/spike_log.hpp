@@ -7,9 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "formats/arrays/array.hpp"
 #include "formats/output_file.hpp"
 
 namespace ganglion {
+
+// The first axis of a block of spikes is the batch, unless it is the only one.
+std::int32_t neurons_in_a_row(const Shape& shape);
+
+// Throws a Halt unless `bad_step` is 0.
+void require_only_spikes(const std::string& address, std::int64_t bad_step);
 
 // Whose spikes a file holds.
 struct SpikeSubject {

@@ -8,10 +8,20 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _core
 from ._project import Project
 from ._shutdown import guarded, must_leave
 from ._values import Array, PathLike, floats_of, pass_on, yaml_of
+
+# As Spike in ganglion.hpp.
+_SPIKE = np.dtype([("step", np.int64), ("neuron", np.int32), ("row", np.int32)])
+
+
+def _addresses_in(one_or_several: Sequence[str]) -> list[str]:
+    return [one_or_several] if isinstance(one_or_several, str) else list(one_or_several)
 
 
 @contextmanager
@@ -84,21 +94,27 @@ class Simulation:
         return {address: tuple(shape) for address, shape in self._core.blocks().items()}
 
     @guarded
-    def step(self, count: int = 1, *, track: Sequence[str] = ()) -> dict[str, Array]:
+    def step(self, count: int = 1, *, track: Sequence[str] = (), spikes: Sequence[str] = ()) -> dict[str, NDArray[Any]]:
         """Runs without the GIL. Ctrl-C raises KeyboardInterrupt between two steps.
 
-        Returns each block in `track` with a row for each step.
+        Returns each block in `track` with a row for each step, and for each block in `spikes` an array of its spikes,
+        with the fields `step`, `neuron` and `row`.
         """
-        addresses = [track] if isinstance(track, str) else list(track)
+        tracked, spiking = _addresses_in(track), _addresses_in(spikes)
+        if both := set(tracked) & set(spiking):
+            raise _core.InputError(f"'{min(both)}' is in both track and spikes; name it in one of them")
         with _deferred_interrupt(self._calls_python) as caught:
             # Calling into Python is also what lets its signal handlers run.
-            rows = self._core.step(operator.index(count), addresses, lambda: not (caught or must_leave()))
-            return dict(zip(addresses, rows, strict=True))
+            rows, events = self._core.record(
+                operator.index(count), spiking, tracked, lambda: not (caught or must_leave())
+            )
+            arrays: list[NDArray[Any]] = [*rows, *(each.view(_SPIKE) for each in events)]
+            return dict(zip(tracked + spiking, arrays, strict=True))
 
     @guarded
-    def run(self, *, track: Sequence[str] = ()) -> dict[str, Array]:
+    def run(self, *, track: Sequence[str] = (), spikes: Sequence[str] = ()) -> dict[str, NDArray[Any]]:
         """Steps on to the project's `steps`."""
-        return self.step(self._core.steps_left(), track=track)
+        return self.step(self._core.steps_left(), track=track, spikes=spikes)
 
     @guarded
     def __getitem__(self, address: str) -> Array:
@@ -153,4 +169,4 @@ class Simulation:
 
     @guarded
     def export_onnx(self, path: PathLike, outputs: Sequence[str] = ()) -> None:
-        pass_on(self._core.export_onnx(path, [outputs] if isinstance(outputs, str) else list(outputs)))
+        pass_on(self._core.export_onnx(path, _addresses_in(outputs)))

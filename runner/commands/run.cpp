@@ -20,12 +20,12 @@ void train(SingleRun& run, Clock::duration& stepping) {
   Progress progress(simulation.model(), run.tracked(), simulation.steps_done(), last_step);
   UnsavedNotice notice = run.unsaved_notice();
   const OnTrace report = [&](const Trace& trace) {
-    run.spikes().add(trace);
     stepping -= time_of([&] {
       run.log(trace);
       progress.add(trace);
       notice.note(trace.steps);
     });
+    run.spikes().add(trace);
   };
   while (simulation.steps_done() < last_step && !is_interrupted()) {
     const std::int64_t most = run.steps_until_save(last_step - simulation.steps_done());

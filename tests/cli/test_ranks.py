@@ -123,6 +123,10 @@ class Ranks(ProgramTest):
             self.assertAlmostEqual(*(float(row.split(",")[1]) for row in rows), 4)
         self.assertEqual(len((self.folder / "shared.csv").read_text().splitlines()), 21)
 
+    def test_spikes_are_refused(self):
+        done = self.on_ranks(2, "run", XOR, "--spikes", "data.targets", status=2)
+        self.assertIn("spikes cannot be recorded on several ranks", done.stderr)
+
     def test_a_frozen_batch_norm_can_be_split(self):
         layers = "norm: {type: BatchNorm, tasks: {update: false}, inputs: it}, "
         layers += "it: {type: Dense, units: 4, inputs: data}, out: {type: Dense, units: 3, inputs: norm}"
