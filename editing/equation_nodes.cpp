@@ -41,6 +41,10 @@ bool is_plain_equations(const NodeType* type) {
   return type != nullptr && std::ranges::count(type->properties, PropertyType::code, &Property::type) > 0;
 }
 
+bool names_its_state(const NodeType* type) {
+  return is_plain_equations(type) && find_named(type->properties, "state") != nullptr;
+}
+
 bool is_generated(const Model& model, const Block& block) {
   const auto node = model.graph.by_address.find(node_of(block.address));
   return node != model.graph.by_address.end() && has_equations(model.graph.nodes[node->second].base_type()) &&
@@ -68,7 +72,7 @@ void make_local(Draft& draft, const std::string& node) {
   if (!has_equations(type) || !type->file) refuse("'{}' has no equations from a file", node);
   yaml::Value plain = plain_node(*type, type->file->tree, draft.description(node));
   // A port without a wire stays as an open socket. If it is optional it counts as 0 instead.
-  for (const Port& port : type->ports) {
+  for (const Port& port : type->file->base.names_its_inputs ? type->ports : std::vector<Port>{}) {
     const std::string& name = port.name;
     yaml::Value& constants = plain.map_at("constants", true);
     const yaml::Value* inputs = plain.find("inputs");

@@ -12,6 +12,8 @@ namespace ganglion::editing {
 bool has_equations(const NodeType* type);
 // The equations stand in the node itself.
 bool is_plain_equations(const NodeType* type);
+// They are all of the node, unlike the code of Synapses, whose state is the node's own affair.
+bool names_its_state(const NodeType* type);
 
 // Whether the compiler made the block for a node's equations. Its name may mean something else after an edit.
 bool is_generated(const Model& model, const Block& block);

@@ -85,7 +85,7 @@ std::string add_node(Draft& draft, const std::string& group, const NodeType& typ
   std::ranges::replace(stem, '.', '_');
   const std::string name = take_name(snake_case(stem), taken);
   members(draft, group)
-      .push_back({name, is_plain_equations(&type) ? example_equations(type, gets_a_wire) : new_description(type)});
+      .push_back({name, names_its_state(&type) ? example_equations(type, gets_a_wire) : new_description(type)});
   draft.settle();
   return address_in(group, name);
 }

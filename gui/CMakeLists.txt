@@ -4,7 +4,8 @@ add_precompiled_headers(qt_headers USES Qt6::Widgets
                         HEADERS QApplication QBoxLayout QLabel QLineEdit QMenu QPainter QScrollArea QToolButton QWidget)
 
 add_folder_library(gui USES ganglion_live ganglion_nodes Qt6::Widgets WITHOUT program
-                   HOT observers/colours.cpp observers/histogram.cpp observers/image.cpp observers/observer.cpp)
+                   HOT observers/colours.cpp observers/connections.cpp observers/histogram.cpp observers/image.cpp observers/observer.cpp
+                       observers/spikes.cpp)
 target_compile_definitions(ganglion_gui PUBLIC QT_NO_KEYWORDS GANGLION_VERSION="${PROJECT_VERSION}")
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp)
 target_sources(ganglion_gui PRIVATE ${headers})

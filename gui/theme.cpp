@@ -6,6 +6,7 @@
 #include <QToolTip>
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "gui/style.hpp"
 
@@ -134,7 +135,11 @@ QColor Theme::series(int index) const {
 
 QColor Theme::category(const std::string& name) const {
   static const std::array<std::string, 7> names{"Layers", "Worlds", "Sources", "Agents", "Structure", "Time", "Maths"};
-  return series(static_cast<int>(std::ranges::find(names, name) - names.begin()));
+  // There are no more colours that are easy to tell apart, so these share with categories that they seldom meet.
+  static const std::map<std::string, std::string> alike{
+      {"Neurons", "Layers"}, {"Spike sources", "Sources"}, {"Spiking", "Agents"}, {"Synapses", "Agents"}};
+  return series(
+      static_cast<int>(std::ranges::find(names, alike.contains(name) ? alike.at(name) : name) - names.begin()));
 }
 
 const Theme& theme() { return *current; }

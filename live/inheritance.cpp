@@ -66,8 +66,8 @@ std::string part_of(const Model& model, const Block& block) {
   if (is_on_a_tape(model, block)) return tape_of(node);
   if (const Block* weight = editing::weight_served_by(model, block); weight != nullptr && block.role == Role::state)
     return weight->address + "(moments)";
-  const bool has_equations = editing::has_equations(model.graph.nodes[model.owner_of(block.address)].base_type());
-  return has_equations && block.role != Role::scratch ? block.address : node;
+  const bool stands_alone = editing::names_its_state(model.graph.nodes[model.owner_of(block.address)].base_type());
+  return stands_alone && block.role != Role::scratch ? block.address : node;
 }
 
 }  // namespace

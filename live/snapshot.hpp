@@ -9,21 +9,31 @@
 #include "live/history.hpp"
 #include "live/outline.hpp"
 #include "live/profile.hpp"
+#include "live/spike_history.hpp"
 
 namespace ganglion::live {
 
 // What snapshots should hold. Addresses that the model lacks are passed over.
 struct Watch {
   std::set<std::string> blocks;
-  std::map<std::string, int> histories;  // how many values of each, from its start
+  std::map<std::string, int> histories;                          // how many values of each, from its start
+  std::set<std::pair<std::string, std::int64_t>> single_values;  // by flat index, each with a history of its own
+  std::map<std::string, int> spikes;                             // of how many steps
 
   void include(const Watch& other) {
     blocks.insert(other.blocks.begin(), other.blocks.end());
     for (const auto& [address, values] : other.histories) histories[address] = std::max(histories[address], values);
+    single_values.insert(other.single_values.begin(), other.single_values.end());
+    for (const auto& [address, steps] : other.spikes) spikes[address] = std::max(spikes[address], steps);
   }
 
   bool operator==(const Watch&) const = default;
 };
+
+// Of its history.
+inline std::string name_of_value(const std::string& address, std::int64_t index) {
+  return address + "[" + std::to_string(index) + "]";
+}
 
 struct Snapshot {
   bool is_running = false;
@@ -36,6 +46,7 @@ struct Snapshot {
 
   std::map<std::string, Array> blocks;
   std::map<std::string, History> histories;
+  std::map<std::string, SpikeHistory> spikes;
   std::string printed;  // the end of it
 
   std::shared_ptr<const Outline> outline;

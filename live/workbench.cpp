@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "live/connection_picture.hpp"
 
 namespace ganglion::live {
 namespace {
@@ -19,8 +20,8 @@ std::vector<std::string> blocks_to_observe(const Watch& watch, const Model& mode
   std::vector<std::string> observed;
   for (const std::string& address : watch.blocks) {
     const Block* block = model.find_block(address);
-    if (block != nullptr && (block->on_demand || block->role == Role::delta || block->role == Role::scratch))
-      observed.push_back(address);
+    if (block == nullptr || is_pictured_on_the_host(model, *block)) continue;
+    if (block->on_demand || block->role == Role::delta || block->role == Role::scratch) observed.push_back(address);
   }
   return observed;
 }
@@ -28,13 +29,24 @@ std::vector<std::string> blocks_to_observe(const Watch& watch, const Model& mode
 // Observers take every fraction as an f32.
 Array as_shown(Array values) { return is_floating(values.type) ? to_float32(std::move(values)) : std::move(values); }
 
-std::vector<Tracked> blocks_to_track(const Watch& watch, const Model& model) {
+// With the name of each one's history.
+std::pair<std::vector<Tracked>, std::vector<std::string>> blocks_to_track(const Watch& watch, const Model& model) {
   std::vector<Tracked> tracked;
-  for (const auto& [address, values] : watch.histories) {
-    const Block* block = model.find_block(address);
-    if (block != nullptr && is_floating(block->type)) tracked.emplace_back(address, values);
-  }
-  return tracked;
+  std::vector<std::string> names;
+  const auto add = [&](const std::string& name, Tracked wanted, std::int64_t first, bool as_spikes) {
+    const Block* block = model.find_block(wanted.address);
+    if (block == nullptr || first >= block->size()) return;
+    if (as_spikes ? block->type != ElementType::f32 : !is_floating(block->type)) return;
+    wanted.first = first;
+    wanted.as_spikes = as_spikes;
+    tracked.push_back(std::move(wanted));
+    names.push_back(name);
+  };
+  for (const auto& [address, values] : watch.histories) add(address, {address, values}, 0, false);
+  for (const auto& [address, index] : watch.single_values)
+    add(name_of_value(address, index), {address, 1}, index, false);
+  for (const auto& [address, steps] : watch.spikes) add(address, address, 0, true);
+  return {tracked, names};
 }
 
 bool have_the_same_blocks(const Model& a, const Model& b) {
@@ -133,7 +145,7 @@ void Workbench::reset() {
   wanted_ = edited_;
   has_a_past_ = false;
   unsaved_training_ = {};
-  histories_.clear();
+  forget_histories();
   printed_.clear();
 }
 
@@ -164,7 +176,9 @@ void Workbench::catch_up() {
   // Within a step nothing is fused, so every block can be read as it is.
   if (!simulation_ || is_within_step()) return;
   std::vector<std::string> observed = blocks_to_observe(watch_, *built_->model);
-  std::vector<Tracked> tracked = blocks_to_track(watch_, *built_->model);
+  auto [tracked, names] = blocks_to_track(watch_, simulation_->model());
+  history_names_ = std::move(names);
+  std::erase_if(spikes_, [&](const auto& each) { return !watch_.spikes.contains(each.first); });
   if (observed == observed_ && tracked == tracked_) return;
   observed_ = std::move(observed);
   tracked_ = std::move(tracked);
@@ -189,6 +203,8 @@ void Workbench::rebuild(const editing::Revision* before) {
     lineage_.provenance.rename([&](const std::string& address) { return editing::moved(address, moves); });
     for (auto& [address, history] : std::exchange(histories_, {}))
       histories_[editing::moved(address, moves)] = std::move(history);
+    for (auto& [address, spikes] : std::exchange(spikes_, {}))
+      spikes_[editing::moved(address, moves)] = std::move(spikes);
   }
   const auto print = [this](std::string_view text) {
     printed_ += text;
@@ -248,9 +264,19 @@ void Workbench::start_debugger() {
 
 void Workbench::record(const Trace& trace) {
   for (std::size_t index = 0; index < tracked_.size(); ++index) {
+    const std::string& name = history_names_[index];
     const Array& rows = trace.blocks[index];
-    histories_[tracked_[index].address].add(trace.first_step, rows.values<float>(), static_cast<int>(rows.shape[1]));
+    if (!tracked_[index].as_spikes) {
+      histories_[name].add(trace.first_step, rows.values<float>(), static_cast<int>(rows.shape[1]));
+    } else if (const auto window = watch_.spikes.find(name); window != watch_.spikes.end()) {
+      spikes_[name].add(trace, index, simulation_->model().find_block(name)->shape, window->second);
+    }
   }
+}
+
+void Workbench::forget_histories() {
+  histories_.clear();
+  spikes_.clear();
 }
 
 Simulation& Workbench::between_steps() {
@@ -320,7 +346,7 @@ void Workbench::resume(const std::filesystem::path& path) {
   built_ = wanted_ = as_resumed(edited_);
   has_a_past_ = true;
   unsaved_training_ = {};
-  histories_.clear();
+  forget_histories();
   tell_({result, fmt::format("Resumed {} at step {}", path.string(), with_commas(steps_done()))});
 }
 
@@ -338,12 +364,17 @@ void Workbench::fill(Snapshot& snapshot) {
     snapshot.next_task = debugger_->next_task();
     snapshot.next_task_name = debugger_->next_task()->task;
   }
-  for (const auto& [address, history] : histories_) {
-    if (watch_.histories.contains(address)) snapshot.histories[address] = history;
+  for (const std::string& name : blocks_to_track(watch_, simulation_->model()).second) {
+    if (const auto history = histories_.find(name); history != histories_.end()) snapshot.histories.insert(*history);
   }
+  snapshot.spikes = spikes_;
+  const Model& model = simulation_->model();
   for (const std::string& address : watch_.blocks) {
-    if (built_->model->find_block(address) != nullptr)
-      snapshot.blocks[address] = as_shown(simulation_->memory().read(simulation_->model().block_at(address)));
+    const Block* block = built_->model->find_block(address);
+    if (block == nullptr) continue;
+    snapshot.blocks[address] = is_pictured_on_the_host(model, *block)
+                                   ? picture_of_plastic_weights(*simulation_, *block)
+                                   : as_shown(simulation_->memory().read(model.block_at(address)));
   }
 }
 

@@ -51,6 +51,7 @@ class Workbench {
   void start_weights(RunController& run, const editing::Revision* before);
   void start_debugger();
   void record(const Trace& trace);
+  void forget_histories();
 
   std::function<void(Message)> tell_;
   std::optional<DeviceKind> device_;
@@ -73,8 +74,10 @@ class Workbench {
   Clock::duration unsaved_training_{};
   std::vector<std::string> observed_;
   std::vector<Tracked> tracked_;
+  std::vector<std::string> history_names_;  // of each tracked block
 
   std::map<std::string, History> histories_;
+  std::map<std::string, SpikeHistory> spikes_;
   std::string printed_;
   std::shared_ptr<const Outline> outline_;
   std::shared_ptr<const Profile> profile_;

@@ -25,8 +25,10 @@ void add_assigned_names(const Node& node, const NodeNames& before, NodeNames& na
 
 NodeNames names_in(const Graph& graph, const Node& node, const NodeNames& before) {
   NodeNames names;
-  for (const auto& [key, kind] :
-       {std::pair{"constants", NameKind::constant}, {"weights", NameKind::weight}, {"state", NameKind::state}}) {
+  for (const auto& [key, kind] : {std::pair{"constants", NameKind::constant},
+                                  {"weights", NameKind::weight},
+                                  {"state", NameKind::state},
+                                  {"traces", NameKind::state}}) {
     if (!node.properties.has(key)) continue;
     const Node& owner =
         kind == NameKind::weight ? graph.nodes[weights_owner(graph, graph.by_address.at(node.address))] : node;
@@ -37,7 +39,7 @@ NodeNames names_in(const Graph& graph, const Node& node, const NodeNames& before
   for (std::size_t port = 0; port < node.inputs.size(); ++port) {
     const std::optional<Wire>& wire = node.inputs[port];
     // If the code assigns to an input, the name shows the result.
-    NodeName& name = names[node.input_names[port]];
+    NodeName& name = names[node.input_names.empty() ? node.type->ports[port].name : node.input_names[port]];
     if (name.block.empty() && wire) name.block = graph.nodes[wire->source].address + "." + wire->block;
     name.kind = NameKind::input;
   }

@@ -55,14 +55,15 @@ double Axis::share(double value) const {
   return std::clamp(exact, -1.0, 2.0);
 }
 
-Chart::Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, Axis y) : x_(x), y_(y), area_(rect) {
+Chart::Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, Axis y, Stacking stacking)
+    : x_(x), y_(y), area_(rect) {
   if (frame.is_preview) return;
-  area_.adjust(0, 6, -4, -line_height);
+  area_.adjust(0, 6, -4, stacking.labels_x ? -line_height : 0);
   const Ticks rows = ticks_of(y_, area_.height() / 28);
   const QFontMetricsF metrics(painter.font());
-  double margin = 16;
+  double margin = stacking.least_margin;
   for (const auto& [value, label] : rows) margin = std::max(margin, metrics.horizontalAdvance(label));
-  area_.setLeft(std::round(rect.left() + margin + 7));
+  area_.setLeft(std::round(rect.left() + margin + gap));
 
   const QColor grid = mix(theme().panel, theme().border, 0.55);
   painter.setPen(theme().faint);
@@ -73,6 +74,7 @@ Chart::Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, 
   for (const auto& [value, label] : ticks_of(
            x_, area_.width() / (metrics.horizontalAdvance(number_text(x_.high, 12).left(x_.is_count ? 12 : 6)) + 28))) {
     painter.fillRect(QRectF(std::round(this->x(value)), area_.top(), 1, area_.height() + 3), grid);
+    if (!stacking.labels_x) continue;
     const double width = metrics.horizontalAdvance(label);
     painter.drawText(QPointF(std::min(this->x(value) - width / 2, rect.right() - width), area_.bottom() + 15), label);
   }

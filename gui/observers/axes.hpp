@@ -20,8 +20,16 @@ struct Axis {
 
 class Chart {
  public:
+  static constexpr double gap = 7;  // between the margin of labels and the area
+
+  // For charts that stand above each other on one x axis.
+  struct Stacking {
+    double least_margin;
+    bool labels_x;
+  };
+
   // Draws the grid and the labels into `rect`, unless the frame is a preview.
-  Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, Axis y);
+  Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, Axis y, Stacking stacking = {16, true});
 
   const QRectF& area() const { return area_; }
   double x(double value) const { return area_.left() + x_.share(value) * area_.width(); }

@@ -8,6 +8,13 @@
 namespace ganglion::gui {
 namespace {
 
+void check_indices(const Shape& indices, const Block& block) {
+  if (indices.size() > live::History::most_curves)
+    refuse("'indices' can have at most {} numbers", live::History::most_curves);
+  if (const std::int64_t last = std::ranges::max(indices); last >= block.size())
+    refuse("'{}' has {}, so it has no index {}", block.address, counted(block.size(), "value"), last);
+}
+
 void read_into(Observer& observer, const yaml::Value& description, const Model& model) {
   const yaml::Value* name = description.find("kind");
   const std::string typed = name != nullptr ? name->text : "";
@@ -30,16 +37,24 @@ void read_into(Observer& observer, const yaml::Value& description, const Model& 
       refuse("it waits for the problems at or before '{}' to be mended", node->first);
     if (!kind->suits(model.blocks[model.block_at(address)], model))
       refuse("this kind of observer cannot show '{}'", address);
+    if (is_too_large_to_observe(*model.find_block(address)))
+      refuse("'{}' is too large to show; observe '{}.matrix' instead", address, node->first);
+    if (observer.options.has("indices")) check_indices(observer.options.sizes("indices"), *model.find_block(address));
   }
 }
 
 }  // namespace
 
 const std::vector<ObserverKind>& observer_kinds() {
-  static const std::vector<ObserverKind> kinds{picture_observer(), plot_observer(),   image_observer(),
-                                               matrix_observer(),  raster_observer(), histogram_observer(),
-                                               text_observer()};
+  static const std::vector<ObserverKind> kinds{picture_observer(), connections_observer(), plot_observer(),
+                                               image_observer(),   matrix_observer(),      raster_observer(),
+                                               spikes_observer(),  histogram_observer(),   text_observer()};
   return kinds;
+}
+
+bool is_too_large_to_observe(const Block& block) {
+  constexpr std::int64_t most_connections = 20'000'000;  // which take a tenth of a second to copy and to sort into bins
+  return block.is_wiring && block.size() > most_connections;
 }
 
 Observer read_observer(const yaml::Value& description, const Model& model) {
@@ -61,20 +76,39 @@ yaml::Value describe_observer(const ObserverKind& kind, const std::vector<std::s
 
 Observer preview_of(const std::string& block, const Model& model) {
   const Block* found = model.find_block(block);
-  const char* kind = found == nullptr || found->size() == 1                          ? "plot"
-                     : find_named(observer_kinds(), "picture")->suits(*found, model) ? "picture"
-                                                                                     : "image";
+  const auto suits = [&](const char* kind) { return find_named(observer_kinds(), kind)->suits(*found, model); };
+  const char* kind = found == nullptr || found->size() == 1 ? "plot"
+                     : suits("picture")                     ? "picture"
+                     : suits("connections")                 ? "connections"
+                                                            : "image";
   return read_observer(describe_observer(*find_named(observer_kinds(), kind), {block}), model);
 }
 
 live::Watch Observer::watch() const {
   live::Watch watch;
-  if (kind == nullptr) return watch;
+  if (!problem.empty() || kind == nullptr) return watch;
   for (const std::string& address : blocks) {
-    if (kind->records && options.has("values")) watch.histories[address] = options.integer("values");
-    if (!kind->records) watch.blocks.insert(address);
+    switch (kind->takes) {
+      case Intake::latest_values: watch.blocks.insert(address); break;
+      case Intake::spikes: watch.spikes[address] = options.integer("last"); break;
+      case Intake::every_step:
+        if (options.has("indices")) {
+          for (const std::int64_t index : options.sizes("indices")) watch.single_values.emplace(address, index);
+        } else {
+          watch.histories[address] = options.integer("values");
+        }
+    }
   }
   return watch;
+}
+
+std::vector<std::string> Observer::history_names() const {
+  if (!options.has("indices")) return blocks;
+  std::vector<std::string> names;
+  for (const std::string& address : blocks) {
+    for (const std::int64_t index : options.sizes("indices")) names.push_back(live::name_of_value(address, index));
+  }
+  return names;
 }
 
 const Array* Sight::values() const {
@@ -82,15 +116,26 @@ const Array* Sight::values() const {
   return found != snapshot->blocks.end() ? &found->second : nullptr;
 }
 
-const live::History* Sight::history(std::size_t block) const {
-  const auto found = snapshot->histories.find(observer.blocks.at(block));
+const live::SpikeHistory* Sight::spikes() const {
+  const auto found = snapshot->spikes.find(observer.blocks[0]);
+  return found != snapshot->spikes.end() ? &found->second : nullptr;
+}
+
+const live::History* Sight::history(const std::string& name) const {
+  const auto found = snapshot->histories.find(name);
   return found != snapshot->histories.end() && found->second.steps() > 0 ? &found->second : nullptr;
 }
 
 QString Sight::why_blank() const {
   if (!observer.problem.empty()) return sentence(observer.problem);
   if (observer.blocks.empty()) return snapshot->printed.empty() ? "Nothing has been printed yet" : "";
-  if (observer.kind->records) return history() == nullptr ? "Run or step to record" : "";
+  const Intake takes = observer.kind->takes;
+  if (takes == Intake::every_step)
+    return history(observer.history_names()[0]) == nullptr ? "Run or step to record" : "";
+  if (takes == Intake::spikes) {
+    if (spikes() == nullptr) return "Run or step to record";
+    return spikes()->is_spoiled() ? sentence("'" + observer.blocks[0] + "' holds values other than 0 and 1") : "";
+  }
   const Block& block = *model->find_block(observer.blocks[0]);
   const bool is_computed = block.role != Role::constant && !block.is_carried();
   if (is_computed && snapshot->steps == 0 && snapshot->next_task == nullptr) return "Run or step to compute it";

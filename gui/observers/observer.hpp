@@ -19,6 +19,9 @@ struct Observer {
   std::string problem;  // why it cannot be shown
 
   live::Watch watch() const;
+
+  // In a snapshot: one for each block, or else for each of the `indices` in each block.
+  std::vector<std::string> history_names() const;
 };
 
 // What an observer has to show at one moment.
@@ -31,7 +34,10 @@ struct Sight {
 
   // Of the first block. Null until they have arrived.
   const Array* values() const;
-  const live::History* history(std::size_t block = 0) const;
+  const live::SpikeHistory* spikes() const;
+
+  // Null until a step is recorded.
+  const live::History* history(const std::string& name) const;
 
   // Empty if it can be shown.
   QString why_blank() const;
@@ -45,11 +51,18 @@ struct Frame {
 
 class ObserverWidget;
 
+// What the run must gather of an observer's blocks.
+enum class Intake {
+  latest_values,
+  every_step,  // the first `values`, or those at `indices`
+  spikes,      // of the `last` steps
+};
+
 struct ObserverKind {
   std::string name;
   QString title;
   std::vector<Property> options;
-  bool records = false;  // the first `values` of each block at every step, and not just the latest
+  Intake takes = Intake::latest_values;
   std::size_t least_blocks = 1;
   std::size_t most_blocks = 1;
   bool (*suits)(const Block& block, const Model& model);
@@ -65,8 +78,13 @@ ObserverKind image_observer();
 ObserverKind picture_observer();
 ObserverKind matrix_observer();
 ObserverKind raster_observer();
+ObserverKind spikes_observer();
+ObserverKind connections_observer();
 ObserverKind histogram_observer();
 ObserverKind text_observer();
+
+// Each frame would copy all of it. `matrix` shows such connections.
+bool is_too_large_to_observe(const Block& block);
 
 Observer read_observer(const yaml::Value& description, const Model& model);
 yaml::Value describe_observer(const ObserverKind& kind, const std::vector<std::string>& blocks);

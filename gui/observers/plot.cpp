@@ -49,12 +49,11 @@ std::vector<Sample> samples_of(const live::History& history, int curve, const Pr
 
 std::vector<Curve> curves_of(const Sight& sight) {
   std::vector<Curve> curves;
-  for (std::size_t block = 0; block < sight.observer.blocks.size(); ++block) {
-    const live::History* history = sight.history(block);
+  for (const std::string& name : sight.observer.history_names()) {
+    const live::History* history = sight.history(name);
     for (int curve = 0; history != nullptr && curve < std::min(history->curves(), sight.options().integer("values"));
          ++curve) {
-      const std::string& address = sight.observer.blocks[block];
-      curves.push_back({history->width() == 1 ? address : fmt::format("{}[{}]", address, curve),
+      curves.push_back({history->width() == 1 ? name : fmt::format("{}[{}]", name, curve),
                         samples_of(*history, curve, sight.options()), history->recent(1)[curve]});
     }
   }
@@ -232,9 +231,13 @@ ObserverKind plot_observer() {
                        .fallback = "4",
                        .least = 1,
                        .most = live::History::most_curves},
+                      {.name = "indices",
+                       .type = sizes,
+                       .help = "which values get a line, from 0, in place of the first ones",
+                       .least = 0},
                       {.name = "low", .type = number, .help = "the bottom of the scale; by default it fits the values"},
                       {.name = "high", .type = number, .help = "the top of the scale; by default it fits the values"}},
-          .records = true,
+          .takes = Intake::every_step,
           .most_blocks = 8,
           .suits = [](const Block& block, const Model& /*model*/) { return is_floating(block.type); },
           .paint = paint_plot,

@@ -21,7 +21,7 @@ struct Raster {
 };
 
 Raster raster_of(const Sight& sight) {
-  const live::History& history = *sight.history();
+  const live::History& history = *sight.history(sight.observer.blocks[0]);
   const std::span<const float> rows = history.recent(sight.options().integer("last"));
   const auto steps = static_cast<int>(std::ssize(rows) / history.width());
   return {rows, history.width(), std::min(history.width(), sight.options().integer("values")), steps,
@@ -93,7 +93,7 @@ ObserverKind raster_observer() {
                                        .fallback = "64",
                                        .least = 1,
                                        .most = 128}}),
-      .records = true,
+      .takes = Intake::every_step,
       .suits = [](const Block& block, const Model& /*model*/) { return is_floating(block.type) && block.size() > 1; },
       .paint = paint_raster,
       .csv = raster_csv};

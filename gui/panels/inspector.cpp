@@ -130,7 +130,9 @@ void Inspector::add_instructions(QBoxLayout& page) {
 }
 
 void Inspector::add_code_button(QBoxLayout& page) {
-  auto* button = new QPushButton("Show the equations");
+  auto* button = new QPushButton(editing::names_its_state(document_.revision()->find_node(subject_)->base_type())
+                                     ? "Show the equations"
+                                     : "Show as text");
   button->setObjectName("show the equations");
   connect(button, &QPushButton::clicked, this, [this, node = subject_] { focus_.open(node); });
   page.addWidget(button);
