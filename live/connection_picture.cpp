@@ -1,7 +1,6 @@
 #include "live/connection_picture.hpp"
 
 #include "editing/moves.hpp"
-#include "editing/revision.hpp"
 
 namespace ganglion::live {
 namespace {
@@ -21,6 +20,11 @@ std::optional<ConnectionGrid> connection_grid(const Model& model, const Block& b
   if (source == nullptr) return std::nullopt;
   const std::int64_t neurons = source->size() / output[0];
   return ConnectionGrid{neurons, output[1], ceil_div(neurons, block.shape[0]), ceil_div(output[1], block.shape[1])};
+}
+
+bool is_too_large_to_observe(const Block& block) {
+  constexpr std::int64_t most_connections = 20'000'000;  // which take a tenth of a second to copy and to sort into bins
+  return block.is_wiring && block.size() > most_connections;
 }
 
 bool is_pictured_on_the_host(const Model& model, const Block& block) {

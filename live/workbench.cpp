@@ -35,7 +35,7 @@ std::pair<std::vector<Tracked>, std::vector<std::string>> blocks_to_track(const 
   std::vector<std::string> names;
   const auto add = [&](const std::string& name, Tracked wanted, std::int64_t first, bool as_spikes) {
     const Block* block = model.find_block(wanted.address);
-    if (block == nullptr || first >= block->size()) return;
+    if (block == nullptr || first >= block->size() || is_too_large_to_observe(*block)) return;
     if (as_spikes ? block->type != ElementType::f32 : !is_floating(block->type)) return;
     wanted.first = first;
     wanted.as_spikes = as_spikes;
@@ -371,7 +371,7 @@ void Workbench::fill(Snapshot& snapshot) {
   const Model& model = simulation_->model();
   for (const std::string& address : watch_.blocks) {
     const Block* block = built_->model->find_block(address);
-    if (block == nullptr) continue;
+    if (block == nullptr || is_too_large_to_observe(*block)) continue;
     snapshot.blocks[address] = is_pictured_on_the_host(model, *block)
                                    ? picture_of_plastic_weights(*simulation_, *block)
                                    : as_shown(simulation_->memory().read(model.block_at(address)));

@@ -15,6 +15,7 @@ void add_shipped_types(Registry& registry) {
     NodeType type = parse_type_file(std::string(file.content), file.name, registry);
     type.category = std::filesystem::path(file.name).parent_path().filename().string();
     type.category[0] = static_cast<char>(std::toupper(type.category[0]));
+    std::ranges::replace(type.category, '-', ' ');
     const auto last = std::ranges::find(registry.rbegin(), registry.rend(), type.category, &NodeType::category);
     registry.insert(last == registry.rend() ? registry.end() : last.base(), std::move(type));
   }

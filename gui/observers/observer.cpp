@@ -4,6 +4,7 @@
 #include "editing/editor_section.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
+#include "live/connection_picture.hpp"
 
 namespace ganglion::gui {
 namespace {
@@ -37,7 +38,7 @@ void read_into(Observer& observer, const yaml::Value& description, const Model& 
       refuse("it waits for the problems at or before '{}' to be mended", node->first);
     if (!kind->suits(model.blocks[model.block_at(address)], model))
       refuse("this kind of observer cannot show '{}'", address);
-    if (is_too_large_to_observe(*model.find_block(address)))
+    if (live::is_too_large_to_observe(*model.find_block(address)))
       refuse("'{}' is too large to show; observe '{}.matrix' instead", address, node->first);
     if (observer.options.has("indices")) check_indices(observer.options.sizes("indices"), *model.find_block(address));
   }
@@ -50,11 +51,6 @@ const std::vector<ObserverKind>& observer_kinds() {
                                                image_observer(),   matrix_observer(),      raster_observer(),
                                                spikes_observer(),  histogram_observer(),   text_observer()};
   return kinds;
-}
-
-bool is_too_large_to_observe(const Block& block) {
-  constexpr std::int64_t most_connections = 20'000'000;  // which take a tenth of a second to copy and to sort into bins
-  return block.is_wiring && block.size() > most_connections;
 }
 
 Observer read_observer(const yaml::Value& description, const Model& model) {
@@ -86,15 +82,17 @@ Observer preview_of(const std::string& block, const Model& model) {
 
 live::Watch Observer::watch() const {
   live::Watch watch;
-  if (!problem.empty() || kind == nullptr) return watch;
+  if (kind == nullptr) return watch;
   for (const std::string& address : blocks) {
     switch (kind->takes) {
       case Intake::latest_values: watch.blocks.insert(address); break;
-      case Intake::spikes: watch.spikes[address] = options.integer("last"); break;
+      case Intake::spikes:
+        if (options.has("last")) watch.spikes[address] = options.integer("last");
+        break;
       case Intake::every_step:
         if (options.has("indices")) {
           for (const std::int64_t index : options.sizes("indices")) watch.single_values.emplace(address, index);
-        } else {
+        } else if (options.has("values")) {
           watch.histories[address] = options.integer("values");
         }
     }

@@ -83,9 +83,6 @@ ObserverKind connections_observer();
 ObserverKind histogram_observer();
 ObserverKind text_observer();
 
-// Each frame would copy all of it. `matrix` shows such connections.
-bool is_too_large_to_observe(const Block& block);
-
 Observer read_observer(const yaml::Value& description, const Model& model);
 yaml::Value describe_observer(const ObserverKind& kind, const std::vector<std::string>& blocks);
 

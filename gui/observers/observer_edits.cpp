@@ -6,6 +6,7 @@
 #include "editing/diagram.hpp"
 #include "editing/equation_nodes.hpp"
 #include "gui/words.hpp"
+#include "live/connection_picture.hpp"
 
 namespace ganglion::gui {
 namespace {
@@ -82,7 +83,8 @@ void fill_block_menu(QMenu& menu, Document& document, const std::string& block) 
   const Model& model = *document.revision()->model;
   const Block* found = model.find_block(block);
   if (found == nullptr) return;
-  if (is_too_large_to_observe(*found)) return menu.addAction("Too large to show; see 'matrix'")->setEnabled(false);
+  if (live::is_too_large_to_observe(*found))
+    return menu.addAction("Too large to show; see 'matrix'")->setEnabled(false);
   for (const ObserverKind& kind : observer_kinds()) {
     if (kind.suits(*found, model))
       menu.addAction(kind.title, [&document, &kind, block] { add_observer(document, kind, {block}); });
