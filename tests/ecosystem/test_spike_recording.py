@@ -5,8 +5,8 @@ import re
 import resource
 import shutil
 import signal
-import subprocess
 import time
+from subprocess import DEVNULL, Popen
 
 import numpy as np
 import pandas as pd
@@ -66,7 +66,7 @@ class Files(SpikeTest):
     def start_endless(self, name, *more):
         (self.folder / "run.safetensors").unlink(missing_ok=True)
         words = self.words(name, *CPU, "--steps=1e12", "--save=run.safetensors", "--keep=1", *more)
-        process = subprocess.Popen([PROGRAM, *map(str, words)], cwd=self.folder, stderr=subprocess.DEVNULL)
+        process = Popen([PROGRAM, *map(str, words)], cwd=self.folder, stdout=DEVNULL, stderr=DEVNULL)
         self.addCleanup(process.kill)
         while not (self.folder / "run.safetensors").exists():
             self.assertIsNone(process.poll())

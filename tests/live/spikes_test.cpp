@@ -104,7 +104,6 @@ TEST_P(Live, PicturesPlasticWeightsAsTheNodeWould) {
   EXPECT_TRUE(values("syn.matrix") == floats(headless.read("syn.matrix")));
 }
 
-// Their sums are in units that depend on the weights, so they would arrive with another size.
 TEST_P(Live, DropsTheSpikesInFlightWhenTheirSynapsesChange) {
   open(project_of(beating.substr(0, beating.find("    on_pre"))));
   advance(30);
