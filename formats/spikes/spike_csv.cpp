@@ -42,6 +42,26 @@ std::string_view lines_up_to(std::string_view text, std::int64_t step) {
   return text;
 }
 
+// Without a stamp, another program may have written the file, and only a spike proves that a step was recorded.
+void require_rows_reach(const std::filesystem::path& path, std::string_view rows, std::int64_t steps_done) {
+  std::int64_t last_step = 0;
+  for (std::int64_t line = 2; !rows.empty(); ++line) {
+    const std::size_t end = rows.find('\n');
+    if (end == std::string_view::npos && last_step > steps_done) return;
+    const std::optional<std::int64_t> step = parse_integer(rows.substr(0, rows.find_first_of(",\n")));
+    if (end == std::string_view::npos || !step || *step < last_step)
+      refuse("{}: its line {} is not as Ganglion wrote it, so the run cannot add to it; name another file",
+             path.string(), with_commas(line));
+    last_step = *step;
+    rows.remove_prefix(end + 1);
+  }
+  if (last_step >= steps_done) return;
+  refuse(
+      "{}: its last spike is in step {}, and it has lost the mark that would tell whether its recording reaches step "
+      "{}; name another file",
+      path.string(), with_commas(last_step), with_commas(steps_done));
+}
+
 // Returns the length of what stays of the file.
 std::uint64_t start_csv(const OutputFile& file, const SpikeSubject& subject, std::int64_t steps_done,
                         const Warn& warn) {
@@ -58,10 +78,7 @@ std::uint64_t start_csv(const OutputFile& file, const SpikeSubject& subject, std
   if (!kept.starts_with(header))
     refuse("{}: it has other columns than this run records, so the run cannot add to it", path.string());
   if (stamp) return kept.size();
-  warn(
-      fmt::format("{} has lost the mark that tells which run it is of and how far it reaches. Its spikes up to step {} "
-                  "stay, and the new ones start at step {}",
-                  path.string(), with_commas(step_of_last_line(kept)), with_commas(steps_done + 1)));
+  require_rows_reach(path, as_text(earlier.bytes).substr(header.size()), steps_done);
   std::ranges::for_each(file.replace(kept), warn);
   return kept.size();
 }

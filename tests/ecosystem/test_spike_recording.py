@@ -131,6 +131,15 @@ class Files(SpikeTest):
             self.succeed(*self.words(f"copy-{name}", "--resume=run.safetensors"))
             self.assert_table(self.table(f"copy-{name}"), line_spikes(1, 300))
 
+    def test_a_copied_table_must_be_in_order_and_reach_the_checkpoint(self):
+        self.succeed("run", self.project, "--steps=120", "--save=run.safetensors")
+        for name, cause, table in [
+            ("short.csv", "its last spike is in step 119", line_spikes(1, 119)),
+            ("sorted.csv", "is not as Ganglion wrote it", line_spikes(1, 300).sort_values("neuron")),
+        ]:
+            table.to_csv(self.folder / name, index=False)
+            self.refuse(cause, *self.words(name, "--resume=run.safetensors"))
+
     def test_ctrl_c_leaves_a_whole_file(self):
         for name in FORMATS:
             process = self.start_endless(name, "--save-every=1000")
