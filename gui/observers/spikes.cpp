@@ -44,7 +44,7 @@ const Properties* properties_with(const Sight& sight, const std::string& name) {
   if (sight.options().has(name)) return &sight.options();
   const Graph& graph = sight.model->graph;
   for (const Node& node : graph.nodes) {
-    if (node.type == nullptr || node.type->name != "FiringRate" || !node.properties.has(name)) continue;
+    if (!node.valid || node.type == nullptr || node.type->name != "FiringRate" || !node.properties.has(name)) continue;
     const std::optional<Wire>& wire = node.inputs.at(0);
     if (wire && graph.nodes[wire->source].address + "." + wire->block == sight.observer.blocks[0])
       return &node.properties;
