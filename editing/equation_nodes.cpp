@@ -57,6 +57,10 @@ bool is_plain_equations(const NodeType* type) {
   return type != nullptr && std::ranges::count(type->properties, PropertyType::code, &Property::type) > 0;
 }
 
+bool names_its_state(const NodeType* type) {
+  return is_plain_equations(type) && find_named(type->properties, "state") != nullptr;
+}
+
 bool is_generated(const Model& model, const Block& block) {
   const auto node = model.graph.by_address.find(node_of(block.address));
   return node != model.graph.by_address.end() && has_equations(model.graph.nodes[node->second].base_type()) &&

@@ -25,8 +25,10 @@ void add_assigned_names(const Node& node, const NodeNames& before, NodeNames& na
 
 NodeNames names_in(const Graph& graph, const Node& node, const NodeNames& before) {
   NodeNames names;
-  for (const auto& [key, kind] :
-       {std::pair{"constants", NameKind::constant}, {"weights", NameKind::weight}, {"state", NameKind::state}}) {
+  for (const auto& [key, kind] : {std::pair{"constants", NameKind::constant},
+                                  {"weights", NameKind::weight},
+                                  {"state", NameKind::state},
+                                  {"traces", NameKind::state}}) {
     if (!node.properties.has(key)) continue;
     const Node& owner =
         kind == NameKind::weight ? graph.nodes[weights_owner(graph, graph.by_address.at(node.address))] : node;

@@ -5,8 +5,8 @@ import re
 import resource
 import shutil
 import signal
-import subprocess
 import time
+from subprocess import DEVNULL, Popen
 
 import numpy as np
 import pandas as pd
@@ -66,7 +66,7 @@ class Files(SpikeTest):
     def start_endless(self, name, *more):
         (self.folder / "run.safetensors").unlink(missing_ok=True)
         words = self.words(name, *CPU, "--steps=1e12", "--save=run.safetensors", "--keep=1", *more)
-        process = subprocess.Popen([PROGRAM, *map(str, words)], cwd=self.folder, stderr=subprocess.DEVNULL)
+        process = Popen([PROGRAM, *map(str, words)], cwd=self.folder, stdout=DEVNULL, stderr=DEVNULL)
         self.addCleanup(process.kill)
         while not (self.folder / "run.safetensors").exists():
             self.assertIsNone(process.poll())
@@ -130,6 +130,15 @@ class Files(SpikeTest):
             shutil.copyfile(self.folder / name, self.folder / f"copy-{name}")
             self.succeed(*self.words(f"copy-{name}", "--resume=run.safetensors"))
             self.assert_table(self.table(f"copy-{name}"), line_spikes(1, 300))
+
+    def test_a_copied_table_must_be_in_order_and_reach_the_checkpoint(self):
+        self.succeed("run", self.project, "--steps=120", "--save=run.safetensors")
+        for name, cause, table in [
+            ("short.csv", "its last spike is in step 119", line_spikes(1, 119)),
+            ("sorted.csv", "is not as Ganglion wrote it", line_spikes(1, 300).sort_values("neuron")),
+        ]:
+            table.to_csv(self.folder / name, index=False)
+            self.refuse(cause, *self.words(name, "--resume=run.safetensors"))
 
     def test_ctrl_c_leaves_a_whole_file(self):
         for name in FORMATS:
