@@ -132,6 +132,7 @@ std::vector<std::string> import_model(const fs::path& model, const fs::path& pro
   for (const auto& [input, shape] : options.shapes) request.shapes.push_back({input, shape});
   if (!options.weights.empty()) request.weights = options.weights;
   if (!options.loss.empty()) request.loss = options.loss;
+  request.dt = options.dt;
   return with_public_errors([&] { return exchange::import_model(request).warnings; });
 }
 

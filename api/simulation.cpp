@@ -299,4 +299,11 @@ std::vector<std::string> Simulation::export_onnx(const std::filesystem::path& pa
   return state_->in_turn([&] { return exchange::export_onnx(*state_->run, outputs, path); });
 }
 
+std::vector<std::string> Simulation::export_nir(const std::filesystem::path& path,
+                                                const std::vector<std::string>& outputs,
+                                                const std::vector<std::string>& inputs,
+                                                std::optional<double> dt) const {
+  return state_->in_turn([&] { return exchange::export_nir(*state_->run, {outputs, inputs, dt}, path); });
+}
+
 }  // namespace ganglion::api

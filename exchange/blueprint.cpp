@@ -17,6 +17,8 @@ bool is_reserved(const std::string& name) {
   return name.starts_with("data") || name.starts_with("result") || name == "net" || name == "loss";
 }
 
+}  // namespace
+
 std::string plain_name(const std::string& hint, const std::string& type) {
   constexpr std::size_t longest = 40;
   std::string name;
@@ -27,8 +29,6 @@ std::string plain_name(const std::string& hint, const std::string& type) {
   if (name.ends_with('_')) name.pop_back();
   return name.empty() ? folded(type) : name[0] <= '9' || is_reserved(name) ? folded(type) + "_" + name : name;
 }
-
-}  // namespace
 
 Setting::Setting(std::string key, const Shape& sizes) : key(std::move(key)), value(yaml::Value::list({})) {
   for (const std::int64_t size : sizes) value.items.push_back(yaml::Value::scalar(std::to_string(size)));

@@ -41,7 +41,8 @@ class Blueprint {
     std::string type;
     std::vector<std::string> inputs;
     yaml::Value settings;
-    Shape sample;  // of an Activation
+    Shape sample;                          // of an Activation
+    std::vector<std::string> input_names;  // of equations
   };
 
   Source add_data(const Shape& sample);
@@ -90,7 +91,8 @@ class Blueprint {
   bool equals(const Blueprint& other) const;
 
   std::int64_t batch = 1;
-  Source loss_input;  // without a name if there is no loss
+  bool has_sequences = false;  // of any length, so the data alone says how long
+  Source loss_input;           // without a name if there is no loss
 
  private:
   std::vector<Source> data_;
@@ -100,6 +102,9 @@ class Blueprint {
   std::vector<Source> results_;
   std::set<std::string> warnings_;
 };
+
+// Letters, digits and underscores. The name of the type stands in for a hint that has none.
+std::string plain_name(const std::string& hint, const std::string& type);
 
 // "data", "data_2" and so on.
 std::string numbered_name(const std::string& name, std::size_t index);

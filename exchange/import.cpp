@@ -11,6 +11,7 @@
 #include "exchange/learning.hpp"
 #include "formats/arrays/array_file.hpp"
 #include "formats/arrays/safetensors.hpp"
+#include "formats/models/hdf5.hpp"
 #include "formats/output_file.hpp"
 #include "nodes/registry.hpp"
 
@@ -99,7 +100,8 @@ class ProjectFiles {
                                     : Setting("random_targets", target_shape()));
       if (!with_files && takes_classes(*request_.loss)) settings.emplace_back("random_classes", 1);
     }
-    settings.insert(settings.end(), {{"shape", data.sample}, {"batch", blueprint_.batch}});
+    if (!with_files || !blueprint_.has_sequences) settings.emplace_back("shape", data.sample);
+    settings.emplace_back("batch", blueprint_.batch);
     // Several data sets stay in step only in their own order.
     if (!request_.loss || blueprint_.data().size() > 1) settings.emplace_back("shuffle", "false");
     for (const Setting& setting : settings) node.set(setting.key, setting.value);
@@ -112,9 +114,11 @@ class ProjectFiles {
         request_.loss ? std::vector<Setting>{{"optimizer", "adam"}} : std::vector<Setting>{{"learn", "false"}}, false);
     Value& nodes = net.set("nodes", Value::map());
     for (const Blueprint::Part& part : blueprint_.needed_parts()) {
-      Value& node = nodes.set(part.name, description(part.type, {}));
+      Value& node = nodes.set(part.name, description(part.type, {}, part.input_names.empty()));
+      for (std::size_t port = 0; port < part.input_names.size(); ++port)
+        node.map_at("inputs", true).set(part.input_names[port], Value::scalar(part.inputs[port]));
       for (const yaml::Entry& setting : part.settings.entries) node.set(setting.key, setting.value);
-      wire(node, part.inputs);
+      if (part.input_names.empty()) wire(node, part.inputs);
     }
     if (request_.loss)
       wire(nodes.set("loss", description("Loss", {{"kind", *request_.loss}})),
@@ -171,16 +175,19 @@ class ProjectFiles {
   std::map<std::string, Array> weights_;
 };
 
+enum class ModelFormat { onnx, darknet, nir };
+
 // By its content, since files are often renamed. An ONNX file starts with the tag of its version.
-bool is_darknet_text(const fs::path& path) {
+ModelFormat format_of(const fs::path& path) {
   const std::string ending = folded(path.extension().string());
   if (ending == ".weights") refuse("{}: Darknet's weights come second, after their .cfg", path.string());
-  if (ending == ".pt" || ending == ".pth" || ending == ".safetensors" || ending == ".h5" || ending == ".keras")
-    refuse("{}: only ONNX and Darknet models can be imported; export it as ONNX first", path.string());
+  if (ending == ".pt" || ending == ".pth" || ending == ".safetensors" || ending == ".keras")
+    refuse("{}: only ONNX, NIR and Darknet models can be imported; export it as ONNX or NIR first", path.string());
   try {
     const std::string start = FileReader(path).read_text(4096);
-    return ending == ".cfg" ||
-           (ending != ".onnx" && !start.starts_with('\x08') && start.find("[net") != std::string::npos);
+    if (ending == ".nir" || hdf5::has_signature(start)) return ModelFormat::nir;
+    const bool is_text = ending != ".onnx" && !start.starts_with('\x08') && start.find("[net") != std::string::npos;
+    return ending == ".cfg" || is_text ? ModelFormat::darknet : ModelFormat::onnx;
   } catch (const InputError& error) {
     refuse("{}: {}", path.string(), error.what());
   }
@@ -204,10 +211,13 @@ SampleShapes shapes_by_input(const std::vector<InputShape>& shapes, const std::v
 }
 
 Imported import_model(const ImportRequest& request) {
-  const bool is_darknet = is_darknet_text(request.model);
-  if (request.weights && !is_darknet)
-    refuse("an ONNX model holds its own weights, so leave out {}", request.weights->string());
-  Blueprint blueprint = is_darknet ? read_darknet(request) : read_onnx(request);
+  const ModelFormat format = format_of(request.model);
+  if (request.weights && format != ModelFormat::darknet)
+    refuse("{} model holds its own weights, so leave out {}", format == ModelFormat::nir ? "a NIR" : "an ONNX",
+           request.weights->string());
+  if (format == ModelFormat::nir) return ProjectFiles(request, read_nir(request)).write();
+  if (request.dt) refuse("only a NIR model has a time step, so leave out --dt");
+  Blueprint blueprint = format == ModelFormat::darknet ? read_darknet(request) : read_onnx(request);
   tie_equal_weights(blueprint);
   if (request.loss) {
     blueprint.loss_input = add_loss_input(blueprint, *request.loss);

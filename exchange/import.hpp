@@ -17,11 +17,12 @@ struct InputShape {
 };
 
 struct ImportRequest {
-  std::filesystem::path model;                   // ONNX, or Darknet's .cfg
+  std::filesystem::path model;                   // ONNX, NIR, or Darknet's .cfg
   std::optional<std::filesystem::path> weights;  // Darknet's
   std::filesystem::path project;
   std::vector<InputShape> shapes;
   std::optional<std::string> loss;  // the kind of a Loss to add
+  std::optional<double> dt;         // the seconds of a time step, for NIR
 };
 
 struct Imported {

@@ -5,9 +5,10 @@
 
 namespace ganglion::exchange {
 
-// Both throw an InputError that names the file.
+// All throw an InputError that names the file.
 Blueprint read_onnx(const ImportRequest& request);
 Blueprint read_darknet(const ImportRequest& request);
+Blueprint read_nir(const ImportRequest& request);  // it also makes what a loss reads
 
 using SampleShapes = std::map<std::string, Shape>;
 

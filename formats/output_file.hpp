@@ -22,6 +22,7 @@ enum class FileKind {
   onnx,
   picture,
   spikes,
+  nir,
   sweep_result,  // in a sweep's own folder, so whatever stands in its place is an edited result
 };
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -152,6 +153,8 @@ class Simulation {
   // As `ganglion export`. Returns its warnings.
   std::vector<std::string> export_onnx(const std::filesystem::path& path,
                                        const std::vector<std::string>& outputs = {}) const;
+  std::vector<std::string> export_nir(const std::filesystem::path& path, const std::vector<std::string>& outputs = {},
+                                      const std::vector<std::string>& inputs = {}, std::optional<double> dt = {}) const;
 
  private:
   struct State;
@@ -164,6 +167,7 @@ struct ImportOptions {
   Shape shape;
   std::string loss;
   std::map<std::string, Shape> shapes;  // in place of `shape`, for several inputs by their names
+  std::optional<double> dt;             // the seconds of a time step, for NIR
 };
 
 // As `ganglion import`. Returns its warnings.

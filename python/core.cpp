@@ -4,6 +4,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -124,15 +125,16 @@ NB_MODULE(_core, module) {
       .def("save", &Simulation::save, WithoutGil())
       .def("load", &Simulation::load, WithoutGil())
       .def("resume", &Simulation::resume, WithoutGil())
-      .def("export_onnx", &Simulation::export_onnx, WithoutGil());
+      .def("export_onnx", &Simulation::export_onnx, WithoutGil())
+      .def("export_nir", &Simulation::export_nir, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
 
   using Path = std::filesystem::path;
   module.def(
       "import_model",
       [](const Path& model, const Path& project, const Path& weights, const Shape& shape, const std::string& loss,
-         const std::map<std::string, Shape>& shapes) {
-        return import_model(model, project, {weights, shape, loss, shapes});
+         const std::map<std::string, Shape>& shapes, std::optional<double> dt) {
+        return import_model(model, project, {weights, shape, loss, shapes, dt});
       },
-      WithoutGil());
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
   module.def("version", &version);
 }

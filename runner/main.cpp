@@ -69,8 +69,8 @@ int dispatch(int count, char** words) {
       program.add_subcommand("plan", "Show the commands of a step, what is fused and what runs it");
   CLI::App* nodes_command = program.add_subcommand("nodes", "Describe the node types, or one of them");
   CLI::App* edit_command = program.add_subcommand("edit", "Open the editor, with a project or with the samples");
-  CLI::App* import_command = program.add_subcommand("import", "Make a project of an ONNX or Darknet model");
-  CLI::App* export_command = program.add_subcommand("export", "Write a project's network as an ONNX model");
+  CLI::App* import_command = program.add_subcommand("import", "Make a project of an ONNX, NIR or Darknet model");
+  CLI::App* export_command = program.add_subcommand("export", "Write a project's network as an ONNX or NIR model");
   add_edit_options(*edit_command, editing);
   add_import_options(*import_command, importing);
   add_export_options(*export_command, exporting);

@@ -25,7 +25,12 @@ std::string dense(It it) {
   return it.activated(it.writer.add("Gemm", inputs, {{"transB", std::int64_t{1}}}));
 }
 
+void require_images(It it) {
+  if (it.block.shape.size() != 4) refuse("it takes sequences of images, and ONNX's operator takes only images");
+}
+
 std::string convolution(It it) {
+  require_images(it);
   const bool is_transposed = it.properties().has("output_padding");
   onnx::Attributes attributes{{"kernel_shape", sides(it, "size")},
                               {"strides", sides(it, "stride")},
@@ -39,6 +44,7 @@ std::string convolution(It it) {
 }
 
 std::string pooling(It it) {
+  require_images(it);
   const std::string type = it.choice("kind") == "max" ? "MaxPool" : "AveragePool";
   if (it.properties().boolean("global")) return it.writer.add("Global" + type, {it.inputs[0]});
   return it.writer.add(type, {it.inputs[0]},

@@ -25,8 +25,7 @@ Pair transposed_size(const NodeBuilder& builder, Pair input, Pair size, Pair str
   return {static_cast<int>(image[0]), static_cast<int>(image[1])};
 }
 
-Convolution read_shape(const NodeBuilder& builder, bool transposed) {
-  const BlockRef input = builder.input(0);
+Convolution read_shape(const NodeBuilder& builder, const BlockRef& input, bool transposed) {
   const int filters = builder.properties().integer("filters");
   const int groups = builder.properties().integer("groups");
   if (input.length(1) % groups != 0 || filters % groups != 0) {
@@ -57,13 +56,15 @@ void add_patches(NodeBuilder& builder, tasks::ConvolutionLayer& task) {
 }
 
 void build_convolution(NodeBuilder& builder, bool transposed) {
-  const Flow input = image_input(builder);
-  const Convolution shape = read_shape(builder, transposed);
+  const Frames frames(builder);
+  const Flow& input = frames.input();
+  const Convolution shape = read_shape(builder, input.value, transposed);
   const auto [y, x] = shape.window;
   const int filters = builder.properties().integer("filters");
   const LayerOutput layer = add_layer_output(
-      builder, {shape.batch, filters, transposed ? y.length : y.places, transposed ? x.length : x.places},
+      builder, frames.shape_for(filters, transposed ? y.length : y.places, transposed ? x.length : x.places),
       builder.is_in_network());
+  const Flow sum = Frames::as_images(layer.sum);
 
   const double taps = static_cast<double>(shape.window.taps()) / shape.groups;
   const double taps_in = transposed ? taps / std::min(y.stride, y.size) / std::min(x.stride, x.size) : taps;
@@ -77,16 +78,16 @@ void build_convolution(NodeBuilder& builder, bool transposed) {
                                .even_padding = padding.before == padding.after,
                                .input = input,
                                .weights = weights,
-                               .output = layer.sum};
+                               .output = sum};
   add_patches(builder, task);
   builder.add_passes(task);
   if (bias.value) {
-    builder.add_task("forward", Stage::forward, tasks::ChannelBiasForward{bias.value, layer.sum.value});
+    builder.add_task("forward", Stage::forward, tasks::ChannelBiasForward{bias.value, sum.value});
   }
   if (bias.delta) {
     builder.add_task("backward", Stage::backward,
-                     tasks::ChannelBiasBackward{add_channel_sums(builder, "", tasks::channels_of(layer.sum.value)),
-                                                layer.sum.delta, bias.delta});
+                     tasks::ChannelBiasBackward{add_channel_sums(builder, "", tasks::channels_of(sum.value)), sum.delta,
+                                                bias.delta});
   }
   layer.add_tasks(builder);
 }
@@ -118,7 +119,7 @@ std::vector<Property> properties(bool transposed) {
 NodeType convolution() {
   return {.name = "Convolution",
           .summary = "Slides filters over images.",
-          .ports = {{"input", "images"}},
+          .ports = {{"input", "images, or sequences of them as [batch, time, channels, height, width]"}},
           .properties = properties(false),
           .blocks = {{"output", "[batch, filters, height, width]"},
                      {"weights", "[filters, channels / groups, height, width]"},
@@ -133,7 +134,7 @@ NodeType transposed_convolution() {
           .summary =
               "The transpose of a convolution, which spreads each input pixel over a patch of the output. It undoes "
               "the change of size of a Convolution with the same settings.",
-          .ports = {{"input", "images"}},
+          .ports = {{"input", "images, or sequences of them"}},
           .properties = properties(true),
           .blocks = {{"output", "[batch, filters, height, width]"},
                      {"weights", "[channels, filters / groups, height, width]"},

@@ -27,18 +27,21 @@ kernels::Window read_window(const NodeBuilder& builder, Pair image) {
 }
 
 void build_pooling(NodeBuilder& builder) {
-  const Flow input = image_input(builder);
+  const Frames frames(builder);
+  const Flow& input = frames.input();
   const kernels::Window window = read_window(builder, {input.value.length(2), input.value.length(3)});
-  const Shape shape{input.value.length(0), input.value.length(1), window.y.places, window.x.places};
+  const Shape shape = frames.shape_for(input.value.length(1), window.y.places, window.x.places);
   const bool is_max = builder.properties().choice<Kind>("kind") == Kind::max;
   if (is_max && std::int64_t{window.y.size} * window.x.size > largest_exact_index) {
     builder.refuse_property("size", "a maximum can span at most 16,777,216 pixels");
   }
-  builder.add_passes(
-      tasks::Pooling{.window = window,
-                     .input = input,
-                     .output = builder.add_flow("output", Role::output, shape, static_cast<bool>(input.delta)),
-                     .winners = is_max ? builder.add_block("winners", Role::scratch, shape) : BlockRef{}});
+  const Flow output =
+      Frames::as_images(builder.add_flow("output", Role::output, shape, static_cast<bool>(input.delta)));
+  builder.add_passes(tasks::Pooling{
+      .window = window,
+      .input = input,
+      .output = output,
+      .winners = is_max ? builder.add_block("winners", Role::scratch, output.value.shape()) : BlockRef{}});
 }
 
 }  // namespace
@@ -46,7 +49,7 @@ void build_pooling(NodeBuilder& builder) {
 NodeType pooling() {
   return {.name = "Pooling",
           .summary = "Takes the maximum or the average of each window of each channel.",
-          .ports = {{"input", "images"}},
+          .ports = {{"input", "images, or sequences of them"}},
           .properties = {{.name = "kind",
                           .type = PropertyType::choice,
                           .help = "the kind of pooling; both kinds ignore the padding",

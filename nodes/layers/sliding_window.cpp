@@ -53,6 +53,27 @@ Flow image_input(NodeBuilder& builder) {
   return builder.differentiable_input(0);
 }
 
+Frames::Frames(NodeBuilder& builder) {
+  const bool has_time = builder.input(0).rank() == 5;
+  if (has_time) builder.set_row_kind(RowKind::vector);
+  const Flow given = has_time ? builder.differentiable_input(0) : image_input(builder);
+  input_ = as_images(given);
+  leading_.assign(given.value.shape().begin(), given.value.shape().end() - 3);
+}
+
+Shape Frames::shape_for(std::int64_t channels, std::int64_t height, std::int64_t width) const {
+  Shape shape = leading_;
+  shape.insert(shape.end(), {channels, height, width});
+  return shape;
+}
+
+Flow Frames::as_images(const Flow& flow) {
+  const BlockRef& value = flow.value;
+  if (value.rank() == 4) return flow;
+  const Shape shape{std::int64_t{value.length(0)} * value.length(1), value.length(2), value.length(3), value.length(4)};
+  return {value.reshaped(shape), flow.delta ? flow.delta.reshaped(shape) : BlockRef{}};
+}
+
 kernels::Window slide_over(const NodeBuilder& builder, Pair image, Pair size, Pair stride, Pair dilation,
                            Padding padding) {
   const auto padded = [&](int axis) { return image[axis] + padding.before[axis] + padding.after[axis]; };

@@ -107,11 +107,13 @@ def import_model(
     weights: PathLike | None = None,
     shape: Sequence[int] | Mapping[str, Sequence[int]] = (),
     loss: str | None = None,
+    dt: float | None = None,
 ) -> Project:
-    """Writes `project` from an ONNX model or a Darknet .cfg, as `ganglion import` does, and opens it.
+    """Writes `project` from an ONNX or NIR model or a Darknet .cfg, as `ganglion import` does, and opens it.
 
-    For a model with several inputs, `shape` maps their names to the sizes of one sample.
+    For a model with several inputs, `shape` maps their names to the sizes of one sample. `dt` is the time step
+    of a NIR model, in seconds.
     """
     single, named = ([], dict(shape)) if isinstance(shape, Mapping) else (list(shape), {})
-    pass_on(_core.import_model(model, project, weights or "", single, loss or "", named))
+    pass_on(_core.import_model(model, project, weights or "", single, loss or "", named, dt))
     return Project.open(project)

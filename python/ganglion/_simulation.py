@@ -170,3 +170,10 @@ class Simulation:
     @guarded
     def export_onnx(self, path: PathLike, outputs: Sequence[str] = ()) -> None:
         pass_on(self._core.export_onnx(path, _addresses_in(outputs)))
+
+    @guarded
+    def export_nir(
+        self, path: PathLike, outputs: Sequence[str] = (), *, inputs: Sequence[str] = (), dt: float | None = None
+    ) -> None:
+        """The model starts at the blocks `inputs`, or else at the data. A step stands for `dt` seconds."""
+        pass_on(self._core.export_nir(path, _addresses_in(outputs), _addresses_in(inputs), dt))

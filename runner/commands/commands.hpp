@@ -63,12 +63,15 @@ struct ImportOptions {
   std::string output;
   std::vector<std::string> shapes;
   std::optional<std::string> loss;
+  std::optional<std::string> dt;
 };
 
 struct ExportOptions {
   std::optional<std::string> load;
   std::string output;
   std::vector<std::string> printed;
+  std::vector<std::string> inputs;
+  std::optional<std::string> dt;
 };
 
 void import_model(const ImportOptions& options);

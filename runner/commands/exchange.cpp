@@ -27,11 +27,17 @@ exchange::InputShape read_shape(const std::string& typed) {
   return {is_named ? typed.substr(0, equals) : "", shape};
 }
 
+std::optional<double> read_time_step(const std::optional<std::string>& typed) {
+  if (typed && !parse_number(*typed)) refuse("--dt needs a number of seconds, such as 0.001, not '{}'", *typed);
+  return typed ? parse_number(*typed) : std::nullopt;
+}
+
 }  // namespace
 
 void import_model(const ImportOptions& options) {
   if (options.output.empty()) refuse("-o needs the name of the project to write");
-  exchange::ImportRequest request{options.model, options.weights, options.output, {}, options.loss};
+  exchange::ImportRequest request{options.model, options.weights,           options.output, {},
+                                  options.loss,  read_time_step(options.dt)};
   std::ranges::transform(options.shapes, std::back_inserter(request.shapes), read_shape);
   const exchange::Imported imported = exchange::import_model(request);
   warn(imported.warnings);
@@ -41,6 +47,9 @@ void import_model(const ImportOptions& options) {
 }
 
 void export_model(const ProjectOptions& project_options, const ExportOptions& options) {
+  const bool is_nir = folded(options.output).ends_with(".nir");
+  if (!is_nir && (options.dt || !options.inputs.empty()))
+    refuse("--dt and --input are for NIR models, whose names end in .nir");
   const Project project = open_project(project_options);
   RunController run(project, registry(), checked_model(project),
                     {.simulation = {.backend = {.device = DeviceKind::cpu}, .observe_outputs = false},
@@ -49,7 +58,8 @@ void export_model(const ProjectOptions& project_options, const ExportOptions& op
                     {});
   if (const std::optional<Checkpoint> own = project_weights(project, run.simulation().model())) run.load_quietly(*own);
   if (options.load) run.load_quietly(Checkpoint(*options.load));
-  warn(exchange::export_onnx(run, options.printed, options.output));
+  warn(is_nir ? exchange::export_nir(run, {options.printed, options.inputs, read_time_step(options.dt)}, options.output)
+              : exchange::export_onnx(run, options.printed, options.output));
   tell("Wrote {}\n", printable(options.output));
 }
 

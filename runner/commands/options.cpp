@@ -90,19 +90,24 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
 }
 
 void add_import_options(CLI::App& command, ImportOptions& options) {
-  command.add_option("model", options.model, "An ONNX model, or Darknet's .cfg")->required()->type_name("FILE");
+  command.add_option("model", options.model, "An ONNX or NIR model, or Darknet's .cfg")->required()->type_name("FILE");
   add_value(command, "weights", options.weights, "FILE", "Darknet's .weights");
   command.add_option("-o,--output", options.output, "The project to write")->required()->type_name("FILE");
   add_list(command, "--shape", options.shapes, "[INPUT=]SIZES",
            "Of one sample, such as 3,224,224, where the model leaves sizes free; once for each input");
   add_value(command, "--loss", options.loss, "KIND", "Add a Loss of this kind, so that the project learns");
+  add_value(command, "--dt", options.dt, "SECONDS", "The time step in which a NIR model runs");
 }
 
 void add_export_options(CLI::App& command, ExportOptions& options) {
   add_value(command, "--load", options.load, "FILE", "The trained weights");
-  command.add_option("-o,--output", options.output, "The ONNX model to write")->required()->type_name("FILE");
+  command.add_option("-o,--output", options.output, "The model to write: NIR if its name ends in .nir, and else ONNX")
+      ->required()
+      ->type_name("FILE");
   add_list(command, "--print", options.printed, "ADDRESS",
            "A block to make an output, in place of what the losses read");
+  add_list(command, "--input", options.inputs, "ADDRESS", "A block at which a NIR model starts, in place of the data");
+  add_value(command, "--dt", options.dt, "SECONDS", "The time that a step stands for in a NIR model");
 }
 
 void add_plugin_option(CLI::App& command, std::vector<std::string>& plugins) {

@@ -135,6 +135,11 @@ void add_images(std::vector<Case>& cases) {
   add("average_pooling",
       "mean: {type: Pooling, kind: average, size: 2, padding: 1, inputs: planes},"
       "it: {type: Pooling, kind: average, global: true, inputs: mean}");
+  add("sequences_of_images",
+      "four: {type: Convolution, filters: 4, size: 1, inputs: planes},"
+      "film: {type: Reshape, shape: [2, 2, 5, 4], inputs: four},"
+      "maps: {type: Convolution, filters: 3, size: 2, padding: 1, activation: tanh, inputs: film},"
+      "means: {type: Pooling, kind: average, size: 2, inputs: maps}, it: {type: Reshape, shape: [-1], inputs: means}");
   add("rearranged",
       "turned: {type: Transpose, axes: [2, 0, 1], inputs: planes}, times: {type: Reshape, shape: [4, -1], inputs: "
       "turned},"
