@@ -31,6 +31,22 @@ code: |
 outputs: [v]
 )";
 
+constexpr const char* example_world = R"(
+copies: 16
+limit: 100
+actions: 2
+state:
+  x: uniform() - 0.5
+code: |
+  # A step to the left or to the right. The goal is on the right.
+  x += where(action == 1, 0.1, -0.1)
+  reward = x > 1
+  terminal = abs(x) > 1
+picture:
+  shapes:
+    - circle: [x, 0, 0.1]
+)";
+
 }  // namespace
 
 bool has_equations(const NodeType* type) {
@@ -59,6 +75,7 @@ const Block* weight_served_by(const Model& model, const Block& block) {
 }
 
 yaml::Value example_equations(const NodeType& type, bool has_input) {
+  if (type.traits.is_source) return yaml::parse("type: " + type.name + example_world);
   return yaml::parse("type: " + type.name + (has_input ? example_with_input : example_without_input));
 }
 
@@ -68,7 +85,7 @@ void make_local(Draft& draft, const std::string& node) {
   if (!has_equations(type) || !type->file) refuse("'{}' has no equations from a file", node);
   yaml::Value plain = plain_node(*type, type->file->tree, draft.description(node));
   // A port without a wire stays as an open socket. If it is optional it counts as 0 instead.
-  for (const Port& port : type->ports) {
+  for (const Port& port : type->file->base.names_its_inputs ? type->ports : std::vector<Port>{}) {
     const std::string& name = port.name;
     yaml::Value& constants = plain.map_at("constants", true);
     const yaml::Value* inputs = plain.find("inputs");
@@ -81,7 +98,10 @@ void make_local(Draft& draft, const std::string& node) {
   }
   // The code comes after what it uses, as one would write it.
   std::ranges::stable_sort(plain.entries, {}, [](const yaml::Entry& entry) {
-    return entry.key == "code" ? 1 : entry.key == "rule" ? 2 : entry.key == "outputs" ? 3 : 0;
+    return entry.key == "code"                                ? 1
+           : entry.key == "rule" || entry.key == "observe"    ? 2
+           : entry.key == "outputs" || entry.key == "picture" ? 3
+                                                              : 0;
   });
   std::erase_if(plain.entries,
                 [](const yaml::Entry& entry) { return entry.value.is_map() && entry.value.entries.empty(); });

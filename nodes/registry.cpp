@@ -20,6 +20,7 @@ static Registry all_types() {
   GANGLION_NODE("Sources", slider);
   GANGLION_NODE("Sources", random);
 
+  GANGLION_NODE("Worlds", world_node);
   GANGLION_NODE("Worlds", grid_world);
   GANGLION_NODE("Worlds", cart_pole);
   GANGLION_NODE("Worlds", pendulum);

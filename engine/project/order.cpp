@@ -51,8 +51,13 @@ void report_cycles(const Graph& graph, const Order& order, const std::vector<int
       const Node& node = graph.nodes[*member];
       names.push_back(node.address);
       if (node.is(Nesting::unit)) units += fmt::format(" The {} '{}' runs as one unit.", node.type->name, node.address);
-      if (node.type != nullptr && node.type->runs_ahead)
+      if (node.type == nullptr || !node.type->runs_ahead) continue;
+      if (find_named(node.type->properties, "copies") == nullptr) {
         mend = fmt::format("Give '{}' a 'shape', which the cycle hides", node.address);
+      } else if (mend.empty()) {
+        mend = fmt::format("Give '{}' the number of its 'copies', so that it applies each action in the next step",
+                           node.address);
+      }
     }
     if (mend.empty()) {
       mend = fmt::format("A Delay on the wire from '{}' to '{}'{} would mend it", names[names.size() - 2], names.back(),

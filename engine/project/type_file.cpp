@@ -78,7 +78,18 @@ bool is_synapses_definition(const yaml::Value& tree) {
   return !is_group_definition(tree) && tree.find("type") != nullptr && folded(tree.find("type")->text) == "synapses";
 }
 
+// Any one of its keys tells, so that a world which lacks another gets the error of a world.
+bool is_world_definition(const yaml::Value& tree) {
+  if (is_group_definition(tree)) return false;
+  if (const yaml::Value* type = tree.find("type")) return folded(type->text) == "world";
+  return tree.find("actions") != nullptr || tree.find("observe") != nullptr || tree.find("picture") != nullptr;
+}
+
+// Such a type has the ports and the blocks of its plain node.
+bool keeps_ports(const yaml::Value& tree) { return is_synapses_definition(tree) || is_world_definition(tree); }
+
 const char* base_name(const yaml::Value& tree) {
+  if (is_world_definition(tree)) return "World";
   return is_group_definition(tree) ? "Group" : is_synapses_definition(tree) ? "Synapses" : "Equations";
 }
 
@@ -130,6 +141,7 @@ bool is_open_to_nodes(const std::string& key, const yaml::Value& tree) {
   // The file says how synapses behave, and each node which neurons they connect.
   if (is_synapses_definition(tree)) return key != "constants" && key != "traces" && !key.starts_with("on_");
   const auto has = [&](const char* name) { return tree.find(name) != nullptr; };
+  if (is_world_definition(tree) && (key == "copies" || key == "limit" || key == "drawn")) return true;
   return (key == "share" && (has("weights") || has("nodes"))) || (key == "batch" && has("state")) ||
          (key == "stateful" && has("sequences")) || (key == "method" && has("derivatives")) ||
          (key == "dt" && (has("dt") || has("derivatives")));
@@ -137,7 +149,7 @@ bool is_open_to_nodes(const std::string& key, const yaml::Value& tree) {
 
 void check_keys(const yaml::Value& tree, const NodeType& base) {
   std::vector<std::string> keys{"format", "name", "help", "type", "constants", "editor"};
-  if (!is_synapses_definition(tree)) keys.insert(keys.end(), {"ports", "outputs"});
+  if (!keeps_ports(tree)) keys.insert(keys.end(), {"ports", "outputs"});
   if (base.nesting != Nesting::leaf) keys.emplace_back("nodes");
   for (const Property& property : base.properties) {
     if (base.nesting == Nesting::leaf && property.name != "share" && std::ranges::count(keys, property.name) == 0)
@@ -145,9 +157,9 @@ void check_keys(const yaml::Value& tree, const NodeType& base) {
   }
   for (const yaml::Entry& entry : tree.entries) {
     if (std::ranges::count(keys, entry.key) > 0) continue;
-    if (is_synapses_definition(tree) && (entry.key == "ports" || entry.key == "inputs" || entry.key == "outputs"))
-      throw LineError(entry.line,
-                      fmt::format("a type of synapses has the ports and blocks of Synapses, so no '{}'", entry.key));
+    if (keeps_ports(tree) && (entry.key == "ports" || entry.key == "inputs" || entry.key == "outputs"))
+      throw LineError(entry.line, fmt::format("a type of {} has the ports and blocks of {}, so no '{}'",
+                                              is_world_definition(tree) ? "world" : "synapses", base.name, entry.key));
     throw LineError(entry.line,
                     fmt::format("a type's file has no key '{}'.{}", entry.key,
                                 entry.key == "inputs" ? " List its inputs under 'ports'." : suggest(entry.key, keys)));
@@ -160,9 +172,13 @@ void check_keys(const yaml::Value& tree, const NodeType& base) {
   if (format == nullptr || parse_integer(format->text) != project_format)
     throw LineError(tree.line, fmt::format("a type's file needs 'format: {}'", project_format));
   if (const yaml::Value* type = tree.find("type"); type != nullptr && folded(type->text) != folded(base.name))
-    throw LineError(
-        type->line,
-        "a type's file holds equations or a group's 'nodes', which need no 'type', or else has 'type: Synapses'");
+    throw LineError(type->line,
+                    "a type's file holds equations or a group's 'nodes', which need no 'type', or else has 'type: "
+                    "Synapses' or 'type: World'");
+  for (const Property& property : base.properties) {
+    if (property.required && tree.find(property.name) == nullptr && !is_open_to_nodes(property.name, tree))
+      throw LineError(tree.line, fmt::format("the file needs '{}', {}", property.name, property.help));
+  }
   if (const yaml::Value* nodes = tree.find("nodes"); nodes != nullptr && !nodes->is_map())
     throw LineError(nodes->line, "'nodes' must be a map from each node's name to the node");
 }
@@ -208,7 +224,7 @@ NodeType declared_type(TypeFile& file) {
   type.names_its_inputs = false;
   type.outputs_property.clear();
   type.properties.clear();
-  if (!is_synapses_definition(tree)) type.ports.clear();
+  if (!keeps_ports(tree)) type.ports.clear();
   for (Port& port : type.ports) port.optional = port.optional && tree.find("on_" + port.name) == nullptr;
   for (const Declared& port : declared_ports(tree)) {
     type.ports.push_back({port.name, port.help("an input"), port.is("optional") || port.find("default") != nullptr,

@@ -174,7 +174,11 @@ void Simulation::end_steps(std::int64_t steps, const OnTrace& on_trace) {
 void Simulation::check_assertions() {
   for (const NodeId id : asserting_) {
     const Assertion& assertion = *model_.nodes[id].io.assertion;
-    const std::int64_t run = memory_->read(assertion.failed_run.id()).values<std::int64_t>()[0];
+    const Array failures = memory_->read(assertion.failed_run.id());
+    std::int64_t run = 0;
+    for (const std::int64_t each : failures.values<std::int64_t>()) {
+      if (each > 0 && (run == 0 || each < run)) run = each;
+    }
     if (run == 0) continue;
     if (forgets_failures_)
       memory_->write(assertion.failed_run.id(), Array::zeros(ElementType::i64, assertion.failed_run.shape()));

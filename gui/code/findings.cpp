@@ -37,7 +37,7 @@ NodeNames names_in(const Graph& graph, const Node& node, const NodeNames& before
   for (std::size_t port = 0; port < node.inputs.size(); ++port) {
     const std::optional<Wire>& wire = node.inputs[port];
     // If the code assigns to an input, the name shows the result.
-    NodeName& name = names[node.input_names[port]];
+    NodeName& name = names[node.input_names.empty() ? node.type->ports[port].name : node.input_names[port]];
     if (name.block.empty() && wire) name.block = graph.nodes[wire->source].address + "." + wire->block;
     name.kind = NameKind::input;
   }

@@ -129,7 +129,9 @@ void paint_tiles(QPainter& painter, const Frame& frame, const Sight& sight, bool
   const Array& values = *sight.values();
   const Tiling tiling = tiling_of(sight, frame, is_single);
   const std::vector<float> shown = shown_values(values, tiling);
-  const ColourScale colours(sight.options(), shown);
+  // A world's colours are meant as they are, so its scale does not follow what happens to be in view.
+  const bool has_own_colours = shown_block(sight).is_picture && tiling.channels == 3;
+  const ColourScale colours(sight.options(), has_own_colours ? std::vector{0.0F, 1.0F} : shown);
   QRectF room = frame.rect;
   const QRectF footer = frame.is_preview ? QRectF() : take_footer(room);
   const std::vector<QRectF> places = tile_places(tiling, room, values.shape.size() <= 2 && tiling.all == 1);

@@ -8,6 +8,7 @@ namespace ganglion::kernels {
 // The state is the cart's position and speed, and the pole's angle and its speed.
 struct CartPole {
   static constexpr int state_size = 4;
+  static constexpr int observation_size = 4;
   float gravity;
 
   GANGLION_INLINE static void start(float* state, RandomBits bits) {
@@ -53,6 +54,7 @@ GANGLION_WORLD(CartPole)
 // The state is the angle from upright, counterclockwise, and its speed.
 struct Pendulum {
   static constexpr int state_size = 2;
+  static constexpr int observation_size = 3;
   float gravity;
 
   GANGLION_INLINE static void start(float* state, RandomBits bits) {

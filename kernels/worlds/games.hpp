@@ -9,6 +9,7 @@ enum class Ground { floor, wall, goal, pit };
 // The state is the agent's cell, counted row by row. The actions are up, right, down and left.
 struct Maze {
   static constexpr int state_size = 1;
+  static constexpr int observation_size = 1;
   Grid cells;
   int first_cell;
   float step_reward;
@@ -49,6 +50,7 @@ GANGLION_WORLD(Maze)
 struct Pong {
   enum Part { ball_x, ball_y, speed_x, speed_y, own_y, rival_y };
   static constexpr int state_size = 6;
+  static constexpr int observation_size = 6;
   static constexpr float ball_speed = 0.08F;
   static constexpr float own_speed = 0.08F;
   static constexpr float half_paddle = 0.25F;

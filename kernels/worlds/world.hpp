@@ -1,4 +1,5 @@
-// What every world shares: episodes. Its own rules are a struct with
+// What the built-in worlds share: episodes. A world's own rules are a struct with
+//   state_size and observation_size
 //   void start(State, RandomBits) const
 //   Outcome move(State, float action, Table<> map) const
 //   void observe(State, Observation) const
@@ -28,17 +29,31 @@ GANGLION_INLINE bool on_rod(float x, float up, float angle, float length, float 
                 length / 2);
 }
 
+// An element is a whole copy of the world, so each value of its state or its observation is a view of its own.
+constexpr int most_world_values = 6;
+
+// Calls `body(index, view)` for the first `Count` views.
+template <int Count, class Body, class Column>
+GANGLION_INLINE void each_value(Body body, Column a, Column b, Column c, Column d, Column e, Column f) {
+  static_assert(Count >= 1 && Count <= most_world_values);
+  body(0, a);
+  if constexpr (Count > 1) body(1, b);
+  if constexpr (Count > 2) body(2, c);
+  if constexpr (Count > 3) body(3, d);
+  if constexpr (Count > 4) body(4, e);
+  if constexpr (Count > 5) body(5, f);
+}
+
 // The run after an episode's last step starts the next, and ignores its action. So does the very first run.
 template <class Rules>
-struct StepWorld {
+struct MoveWorld {
   In<> action;
   Table<> map;
-  PerColumn<> first_state;  // in place of a random one, if given
+  Table<> first_state;  // in place of a random one, if given
   One<Long> key;
   One<Long> runs;
-  InOut<> state;
-  InOut<Long> age;  // runs of this episode so far, or 0 once it is over
-  Out<> observation;
+  InOut<> a, b, c, d, e, f;  // the state
+  InOut<Long> age;           // runs of this episode so far, or 0 once it is over
   Out<> reward;
   Out<> done;
   Out<> terminal;
@@ -46,23 +61,52 @@ struct StepWorld {
   Rules rules;
   int limit;
 
-  GANGLION_INLINE void operator()(Team team, int row, int columns) const {
-    team.once([&] {
-      float* own = &state(row, 0);
-      const bool starts = age(row, 0) == 0;
-      const Outcome outcome = starts ? Outcome{0, false} : rules.move(own, action(row, 0), map);
-      if (starts) rules.start(own, random_bits(*key, *runs, row));
-      for (int i = 0; starts && first_state && i < columns; ++i) own[i] = first_state(0, i);
-      const bool ends = outcome.terminal || age(row, 0) >= limit;
-      age(row, 0) = ends ? 0 : age(row, 0) + 1;
-      rules.observe(own, &observation(row, 0));
-      reward(row, 0) = outcome.reward;
-      done(row, 0) = ends ? 1 : 0;
-      terminal(row, 0) = outcome.terminal ? 1 : 0;
-      start(row, 0) = starts ? 1 : 0;
-    });
+  GANGLION_INLINE void operator()(int row, int column) const {
+    float state[Rules::state_size];  // NOLINT(*-avoid-c-arrays): NVRTC has no std::array
+    each_value<Rules::state_size>([&](int i, InOut<> value) { state[i] = value(row, column); }, a, b, c, d, e, f);
+    const bool starts = age(row, column) == 0;
+    const Outcome outcome = starts ? Outcome{0, false} : rules.move(state, action(row, column), map);
+    if (starts) rules.start(state, random_bits(*key, *runs, row));
+    each_value<Rules::state_size>(
+        [&](int i, InOut<> value) { value(row, column) = starts && first_state ? first_state[i] : state[i]; }, a, b, c,
+        d, e, f);
+    const bool ends = outcome.terminal || age(row, column) >= limit;
+    age(row, column) = ends ? 0 : age(row, column) + 1;
+    reward(row, column) = outcome.reward;
+    done(row, column) = ends ? 1 : 0;
+    terminal(row, column) = outcome.terminal ? 1 : 0;
+    start(row, column) = starts ? 1 : 0;
   }
 };
+
+template <class Rules>
+struct ObserveWorld {
+  In<> a, b, c, d, e, f;   // the state
+  Out<> u, v, w, x, y, z;  // the observation
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    float state[Rules::state_size];       // NOLINT(*-avoid-c-arrays)
+    float seen[Rules::observation_size];  // NOLINT(*-avoid-c-arrays)
+    each_value<Rules::state_size>([&](int i, In<> value) { state[i] = value(row, column); }, a, b, c, d, e, f);
+    Rules::observe(state, seen);
+    each_value<Rules::observation_size>([&](int i, Out<> value) { value(row, column) = seen[i]; }, u, v, w, x, y, z);
+  }
+};
+
+// For a world of equations, which stops the run at the first action that is none of its choices.
+struct CheckAction {
+  In<> action;
+  In<> age;
+  One<Long> runs;
+  InOut<Long> failed_run;
+  int choices;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const bool fails = age(row, column) != 0 && !is_index(action(row, column), choices);
+    if (fails && failed_run(row, column) == 0) failed_run(row, column) = *runs + 1;
+  }
+};
+GANGLION_KERNEL(CheckAction)
 
 template <class Rules>
 struct DrawWorld {
@@ -86,10 +130,12 @@ struct DrawWorld {
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define GANGLION_WORLD(Rules)           \
-  using Step##Rules = StepWorld<Rules>; \
-  using Draw##Rules = DrawWorld<Rules>; \
-  GANGLION_KERNEL(Step##Rules)          \
+#define GANGLION_WORLD(Rules)                 \
+  using Move##Rules = MoveWorld<Rules>;       \
+  using Observe##Rules = ObserveWorld<Rules>; \
+  using Draw##Rules = DrawWorld<Rules>;       \
+  GANGLION_KERNEL(Move##Rules)                \
+  GANGLION_KERNEL(Observe##Rules)             \
   GANGLION_KERNEL(Draw##Rules)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "kernels/math/elementwise_double.hpp"
+#include "nodes/equations/constants.hpp"
+#include "nodes/equations/integration.hpp"
 #include "nodes/equations/system.hpp"
 #include "nodes/math/learning_flag.hpp"
 #include "tasks/equations/derivatives.hpp"
@@ -171,22 +173,13 @@ class EquationsBuilder {
 
   // A constant that only sets first values would change nothing in a running simulation, so it is not among them.
   void list_live_constants() {
-    const Terms& terms = system_.terms;
-    std::vector<bool> is_needed(terms.size());
-    for (const auto& [name, value] : system_.rule_results) is_needed[value.id] = !shares_weights();
-    for (const auto& [name, value] : system_.results) is_needed[value.id] = true;
-    for (const State& state : system_.states) is_needed[state.first.id] = true;
-    std::vector<int> numbers;
-    for (TermId id = terms.size() - 1; id >= 0; --id) {
-      if (!is_needed[id]) continue;
-      for (const TermId input : terms[id].inputs) is_needed[input] = true;
-      if (terms.is_live(terms[id])) numbers.push_back(terms[id].parameters.front());
+    std::vector<Tensor> results;
+    for (const auto& [name, value] : system_.rule_results) {
+      if (!shares_weights()) results.push_back(value);
     }
-    const std::vector<bool> is_source = terms.live_numbers().sources_of(numbers);
-    for (const auto& [name, value] : system_.constants) {
-      const int index = value.term().parameters.front();
-      if (is_source[index] && !terms.live_numbers().is_fixed(index)) builder_.built().live_constants.push_back(name);
-    }
+    for (const auto& [name, value] : system_.results) results.push_back(value);
+    for (const State& state : system_.states) results.push_back(state.first);
+    builder_.built().live_constants = live_constants(system_.constants, results);
   }
 
   void add_task(const std::string& name, Stage stage, const std::shared_ptr<const PassSteps>& steps) {
@@ -271,6 +264,7 @@ namespace ganglion::nodes {
 
 NodeType equations_node() {
   using enum PropertyType;
+  const std::vector<Property> integration = equations::integration_properties();
   return {
       .name = "Equations",
       .summary = "A cell, a learning rule or a model that you write as formulas. Its gradients follow from the text.",
@@ -287,18 +281,9 @@ NodeType equations_node() {
            {.name = "constants", .type = map, .help = "named numbers, as in {n: 64}"},
            {.name = "weights", .type = map, .help = "for each name a shape, and optionally a start and learn: false"},
            {.name = "state", .type = map, .help = "for each name the shape of one row, and optionally a start"},
-           {.name = "derivatives", .type = map, .help = "for a state, the formula of its rate of change"},
-           {.name = "dt",
-            .type = number,
-            .help = "the time by which the derivatives move the state",
-            .fallback = "1",
-            .least = 0,
-            .excludes_least = true},
-           {.name = "method",
-            .type = choice,
-            .help = "how the derivatives are integrated",
-            .fallback = "euler",
-            .choices = {"euler", "rk4", "exponential_euler"}},
+           integration[0],
+           integration[1],
+           integration[2],
            {.name = "rule",
             .type = code,
             .help = "assignments that change weights after each step, except in evaluation",

@@ -4,15 +4,16 @@
 #include <functional>
 #include <vector>
 
-#include "tasks/equations/terms.hpp"
+#include "nodes/equations/description.hpp"
+#include "nodes/equations/interpreter.hpp"
 
 namespace ganglion::equations {
 
-enum class Method { euler, rk4, exponential_euler };
+// `derivatives`, `dt` and `method`.
+std::vector<Property> integration_properties();
 
-using Values = std::vector<Tensor>;
-
-// `rates` gives the rate of change of each value, in its shape.
-Values integrate(Method method, double dt, const Values& values, const std::function<Values(const Values&)>& rates);
+// Moves the states among the interpreter's names by `dt`. It calls `prepare` before each evaluation of the derivatives.
+void integrate_states(const std::vector<NamedFormula>& derivatives, const Properties& properties,
+                      Interpreter& interpreter, const std::function<void()>& prepare = {});
 
 }  // namespace ganglion::equations

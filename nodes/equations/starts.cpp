@@ -25,17 +25,8 @@ Tensor drawn_by(const Initializer& initializer, Terms& terms, const Shape& shape
   }
 }
 
-std::vector<bool> needed_for(Tensor result) {
-  std::vector<bool> is_needed(result.id + 1);
-  is_needed.back() = true;
-  for (TermId id = result.id; id >= 0; --id) {
-    for (const TermId input : (*result.terms)[id].inputs) is_needed[input] = is_needed[input] || is_needed[id];
-  }
-  return is_needed;
-}
-
 void require_simple(Tensor start) {
-  const std::vector<bool> is_needed = needed_for(start);
+  const std::vector<bool> is_needed = needed_for(*start.terms, {start});
   for (TermId id = 0; id <= start.id; ++id) {
     const Op op = (*start.terms)[id].op;
     if (is_needed[id] && op == Op::variable) refuse("a start can use constants and width(x), but no other values");
@@ -43,7 +34,7 @@ void require_simple(Tensor start) {
   }
 }
 
-Array compute_on_host(const Terms& terms, TermId id, const std::map<TermId, Array>& known, std::int64_t key) {
+Array compute_term(const Terms& terms, TermId id, const std::map<TermId, Array>& known, std::int64_t key) {
   const Term& term = terms[id];
   std::vector<std::span<const float>> inputs;
   for (const TermId input : term.inputs) inputs.push_back(known.at(input).values<float>());
@@ -82,6 +73,24 @@ Array compute_on_host(const Terms& terms, TermId id, const std::map<TermId, Arra
 
 }  // namespace
 
+bool can_compute_on_host(Tensor value) {
+  const std::vector<bool> is_needed = needed_for(*value.terms, {value});
+  for (TermId id = 0; id <= value.id; ++id) {
+    const Op op = (*value.terms)[id].op;
+    if (is_needed[id] && (op == Op::variable || op > Op::assemble)) return false;
+  }
+  return true;
+}
+
+Array compute_on_host(Tensor value, std::int64_t key) {
+  const std::vector<bool> is_needed = needed_for(*value.terms, {value});
+  std::map<TermId, Array> known;
+  for (TermId id = 0; id <= value.id; ++id) {
+    if (is_needed[id]) known[id] = compute_term(*value.terms, id, known, key);
+  }
+  return std::move(known.at(value.id));
+}
+
 Tensor start_of(const Declaration& declaration, const Shape& shape, bool is_weight, Interpreter interpreter) {
   Terms& terms = interpreter.terms;
   if (!declaration.start) {
@@ -117,12 +126,7 @@ std::function<std::shared_ptr<const Array>()> initial_values(const Declaration& 
   const Tensor start = start_of(declaration, shape, is_weight, own);
   if (start.is_number() && start.term().number == 0) return {};
   return [terms, start, key] {
-    const std::vector<bool> is_needed = needed_for(start);
-    std::map<TermId, Array> known;
-    for (TermId id = 0; id <= start.id; ++id) {
-      if (is_needed[id]) known[id] = compute_on_host(*terms, id, known, key);
-    }
-    Array& values = known.at(start.id);
+    Array values = compute_on_host(start, key);
     if (values.shape.empty()) values.shape = {1};
     return std::make_shared<const Array>(std::move(values));
   };

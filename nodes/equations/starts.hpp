@@ -9,6 +9,10 @@
 
 namespace ganglion::equations {
 
+// For a value that is as simple as a start must be. `key` is for its random numbers.
+bool can_compute_on_host(Tensor value);
+Array compute_on_host(Tensor value, std::int64_t key);
+
 // A state's shape has the batch axis here. The start may use the interpreter's numbers, and the widths of its other
 // names.
 Tensor start_of(const Declaration& declaration, const Shape& shape, bool is_weight, Interpreter interpreter);

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "base/text.hpp"
+#include "nodes/equations/constants.hpp"
 #include "nodes/equations/integration.hpp"
 #include "nodes/equations/starts.hpp"
 #include "nodes/equations/vocabulary.hpp"
@@ -52,13 +53,13 @@ class SystemReader {
     system_.step = interpreter_.names.at("step");
     system_.learning = interpreter_.names.at("learning");
     for (int port = 0; port < builder_.input_count(); ++port) add_input(port);
-    for (const NamedFormula& constant : description_.constants) add_constant(constant);
+    system_.constants = define_constants(description_.constants, interpreter_);
     const Interpreter declarations = interpreter_;
     for (const Declaration& weight : description_.weights) add_weight(weight, declarations);
     for (const Declaration& state : description_.states) add_state(state, declarations);
 
     interpreter_.draws_each_time_step = system_.has_sequences();
-    if (!description_.derivatives.empty()) integrate_states();
+    integrate_states(description_.derivatives, builder_.properties(), interpreter_);
     run(description_.code, system_.results);
     for (State& state : system_.states) system_.results[state.name] = state.next = interpreter_.names.at(state.name);
     for (const std::string& name : description_.outputs) add_output(name);
@@ -68,17 +69,7 @@ class SystemReader {
 
  private:
   void check_unused_names() const {
-    for (const NamedFormula& constant : description_.constants) {
-      if (system_.used.contains(constant.name)) continue;
-      const std::string cause = fmt::format("no equation uses the constant '{}'.", constant.name);
-      // One that was added to the file's own, as by --set, was meant to change something.
-      if (constant.line == 0 && builder_.node().line > 0) {
-        std::vector<std::string> others = names_of(description_.constants);
-        std::erase(others, constant.name);
-        builder_.refuse_property("constants", cause + suggest(constant.name, others));
-      }
-      builder_.warn_property("constants", cause);
-    }
+    check_unused_constants(builder_, description_.constants, system_.used);
     for (const Declaration& state : description_.states) {
       if (description_.code.assigns(state.name) || find_named(description_.derivatives, state.name) != nullptr)
         continue;
@@ -111,14 +102,6 @@ class SystemReader {
     if (is_sequence(description_, name)) shape.erase(shape.begin() + 1);
     const Tensor variable = system_.terms.variable(shape, is_sequence(description_, name));
     system_.inputs.push_back({name, interpreter_.names[name] = variable, blocks});
-  }
-
-  void add_constant(const NamedFormula& constant) {
-    interpreter_.names[constant.name] = constant.value.explain([&] {
-      const Tensor value = interpreter_.evaluate(constant.value.formula);
-      if (!value.is_number() || value.rank() > 0) refuse("a constant is one number, or a formula of earlier constants");
-      return system_.constants[constant.name] = system_.terms.constant(value);
-    });
   }
 
   static Shape shape_of(const Declaration& declaration, Interpreter declarations) {
@@ -196,26 +179,6 @@ class SystemReader {
       interpreter_.names[state.name] = state.value;
       system_.states.push_back(std::move(state));
     });
-  }
-
-  void integrate_states() {
-    const std::vector<NamedFormula>& derivatives = description_.derivatives;
-    const auto set = [&](const Values& values) {
-      for (std::size_t i = 0; i < values.size(); ++i) interpreter_.names[derivatives[i].name] = values[i];
-    };
-    const auto rates = [&](const Values& values) {
-      set(values);
-      Values all;
-      for (const NamedFormula& each : derivatives) {
-        all.push_back(each.value.explain(
-            [&] { return broadcast(interpreter_.evaluate(each.value.formula), values[all.size()].shape()); }));
-      }
-      return all;
-    };
-    Values values;
-    for (const NamedFormula& each : derivatives) values.push_back(interpreter_.names.at(each.name));
-    const Properties& properties = builder_.properties();
-    set(integrate(properties.choice<Method>("method"), properties.precise_number("dt"), values, rates));
   }
 
   Tensor checked_value(const Assignment& assignment, bool is_rule) {

@@ -190,6 +190,16 @@ Tensor assemble(const Shape& shape, int axis, const std::vector<Piece>& pieces) 
   return pieces.front().values.terms->add(std::move(term));
 }
 
+Tensor flattened(const std::vector<Tensor>& parts) {
+  std::vector<Piece> pieces;
+  std::int64_t size = 0;
+  for (const Tensor& part : parts) {
+    pieces.push_back({reshape(part, {part.size()}), static_cast<int>(size), 1});
+    size += part.size();
+  }
+  return pieces.size() == 1 ? pieces.front().values : assemble({size}, 0, pieces);
+}
+
 Tensor reduce(Op op, Tensor x, std::vector<int> axes, bool is_gradient) {
   Shape shape = x.shape();
   std::erase_if(axes, [&](int axis) { return std::exchange(shape[axis], 1) == 1; });
@@ -237,6 +247,16 @@ Tensor one_hot(Tensor indices, std::int64_t count) {
   Shape column = indices.shape();
   column.push_back(1);
   return apply(Function::equal, {reshape(indices, column), arange(*indices.terms, count)});
+}
+
+std::vector<bool> needed_for(const Terms& terms, const std::vector<Tensor>& results) {
+  std::vector<bool> is_needed(terms.size());
+  for (const Tensor& result : results) is_needed[result.id] = true;
+  for (TermId id = terms.size() - 1; id >= 0; --id) {
+    if (!is_needed[id]) continue;
+    for (const TermId input : terms[id].inputs) is_needed[input] = true;
+  }
+  return is_needed;
 }
 
 }  // namespace ganglion::equations

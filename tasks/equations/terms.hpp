@@ -150,6 +150,7 @@ struct Piece {
 };
 
 Tensor assemble(const Shape& shape, int axis, const std::vector<Piece>& pieces);
+Tensor flattened(const std::vector<Tensor>& parts);  // all their values in one vector
 Tensor reduce(Op op, Tensor x, std::vector<int> axes, bool is_gradient = false);
 Tensor sum_over_time(Tensor x);
 Tensor product(Tensor a, Tensor b, bool sums_time = false);
@@ -157,5 +158,8 @@ Tensor cumsum(Tensor x, int axis);
 Tensor take(Tensor matrix, Tensor indices);
 Tensor scatter_add(Tensor rows, Tensor indices, std::int64_t count);
 Tensor one_hot(Tensor indices, std::int64_t count);
+
+// For each term, whether it is one of the results or leads to one.
+std::vector<bool> needed_for(const Terms& terms, const std::vector<Tensor>& results);
 
 }  // namespace ganglion::equations

@@ -119,9 +119,10 @@ class Fuser {
     const bool own = earlier.operand->reach == Reach::own && later.operand->reach == Reach::own;
     const bool by_element = first.is_by_element() || (first.is_product() && earlier.operand->writes());
     const bool same_rows = first.rows == second.rows;
-    return {job_of_[earlier.command],
-            own && same_rows && by_element && first.columns == second.columns &&
-                earlier.operand->offset() == later.operand->offset(),
+    // With one column an element is a whole row, whichever of the row's values it touches.
+    const bool same_element = earlier.operand->offset() == later.operand->offset() ||
+                              (first.columns == 1 && first.is_by_element() && second.is_by_element());
+    return {job_of_[earlier.command], own && same_rows && by_element && first.columns == second.columns && same_element,
             same_rows && (own || first.rows == 1), slabs};
   }
 
