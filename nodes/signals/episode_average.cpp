@@ -19,7 +19,7 @@ constexpr int few_world_copies = 64;
 BlockRef keep_episodes_in_parts(NodeBuilder& builder, kernels::KeepEpisodes keep) {
   // Each part adds up the counts of all parts, so there are no more parts than copies in one.
   const int each = std::max(kernels::block_threads, static_cast<int>(std::sqrt(keep.copies)));
-  keep.parts = static_cast<int>(ceil_div(keep.copies, each));
+  keep.parts = (keep.copies - 1) / each + 1;
   BlockRef counts = builder.add_block("counts", Role::scratch, {keep.parts, 1});
   keep.counts = counts;
   builder.add_task("forward", Stage::forward,

@@ -46,6 +46,18 @@ def _action(space: Any, values: Array) -> Any:
     return action if space.shape else action.item()
 
 
+def _policy_blocks(space: Any, copies: int) -> dict[str, Array]:
+    """What an agent fits itself to. It is empty for a space that is neither one choice nor real numbers."""
+    if _parts(space) is None and np.issubdtype(space.dtype, np.floating):
+        outputs, low, high = int(np.prod(_shape_of(space))), space.low, space.high
+    elif space.shape == () and hasattr(space, "n"):
+        outputs, low, high = int(space.n), 0, space.n - 1
+    else:
+        return {}
+    bounds = {name: _flat(space, bound)[None] for name, bound in (("low", low), ("high", high))}
+    return {"legal": np.ones((copies, outputs), np.float32), **bounds, "opponent": np.zeros((copies, 1), np.float32)}
+
+
 def define_gymnasium(project: Project, type: str, environments: Any, *, seed: int | None = None) -> None:
     """Makes an environment, or a list of copies of one, a node type with the port and blocks of Ganglion's worlds."""
     copies = list(environments) if isinstance(environments, Sequence) else [environments]
@@ -53,6 +65,7 @@ def define_gymnasium(project: Project, type: str, environments: Any, *, seed: in
         raise InputError(f"{type} needs one environment, or a list in which each was made by its own gymnasium.make")
     observations, actions = copies[0].observation_space, copies[0].action_space
     wanted = len(copies), int(np.prod(_shape_of(actions)))
+    fixed = _policy_blocks(actions, len(copies))
     seeds: list[int | None] = []
     is_over: list[bool] = []
 
@@ -79,10 +92,10 @@ def define_gymnasium(project: Project, type: str, environments: Any, *, seed: in
     def step(action: Array) -> tuple[Any, ...]:
         if (len(action), action[0].size) != wanted:
             raise InputError(f"{type} needs actions of the shape {list(wanted)}, not {list(action.shape)}")
-        return tuple(zip(*(move(index, row.ravel()) for index, row in enumerate(action)), strict=True))
+        moved = zip(*(move(index, row.ravel()) for index, row in enumerate(action)), strict=True)
+        return (*moved, action.reshape(wanted), *fixed.values())
 
     signals = dict.fromkeys(("reward", "done", "terminal", "start"), (len(copies), 1))
-    project.define(
-        type, step, inputs=["action"], outputs={"observation": (len(copies), *_shape_of(observations)), **signals}
-    )
+    outputs = {"observation": (len(copies), *_shape_of(observations)), **signals, "action": wanted}
+    project.define(type, step, inputs=["action"], outputs=outputs | {name: each.shape for name, each in fixed.items()})
     project._restarts[type] = restart

@@ -52,8 +52,9 @@ Texts candidates_for(const Property& property, const Node& node) {
     case PropertyType::values:
       return {"0.3", "[0.3, 0.6]", "[[0.3, 0.6]]", "[0, 0.5, 1]", "[0.1, 0, 0, 0]", "[0.1, 0, 0, 0, 0, 0]"};
     case PropertyType::names: return {"1", "[b, a]", "x", "[v, y]"};
-    case PropertyType::code: return {"y = v * W", "W = 2 * W"};
-    case PropertyType::map: return {"{v: 2}", "{k: 2}", "{v: {shape: 2, start: 3}}", "{W: {shape: 2, start: 3}}"};
+    case PropertyType::code: return {"y = v * W", "W = 2 * W", "reward = v; terminal = 0", "observation = 2 * v"};
+    case PropertyType::map:
+      return {"{v: 2}", "{k: 2}", "{v: {shape: 2, start: 3}}", "{W: {shape: 2, start: 3}}", "{size: [2, 2]}"};
     case PropertyType::path: return {"other.csv", "labels.csv", "other.yaml"};
     case PropertyType::node: return {"stem", "it", "other"};
     case PropertyType::text: break;
@@ -124,6 +125,10 @@ Texts more_projects() {
           "d: {type: Sample, inputs: y}, e: {type: ChooseAction, exploration: 1, final_exploration: 0, inputs: x}, f: "
           "{type: Expression, formula: 1},"
           "g: {type: Wave}, h: {type: Slider, value: 0.5}, i: {type: Assert, after: 20, inputs: x}"),
+      ("nodes: {play: {type: RandomAgent, inputs: own}, own: {type: World, inputs: play, copies: 2, actions: 1, low: "
+       "-1, "
+       "high: 1, constants: {k: 1}, state: {v: 1}, definitions: y = k, derivatives: {v: y - v * sum(action)}, dt: 0.1, "
+       "code: 'reward = y; terminal = 0'}, seen: {type: Activation, inputs: own.picture}}"),
       R"(nodes: {act: {type: Constant, value: [[1]]}, grid: {type: GridWorld, map: "S.G", inputs: act}})",
       ("nodes: {act: {type: Constant, value: 0, shape: [32, 1]}, game: {type: Pong, inputs: act},"
        "before: {type: Delay, shape: [32, 1], inputs: sum},"

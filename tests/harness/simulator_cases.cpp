@@ -118,6 +118,39 @@ void add_learning(std::vector<Case>& cases) {
   cases.push_back({"frozen_batch_norm", "it: {type: BatchNorm, tasks: {update: false}, inputs: stem}"});
 }
 
+void add_worlds(std::vector<Case>& cases) {
+  const auto add = [&](const char* name, const std::string& world, const char* watched) {
+    cases.push_back({.name = name,
+                     .nodes = fmt::format("it: {{type: Dense, units: 3, inputs: {}}}", watched),
+                     .sources = "world: {type: " + world +
+                                ", copies: BATCH, limit: 3, inputs: agent}, agent: {type: RandomAgent, inputs: world},"
+                                "score: {type: EpisodeAverage, episodes: 5, inputs: [world.reward, world.done]}",
+                     .has_stem = false,
+                     .has_true_gradient = false});
+  };
+  for (const auto& [name, world] : {std::pair{"mountain_car", "MountainCar"},
+                                    {"acrobot", "Acrobot"},
+                                    {"two_joint_arm", "TwoJointArm"},
+                                    {"breakout", "Breakout"},
+                                    {"tic_tac_toe", "TicTacToe, self_play: false"},
+                                    {"cart_pole_with_copies", "CartPole"},
+                                    {"pendulum_with_copies", "Pendulum"},
+                                    {"pong_with_copies", "Pong"},
+                                    {"grid_world_with_copies", "GridWorld, map: .S. X#G"}})
+    add(name, world, "world");
+  add("world_with_a_picture",
+      "World, actions: 1, low: -1, high: 1, state: {v: {shape: [WIDTH], start: uniform()}}, derivatives: {v: action},"
+      "dt: 0.1, code: 'reward = sum(v); terminal = 0', picture: {size: [6, 9], background: 0.2, shapes: ["
+      "{grid: [0, 0, 1, 1.5], colour: 'v[None] * ones([2, 1])'}, {circle: [v, 0, 0.3], opacity: 0.5},"
+      "{line: [0, 1, 'v[0]', -1], colour: [1, 0, 0]}, {rectangle: ['-v[0]', 0.5, 0.4, 0.7]}]}",
+      "world.picture");
+  cases.push_back({.name = "episodes_of_many_copies",
+                   .nodes = "it: {type: Dense, units: 3, inputs: stem}",
+                   .sources = "coins: {type: Random, shape: [700, 1]},"
+                              "score: {type: EpisodeAverage, episodes: 300, inputs: [coins, coins]}",
+                   .has_true_gradient = false});
+}
+
 void add_agents(std::vector<Case>& cases) {
   cases.push_back(
       {.name = "replay_of_many_copies",
@@ -162,7 +195,7 @@ void add_agents(std::vector<Case>& cases) {
 }  // namespace
 
 void add_simulator_cases(std::vector<Case>& cases) {
-  for (const auto add : {add_formulas, add_control, add_learning, add_agents}) add(cases);
+  for (const auto add : {add_formulas, add_control, add_learning, add_worlds, add_agents}) add(cases);
 }
 
 }  // namespace ganglion::test
