@@ -75,7 +75,7 @@ const Block* weight_served_by(const Model& model, const Block& block) {
 }
 
 yaml::Value example_equations(const NodeType& type, bool has_input) {
-  if (type.traits.is_source) return yaml::parse("type: " + type.name + example_world);
+  if (type.traits.is_world) return yaml::parse("type: " + type.name + example_world);
   return yaml::parse("type: " + type.name + (has_input ? example_with_input : example_without_input));
 }
 

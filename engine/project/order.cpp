@@ -52,7 +52,7 @@ void report_cycles(const Graph& graph, const Order& order, const std::vector<int
       names.push_back(node.address);
       if (node.is(Nesting::unit)) units += fmt::format(" The {} '{}' runs as one unit.", node.type->name, node.address);
       if (node.type == nullptr || !node.type->runs_ahead) continue;
-      if (find_named(node.type->properties, "copies") == nullptr) {
+      if (!node.type->traits.is_world) {
         mend = fmt::format("Give '{}' a 'shape', which the cycle hides", node.address);
       } else if (mend.empty()) {
         mend = fmt::format("Give '{}' the number of its 'copies', so that it applies each action in the next step",

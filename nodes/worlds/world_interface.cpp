@@ -107,7 +107,7 @@ NodeType as_world(NodeType type, WorldHelp help) {
                 {"take", "with copies, keeps the action for the next step"}};
   type.runs_ahead = delays_its_actions;
   type.finish = keep_next_actions;
-  type.traits.is_source = true;
+  type.traits.is_source = type.traits.is_world = true;
   type.traits.stops_gradient = always;
   type.traits.binds_weights = false;
   return type;
