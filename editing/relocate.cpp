@@ -20,17 +20,26 @@ static std::vector<std::string> keys_of_paths(const Node& node, const yaml::Valu
 
 Project relocated(const Project& project, const Registry& registry, const fs::path& path) {
   const fs::path old_folder = fs::absolute(project.path()).parent_path();
+  const auto moved = [&](const yaml::Value* value) -> std::optional<yaml::Value> {
+    if (value == nullptr || value->text.empty() || fs::path(value->text).is_absolute()) return std::nullopt;
+    std::error_code is_missing;
+    const fs::path file = fs::canonical(old_folder / value->text, is_missing);
+    if (is_missing) return std::nullopt;
+    return yaml::Value::scalar(path_from(path.parent_path(), file).string());
+  };
   Draft draft(project, registry);
   for (const Node& node : draft.graph().nodes) {
     const yaml::Value* own = find_description(project.tree(), node.address);
     if (own == nullptr || is_same_file(old_folder, path.parent_path())) continue;
     for (const std::string& key : keys_of_paths(node, *own)) {
-      const yaml::Value* value = own->find(key);
-      if (value == nullptr || value->text.empty() || fs::path(value->text).is_absolute()) continue;
-      std::error_code is_missing;
-      const fs::path file = fs::canonical(old_folder / value->text, is_missing);
-      if (is_missing) continue;
-      draft.written(node.address).set(key, yaml::Value::scalar(path_from(path.parent_path(), file).string()));
+      if (const std::optional<yaml::Value> value = moved(own->find(key))) draft.written(node.address).set(key, *value);
+    }
+    // A constant may be a node, whose type is a file.
+    for (const yaml::Entry& entry : own->entries) {
+      const yaml::Value* type = entry.value.find("type");
+      if (type == nullptr || node.type == nullptr || !node.type->file || !is_type_path(type->text)) continue;
+      if (const std::optional<yaml::Value> value = moved(type))
+        draft.written(node.address).find(entry.key)->set("type", *value);
     }
   }
   return Project::from_text(draft.project().text(), path);

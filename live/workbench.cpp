@@ -285,12 +285,14 @@ std::optional<Stop> Workbench::run_task(const Breaks& breaks) {
 void Workbench::evaluate() {
   Simulation& simulation = between_steps();
   std::vector<std::string> scores;
+  std::string basis = "On the test data";
   for (const Score& score : run_->evaluate()) {
+    if (score.episodes > 0) basis = "In " + counted(score.episodes, "episode") + " without exploring";
     scores.push_back(fmt::format("{} {:.5g}", score.address, score.value));
     if (score.confusion) scores.back() += commonest_mistakes(*score.confusion);
   }
-  tell_({result, fmt::format("On the test data after {}: {}", counted(simulation.steps_done(), "step"),
-                             fmt::join(scores, ", "))});
+  tell_({result,
+         fmt::format("{} after {}: {}", basis, counted(simulation.steps_done(), "step"), fmt::join(scores, ", "))});
 }
 
 void Workbench::profile() { profile_ = std::make_shared<const Profile>(profile_tasks(between_steps())); }

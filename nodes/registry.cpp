@@ -83,6 +83,14 @@ static Registry all_types() {
   GANGLION_NODE("Agents", q_table);
   GANGLION_NODE("Agents", q_target);
   GANGLION_NODE("Agents", replay);
+  GANGLION_NODE("Agents", policy);
+  GANGLION_NODE("Agents", rollout);
+  GANGLION_NODE("Agents", advantages);
+  GANGLION_NODE("Agents", minibatch);
+  GANGLION_NODE("Agents", clipped_loss);
+  GANGLION_NODE("Agents", traces);
+  GANGLION_NODE("Agents", observation_norm);
+  GANGLION_NODE("Agents", reward_norm);
 
   GANGLION_NODE("Output", prompt);
   GANGLION_NODE("Output", print);

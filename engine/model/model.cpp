@@ -64,7 +64,7 @@ void finish_nodes(Model& model, Diagnostics& diagnostics) {
     if (node.type->finish && !can_build(model, node)) continue;
     report_errors(node, diagnostics, [&] {
       if (node.type->finish) {
-        NodeBuilder builder(model, id, diagnostics, true);
+        NodeBuilder builder(model, id, diagnostics, !node.is(Nesting::group));
         node.type->finish(builder);
       }
       warn_of_idle_switches(model, id, diagnostics);

@@ -145,9 +145,9 @@ class GraphReader {
       if (const yaml::Value* value = description.find(property.name)) {
         read_property(id, property, *value, true);
       } else if (!property.fallback.empty()) {
-        const bool is_list = property.type == PropertyType::values;
-        read_property(id, property, is_list ? parse_setting(property.fallback) : yaml::Value::scalar(property.fallback),
-                      false);
+        const bool is_nested = property.type == PropertyType::values || property.type == PropertyType::map;
+        read_property(id, property,
+                      is_nested ? parse_setting(property.fallback) : yaml::Value::scalar(property.fallback), false);
       } else if (property.required) {
         fail(id, graph_.nodes[id].line, fmt::format("{} needs '{}': {}", owner, property.name, property.help));
       }
@@ -202,8 +202,13 @@ class GraphReader {
 
 std::vector<Described> Node::declared_blocks() const {
   if (type == nullptr) return {};
-  if (!properties.has(type->outputs_property)) return type->blocks;
   std::vector<Described> blocks;
+  if (!properties.has(type->outputs_property)) {
+    blocks = type->blocks;
+    for (std::size_t i = 0; type->outputs_its_inputs && i < input_names.size(); ++i)
+      blocks.push_back({input_names[i], "the rows of that input"});
+    return blocks;
+  }
   for (const std::string& name : properties.names(type->outputs_property)) blocks.push_back({name, ""});
   return blocks;
 }

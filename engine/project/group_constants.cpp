@@ -10,6 +10,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "engine/project/includes.hpp"
 #include "engine/project/type_file.hpp"
 #include "engine/project/wires.hpp"
 #include "formats/formula.hpp"
@@ -96,16 +97,30 @@ class ConstantScope {
 
   void apply_to_members(yaml::Value& group) {
     if (group.find("nodes") == nullptr) return;
-    for (yaml::Entry& node : group.find("nodes")->entries) {
-      const NodeType* type = type_of_(node.value);
-      for (yaml::Entry& entry : node.value.entries) apply_to_key(entry, type, node.value);
-      if (type != nullptr && !type->file && find_named(type->properties, "constants") != nullptr)
-        give_to_equations(node, *type);
-      apply_to_members(node.value);
-    }
+    for (yaml::Entry& node : group.find("nodes")->entries) apply_to_node(node);
   }
 
  private:
+  void apply_to_node(yaml::Entry& node) {
+    const yaml::Value* name = node.value.find("type");
+    const auto constant = name != nullptr ? values_.find(name->text) : values_.end();
+    if (constant != values_.end() && constant->second.is_map()) {
+      // That node was written outside the type, so the type's other constants mean nothing in it.
+      used_.insert(constant->first);
+      yaml::Value whole = constant->second;
+      node.value.erase("type");
+      for (yaml::Entry& entry : node.value.entries) apply_to_key(entry, type_of_(whole), node.value);
+      lay_over(whole, node.value);
+      node.value = std::move(whole);
+      return;
+    }
+    const NodeType* type = type_of_(node.value);
+    for (yaml::Entry& entry : node.value.entries) apply_to_key(entry, type, node.value);
+    if (type != nullptr && !type->file && find_named(type->properties, "constants") != nullptr)
+      give_to_equations(node, *type);
+    apply_to_members(node.value);
+  }
+
   void apply_to_key(yaml::Entry& entry, const NodeType* type, const yaml::Value& member) {
     using enum PropertyType;
     if (entry.key == "type" || entry.key == "inputs" || entry.key == "nodes") return;
@@ -125,6 +140,9 @@ class ConstantScope {
         if (type->names_its_inputs || !replace_name(entry.value)) {
           if (type->names_its_inputs || type->file) write_into_formula(entry.value, input_names(*type, member));
         }
+        return;
+      case map:
+        if (type->file && !replace_name(entry.value)) apply_to_node(entry);
         return;
       case boolean:
       case choice:
@@ -236,7 +254,11 @@ std::vector<std::string> apply_constants(const NodeType& type, const yaml::Value
     } catch (const InputError& error) {
       throw LineError(value->line, error.what());
     }
-    scope.declare(name, *value);
+    yaml::Value whole = *value;
+    // A node without a type only changes the default one.
+    if (property.type == PropertyType::map && value->find("type") == nullptr)
+      lay_over(whole = *constant_value(name, definition, {}), *value);
+    scope.declare(name, std::move(whole));
   }
   scope.apply_to_members(members);
   std::erase_if(names, [&](const std::string& name) { return scope.is_used(name); });

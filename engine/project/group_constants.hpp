@@ -1,5 +1,6 @@
 // How the constants of a group's type reach the nodes inside it. A property that names a constant takes its value, and
-// one that takes numbers may be a formula of constants. Equations and formulas get the constants that they name.
+// one that takes numbers may be a formula of constants. Equations and formulas get the constants that they name. A
+// constant that is a map is a node, which an inner node becomes by naming it as its `type`.
 #pragma once
 
 #include <functional>

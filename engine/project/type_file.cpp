@@ -121,6 +121,8 @@ Property property_of(const Declared& constant, bool is_of_a_group) {
   property.most = constant.number("max", property.most);
   if (is_of_a_group && (property.name == "file" || property.name.ends_with("_file"))) {
     property.type = path;
+  } else if (is_of_a_group && fallback != nullptr && fallback->is_map()) {
+    property.type = map;
   } else if (property.required || parse_number(fallback->text)) {
     property.type = constant.is("whole") ? integer : number;
   } else {
@@ -142,9 +144,9 @@ bool is_open_to_nodes(const std::string& key, const yaml::Value& tree) {
   if (is_synapses_definition(tree)) return key != "constants" && key != "traces" && !key.starts_with("on_");
   const auto has = [&](const char* name) { return tree.find(name) != nullptr; };
   if (is_world_definition(tree) && (key == "copies" || key == "limit" || key == "drawn")) return true;
-  return (key == "share" && (has("weights") || has("nodes"))) || (key == "batch" && has("state")) ||
-         (key == "stateful" && has("sequences")) || (key == "method" && has("derivatives")) ||
-         (key == "dt" && (has("dt") || has("derivatives")));
+  return (key == "share" && (has("weights") || has("nodes"))) || (key.starts_with("follow") && has("nodes")) ||
+         (key == "batch" && has("state")) || (key == "stateful" && has("sequences")) ||
+         (key == "method" && has("derivatives")) || (key == "dt" && (has("dt") || has("derivatives")));
 }
 
 void check_keys(const yaml::Value& tree, const NodeType& base) {

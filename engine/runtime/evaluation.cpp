@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/model/upstream.hpp"
+#include "engine/runtime/episodes.hpp"
 #include "engine/runtime/test_pass.hpp"
 
 namespace ganglion {
@@ -88,8 +89,11 @@ Survey survey_model(const Model& model) {
     if (!model.nodes[id].measures.metrics.empty()) survey_node(model, id, survey);
   }
   if (std::ranges::any_of(survey.tallies, [](const Tally& tally) { return tally.source.has_value(); })) return survey;
-  refuse("cannot evaluate: {}", survey.warnings.empty() ? "the project has no loss that takes its rows from a data set"
-                                                        : survey.warnings.front());
+  // An agent's losses are not what it is measured by.
+  if (!worlds_to_play(model).empty()) return {};
+  refuse("cannot evaluate: {}", survey.warnings.empty()
+                                    ? "the project has no loss that takes its rows from a data set, and no world"
+                                    : survey.warnings.front());
 }
 
 std::int64_t count_repeats(const RowHashes& hashes) {
@@ -162,6 +166,8 @@ std::vector<std::string> check_test_data(const Model& model) {
 
 std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Memory& memory) {
   std::vector<Tally> tallies = survey_model(model).tallies;
+  std::vector<Score> scores = play_episodes(model, backend, memory);
+  if (tallies.empty()) return scores;
   std::vector<BlockRef> wanted;
   std::int64_t steps = 0;
   for (const Tally& tally : tallies) {
@@ -176,8 +182,6 @@ std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Me
   }
   pass.finish();
 
-  std::vector<Score> scores;
-  scores.reserve(tallies.size());
   for (const Tally& tally : tallies) {
     scores.push_back({model.blocks[tally.metric.result.id()].address, tally.count > 0 ? tally.total / tally.count : NAN,
                       tally.source ? tally.source->test_rows : 0, tally.confusion});

@@ -187,7 +187,8 @@ void RunController::check_evaluation(bool trains_first) {
   const std::vector<std::string> warnings = check_test_data(model);
   std::vector<NodeId> measured;
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
-    if (!model.nodes[id].measures.metrics.empty()) measured.push_back(id);
+    if (!model.nodes[id].measures.metrics.empty() || model.graph.nodes[id].type->traits.is_world)
+      measured.push_back(id);
   }
   // A model that has only its first values is a baseline, which nobody takes for a trained one.
   if (lineage_.provenance.has_a_past() && !(trains_first && learns()))

@@ -22,10 +22,12 @@ bool needs_longer_schedule(const Model& model, std::int64_t last_step) {
   bool follows_steps = false;
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
     const Training& unit = model.training[id];
-    if (!unit.learns || !unit.rate_ends_after ||
-        last_step / unit.window <= *unit.rate_ends_after / model.runs_of_a_step(id))
-      continue;
     const Node& node = model.graph.nodes[id];
+    if (!unit.learns || !unit.rate_ends_after) continue;
+    // The steps that are left after the last rollout bring no update, and still lengthen the schedule.
+    const bool may_end_early = unit.period > 1 && !node.properties.has("decay_steps");
+    if (!may_end_early && last_step / unit.period / unit.window <= *unit.rate_ends_after / model.runs_of_a_step(id))
+      continue;
     if (node.properties.has("decay_steps")) {
       refuse("the rate of '{}' falls to 0 after {}, and the run has {}; {}", node.address,
              counted(*unit.rate_ends_after, "update"), counted(last_step, "step"), remedy_for_rate(node));

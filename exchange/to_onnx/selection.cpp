@@ -61,7 +61,7 @@ void require_steady_run(const Model& model, NodeId id, const std::vector<Answer>
 const Exporter* exporter_for(const Node& node, const Block& block) {
   static const Exporters all = [] {
     Exporters merged;
-    for (const auto group : {layer_exporters, recurrent_exporters, maths_exporters, memory_exporters})
+    for (const auto group : {layer_exporters, recurrent_exporters, maths_exporters, memory_exporters, agent_exporters})
       std::ranges::move(group(), std::back_inserter(merged));
     return merged;
   }();
@@ -83,7 +83,8 @@ Outputs choose_outputs(const Model& model, const std::vector<std::string>& named
       outputs.results.push_back(answer_at(model, block));
   };
   for (const std::string& address : named) add(model.block_at(address));
-  for (const BlockId block : named.empty() ? predictions_of(model) : std::vector<BlockId>{}) {
+  for (const BlockId block : named.empty() ? actions_of(model) : std::vector<BlockId>{}) add(block);
+  for (const BlockId block : outputs.results.empty() ? predictions_of(model) : std::vector<BlockId>{}) {
     const Answer answer = answer_at(model, block);
     const Node& loss = node_of(model, block);
     const std::string& kind = find_named(loss.type->properties, "kind")->choices.at(loss.properties.integer("kind"));
@@ -102,7 +103,7 @@ std::vector<std::optional<BlockId>> inputs_of(const Model& model, const Node& no
     const PortKind kind = node.type->port_kind(port);
     const bool resets_nothing =
         kind == PortKind::signal && node.properties.has("stateful") && !lasts_between_steps(model, node);
-    if (kind != PortKind::shape && kind != PortKind::target && !resets_nothing)
+    if (kind != PortKind::shape && kind != PortKind::target && !resets_nothing && !acts_without(model, node, port))
       inputs[port] = wired_block(model, node, port);
   }
   return inputs;

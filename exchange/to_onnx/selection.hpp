@@ -16,7 +16,7 @@ struct Outputs {
   std::vector<Answer> all() const;
 };
 
-// Those named, or else one for each loss, or else the nodes `result`.
+// Those named, or else the action for each world, or else one for each loss, or else the nodes `result`.
 Outputs choose_outputs(const Model& model, const std::vector<std::string>& named);
 
 // Empty where the port is not wired, or changes nothing in the node's output.

@@ -113,6 +113,13 @@ Exporters layer_exporters();
 Exporters recurrent_exporters();
 Exporters maths_exporters();
 Exporters memory_exporters();
+Exporters agent_exporters();
+
+// The blocks that hold the next action of each world.
+std::vector<BlockId> actions_of(const Model& model);
+
+// Whether a policy's choice is the same without this port, as it is without a mask that allows everything.
+bool acts_without(const Model& model, const Node& node, std::size_t port);
 
 // Of a recurrent layer's state.
 bool lasts_between_steps(const Model& model, const Node& layer);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/core/kernel.hpp"
+#include "kernels/core/control.hpp"
 #include "kernels/core/philox.hpp"
 
 namespace ganglion::kernels {
@@ -25,13 +25,16 @@ struct ChooseAction {
   One<> exploration;
   Out<> action;
   int rows;
+  In<> legal;
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     const bool explores = exploration && unit_uniform(random_bits(*key, *runs, row).y) < *exploration;
-    const float top = team.max(columns, [&](int i) { return is_nan(values(row, i)) ? lowest_float : values(row, i); });
+    const auto is_legal = [&](int i) { return !legal || is_raised(legal(row, i)); };
+    const float top = team.max(
+        columns, [&](int i) { return is_nan(values(row, i)) || !is_legal(i) ? lowest_float : values(row, i); });
     const float chosen = best_index(team, columns, [&](int i) {
       const float lot = unit_uniform(random_bits(*key, *runs, static_cast<Long>(i) * rows + row).x);
-      return explores || values(row, i) == top ? lot : lowest_float;
+      return is_legal(i) && (explores || values(row, i) == top) ? lot : lowest_float;
     });
     team.once([&] { action(row, 0) = chosen; });
   }

@@ -14,14 +14,18 @@ struct QTarget {
   In<> terminal;
   Out<> target;
   float discount;
+  In<> legal;
+  In<> opponent;
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
-    const float best = best_index(team, columns, [&](int i) { return chooser(row, i); });
+    const float best = best_index(
+        team, columns, [&](int i) { return !legal || is_raised(legal(row, i)) ? chooser(row, i) : lowest_float; });
+    const float factor = opponent && is_raised(opponent(row, 0)) ? -discount : discount;
     const float future = is_raised(terminal(row, 0)) ? 0
                          : is_nan(best)              ? best
                                                      : next_values(row, static_cast<int>(best));
     team.each(columns, [&](int i) {
-      target(row, i) = static_cast<float>(i) == action(row, 0) ? reward(row, 0) + discount * future : not_a_number();
+      target(row, i) = static_cast<float>(i) == action(row, 0) ? reward(row, 0) + factor * future : not_a_number();
     });
   }
 };

@@ -1,4 +1,5 @@
-// A ring of transitions. Each is an observation, the next one, the action, the reward and the terminal flag.
+// A ring of transitions. Each is an observation, the next one, the action, the reward and the terminal flag,
+// and where they can change, the legal actions and the opponent's flag.
 #pragma once
 
 #include "kernels/core/control.hpp"
@@ -59,11 +60,15 @@ struct StoreTransitions {
   Store<> ring;
   int action_width;
   int capacity;
+  In<> legal;
+  In<> opponent;
+  int legal_width;
+  int width;  // of the ring
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     const int place = ahead ? ahead(row, 0)
                             : static_cast<int>(team.sum(row, [&](int i) { return is_raised(start[i]) ? 0.0F : 1.0F; }));
-    const Long first = (*stored + place) % capacity * (2 * columns + action_width + 2);
+    const Long first = (*stored + place) % capacity * width;
     const bool keeps = !is_raised(start[row]);
     team.each(columns, [&](int i) {
       if (keeps) ring[first + i] = last_observation(row, i);
@@ -72,7 +77,9 @@ struct StoreTransitions {
     });
     if (!keeps) return;
     team.each(action_width, [&](int i) { ring[first + 2 * columns + i] = action(row, i); });
+    team.each(legal_width, [&](int i) { ring[first + 2 * columns + action_width + 2 + i] = legal(row, i); });
     team.once([&] {
+      if (opponent) ring[first + width - 1] = opponent(row, 0);
       ring[first + 2 * columns + action_width] = reward(row, 0);
       ring[first + 2 * columns + action_width + 1] = terminal(row, 0);
     });

@@ -1,5 +1,6 @@
 #include "kernels/agents/choose_action.hpp"
 #include "nodes/agents/index_output.hpp"
+#include "nodes/agents/world_inputs.hpp"
 #include "nodes/layers/layer.hpp"
 #include "nodes/math/expression_builder.hpp"
 
@@ -9,14 +10,17 @@ namespace {
 void build_choose_action(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const BlockRef values = builder.gradientless_input(0);
+  if (builder.input(1) && values.columns() == 1)
+    builder.refuse_input(1, "it chooses among several actions, and this world's action is a real number");
   ExpressionBuilder formulas(builder);
   formulas.define("first", properties.number("exploration"));
   formulas.define("last", properties.number(properties.has("final_exploration") ? "final_exploration" : "exploration"));
   formulas.define("length", static_cast<float>(properties.integer("decay_steps")));
   if (!properties.has("final_exploration")) builder.warn_unused({"decay_steps"}, "without 'final_exploration'");
   const BlockRef chance = formulas.output("chance", "last + (first - last) * max(1 - step / length, 0)").value;
-  const kernels::ChooseAction kernel{values, builder.add_random_key("key"), builder.own_block("runs"),
-                                     chance, add_index_output(builder),     values.rows()};
+  const kernels::ChooseAction kernel{
+      values,        builder.add_random_key("key"),  builder.own_block("runs"), chance, add_index_output(builder),
+      values.rows(), legal_input(builder, 1, values)};
   builder.add_task("forward", Stage::forward, [kernel, values](Commands& commands) {
     kernels::ChooseAction now = kernel;
     if (commands.mode() == Mode::evaluation) now.exploration = BlockRef{};
@@ -32,7 +36,7 @@ NodeType choose_action() {
           .summary =
               "Chooses epsilon-greedily: the action with the highest value, or sometimes a random one. In evaluation "
               "it never explores.",
-          .ports = {{"values", "one for each action"}},
+          .ports = {{"values", "one for each action"}, legal_port()},
           .properties = {{.name = "exploration",
                           .type = number,
                           .help = "the chance of a random action",

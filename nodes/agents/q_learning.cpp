@@ -2,6 +2,7 @@
 
 #include "engine/model/node_builder.hpp"
 #include "kernels/layers/embedding.hpp"
+#include "nodes/agents/world_inputs.hpp"
 #include "nodes/layers/initializers.hpp"
 #include "nodes/math/indices.hpp"
 #include "nodes/signals/signal_inputs.hpp"
@@ -69,7 +70,9 @@ void build_target(NodeBuilder& builder) {
                                 .reward = row_values(builder, 2, rows),
                                 .terminal = row_values(builder, 3, rows),
                                 .target = builder.add_block("output", Role::output, values.shape()),
-                                .discount = builder.properties().number("discount")};
+                                .discount = builder.properties().number("discount"),
+                                .legal = legal_input(builder, 5, values),
+                                .opponent = rare_signal(builder, 6, rows)};
   builder.add_task("forward", Stage::forward, tasks::launch(kernel, values));
 }
 
@@ -119,7 +122,10 @@ NodeType q_target() {
                 {"action", "an index for each row"},
                 {"reward", "one for each row"},
                 {"terminal", "raised where the next observation is of a terminal state"},
-                {"chooser", "a second set of next values that selects the best action, for double Q-learning", true}},
+                {"chooser", "a second set of next values that selects the best action, for double Q-learning", true},
+                {"legal", "for each action, whether it is allowed after the next observation; by default all are",
+                 true},
+                opponent_port()},
       .properties = {discount_property()},
       .blocks = {{"output", "[batch, actions]"}},
       .tasks = {{"forward", "computes the output"}},

@@ -1,6 +1,7 @@
 #include "kernels/agents/replay.hpp"
 
 #include "engine/model/node_builder.hpp"
+#include "nodes/agents/world_inputs.hpp"
 #include "nodes/signals/signal_inputs.hpp"
 #include "tasks/launch.hpp"
 
@@ -19,6 +20,18 @@ BlockRef add_places(NodeBuilder& builder, const BlockRef& start) {
   return ahead;
 }
 
+// What is to be stored of an optional input. One that never changes is passed on as a constant instead.
+BlockRef changing_input(NodeBuilder& builder, int port) {
+  BlockRef input = builder.input(port);
+  if (!input) return {};
+  const std::string& name = builder.node().type->ports[port].name;
+  if (const int copies = builder.input(0).length(0); input.length(0) != copies)
+    builder.refuse_input(port, fmt::format("'{}' has {} rows, and the observation {}", name, input.length(0), copies));
+  const std::optional<float> value = fixed_value(builder.model(), input.id());
+  if (value) add_fixed(builder, name, {builder.properties().integer("batch"), input.size() / input.length(0)}, *value);
+  return value ? BlockRef{} : input;
+}
+
 void build_replay(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const BlockRef observation = builder.input(0);
@@ -31,8 +44,13 @@ void build_replay(NodeBuilder& builder) {
     builder.refuse_property("capacity", fmt::format("'capacity' must hold one step of all {} copies", copies));
   const int size = observation.size() / copies;
   const int action_size = action.size() / copies;
+  row_values(builder, 6, copies);
+  const BlockRef legal = changing_input(builder, 5);
+  const BlockRef opponent = changing_input(builder, 6);
+  const int legal_size = legal ? legal.size() / copies : 0;
   const BlockRef ring =
-      builder.add_block("transitions", Role::state, {capacity, std::int64_t{2} * size + action_size + 2});
+      builder.add_block("transitions", Role::state,
+                        {capacity, std::int64_t{2} * size + action_size + 2 + legal_size + (opponent ? 1 : 0)});
   const BlockRef stored = builder.add_counter("stored");
   const BlockRef stored_before = builder.add_block("stored_before", Role::scratch, {1}, ElementType::i64);
   const BlockRef start = row_values(builder, 4, copies);
@@ -47,7 +65,11 @@ void build_replay(NodeBuilder& builder) {
       .last_observation = builder.add_block("last_observation", Role::state, observation.shape()),
       .ring = ring,
       .action_width = action_size,
-      .capacity = capacity};
+      .capacity = capacity,
+      .legal = legal,
+      .opponent = opponent,
+      .legal_width = legal_size,
+      .width = ring.length(1)};
   const kernels::CountTransitions count{start, stored, builder.add_block("ready", Role::output, {1, 1}),
                                         properties.integer("warmup")};
   builder.add_task("store", Stage::forward,
@@ -63,7 +85,10 @@ void build_replay(NodeBuilder& builder) {
                              {"next_observation", observation.shape()},
                              {"action", action.shape()},
                              {"reward", Shape{1, 1}},
-                             {"terminal", Shape{1, 1}}}) {
+                             {"terminal", Shape{1, 1}},
+                             {"legal", legal.shape()},
+                             {"opponent", opponent.shape()}}) {
+    if (shape.empty()) continue;
     shape[0] = batch;
     const BlockRef output = builder.add_block(name, Role::output, shape);
     builder.add_task(
@@ -86,7 +111,9 @@ NodeType replay() {
                     {"action", "the action that led to the current state"},
                     {"reward", "the reward for that action"},
                     {"terminal", "raised if the observation is of a terminal state"},
-                    {"start", "raised at the start of an episode, when no action led to the current state"}},
+                    {"start", "raised at the start of an episode, when no action led to the current state"},
+                    {"legal", "for each action, whether it is allowed after the observation", true},
+                    {"opponent", "raised if the observation is the other player's", true}},
           .properties = {{.name = "capacity",
                           .type = integer,
                           .help = "the number of transitions that it stores",
@@ -107,7 +134,9 @@ NodeType replay() {
                      {"reward", "what it earned"},
                      {"next_observation", "the observation after the action"},
                      {"terminal", "whether next_observation is of a terminal state"},
-                     {"ready", "raised once warmup transitions are stored; wire it to a network's learn"}},
+                     {"ready", "raised once warmup transitions are stored; wire it to a network's learn"},
+                     {"legal", "of next_observation, if that port is wired"},
+                     {"opponent", "of next_observation, if that port is wired"}},
           .tasks = {{"store", "takes in this step's transitions"}, {"recall", "draws the batch"}},
           .build = build_replay,
           .traits = {.is_source = true, .binds_weights = false}};

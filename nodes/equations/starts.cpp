@@ -4,6 +4,7 @@
 
 #include "kernels/core/philox.hpp"
 #include "nodes/layers/initializers.hpp"
+#include "nodes/layers/orthogonal.hpp"
 #include "tasks/equations/storage.hpp"
 
 namespace ganglion::equations {
@@ -71,6 +72,11 @@ Array compute_term(const Terms& terms, TermId id, const std::map<TermId, Array>&
   });
 }
 
+bool starts_orthogonal(const Declaration& declaration, const Interpreter& interpreter) {
+  return declaration.start && declaration.start->formula.kind == Formula::Kind::name &&
+         declaration.start->formula.name == "orthogonal" && !interpreter.names.contains("orthogonal");
+}
+
 }  // namespace
 
 bool can_compute_on_host(Tensor value) {
@@ -97,6 +103,7 @@ Tensor start_of(const Declaration& declaration, const Shape& shape, bool is_weig
     const bool is_matrix = is_weight && shape.size() > 1;
     return drawn_by(*nodes::named_initializer(is_matrix ? "glorot_uniform" : "zeros", fan_of(shape)), terms, shape);
   }
+  if (starts_orthogonal(declaration, interpreter)) refuse("only a weight matrix can start as orthogonal");
   const Formula& formula = declaration.start->formula;
   if (formula.kind == Formula::Kind::name && !interpreter.names.contains(formula.name)) {
     if (const auto named = nodes::named_initializer(formula.name, fan_of(shape))) return drawn_by(*named, terms, shape);
@@ -116,6 +123,8 @@ Tensor start_of(const Declaration& declaration, const Shape& shape, bool is_weig
 std::function<std::shared_ptr<const Array>()> initial_values(const Declaration& declaration, const Shape& shape,
                                                              bool is_weight, const Interpreter& interpreter,
                                                              std::int64_t key) {
+  if (is_weight && shape.size() > 1 && starts_orthogonal(declaration, interpreter))
+    return [shape, key] { return std::make_shared<const Array>(nodes::orthogonal_values(shape, key, 1)); };
   // Terms of its own outlive the node's, and number their draws alike whatever else the node draws.
   const auto terms = std::make_shared<Terms>();
   Interpreter own{*terms, {}, interpreter.used};

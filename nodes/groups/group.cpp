@@ -1,32 +1,34 @@
 // The groups that have no optimiser.
 #include "engine/model/gradient_paths.hpp"
 #include "engine/model/node_builder.hpp"
+#include "nodes/groups/following.hpp"
 #include "nodes/signals/signal_inputs.hpp"
 
 namespace ganglion::nodes {
 
 NodeType group() {
-  return {
-      .name = "Group",
-      .summary = "Organises nodes. It changes neither their order nor their gradients.",
-      .nesting = Nesting::group,
-      .ports = {{"inputs", "a map from names to sources; the nodes inside the group can use these names as inputs",
-                 true}},
-      .names_its_inputs = true,
-      .allows_open_inputs = true,
-      .properties = {{.name = "file",
-                      .type = PropertyType::path,
-                      .help = "a YAML file with its nodes, relative to the file that names it; the group's own "
-                              "nodes override the file's settings"},
-                     {.name = "outputs",
-                      .type = PropertyType::map,
-                      .help =
-                          "a map from names to sources inside it; a wire that names only the group carries the first"},
-                     {.name = "share",
-                      .type = PropertyType::node,
-                      .help = "another group, whose weights the nodes of the same names use"}},
-      .build = [](NodeBuilder& /*builder*/) {},
-      .traits = {.independent_rows = true}};
+  return {.name = "Group",
+          .summary = "Organises nodes. It changes neither their order nor their gradients.",
+          .nesting = Nesting::group,
+          .ports = {{"inputs", "a map from names to sources; the nodes inside the group can use these names as inputs",
+                     true}},
+          .names_its_inputs = true,
+          .allows_open_inputs = true,
+          .properties = with_following(
+              {{.name = "file",
+                .type = PropertyType::path,
+                .help = "a YAML file with its nodes, relative to the file that names it; the group's own "
+                        "nodes override the file's settings"},
+               {.name = "outputs",
+                .type = PropertyType::map,
+                .help = "a map from names to sources inside it; a wire that names only the group carries the first"},
+               {.name = "share",
+                .type = PropertyType::node,
+                .help = "another group, whose weights the nodes of the same names use"}}),
+          .tasks = {{"update", "with follow, moves the copy of the weights"}},
+          .build = [](NodeBuilder& /*builder*/) {},
+          .finish = add_following,
+          .traits = {.independent_rows = true}};
 }
 
 NodeType if_group() {

@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "nodes/agents/rollout.hpp"
 #include "nodes/optimizers/optimizer.hpp"
 #include "nodes/optimizers/schedule.hpp"
 #include "nodes/signals/signal_inputs.hpp"
@@ -7,8 +8,19 @@
 namespace ganglion::nodes {
 namespace {
 
+// A network in an If that a Rollout opens runs once for each rollout, and its schedule has to know that.
+std::int64_t period_of(const NodeBuilder& builder) {
+  const Graph& graph = builder.graph();
+  for (NodeId unit = builder.node().unit; unit != root_node; unit = graph.nodes[unit].unit) {
+    if (!builder.model().control[unit].when || graph.nodes[unit].inputs[0]->block != "full") continue;
+    if (const std::optional<int> steps = rollout_steps(graph, graph.nodes[unit].inputs[0])) return *steps;
+  }
+  return 1;
+}
+
 void build_network(NodeBuilder& builder) {
   Training& training = builder.own_training();
+  training.period = period_of(builder);
   training.optimizer = add_optimizer(builder);
   training.window = builder.properties().integer("window");
   if (const std::optional<std::int64_t> steps = builder.graph().steps; steps > 0 && steps < training.window)

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "nodes/layers/orthogonal.hpp"
+
 namespace ganglion::nodes {
 namespace {
 
@@ -16,7 +18,8 @@ enum class Scheme {
   lecun_uniform,
   lecun_normal,
   zeros,
-  ones
+  ones,
+  orthogonal
 };
 
 Scheme suited_to(const tasks::Activation& activation) {
@@ -53,21 +56,30 @@ Property initializer_property() {
               "otherwise glorot_uniform",
           .fallback = "auto",
           .choices = {"auto", "glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_uniform",
-                      "lecun_normal", "zeros", "ones"},
+                      "lecun_normal", "zeros", "ones", "orthogonal"},
           .binds_weights = false};
 }
 
 std::optional<Initializer> named_initializer(const std::string& name, Fan fan) {
   const std::vector<std::string> choices = initializer_property().choices;
   const auto found = std::find(choices.begin() + 1, choices.end(), name);
-  if (found == choices.end()) return std::nullopt;
+  if (found == choices.end() || name == "orthogonal") return std::nullopt;
   return initializer_of(static_cast<Scheme>(found - choices.begin()), fan);
 }
 
 void initialize(NodeBuilder& builder, const BlockRef& weights, Fan fan, Initializer automatic) {
   const auto scheme = builder.properties().choice<Scheme>("initializer");
   if (scheme == Scheme::zeros) return;
-  builder.initialize(weights, scheme == Scheme::automatic ? automatic : initializer_of(scheme, fan));
+  const float gain = builder.properties().has("gain") ? builder.properties().number("gain") : 1;
+  if (scheme != Scheme::orthogonal) {
+    Initializer start = scheme == Scheme::automatic ? automatic : initializer_of(scheme, fan);
+    start.scale *= gain;
+    return builder.initialize(weights, start);
+  }
+  if (builder.model().owner_of(weights.id()) != builder.id()) return;
+  Block& block = builder.edit(weights);
+  block.initial = [shape = block.shape, key = builder.random_key(block.address.substr(block.address.find('.') + 1)),
+                   gain] { return std::make_shared<Array>(orthogonal_values(shape, key, gain)); };
 }
 
 void initialize(NodeBuilder& builder, const BlockRef& weights, Fan fan, const tasks::Activation& activation) {

@@ -15,7 +15,7 @@ struct Fan {
   double out;
 };
 
-// Empty unless it is one of the property's choices other than `auto`.
+// Empty unless it is one of the property's choices that draws each value by itself.
 std::optional<Initializer> named_initializer(const std::string& name, Fan fan);
 
 // For `auto` they get the initializer given, or the one that suits the activation.

@@ -78,7 +78,13 @@ std::vector<Property> with_layer_weights(std::vector<Property> properties) {
         .fallback = "1",
         .least = 1,
         .binds_weights = false},
-       initializer_property()});
+       initializer_property(),
+       {.name = "gain",
+        .type = number,
+        .help = "a factor for the weights' first values",
+        .fallback = "1",
+        .least = 0,
+        .binds_weights = false}});
   return properties;
 }
 
@@ -86,7 +92,7 @@ std::pair<Flow, Flow> add_layer_weights(NodeBuilder& builder, const Shape& shape
                                         const tasks::Activation& activation) {
   const Properties& properties = builder.properties();
   if (properties.has("share") || properties.has("follow"))
-    builder.warn_unused({"initializer"}, "on another layer's weights");
+    builder.warn_unused({"initializer", "gain"}, "on another layer's weights");
   if (properties.has("follow")) return add_following_weights(builder, shape, units);
   builder.warn_unused({"follow_rate", "follow_period"}, "without 'follow'");
   const NodeId owner = checked_owner(builder, "share");

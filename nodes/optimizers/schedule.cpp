@@ -20,9 +20,11 @@ int decay_steps(const NodeBuilder& builder, kernels::RateSchedule kind) {
     builder.refuse_property("schedule", "the schedule 'step' needs 'decay_steps'");
   if (!builder.graph().steps)
     builder.refuse_property("schedule", "this schedule needs 'decay_steps', or 'steps' in the project");
+  const std::int64_t period = builder.model().training[builder.id()].period;
+  const std::int64_t steps = *builder.graph().steps;
+  const std::int64_t runs = period > 1 ? steps / period * builder.runs_of_a_step() : steps;
   return static_cast<int>(std::clamp<std::int64_t>(
-      *builder.graph().steps / properties.integer("window") - properties.integer("warmup_steps"), 1,
-      std::numeric_limits<int>::max()));
+      runs / properties.integer("window") - properties.integer("warmup_steps"), 1, std::numeric_limits<int>::max()));
 }
 
 // A decay by a factor ends too, where the rate becomes too small for a float.

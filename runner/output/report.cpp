@@ -118,7 +118,9 @@ std::string plain_text(const Report& report) {
   std::vector<TextRow> rows;
   for (const Score& score : report.scores) {
     rows.push_back({score.address, fmt::format("{:.5g}", score.value),
-                    score.test_rows > 0 ? "over " + counted(score.test_rows, "test row") : ""});
+                    score.test_rows > 0  ? "over " + counted(score.test_rows, "test row")
+                    : score.episodes > 0 ? "over " + counted(score.episodes, "episode")
+                                         : ""});
   }
   if (!rows.empty()) text += "Evaluation\n" + table_text(rows);
   for (const Score& score : report.scores) {
