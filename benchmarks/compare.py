@@ -23,6 +23,7 @@ SWEEPS = {
     "population-odd": "--repeats 171",
     "population-rates": "--log-uniform net.rate=0.0001,0.1 --samples 256",
 }
+ROLLOUTS = {"ppo": 128, "ppo-wide": 32}  # these learn once in so many steps
 # What makes NAME-odd of the workload NAME.
 ODD = {
     "tiny": "data.shape=[3] data.random_targets=[3] net/out.units=3",
@@ -69,15 +70,21 @@ def command_for(program: Path, name: str, device: str) -> list[str]:
 
 def time_ganglion(program: Path, name: str, device: str, from_outside: bool) -> Timing:
     command = command_for(program, name, device)
-    first, _, backend = run_ganglion(command, 2 if device == "cpu" else 100)
+    period = ROLLOUTS.get(name, 1)
+
+    def whole(count: float) -> int:
+        """The first step only starts a rollout, and a run that ended within one would miss its learning."""
+        return max(1, int(count - 1) // period) * period + 1
+
+    first, _, backend = run_ganglion(command, whole(2 if device == "cpu" else 100))
     # The first few steps are mostly warming up, so a longer try sets the length.
-    first = run_ganglion(command, max(2, int(SECONDS_OF_A_RUN * 1e5 / first["microseconds_per_step"])))[0]
-    steps = max(2, int(SECONDS_OF_A_RUN * 1e6 / first["microseconds_per_step"]))
+    first = run_ganglion(command, whole(SECONDS_OF_A_RUN * 1e5 / first["microseconds_per_step"]))[0]
+    steps = whole(SECONDS_OF_A_RUN * 1e6 / first["microseconds_per_step"])
     runs = [run_ganglion(command, steps) for _ in range(RUNS)]
     reported = statistics.median(result["microseconds_per_step"] for result, _, _ in runs)
     if not from_outside:
         return Timing(reported, float("nan"), float("nan"), backend, first["executor"])
-    more = int(10 * SECONDS_OF_A_RUN * 1e6 / reported) + 1
+    more = whole(10 * SECONDS_OF_A_RUN * 1e6 / reported) - 1
     extra_seconds = run_ganglion(command, steps + more)[1] - statistics.median(seconds for _, seconds, _ in runs)
     start = statistics.median(run_ganglion(command, 1)[1] for _ in range(RUNS))
     return Timing(reported, extra_seconds * 1e6 / more, start, backend, first["executor"])
