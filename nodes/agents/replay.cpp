@@ -3,6 +3,7 @@
 #include "engine/model/node_builder.hpp"
 #include "nodes/agents/world_inputs.hpp"
 #include "nodes/signals/signal_inputs.hpp"
+#include "nodes/worlds/world_interface.hpp"
 #include "tasks/launch.hpp"
 
 namespace ganglion::nodes {
@@ -28,7 +29,8 @@ BlockRef changing_input(NodeBuilder& builder, int port) {
   if (const int copies = builder.input(0).length(0); input.length(0) != copies)
     builder.refuse_input(port, fmt::format("'{}' has {} rows, and the observation {}", name, input.length(0), copies));
   const std::optional<float> value = fixed_value(builder.model(), input.id());
-  if (value) add_fixed(builder, name, {builder.properties().integer("batch"), input.size() / input.length(0)}, *value);
+  if (value)
+    add_fixed_block(builder, name, {builder.properties().integer("batch"), input.size() / input.length(0)}, *value);
   return value ? BlockRef{} : input;
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernels/agents/rollout.hpp"
 #include "nodes/agents/world_inputs.hpp"
+#include "nodes/worlds/world_interface.hpp"
 #include "tasks/launch.hpp"
 
 namespace ganglion::nodes {
@@ -46,7 +47,7 @@ BlockRef add_rows_of(NodeBuilder& builder, int port, Role role, const Shape& sha
   const std::string& name = builder.node().input_names[port];
   const BlockRef input = builder.input(port);
   if (const std::optional<float> value = fixed_value(builder.model(), input.id())) {
-    add_fixed(builder, name, shape, *value);
+    add_fixed_block(builder, name, shape, *value);
     return {};
   }
   BlockRef output = builder.add_block(name, role, shape);

@@ -18,11 +18,6 @@ std::optional<float> fixed_value(const Model& model, BlockId block) {
   return is_uniform ? std::optional(values[0]) : std::nullopt;
 }
 
-BlockRef add_fixed(NodeBuilder& builder, const std::string& name, const Shape& shape, float value) {
-  NodeBuilder::require_size(name, shape);
-  return builder.add_constant(name, Initializer::constant(value).values(shape, 0));
-}
-
 BlockRef legal_input(NodeBuilder& builder, int port, const BlockRef& scores) {
   BlockRef legal = builder.gradientless_input(port);
   if (!legal) return {};

@@ -11,9 +11,6 @@ namespace ganglion::nodes {
 // The one value of a source's constant block, if it has only one.
 std::optional<float> fixed_value(const Model& model, BlockId block);
 
-// Passes such a value on in a block of another shape.
-BlockRef add_fixed(NodeBuilder& builder, const std::string& name, const Shape& shape, float value);
-
 // One value for each of the `scores`. It is empty if it is not wired, or always allows every action.
 BlockRef legal_input(NodeBuilder& builder, int port, const BlockRef& scores);
 
