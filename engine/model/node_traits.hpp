@@ -53,9 +53,6 @@ struct NodeTraits {
   // It plays episodes, and has the blocks that docs/worlds.md lists.
   bool is_world = false;
 
-  // It plays episodes, and has the blocks that docs/worlds.md lists.
-  bool is_world = false;
-
   // It is a source with `features` and `targets` that can take a Query in place of its own rows.
   bool takes_queries = false;
 
