@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/core/control.hpp"
-#include "kernels/data/gather.hpp"
+#include "kernels/core/philox.hpp"
 
 namespace ganglion::kernels {
 
@@ -71,15 +71,44 @@ struct ShuffleRows {
   One<Long> runs;
   Out<int> order;
   int items;
+  int bits;  // that number them
   int parts;
   int length;
 
-  GANGLION_INLINE void operator()(int row, int column) const {
-    const Long place = *runs / parts * items + *runs % parts * (items / parts) + row / length;
-    order(row, column) = row % length * items + static_cast<int>(shuffled(*key, place, items));
+  GANGLION_INLINE void operator()(int row, int /*column*/) const { whole_rows(row, row + 1, 1); }
+
+  GANGLION_INLINE bool whole_rows(int first, int end, int /*columns*/) const {
+    const RandomBits of_epoch = random_bits(*key, *runs / parts, 0);
+    const int before = static_cast<int>(*runs % parts) * (items / parts);
+    for (int row = first; row < end; ++row) {
+      order(row, 0) = length == 1 ? place_of(before + row, of_epoch)
+                                  : row % length * items + place_of(before + row / length, of_epoch);
+    }
+    return true;
+  }
+
+  // A Feistel network is a keyed bijection, so each row finds its place alone. A place past the end is sent through
+  // again. Unlike those of a Dataset its halves may differ in length, so that never happens for a power of two.
+  GANGLION_INLINE int place_of(int item, RandomBits keys) const {
+    const auto mixed = [](Word half, Word round_key) {
+      const Word x = (half + round_key) * 0x9E3779B1U;
+      return ((x ^ (x >> 15U)) * 0x85EBCA6BU) >> 16U;
+    };
+    const Word low_bits = Word(bits) / 2;
+    const Word low_mask = (1U << low_bits) - 1;
+    const Word high_mask = (1U << (Word(bits) - low_bits)) - 1;
+    Word low = Word(item) & low_mask;
+    Word high = Word(item) >> low_bits;
+    do {
+      high ^= mixed(low, keys.x) & high_mask;
+      low ^= mixed(high, keys.y) & low_mask;
+      high ^= mixed(low, keys.z) & high_mask;
+      low ^= mixed(high, keys.w) & low_mask;
+    } while ((high << low_bits | low) >= Word(items));
+    return static_cast<int>(high << low_bits | low);
   }
 };
-GANGLION_KERNEL(ShuffleRows)
+GANGLION_KERNEL(ShuffleRows, DoesWholeRows)
 
 struct GatherRows {
   Table<> source;
@@ -90,7 +119,14 @@ struct GatherRows {
   GANGLION_INLINE void operator()(int row, int column) const {
     output(row, column) = source[order[row] * columns + column];
   }
+
+  // Most inputs have one value in a row, and a loop over its columns would take longer than the load.
+  GANGLION_INLINE bool whole_rows(int first, int end, int /*columns*/) const {
+    if (columns > 1) return false;
+    for (int row = first; row < end; ++row) output(row, 0) = source[order[row]];
+    return true;
+  }
 };
-GANGLION_KERNEL(GatherRows)
+GANGLION_KERNEL(GatherRows, DoesWholeRows)
 
 }  // namespace ganglion::kernels

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "kernels/agents/rollout.hpp"
 #include "nodes/agents/rollout.hpp"
 #include "tasks/launch.hpp"
@@ -24,7 +26,8 @@ void build_minibatch(NodeBuilder& builder) {
   const int rows = items / parts * length;
   const BlockRef runs = builder.add_counter("runs");
   const BlockRef order = builder.add_block("order", Role::scratch, {rows, 1}, ElementType::i32);
-  const kernels::ShuffleRows shuffle{builder.add_random_key("key"), runs, order, items, parts, length};
+  const auto bits = static_cast<int>(std::bit_width(static_cast<unsigned>(items - 1)));
+  const kernels::ShuffleRows shuffle{builder.add_random_key("key"), runs, order, items, bits, parts, length};
   builder.add_task("draw", Stage::forward, tasks::launch(shuffle, order));
   builder.add_task("draw", Stage::forward, tasks::count_run(runs));
   for (int port = 0; port < builder.input_count(); ++port) {

@@ -1,4 +1,4 @@
-"""The projects that the README and the page of equations invite a reader to paste."""
+"""The projects that the README and the pages of equations and agents invite a reader to paste."""
 
 import re
 
@@ -15,7 +15,7 @@ class Manual(ProgramTest):
         return self.write("pasted.yaml", text)
 
     def test_no_project_has_a_warning(self):
-        for text in projects_in("README.md") + projects_in("docs/equations.md"):
+        for text in projects_in("README.md") + projects_in("docs/equations.md") + projects_in("docs/agents.md"):
             with self.subTest(text):
                 self.assertEqual(self.succeed("check", self.write("pasted.yaml", text)).stderr, "")
 
@@ -31,3 +31,6 @@ class Manual(ProgramTest):
         x, y = self.values("oja.W", self.pasted("oja"))
         self.assertAlmostEqual(abs(0.6 * x + 0.8 * y), 1, places=4)
         self.assertAlmostEqual(0.8 * x - 0.6 * y, 0, places=4)
+
+    def test_the_parts_make_an_agent(self):
+        self.assertGreater(self.values("score.output", self.pasted("kept", "docs/agents.md"))[0], 150)

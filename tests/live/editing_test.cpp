@@ -136,11 +136,12 @@ TEST(Editing, ArrangedCardsNeverOverlap) {
 
 TEST(Editing, AProjectSavedElsewhereStillFindsItsFiles) {
   const TemporaryFolder folder;
-  for (const char* sample : {"text-lstm", "pong-dqn"})
-    EXPECT_FALSE(make_revision(relocated(Project::open(sample_path(sample)), standard_nodes(), folder / "moved.yaml"),
-                               standard_nodes())
-                     ->has_errors())
-        << sample;
+  Project agent = Project::open(sample_path("pong-dqn"));
+  agent.set("agent.layers", "{type: ../library/layers/mlp.yaml}");
+  for (const Project& sample : {Project::open(sample_path("text-lstm")), agent})
+    EXPECT_FALSE(
+        make_revision(relocated(sample, standard_nodes(), folder / "moved.yaml"), standard_nodes())->has_errors())
+        << sample.path();
 }
 
 TEST(Editing, TypesFromFilesAreListedAddedAndSavedElsewhere) {
