@@ -2,6 +2,7 @@ from program import CPU, GRAPH, ROOT, STEPWISE, ProgramTest, call, cpu_and, need
 
 PROJECTS = ROOT / "projects"
 SAMPLES = ("gridworld-q", "cartpole-dqn", "pong-dqn", "pendulum-pid", "life", "text-generate")
+SAMPLES += "cartpole-ppo", "pendulum-ppo", "cartpole-memory", "cartpole-traces", "cartpole-evolution"
 BACKENDS = cpu_and(STEPWISE, GRAPH)
 COPYING = """format: 1
 nodes:

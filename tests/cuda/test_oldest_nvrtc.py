@@ -15,6 +15,9 @@ TOO_LARGE_TO_BE_RESIDENT = "fashion-lenet", "fashion-vae", "spiking-cell", "text
 LEFT_OUT = {(name, RESIDENT, architecture) for name in TOO_LARGE_TO_BE_RESIDENT for architecture in ARCHITECTURES}
 # A resident agent takes ten seconds to compile, so one stands for both, on one target.
 LEFT_OUT |= {("pong-dqn", RESIDENT, 75), ("pong-dqn", RESIDENT, 90), ("cartpole-dqn", RESIDENT, 90)}
+# The other agents differ from that one only in kernels, which one target compiles.
+AGENTS = "cartpole-evolution", "cartpole-memory", "cartpole-ppo", "cartpole-traces", "pendulum-ppo"
+LEFT_OUT |= {(name, *way) for name in AGENTS for way in ((GRAPH, 75), (RESIDENT, 75), (RESIDENT, 90))}
 # Equations all go through one generator, so these take one target, and fashion-map stands for them when resident.
 EQUATIONS = "fashion-rbm", "growing-flower", "lorenz-reservoir", "reaction-diffusion", "text-cell"
 LEFT_OUT |= {(name, *way) for name in EQUATIONS for way in ((GRAPH, 75), (RESIDENT, 75), (RESIDENT, 90))}
