@@ -5,6 +5,7 @@
 
 #include "engine/compiler/cost_model.hpp"
 #include "engine/compiler/passes/passes.hpp"
+#include "engine/compiler/resident/rewriting.hpp"
 #include "engine/compiler/slabs.hpp"
 #include "engine/ir/patterns.hpp"
 
@@ -133,7 +134,10 @@ struct Planner {
   void arrange_body(Job& job, const BlockSet& wanted) const {
     Command& command = job.commands.front();
     // Decided before anything is dropped, so that what is observed cannot change the order of a sum.
-    if (passes.fuse && passes.keep_on_chip) {
+    if (command.repeat() != nullptr && command.repeat()->tiling) {
+      if (std::optional<Plan> tile = resident::plan_tiles(*command.repeat(), wanted, resident_context()))
+        job.turn = std::make_shared<const Plan>(std::move(*tile));
+    } else if (passes.fuse && passes.keep_on_chip) {
       job.cluster = find_cluster(command, target.chip.largest_cluster);
       job.keeps_rows_apart = large_products == LargeProducts::fuse_like_small_ones && keeps_rows_apart(command);
       // The kernel for one product has the quicker product, but passes each command's values through shared memory.
@@ -215,6 +219,11 @@ std::optional<Plan> make_unobserved_plan(const Program& program, const std::vect
   };
   if (time_for(still_kept) >= (1 - least_saving) * time_for(kept)) return std::nullopt;
   return make_plan(program, blocks, still_kept, passes, target);
+}
+
+bool fits_on_chip(const Repeat& tiled, const std::vector<Block>& blocks, Passes passes, Target target) {
+  const Planner planner{passes, blocks, target, LargeProducts::take_epilogues};
+  return resident::plan_tiles(tiled, resident::written_blocks(tiled.body), planner.resident_context()).has_value();
 }
 
 }  // namespace ganglion

@@ -107,6 +107,9 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
 std::optional<Plan> make_unobserved_plan(const Program& program, const std::vector<Block>& blocks,
                                          const std::vector<bool>& kept, Passes passes, Target target);
 
+// Whether a Repeat with a tiling can be one kernel, however much of it is observed.
+bool fits_on_chip(const Repeat& tiled, const std::vector<Block>& blocks, Passes passes, Target target);
+
 inline std::int64_t ceil_div(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
 
 // Nested jobs too.

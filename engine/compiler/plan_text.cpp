@@ -55,6 +55,10 @@ std::string job_title(const Job& job, const Model& model) {
       if (first.is_product()) return first.is_batched_product() ? "a batch of products" : "a large product";
       return first.visits_host() ? "a round trip to the host" : "a convolution by cuDNN";
     case JobKind::recurrence:
+      if (const std::optional<Tiling>& tiling = first.repeat()->tiling) {
+        return fmt::format("tile by tile, in one kernel with the weights on the chip; each of {} takes {} of {} rows",
+                           counted(tiling->groups, "thread block"), counted(tiling->turns, "tile"), tiling->rows);
+      }
       return fmt::format("{}, in one kernel with the state and the weights on the chip, {} for {}",
                          turns(*first.repeat()),
                          counted(job.turn ? job.turn->residence->thread_blocks : job.cluster->blocks, "thread block"),

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <cstring>
+#include <optional>
 #include "engine/ir/operand.hpp"
 #include "kernels/core/grid.hpp"
 
@@ -109,12 +110,20 @@ struct AllReduce {
   Ranks* ranks;
 };
 
+// Each of `groups` thread blocks takes `turns` tiles of `rows` rows of a batch, one after the other.
+struct Tiling {
+  int groups;
+  int turns;
+  int rows;
+};
+
 // In turn t, each block in `shifts` starts t times its shift further on.
 struct Repeat {
   int count;
   bool reverse;
   Shifts shifts;
   Program body;
+  std::optional<Tiling> tiling{};  // of a body that runs once, on rows that do not need each other
 
   Shifts shifts_at(int index, Shifts outer) const;
 };

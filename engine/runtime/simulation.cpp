@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "engine/compiler/passes/tall_batches.hpp"
 #include "engine/ir/scheduler.hpp"
 #include "engine/runtime/devices/one_off.hpp"
 
@@ -124,9 +125,11 @@ void Simulation::plan_for(Program program, const std::vector<std::string>& obser
   for (const std::string& address : observed) readable_[model_.block_at(address)] = true;
   tracker_.emplace(tracked, model_);
   tracker_->add_commands(model_, program);
+  const Target target = backend_.target(model_.graph.precision);
+  if (backend_.executor == ExecutorKind::graph) tile_tall_batches(program, model_.blocks, backend_.passes, target);
+  for (BlockId id = own_blocks_; id < std::ssize(model_.blocks); ++id) model_.block_ids[model_.blocks[id].address] = id;
   readable_.resize(model_.blocks.size());
   memory_->renew_from(own_blocks_);
-  const Target target = backend_.target(model_.graph.precision);
   unobserved_plan_.reset();
   if (backend_.device_kind == DeviceKind::cpu)
     unobserved_plan_ = make_unobserved_plan(program, model_.blocks, readable_, backend_.passes, target);

@@ -72,18 +72,20 @@ GANGLION_INLINE int rotated(Word index, Word period, Word shift) {
 // The values of a shard, of which the last ones may be short or empty.
 GANGLION_INLINE int shard_size(int size, int full, int first) { return min(full, max(0, size - first)); }
 
-// Starts to copy a turn's inputs to shared memory. A GPU before Ampere copies them at once.
-template <int Count, int Threads>
+// Starts to copy a turn's inputs to shared memory, where `Pitch` values hold each `Row`. A GPU before Ampere copies
+// them at once.
+template <int Count, int Threads, int Row = 1, int Pitch = 1>
 GANGLION_INLINE void fetch(float* to, const float* from) {
 #pragma unroll 8
   for (int first = 0; first < Count; first += Threads) {
     const int i = first + threadIdx.x;
     if (first + Threads > Count && i >= Count) break;
+    float* const own = to + (Word(i) / Row * Pitch + Word(i) % Row);
 #if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(Word(__cvta_generic_to_shared(to + i))), "l"(from + i)
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(Word(__cvta_generic_to_shared(own))), "l"(from + i)
                  : "memory");
 #else
-    to[i] = from[i];
+    *own = from[i];
 #endif
   }
 }
@@ -124,6 +126,11 @@ __device__ __noinline__ void copy_rows(const T* from, int from_pitch, T* to, int
 #pragma unroll 4
   for (Word i = threadIdx.x; i < count; i += Threads)
     to[i / row * to_pitch + i % row] = from[i / row * from_pitch + i % row];
+}
+
+template <int Count, int Threads>
+GANGLION_INLINE void clear_floats(float* values) {
+  for (int i = threadIdx.x; i < Count; i += Threads) values[i] = 0;
 }
 
 template <int Count, class T>

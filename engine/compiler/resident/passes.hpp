@@ -22,6 +22,9 @@ void expose_broadcasts(Program& program, const std::vector<Block>& blocks);
 // A loop's body for one of `groups` equal slices of its batch. Empty if one slice would need another.
 std::optional<Draft> slice_batch(const Repeat& repeat, int groups, const std::vector<Block>& blocks);
 
+// The body of a Repeat with a tiling, for one tile.
+Draft slice_tile(const Repeat& repeat, const BlockSet& wanted, const std::vector<Block>& blocks);
+
 // Makes one element command of two copies that together rotate an array, as a stencil's neighbours come about.
 void merge_rotations(Program& program, const std::vector<Block>& blocks);
 

@@ -57,6 +57,7 @@ struct Origin {
   BlockId block = -1;  // none, if the planner has made it
   int group_stride = 0;
   int turn_stride = 0;
+  bool starts_at_zero = false;  // so it is only stored
 };
 
 // All zero where there are no thread blocks.
@@ -73,6 +74,7 @@ struct Residence {
   bool spans_grid = false;  // they are too many for a cluster, and exchange values through device memory
   int groups = 1;           // of a time loop
   double crowding = 1;      // how much longer those take than one alone
+  int tiles = 0;            // of each group, if the turns are the tiles of a tall batch
   int stages = 1;           // the turns for which a time loop's inputs lie in shared memory
 
   // The plan's commands use these. Those of a whole step start with the model's own.
@@ -137,6 +139,9 @@ Plan plan_step(Program program, const BlockSet& wanted, int threads, const Conte
 // Empty unless it fits on the chip, and should take less than `microseconds`.
 std::optional<Plan> plan_loop(const Repeat& repeat, const BlockSet& wanted, double microseconds,
                               const Context& context);
+
+// The same for a Repeat with a tiling.
+std::optional<Plan> plan_tiles(const Repeat& repeat, const BlockSet& wanted, const Context& context);
 
 }  // namespace resident
 }  // namespace ganglion

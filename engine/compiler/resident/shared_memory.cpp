@@ -97,7 +97,11 @@ bool wants_room(const Residence& residence, BlockId block, const Need& need) {
                         !needs_own_copy(residence, block, need);
   const bool is_ring = need.is_only_recorded && residence.thread_blocks > 1;  // of which each may write a part
   const bool is_free = placement.storage == Storage::global || placement.storage == Storage::shared_slots;
-  return is_free && !is_table && !is_ring;
+  // Tiles that store anywhere in a block must all see the one in device memory.
+  const Origin& origin = residence.origins[block];
+  const bool is_of_all_tiles =
+      residence.tiles > 0 && placement.is_written && origin.block >= 0 && origin.group_stride == 0;
+  return is_free && !is_table && !is_ring && !is_of_all_tiles;
 }
 
 // Enough turns that a load from device memory is never waited for, as far as they leave room for other thread blocks.

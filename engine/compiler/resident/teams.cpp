@@ -114,6 +114,11 @@ class TeamChooser {
     best_ = team;
   }
 
+  std::optional<Plan> plan_on_chip(ThreadTeam team, const BlockSet& wanted) const {
+    std::optional<Plan> plan = plan_for(team, draft_, wanted, context_.chip.shared_bytes);
+    return plan && !spills(*plan) ? plan : std::nullopt;
+  }
+
   double best_time() const { return best_time_; }
 
   Plan best_plan(const BlockSet& wanted) {
@@ -166,6 +171,14 @@ class TeamChooser {
   double best_time_ = std::numeric_limits<double>::infinity();
 };
 
+BlockSet wanted_in(const Draft& draft, const BlockSet& wanted) {
+  BlockSet own;
+  for (BlockId block = 0; block < std::ssize(draft.residence.blocks); ++block) {
+    if (wanted.contains(draft.residence.origins[block].block)) own.insert(block);
+  }
+  return own;
+}
+
 // The sizes of the first axis of what a loop writes, the largest first, and last of all 1.
 std::set<int, std::greater<>> possible_batches(const Repeat& repeat, const std::vector<Block>& blocks) {
   std::set<int, std::greater<>> batches{1};
@@ -205,10 +218,7 @@ std::optional<Plan> plan_loop(const Repeat& repeat, const BlockSet& wanted, doub
     std::optional<Draft> draft = slice_batch(repeat, groups, context.blocks);
     if (!draft) continue;
     if (!find_obstacle(draft->program).empty()) return std::nullopt;
-    BlockSet wanted_here;
-    for (BlockId block = 0; block < std::ssize(draft->residence.blocks); ++block) {
-      if (wanted.contains(draft->residence.origins[block].block)) wanted_here.insert(block);
-    }
+    const BlockSet wanted_here = wanted_in(*draft, wanted);
     TeamChooser chooser(std::move(*draft), context, true);
     for (int threads = workers; threads >= kernels::warp_lanes; threads /= 2) chooser.try_team({threads});
     if (chooser.longest_axis() > 0) {
@@ -218,6 +228,14 @@ std::optional<Plan> plan_loop(const Repeat& repeat, const BlockSet& wanted, doub
     return chooser.best_plan(wanted_here);
   }
   return std::nullopt;
+}
+
+std::optional<Plan> plan_tiles(const Repeat& repeat, const BlockSet& wanted, const Context& context) {
+  Draft draft = slice_tile(repeat, wanted, context.blocks);
+  if (!find_obstacle(draft.program).empty()) return std::nullopt;
+  BlockSet wanted_here = wanted_in(draft, wanted);
+  wanted_here.merge(moving_blocks(draft));
+  return TeamChooser(std::move(draft), context, true).plan_on_chip({workers}, wanted_here);
 }
 
 }  // namespace ganglion::resident

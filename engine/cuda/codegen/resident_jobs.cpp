@@ -45,9 +45,10 @@ void for_each_slot(Code& code, const ThreadLayout& layout, const Code& statement
 }
 
 // The number of an element in the whole launch, of which the command may be a slice.
-std::string in_whole_launch(const Command& command, Slicing axis, const std::string& index) {
+std::string in_whole_launch(const Command& command, Slicing axis, const std::string& index, int tiles) {
   if (command.slicing != axis) return index;
-  return fmt::format("group * {} + {}", axis == Slicing::rows ? command.rows : command.columns, index);
+  return fmt::format("{} * {} + {}", tiles > 0 ? fmt::format("(group * {} + int(step))", tiles) : "group",
+                     axis == Slicing::rows ? command.rows : command.columns, index);
 }
 
 }  // namespace
@@ -144,7 +145,8 @@ void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
     }
     const std::string kernel = kernel_expression(command, view_of);
     work.call(kernel,
-              {in_whole_launch(command, Slicing::rows, "row"), in_whole_launch(command, Slicing::columns, "column")},
+              {in_whole_launch(command, Slicing::rows, "row", residence_.tiles),
+               in_whole_launch(command, Slicing::columns, "column", residence_.tiles)},
               direct);
   }
 
@@ -221,7 +223,8 @@ void ResidentJobWriter::write_rows(Code& code, const Job& job) const {
   code.for_each({.counter = "pass", .end = "S::passes", .unroll = job.threads == 1 ? Loop::fully : 1}, [&] {
     code.if_divergent("S::has_row(pass)", [&] {
       code.call(kernel_expression(command, view_of),
-                {"S::team()", in_whole_launch(command, Slicing::rows, row), std::to_string(command.columns)},
+                {"S::team()", in_whole_launch(command, Slicing::rows, row, residence_.tiles),
+                 std::to_string(command.columns)},
                 accesses(command, job.threads));
     });
   });

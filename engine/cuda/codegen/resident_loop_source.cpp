@@ -28,13 +28,17 @@ class ResidentLoopWriter {
     if (streams())
       code.repeat({.counter = "ahead", .end = std::to_string(residence_.stages - 1)}, [&] { fetch("ahead"); });
     code.append(storage.loads);
+    if (residence_.tiles > 0) {
+      code.call("end_fetches_of_turn");
+      code.call("wait_for_fetches<0>");
+    }
     code.barrier(everyone);
-    code.repeat({.counter = "step", .end = std::to_string(repeat_.count), .type = "Word"}, [&] {
+    code.repeat({.counter = "step", .end = std::to_string(turns()), .type = "Word"}, [&] {
       if (streams()) code.call(fmt::format("wait_for_fetches<{}>", residence_.stages - 2));
       code.barrier(SyncScope::block);
 
       code.append(storage.in_each_step);
-      code.declare("const bool", "is_last", fmt::format("step == {}", repeat_.count - 1));
+      code.declare("const bool", "is_last", fmt::format("step == {}", turns() - 1));
       ResidentJobWriter jobs(residence_, context);
       const std::span<const Phase> phases = plan_.phases;
       const std::size_t first_wait = phases_before_first_wait();
@@ -52,6 +56,7 @@ class ResidentLoopWriter {
   }
 
  private:
+  int turns() const { return residence_.tiles > 0 ? residence_.tiles : repeat_.count; }
   bool streams() const { return residence_.stages > 1; }
 
   // Asking for the next inputs costs nothing while values travel between the thread blocks.
@@ -72,7 +77,7 @@ class ResidentLoopWriter {
     std::string address = fmt::format("const_cast<{}*>({})", outer_.type(origin.block), outer_.pointer(origin.block));
     if (origin.group_stride != 0) address += fmt::format(" + group * {}", origin.group_stride);
     if (origin.turn_stride != 0)
-      address += fmt::format(" + {} * {}", repeat_.reverse ? fmt::format("({} - {})", repeat_.count - 1, step) : step,
+      address += fmt::format(" + {} * {}", repeat_.reverse ? fmt::format("({} - {})", turns() - 1, step) : step,
                              origin.turn_stride);
     return "(" + address + ")";
   }
@@ -80,7 +85,7 @@ class ResidentLoopWriter {
   // Into the stage that the turn before the present one has left.
   void fetch(const std::string& step) {
     Code& code = source_.code;
-    code.if_uniform(fmt::format("{} < {}", step, repeat_.count), [&] {
+    code.if_uniform(fmt::format("{} < {}", step, turns()), [&] {
       for (const auto& [block, placement] : residence_.placements) {
         if (!residence_.moves(block) || placement.storage != resident::Storage::shared) continue;
         code.call(fmt::format("fetch<{}, {}>", residence_.blocks[block].size(), residence_.threads),

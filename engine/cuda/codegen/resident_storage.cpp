@@ -32,7 +32,11 @@ class StorageWriter {
     declare_on_chip();
     if (!placement_.is_persistent) return;
     const std::string address = in_memory(block_);
-    if (!placement_.is_double_buffered) copy(storage_.loads, address, true);
+    if (residence_.origins[block_].starts_at_zero) {
+      clear();
+    } else if (!placement_.is_double_buffered) {
+      copy(storage_.loads, address, true);
+    }
     if (placement_.is_written) copy(placement_.is_sharded ? storage_.shard_stores : storage_.stores, address, false);
   }
 
@@ -76,6 +80,15 @@ class StorageWriter {
                              (placement_.is_sharded ? " - " + first_of_shard() : ""));
   }
 
+  // Registers are declared with zeros.
+  void clear() const {
+    if (placement_.storage == resident::Storage::registers) return;
+    const std::string start = placement_.is_in_slots() ? name_ + ".values" : name_;
+    storage_.loads.call(
+        fmt::format("clear_floats<{}, {}>", residence_.shared_bytes_of(block_) / sizeof(float), residence_.threads),
+        {start}, {{block_, true, ThreadLayout::whole_team(residence_.threads).scope()}});
+  }
+
   void copy(Code& code, const std::string& in_memory, bool is_load) const {
     const Accesses accesses{{block_, is_load, ThreadLayout::whole_team(residence_.threads).scope()}};
     if (placement_.is_in_slots()) {
@@ -96,6 +109,10 @@ class StorageWriter {
                               : std::to_string(size_);
     const std::string row = std::to_string(placement_.row);
     const std::string pitch = std::to_string(placement_.pitch);
+    // A tile's kernel is short, so all of its weights are on their way at once.
+    if (is_load && residence_.tiles > 0 && type_ == "float")
+      return code.call(fmt::format("fetch<{}, {}, {}, {}>", size_, residence_.threads, row, pitch), {to, from},
+                       accesses);
     code.call(fmt::format("copy_rows<{}>", residence_.threads),
               {from, is_load ? row : pitch, to, is_load ? pitch : row, count, row}, accesses);
   }
