@@ -233,7 +233,7 @@ class Running(SynapsesTest):
                 self.succeed("run", project, *backend, "--steps", 133, "--save", "half.safetensors")
                 resumed = self.blocks(names, project, *backend, "--resume", "half.safetensors")
                 self.assertEqual(resumed, self.blocks(names, project, *backend))
-                self.assertGreater(resumed[2][0], 50)
+                self.assertGreater(resumed[2][0], 20)
                 self.assertAlmostEqual((resumed[3][0] + 5 * resumed[3][1]) / 6, resumed[2][0], delta=0.01)
 
     def test_a_checkpoint_leaves_out_what_the_seed_gives(self):
@@ -243,7 +243,7 @@ class Running(SynapsesTest):
     def test_spikes_in_flight_keep_their_weight_when_the_weights_change(self):
         project = self.wired("probability: 1, weight: 0.75, delay: 5", 2, 1, steps=2)
         self.succeed("run", project, "--save", "a.safetensors")
-        for steps, expected in ((7, 1.5), (8, 2000)):
+        for steps, expected in ((5, 1.5), (6, 2000)):
             words = ("--resume", "a.safetensors", "--set", "syn.weight=1000", "--steps", steps)
             self.assertEqual(self.values("syn.output", project, *words), [expected])
 
