@@ -74,7 +74,9 @@ def command_for(program: Path, name: str, device: str, folder: Path) -> list[str
 
 def time_ganglion(program: Path, name: str, device: str, from_outside: bool) -> Timing:
     with tempfile.TemporaryDirectory() as folder:
-        return time_command(command_for(program, name, device, Path(folder)), ROLLOUTS.get(name, 1), device, from_outside)
+        return time_command(
+            command_for(program, name, device, Path(folder)), ROLLOUTS.get(name, 1), device, from_outside
+        )
 
 
 def time_command(command: list[str], period: int, device: str, from_outside: bool) -> Timing:

@@ -44,7 +44,9 @@ def play(net: Tree, world: Tree, key: Array, steps: int) -> tuple[Tree, Tree]:
     of_actions, of_starts = jax.random.split(key)
     shape = steps, len(world["age"])
     starts = 0.1 * jax.random.uniform(of_starts, (*shape, 4)) - 0.05
-    played: tuple[Tree, Tree] = jax.lax.scan(step, world, (jax.random.gumbel(of_actions, (*shape, 2)), starts), unroll=8)
+    played: tuple[Tree, Tree] = jax.lax.scan(
+        step, world, (jax.random.gumbel(of_actions, (*shape, 2)), starts), unroll=8
+    )
     return played
 
 

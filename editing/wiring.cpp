@@ -64,8 +64,8 @@ void fit_delay(Draft& draft, const std::string& delay, const std::string& proper
 }
 
 void insert_delay(Draft& draft, const std::string& source, const Inlet& inlet, const Project& before) {
-  const auto type = std::ranges::find_if(
-      draft.registry(), [](const NodeType& each) { return each.runs_ahead && !each.traits.is_world; });
+  const auto type = std::ranges::find_if(draft.registry(),
+                                         [](const NodeType& each) { return each.runs_ahead && !each.traits.is_world; });
   if (type == draft.registry().end()) return;
   const auto shape = std::ranges::find(type->properties, PropertyType::sizes, &Property::type);
   // Around both ends, and so outside any unit that the cycle leaves.

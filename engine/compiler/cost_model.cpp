@@ -9,7 +9,11 @@ namespace {
 using namespace resident;
 
 double real(std::int64_t count) { return static_cast<double>(count); }
-double turns_of(const Command& command) { return command.repeat() != nullptr ? command.repeat()->count : 1; }
+
+// Of its body, in an average step.
+double turns_of(const Command& nested) {
+  return nested.repeat() != nullptr ? nested.repeat()->count : 1.0 / nested.branch()->period;
+}
 
 // Its elements, or half of the values in its rows if that is more, as for a cell with its gates.
 std::int64_t values_touched(const Command& command) {
@@ -160,7 +164,7 @@ double estimate_on_cpu(const Program& program) {
                            [&](const Reduce&) { return multiplying(); }, [&](const Host&) { return of_a_command; },
                            [&](const AllReduce&) { return of_a_command; },
                            [](const Repeat& repeat) { return repeat.count * estimate_on_cpu(repeat.body); },
-                           [](const Branch& branch) { return estimate_on_cpu(branch.body); });
+                           [](const Branch& branch) { return estimate_on_cpu(branch.body) / branch.period; });
   }
   return total;
 }

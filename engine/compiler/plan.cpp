@@ -5,6 +5,7 @@
 
 #include "engine/compiler/cost_model.hpp"
 #include "engine/compiler/passes/passes.hpp"
+#include "engine/compiler/passes/tall_batches.hpp"
 #include "engine/compiler/resident/rewriting.hpp"
 #include "engine/compiler/slabs.hpp"
 #include "engine/ir/patterns.hpp"
@@ -174,6 +175,7 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
                                                               : LargeProducts::take_epilogues};
   if (target.resident_threads > 0) {
     expand_batched_products(program, blocks, true);
+    if (target.resident_threads > 1) tile_in_thread_block(program, blocks, target.chip.shared_bytes);
     return resident::plan_step(std::move(program), wanted, target.resident_threads, planner.resident_context());
   }
   planner.expand_small_products(program);

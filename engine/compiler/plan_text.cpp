@@ -38,6 +38,8 @@ CommandText command_text(const Command& command, const std::vector<Block>& block
 }
 
 std::string condition_text(const Command& command, const Model& model) {
+  if (const Repeat* repeat = command.repeat(); repeat != nullptr && repeat->tiling)
+    return fmt::format("for each of {} of {} rows", counted(repeat->count, "tile"), repeat->tiling->rows);
   if (command.repeat() != nullptr) return "for each of " + turns(*command.repeat());
   return fmt::format("if {} is raised", model.blocks[command.branch()->signal].address);
 }

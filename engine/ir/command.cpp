@@ -71,7 +71,7 @@ std::int64_t Command::work() const {
                [](const Convolve& convolve) { return convolve.shape.work(); },
                [](const Host&) { return std::int64_t{1}; }, [](const AllReduce&) { return std::int64_t{1}; },
                [](const Repeat& repeat) { return work_of(repeat.body) * repeat.count; },
-               [](const Branch& branch) { return work_of(branch.body); });
+               [](const Branch& branch) { return work_of(branch.body) / branch.period; });
 }
 
 std::int64_t work_of(const Program& program) {

@@ -132,6 +132,7 @@ struct Repeat {
 struct Branch {
   BlockId signal;
   Program body;
+  int period = 1;  // for estimates alone: it is expected to run once in so many steps
 };
 
 template <class... Cases>
@@ -178,7 +179,7 @@ struct Command {
   // Of every command in it that visits the host.
   std::vector<std::string> host_tasks() const;
 
-  // Multiply-adds, or elements.
+  // Multiply-adds, or elements, in an average step.
   std::int64_t work() const;
 };
 

@@ -38,7 +38,7 @@ class UnitRecorder {
     } else {
       append(program, one_run());
     }
-    if (control.when) program = {make_branch(task_name("if"), {control.when.id(), std::move(program)})};
+    if (control.when) program = {make_branch(task_name("if"), {control.when.id(), std::move(program), control.period})};
     return program;
   }
 

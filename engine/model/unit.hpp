@@ -29,7 +29,8 @@ struct Unrolling {
 };
 
 struct ControlFlow {
-  BlockRef when;  // empty if it always runs
+  BlockRef when;   // empty if it always runs
+  int period = 1;  // the steps between its runs, where a regular signal decides them
   int iterations = 1;
   std::optional<Unrolling> unrolling;
 };
@@ -66,7 +67,7 @@ struct Training {
   std::shared_ptr<Optimizer> optimizer;  // null unless the unit is a network
   bool learns = false;
   int window = 1;
-  std::int64_t period = 1;                      // the steps between its runs, where a regular signal decides them
+  std::int64_t period = 1;                      // that of the control flow around it
   std::map<BlockId, BlockId> deltas;            // of the blocks that its nodes use
   std::vector<BlockId> cleared;                 // before each step's backward pass
   std::vector<BlockId> summed;                  // cleared only once for each update

@@ -126,7 +126,7 @@ void Simulation::plan_for(Program program, const std::vector<std::string>& obser
   tracker_.emplace(tracked, model_);
   tracker_->add_commands(model_, program);
   const Target target = backend_.target(model_.graph.precision);
-  if (backend_.executor == ExecutorKind::graph) tile_tall_batches(program, model_.blocks, backend_.passes, target);
+  if (backend_.executor == ExecutorKind::graph) tile_over_grid(program, model_.blocks, backend_.passes, target);
   for (BlockId id = own_blocks_; id < std::ssize(model_.blocks); ++id) model_.block_ids[model_.blocks[id].address] = id;
   readable_.resize(model_.blocks.size());
   memory_->renew_from(own_blocks_);

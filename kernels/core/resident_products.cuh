@@ -1,6 +1,5 @@
 // The products of a resident kernel, for the Methods in engine/compiler/resident/thread_layout.hpp. The order of
-// their sums depends on the shapes alone, and not on where the operands lie. `put(row, column, total)` takes each
-// result.
+// their sums depends on the shapes alone, and not on where the operands lie.
 #pragma once
 
 #include "kernels/core/fragments.cuh"
@@ -38,61 +37,77 @@ GANGLION_INLINE void multiply_result_by_result(A a, B b, Put put) {
 }
 
 // A line past the edge reads the last, which needs no test in the loop. Its results are dropped.
-template <class Side>
+template <class Side, int Tile>
 GANGLION_INLINE int inside(int line) {
-  return line < Side::lines ? line : Side::lines - 1;
+  const int within = Side::lines % Tile == 0 || line < Side::lines ? line : Side::lines - 1;
+  __builtin_assume(within < Side::lines);
+  return within;
 }
 
-// Each warp takes tiles of Down × Across fragments. With `Paired`, a lane's two terms of a fragment are neighbours,
-// which suits the banks when both operands lie across their depth.
-template <int Down, int Across, bool Paired, bool TensorCores, int Threads, class A, class B, class Put>
-GANGLION_INLINE void multiply_fragments(A a, B b, Put put) {
-  constexpr int tiles_across = ceil_div(B::lines, 8 * Across);
-  constexpr int tiles = ceil_div(A::lines, 16 * Down) * tiles_across;
-  const int group = threadIdx.x % warp_lanes / 4;
-  const int member = threadIdx.x % 4;
-#pragma unroll 1
-  for (Word tile = threadIdx.x % Threads / warp_lanes; tile < tiles; tile += Threads / warp_lanes) {
-    const int top = tile / tiles_across * 16 * Down + group;
-    const int left = tile % tiles_across * 8 * Across;
-    float sums[Down][Across][4] = {};
-    if constexpr (TensorCores && has_tf32) {
-      const auto add_slice = [&](int first) {
-        const int second = first + (Paired ? 1 : 4);
+// Each warp takes tiles of Down × Across fragments, and a thread's slots are its results in one of them. With `Paired`,
+// a lane's two terms of a fragment are neighbours, which suits the banks when both operands lie across their depth.
+template <int Down, int Across, bool Paired, bool TensorCores, int Threads, class A, class B>
+struct Fragments {
+  static constexpr int tiles_across = ceil_div(B::lines, 8 * Across);
+  static constexpr int tiles = ceil_div(A::lines, 16 * Down) * tiles_across;
+  static constexpr int warps = Threads / warp_lanes;
+  static constexpr int turns = ceil_div(tiles, warps);
+  static constexpr int slots = Down * Across * 4;
+
+  int top;
+  int left;
+  float sums[Down][Across][4];
+
+  GANGLION_INLINE static Word tile(int turn) { return turn * warps + threadIdx.x % Threads / warp_lanes; }
+  GANGLION_INLINE static bool has_tile(int turn) { return tiles % warps == 0 || tile(turn) < tiles; }
+  GANGLION_INLINE static int group() { return threadIdx.x % warp_lanes / 4; }
+  GANGLION_INLINE static int member() { return threadIdx.x % 4; }
+  GANGLION_INLINE static constexpr int down(int slot) { return slot / 4 / Across * 16 + slot % 4 / 2 * 8; }
+
+  GANGLION_INLINE int row(int slot) const { return top + down(slot); }
+  GANGLION_INLINE int column(int slot) const { return left + slot / 4 % Across * 8 + 2 * member() + slot % 2; }
+  GANGLION_INLINE float& sum(int slot) { return sums[slot / 4 / Across][slot / 4 % Across][slot % 4]; }
+
+  GANGLION_INLINE bool has(int slot) const {
+    return (A::lines % (16 * Down) == 0 || (down(slot) < A::lines && row(slot) < A::lines)) &&
+           (B::lines % (8 * Across) == 0 || column(slot) < B::lines);
+  }
+
+  GANGLION_INLINE void add_slice(A a, B b, int first) {
+    const int second = first + (Paired ? 1 : 4);
 #pragma unroll
-        for (int f = 0; f < Down * Across; ++f) {
-          const int upper = inside<A>(top + f / Across * 16);
-          const int lower = inside<A>(top + f / Across * 16 + 8);
-          const int column = inside<B>(left + f % Across * 8 + group);
-          add_fragment(sums[f / Across][f % Across], a.at(upper, first), a.at(lower, first), a.at(upper, second),
-                       a.at(lower, second), b.at(column, first), b.at(column, second));
-        }
-      };
-      const int own = Paired ? 2 * member : member;
+    for (int f = 0; f < Down * Across; ++f) {
+      const int upper = inside<A, 16 * Down>(top + f / Across * 16);
+      const int lower = inside<A, 16 * Down>(top + f / Across * 16 + 8);
+      const int line = inside<B, 8 * Across>(left + f % Across * 8 + group());
+      add_fragment(sums[f / Across][f % Across], a.at(upper, first), a.at(lower, first), a.at(upper, second),
+                   a.at(lower, second), b.at(line, first), b.at(line, second));
+    }
+  }
+
+  GANGLION_INLINE void multiply(A a, B b, int turn) {
+    top = tile(turn) / tiles_across * 16 * Down + group();
+    left = tile(turn) % tiles_across * 8 * Across;
+#pragma unroll
+    for (int slot = 0; slot < slots; ++slot) sum(slot) = 0;
+    if constexpr (TensorCores && has_tf32) {
+      const int own = Paired ? 2 * member() : member();
 #pragma unroll 4
       for (int slice = 0; slice < A::depth / 8; ++slice) {
         __builtin_assume(8 * slice + own + (Paired ? 1 : 4) < A::depth);
-        add_slice(8 * slice + own);
+        add_slice(a, b, 8 * slice + own);
       }
-      if (A::depth % 8 != 0) add_slice(A::depth / 8 * 8 + own);
+      if (A::depth % 8 != 0) add_slice(a, b, A::depth / 8 * 8 + own);
     } else {
 #pragma unroll 4
       for (int k = 0; k < A::depth; ++k) {
 #pragma unroll
-        for (int i = 0; i < Down * Across * 4; ++i) {
-          float& sum = sums[i / 4 / Across][i / 4 % Across][i % 4];
-          sum = fmaf(a.at(inside<A>(top + i / 4 / Across * 16 + i % 4 / 2 * 8), k),
-                     b.at(inside<B>(left + i / 4 % Across * 8 + 2 * member + i % 2), k), sum);
-        }
+        for (int slot = 0; slot < slots; ++slot)
+          sum(slot) =
+              fmaf(a.at(inside<A, 16 * Down>(row(slot)), k), b.at(inside<B, 8 * Across>(column(slot)), k), sum(slot));
       }
     }
-#pragma unroll
-    for (int i = 0; i < Down * Across * 4; ++i) {
-      const int row = top + i / 4 / Across * 16 + i % 4 / 2 * 8;
-      const int column = left + i / 4 % Across * 8 + 2 * member + i % 2;
-      if (row < A::lines && column < B::lines) put(row, column, sums[i / 4 / Across][i / 4 % Across][i % 4]);
-    }
   }
-}
+};
 
 }  // namespace ganglion::kernels

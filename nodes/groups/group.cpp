@@ -1,6 +1,7 @@
 // The groups that have no optimiser.
 #include "engine/model/gradient_paths.hpp"
 #include "engine/model/node_builder.hpp"
+#include "nodes/agents/rollout.hpp"
 #include "nodes/groups/following.hpp"
 #include "nodes/signals/signal_inputs.hpp"
 
@@ -38,7 +39,11 @@ NodeType if_group() {
               "which start as zeros.",
           .nesting = Nesting::unit,
           .ports = {{"when", "one value"}},
-          .build = [](NodeBuilder& builder) { builder.own_control().when = signal_input(builder, 0); }};
+          .build = [](NodeBuilder& builder) {
+            builder.own_control().when = signal_input(builder, 0);
+            if (const std::optional<Wire>& signal = builder.node().inputs[0]; signal && signal->block == "full")
+              builder.own_control().period = rollout_steps(builder.graph(), signal).value_or(1);
+          }};
 }
 
 NodeType loop() {

@@ -1,6 +1,5 @@
 #include <optional>
 
-#include "nodes/agents/rollout.hpp"
 #include "nodes/optimizers/optimizer.hpp"
 #include "nodes/optimizers/schedule.hpp"
 #include "nodes/signals/signal_inputs.hpp"
@@ -12,8 +11,7 @@ namespace {
 std::int64_t period_of(const NodeBuilder& builder) {
   const Graph& graph = builder.graph();
   for (NodeId unit = builder.node().unit; unit != root_node; unit = graph.nodes[unit].unit) {
-    if (!builder.model().control[unit].when || graph.nodes[unit].inputs[0]->block != "full") continue;
-    if (const std::optional<int> steps = rollout_steps(graph, graph.nodes[unit].inputs[0])) return *steps;
+    if (const int period = builder.model().control[unit].period; period > 1) return period;
   }
   return 1;
 }

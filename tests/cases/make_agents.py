@@ -178,7 +178,9 @@ def write(name, world, agent, train):
         run(project, "--steps", 0, "--save", f"{temporary}/start")
         saved = load_file(f"{temporary}/start")
     endings = "weights", ".bias", ".log_deviation", ".mean", ".variance", ".count"
-    start = {address: values for address, values in saved.items() if address.endswith(endings) and ".of/" not in address}
+    start = {
+        address: values for address, values in saved.items() if address.endswith(endings) and ".of/" not in address
+    }
     save_file(start, folder / "start.safetensors")
     w = {address: torch.tensor(np.float64(v), requires_grad=True) for address, v in start.items() if "net/" in address}
     expected = train(project, w, steps)

@@ -45,9 +45,14 @@ class Worlds(ProgramTest):
         for world in "CartPole", "Pendulum", "Pong", "TicTacToe", "Acrobot":
             agent = "agent: {type: RandomAgent, inputs: world}"
             results = []
-            for wiring in "copies: 3, inputs: agent}", "inputs: last}, last: {type: Delay, shape: [3, 1], inputs: agent}":
+            for wiring in (
+                "copies: 3, inputs: agent}",
+                "inputs: last}, last: {type: Delay, shape: [3, 1], inputs: agent}",
+            ):
                 self.write("p.yaml", f"format: 1\nnodes: {{{agent}, world: {{type: {world}, limit: 9, {wiring}}}")
-                results.append(self.result("p.yaml", "--steps", 25, "--print=world.observation", "--print=world.action"))
+                results.append(
+                    self.result("p.yaml", "--steps", 25, "--print=world.observation", "--print=world.action")
+                )
             self.assertEqual(results[0]["blocks"], results[1]["blocks"])
         self.write("p.yaml", f"format: 1\nnodes: {{{agent}, world: {{type: CartPole, inputs: agent}}}}")
         self.refuse("Give 'world' the number of its 'copies'", "check", "p.yaml")
@@ -56,7 +61,9 @@ class Worlds(ProgramTest):
         self.write("w.yaml", FILE)
         action = "{type: Expression, formula: 'where(step < 2, 0, x)', inputs: odd}"
         for odd in 2, 0.5, -1:
-            nodes = f"odd: {{type: Constant, value: [[1], [{odd}]]}}, act: {action}, world: {{type: w.yaml, inputs: act}}"
+            nodes = (
+                f"odd: {{type: Constant, value: [[1], [{odd}]]}}, act: {action}, world: {{type: w.yaml, inputs: act}}"
+            )
             done = call("run", self.write("p.yaml", f"format: 1\nnodes: {{{nodes}}}"), "--steps", 9)
             self.assertEqual(done.returncode, 1)
             self.assertIn("'world' failed in its run 3: an action must be a whole number from 0 to 1", done.stderr)

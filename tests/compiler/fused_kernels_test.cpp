@@ -45,7 +45,7 @@ std::vector<float> after_step(Device& device, const HandMadeStep& step, const Pl
     std::vector<float> values(step.blocks[block].size());
     std::minstd_rand random(block + 1);
     for (float& value : values) value = static_cast<float>(random() % 9) - 4;
-    memory.write_part(block, 0, values);
+    memory.write_part(block, 0, std::span(values));
   }
   device.prepare(plan, memory, ExecutorKind::graph)->run(1);
   EXPECT_EQ(memory.damaged_blocks(), std::vector<std::string>{});

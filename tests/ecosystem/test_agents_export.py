@@ -16,7 +16,10 @@ GREEDY = {
 class AgentsExport(ExportTest):
     def check(self, agent, world, inputs):
         copies = 1 if agent["type"] == "ActorCritic" else 32
-        nodes = {"world": world | {"copies": copies, "limit": 9, "inputs": "agent"}, "agent": agent | {"inputs": "world"}}
+        nodes = {
+            "world": world | {"copies": copies, "limit": 9, "inputs": "agent"},
+            "agent": agent | {"inputs": "world"},
+        }
         project = self.write_project(nodes)
         self.succeed("run", project, "--steps=60", "--save=trained.safetensors")
         model = self.exported(project, "--load=trained.safetensors")

@@ -25,6 +25,9 @@ std::optional<Draft> slice_batch(const Repeat& repeat, int groups, const std::ve
 // The body of a Repeat with a tiling, for one tile.
 Draft slice_tile(const Repeat& repeat, const BlockSet& wanted, const std::vector<Block>& blocks);
 
+// Makes an ordinary loop over its tiles of each such Repeat within a step. False if there is none.
+bool loop_over_tiles(Draft& draft, const BlockSet& wanted);
+
 // Makes one element command of two copies that together rotate an array, as a stencil's neighbours come about.
 void merge_rotations(Program& program, const std::vector<Block>& blocks);
 
@@ -62,8 +65,15 @@ Program take_late_commands(Draft& draft, const BlockSet& carried);
 // For each command, whether the blocks depend on it.
 std::vector<bool> find_needed(const Program& program, BlockSet live);
 
+// Takes out the element commands that can work on a product's results while those are still in its registers, and
+// returns them for each command that stays. None of them touches a `carried` block, which has registers of its own.
+// `is_needed` stays in step with the program.
+std::vector<Program> take_epilogues(Program& program, std::vector<bool>& is_needed, int threads,
+                                    const BlockSet& carried);
+
 // Commands that the `needed` blocks do not depend on run only in a launch's last step. Null means all are needed.
-std::vector<Phase> schedule(Program program, int threads, const BlockSet* needed);
+// Products take epilogues only if `carried` is given.
+std::vector<Phase> schedule(Program program, int threads, const BlockSet* needed, const BlockSet* carried = nullptr);
 
 // Moves each job that sends to the front of its phase, so that the others run while its values travel.
 void send_early(std::vector<Phase>& phases, const Residence& residence);

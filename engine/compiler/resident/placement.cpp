@@ -16,6 +16,7 @@ constexpr int most_values_of_a_thread = 64;  // in one array
 struct Survey {
   bool is_by_slot = true;
   bool is_strided = false;
+  bool is_in_fragments = false;  // whose slots no other job has
   std::vector<const Job*> jobs;
   int first = -1;  // of the workers' jobs that use it, where a loop or a branch counts as one
   int last = -1;
@@ -70,6 +71,8 @@ class Placer {
       const int slots = placement.layout.slots();
       if (survey.jobs.size() == 1 && !carried_.contains(block)) {
         placement.storage = Storage::temporary;
+      } else if (survey.is_in_fragments) {
+        continue;
       } else if (std::ranges::max(live) + slots <= most_slots) {
         placement.storage = Storage::registers;
         for (int& count : live) count += slots;
@@ -103,7 +106,9 @@ class Placer {
           survey.first = jobs_;
         }
         placement.is_written = placement.is_written || operand.writes();
-        survey.is_by_slot = survey.is_by_slot && !is_of_producers && is_by_slot(command, operand) &&
+        const bool feeds_epilogue = command.is_product() && job.commands.size() > 1 && operand.writes();
+        survey.is_in_fragments = survey.is_in_fragments || first.is_product();
+        survey.is_by_slot = survey.is_by_slot && !is_of_producers && (feeds_epilogue || is_by_slot(command, operand)) &&
                             operand.covers_block && placement.layout == layout;
         survey.is_strided = operand.is_strided;
         survey.last = jobs_;

@@ -62,7 +62,7 @@ void record_by_element(const Command& record, int rows, int columns, Sharding sh
 Command with_body(const Command& nested, Program body) {
   if (const Repeat* repeat = nested.repeat())
     return make_repeat(nested.task, {repeat->count, repeat->reverse, repeat->shifts, std::move(body), repeat->tiling});
-  return make_branch(nested.task, {nested.branch()->signal, std::move(body)});
+  return make_branch(nested.task, {nested.branch()->signal, std::move(body), nested.branch()->period});
 }
 
 BlockSet written_blocks(const Program& program) {

@@ -12,19 +12,27 @@
 namespace ganglion::resident {
 namespace {
 
-HazardGraph hazards_of(const Program& program, int threads) {
+HazardGraph hazards_of(const Program& program, const std::vector<Program>& epilogues, int threads) {
   std::vector<Accesses> accesses;
-  for (const Command& command : program) accesses.push_back(team_accesses(command, threads));
+  for (std::size_t index = 0; index < program.size(); ++index) {
+    Accesses& own = accesses.emplace_back(team_accesses(program[index], threads));
+    for (const Command& command : epilogues[index]) {
+      for (const Operand& operand : command.operands) own.push_back(team_access(program[index], operand, threads));
+    }
+  }
   return find_hazards(accesses);
 }
 
 class Scheduler {
  public:
-  Scheduler(Program program, int threads, const BlockSet* needed)
+  Scheduler(Program program, int threads, const BlockSet* needed, const BlockSet* carried)
       : program_(std::move(program)),
         threads_(threads),
         is_needed_(needed != nullptr ? find_needed(program_, *needed) : std::vector(program_.size(), true)),
-        graph_(hazards_of(program_, threads)),
+        carried_(carried),
+        epilogues_(carried != nullptr ? take_epilogues(program_, is_needed_, threads, *carried)
+                                      : std::vector<Program>(program_.size())),
+        graph_(hazards_of(program_, epilogues_, threads)),
         anchor_(program_.size()) {
     std::iota(anchor_.begin(), anchor_.end(), 0);
   }
@@ -66,8 +74,9 @@ class Scheduler {
       job.kind = command.is_product() ? JobKind::product : job_kind_of(command);
       job.threads = threads_;
       job.only_in_last_step = !is_needed_[index];
-      if (Program* body = command.body()) job.inner = schedule(std::exchange(*body, {}), threads_, nullptr);
+      if (Program* body = command.body()) job.inner = schedule(std::exchange(*body, {}), threads_, nullptr, carried_);
       job.commands.push_back(std::move(command));
+      std::ranges::move(epilogues_[index], std::back_inserter(job.commands));
     }
     std::vector<Phase> phases;
     int last = -1;
@@ -81,6 +90,8 @@ class Scheduler {
   Program program_;
   int threads_;
   std::vector<bool> is_needed_;
+  const BlockSet* carried_;
+  std::vector<Program> epilogues_;
   HazardGraph graph_;
   std::vector<int> anchor_;  // the last command of its job
 };
@@ -127,8 +138,8 @@ bool sends(const Job& job, const Residence& residence) {
   });
 }
 
-std::vector<Phase> schedule(Program program, int threads, const BlockSet* needed) {
-  return Scheduler(std::move(program), threads, needed).run();
+std::vector<Phase> schedule(Program program, int threads, const BlockSet* needed, const BlockSet* carried) {
+  return Scheduler(std::move(program), threads, needed, carried).run();
 }
 
 }  // namespace ganglion::resident

@@ -36,9 +36,6 @@ void note_uses(const Job& job, int first_phase, int last_phase, std::map<BlockId
   if (const Repeat* repeat = job.commands.front().repeat()) {
     for (const auto& [block, shift] : repeat->shifts) note(block, -1);
   }
-  for (const Phase& phase : job.inner) {
-    for (const Job& inner : phase) note_uses(inner, first_phase, last_phase, needs);
-  }
   if (job.commands.front().body() != nullptr) return;
   for (const Command& command : job.commands) {
     for (const Operand& operand : command.operands) {
@@ -50,6 +47,23 @@ void note_uses(const Job& job, int first_phase, int last_phase, std::map<BlockId
       need.is_read = need.is_read || operand.reads();
       need.feeds_fragments = need.feeds_fragments || method_of(command, workers) == Method::fragments;
     }
+  }
+}
+
+// Numbers the phases from `next` on, those of bodies too, which start with a barrier.
+void note_uses(std::span<const Phase> phases, int& next, std::map<BlockId, Need>& needs) {
+  for (const Phase& phase : phases) {
+    const int first = next++;
+    for (const Job& job : phase) {
+      const int start = next;
+      note_uses(job.inner, next, needs);
+      if (job.commands.front().repeat() == nullptr) continue;
+      // What a loop takes from before must last through all its turns.
+      for (auto& [block, need] : needs) {
+        if (need.first_phase < start && need.last_phase >= start) need.last_phase = std::max(need.last_phase, next - 1);
+      }
+    }
+    for (const Job& job : phase) note_uses(job, first, next - 1, needs);
   }
 }
 
@@ -72,9 +86,8 @@ std::int64_t find_room(const Need& need, const std::map<BlockId, Need>& needs) {
 std::map<BlockId, Need> needs_of(const Plan& plan) {
   std::map<BlockId, Need> needs;
   const StepParts parts = parts_of(plan);
-  for (int phase = 0; phase < std::ssize(parts.main); ++phase) {
-    for (const Job& job : parts.main[phase]) note_uses(job, phase, phase, needs);
-  }
+  int next = 0;
+  note_uses(parts.main, next, needs);
   for (const std::span<const Phase> part : {parts.early, parts.late})
     for_each_job(part, [&](const Job& job) { note_uses(job, 0, for_ever, needs); });
   return needs;

@@ -50,7 +50,8 @@ std::optional<Plan> arrange(Draft draft, const BlockSet& wanted, bool with_produ
   plan.residence->has_early_phase = !early.empty();
   plan.residence->has_late_phase = !late.empty();
   plan.phases = std::move(early);
-  std::ranges::move(schedule(std::move(draft.program), plan.residence->threads, &needed),
+  std::ranges::move(schedule(std::move(draft.program), plan.residence->threads, &needed,
+                             plan.residence->thread_blocks == 1 ? &carried : nullptr),
                     std::back_inserter(plan.phases));
   std::ranges::move(late, std::back_inserter(plan.phases));
   send_early(plan.phases, *plan.residence);
@@ -194,10 +195,11 @@ Plan plan_step(Program program, const BlockSet& wanted, int threads, const Conte
   Draft draft{std::move(program), {}};
   for (const Block& block : context.blocks)
     draft.residence.add_block(block, {static_cast<BlockId>(draft.residence.blocks.size())});
+  const bool has_tiles = loop_over_tiles(draft, wanted);
   TeamChooser chooser(std::move(draft), context, false);
   chooser.try_team({threads}, true);
   const Chip& chip = context.chip;
-  if (const int length = threads > 1 ? chooser.longest_axis() : 0; length > 0) {
+  if (const int length = threads > 1 && !has_tiles ? chooser.longest_axis() : 0; length > 0) {
     if (chip.largest_cluster > 1) chooser.try_team({threads, chip.largest_cluster});
     // As many thread blocks as get a share. Fewer of them exchange their values sooner.
     std::set<std::int64_t> counts;

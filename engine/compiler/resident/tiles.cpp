@@ -2,7 +2,7 @@
 // they compute lies in blocks of one tile, which stay on the chip. Only what is wanted is copied to the model's blocks.
 #include <algorithm>
 
-#include "engine/compiler/passes/tall_batches.hpp"
+#include "engine/compiler/passes/row_groups.hpp"
 #include "engine/compiler/resident/passes.hpp"
 #include "engine/compiler/resident/rewriting.hpp"
 #include "engine/ir/commands.hpp"
@@ -32,7 +32,7 @@ class TileSlicer {
 
   Draft slice(const BlockSet& wanted) {
     for (const Command& command : body_) {
-      command.is_batched_product() ? slice_sum(command) : slice_rows(command);
+      command.is_batched_product() || sums_over_rows(command, rows_) ? slice_sum(command) : slice_rows(command);
       for (const Operand& operand : command.operands) {
         // What came from memory may be what the next step starts from.
         const bool lasts = wanted.contains(operand.block) || moving_.contains(operand.block);
@@ -84,19 +84,27 @@ class TileSlicer {
     Commands(draft_.residence.blocks, draft_.program, task).product(view(0), view(1), view(2), operands[2].access);
   }
 
+  // With several groups it is a batch of products, whose results are their partial sums.
   void slice_sum(Command command) {
+    const bool is_partial = command.is_batched_product();
+    for (Operand& operand : command.operands) {
+      if (is_partial) operand.layout.axes.erase(operand.layout.axes.begin());
+    }
     for (int side = 0; side < 2; ++side) {
       Operand& factor = command.operands[side];
-      factor.block = factor.layout.axes.front().stride == 0 ? whole(factor.block) : tile_of(factor, command.task);
-      factor.layout.axes.erase(factor.layout.axes.begin());
-      factor.layout.axes[1 - side].length = tiling_.rows;
+      StridedAxis& depth = factor.layout.axes[1 - side];
+      factor.block = depth.stride == 0 ? whole(factor.block) : tile_of(factor, command.task);
+      depth.length = tiling_.rows;
     }
     Operand& result = command.operands[2];
-    result.layout.axes.erase(result.layout.axes.begin());
-    result.block =
-        draft_.residence.add_block({.address = blocks_[result.block].address, .shape = result.layout.shape()},
-                                   {result.block, command.rows * command.columns, 0, true});
-    result.access = tiling_.turns > 1 ? Access::add : Access::write;
+    if (is_partial) {
+      result.block =
+          draft_.residence.add_block({.address = blocks_[result.block].address, .shape = result.layout.shape()},
+                                     {result.block, command.rows * command.columns, 0, true});
+      result.access = tiling_.turns > 1 ? Access::add : Access::write;
+    } else {
+      result.block = whole(result.block);
+    }
     multiply(command.task, command.operands);
   }
 
@@ -134,7 +142,62 @@ class TileSlicer {
   Draft draft_;
 };
 
+void count_reads(const Program& program, int sign, std::map<BlockId, int>& reads) {
+  for (const Command& command : program) {
+    for (const Operand& operand : command.operands) {
+      const bool is_signal = command.branch() != nullptr && command.branch()->signal == operand.block;
+      if (is_signal || (command.body() == nullptr && operand.reads())) reads[operand.block] += sign;
+    }
+    if (command.body() != nullptr) count_reads(*command.body(), sign, reads);
+  }
+}
+
+// The blocks of a tile join those of the step, and the others move on with each turn.
+Command as_loop(const Command& tiled, const BlockSet& wanted, Residence& step) {
+  Draft tile = TileSlicer(*tiled.repeat(), step.blocks).slice(wanted);
+  Repeat loop{.count = tile.residence.tiles, .tiling = tiled.repeat()->tiling};
+  std::map<BlockId, BlockId> substitutes;
+  for (BlockId block = 0; block < std::ssize(tile.residence.blocks); ++block) {
+    const Origin& origin = tile.residence.origins[block];
+    substitutes[block] = origin.block >= 0 ? origin.block : step.add_block(tile.residence.blocks[block]);
+    if (origin.turn_stride != 0) loop.shifts[origin.block] = origin.turn_stride;
+  }
+  for (Command& command : tile.program) {
+    for (Operand& operand : command.operands)
+      operand.covers_block = operand.covers_block && !tile.residence.moves(operand.block);
+  }
+  substitute_blocks(tile.program, substitutes);
+  loop.body = std::move(tile.program);
+  return make_repeat(tiled.task, std::move(loop));
+}
+
+bool loop_over_tiles(Program& program, const std::map<BlockId, int>& reads, const BlockSet& wanted, Residence& step) {
+  bool found = false;
+  for (Command& command : program) {
+    if (command.repeat() != nullptr && command.repeat()->tiling) {
+      std::map<BlockId, int> outside = reads;
+      count_reads(*command.body(), -1, outside);
+      BlockSet lasting = wanted;
+      for (const auto& [block, count] : outside) {
+        if (count > 0) lasting.insert(block);
+      }
+      command = as_loop(command, lasting, step);
+      found = true;
+    } else if (command.body() != nullptr && loop_over_tiles(*command.body(), reads, wanted, step)) {
+      command = with_body(command, std::move(*command.body()));
+      found = true;
+    }
+  }
+  return found;
+}
+
 }  // namespace
+
+bool loop_over_tiles(Draft& draft, const BlockSet& wanted) {
+  std::map<BlockId, int> reads;
+  count_reads(draft.program, 1, reads);
+  return loop_over_tiles(draft.program, reads, wanted, draft.residence);
+}
 
 Draft slice_tile(const Repeat& repeat, const BlockSet& wanted, const std::vector<Block>& blocks) {
   return TileSlicer(repeat, blocks).slice(wanted);

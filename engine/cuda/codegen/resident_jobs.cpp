@@ -44,11 +44,32 @@ void for_each_slot(Code& code, const ThreadLayout& layout, const Code& statement
   });
 }
 
-// The number of an element in the whole launch, of which the command may be a slice.
-std::string in_whole_launch(const Command& command, Slicing axis, const std::string& index, int tiles) {
-  if (command.slicing != axis) return index;
-  return fmt::format("{} * {} + {}", tiles > 0 ? fmt::format("(group * {} + int(step))", tiles) : "group",
-                     axis == Slicing::rows ? command.rows : command.columns, index);
+// The same for the `tile` of a product.
+void for_each_result(Code& code, int batch, const Code& statements) {
+  if (statements.empty()) return;
+  code.for_each({.counter = "e", .end = std::to_string(batch), .unroll = Loop::fully}, [&] {
+    code.declare("const int", "slot", "first + e");
+    code.if_divergent("tile.has(slot)", [&] {
+      code.declare("const int", "row", "tile.row(slot)");
+      code.declare("const int", "column", "tile.column(slot)");
+      code.append(statements);
+    });
+  });
+}
+
+// The largest tile that still gives every warp one, in fragments down and across.
+std::pair<int, int> tile_of(const Job& job) {
+  constexpr int most_fragments = 8;
+  const Command& command = job.commands.front();
+  const int warps = job.threads / kernels::warp_lanes;
+  int down = 1;
+  int across = 1;
+  while (ceil_div(command.rows, 16L * down) * ceil_div(command.columns, 8L * across) > warps &&
+         down * across < most_fragments) {
+    const bool widen = 16 * down >= command.rows || (8 * across < command.columns && across <= 2 * down);
+    (widen ? across : down) *= 2;
+  }
+  return {down, across};
 }
 
 }  // namespace
@@ -97,7 +118,7 @@ void ResidentJobWriter::write(Code& code, const Job& job) {
 void ResidentJobWriter::write_branch(Code& code, const Job& job) {
   const Command& command = job.commands.front();
   const Operand signal{.block = command.branch()->signal};
-  code.if_uniform(fmt::format("is_raised(*{})", start(signal)), [&] { write(code, job.inner); },
+  code.if_uniform(fmt::format("is_raised(*{})", start(signal)), [&] { write_body(code, job); },
                   {access(command, signal, job.threads)});
 }
 
@@ -107,26 +128,34 @@ void ResidentJobWriter::write_repeat(Code& code, const Job& job) {
   const std::string counter = fmt::format("iteration{}", depth_);
   const std::string time = repeat.reverse ? fmt::format("({} - {})", repeat.count - 1, counter) : counter;
   for (const auto& [block, shift] : repeat.shifts) shifts_[block] += fmt::format(" + {} * {}", time, shift);
-  code.repeat({.counter = counter, .end = std::to_string(repeat.count)}, [&] {
-    // The mailboxes count on no thread being a turn ahead of another.
-    if (residence_.thread_blocks > 1) code.barrier(SyncScope::workers);
-    write(code, job.inner);
-  });
+  const std::string outer_slice = slice_;
+  if (repeat.tiling) slice_ = counter;
+  code.repeat({.counter = counter, .end = std::to_string(repeat.count)}, [&] { write_body(code, job); });
+  slice_ = outer_slice;
   shifts_ = outer;
 }
 
+// Reused room in shared memory, and the mailboxes, count on no thread being a turn ahead of another.
+void ResidentJobWriter::write_body(Code& code, const Job& job) {
+  if (!job.inner.empty()) code.barrier(ThreadLayout::whole_team(job.threads).scope());
+  write(code, job.inner);
+}
+
+// The number of an element in the whole launch, of which the command may be a slice.
+std::string ResidentJobWriter::in_whole_launch(const Command& command, Slicing axis, const std::string& index) const {
+  if (command.slicing != axis) return index;
+  return fmt::format("{} * {} + {}", slice_, axis == Slicing::rows ? command.rows : command.columns, index);
+}
+
 // All loads of a batch come before its stores, since the compiler cannot tell blocks of shared memory apart.
-void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
-  bool must_unroll = job.threads == 1;
-  HeldOperands registers(context_);
-  Code work;
-  const ThreadLayout layout = resident::thread_layout_of(job.commands.front(), job.threads);
-  const int batch = batch_of(layout);
-  Transfers transfers{batch};
+void ResidentJobWriter::add_elements(Code& before, const Job& job, HeldOperands& registers,
+                                     Transfers& transfers) const {
+  const Command& first = job.commands.front();
   for (const Command& command : job.commands) {
+    if (command.is_product()) continue;
     Accesses direct;
     const auto view_of = [&](const Operand& operand) {
-      const MemoryAccess touch = access(command, operand, job.threads);
+      const MemoryAccess touch = access(first.is_product() ? first : command, operand, job.threads);
       // A kernel may ask whether a view is empty, which the compiler can tell only of a register.
       const bool is_one_value = operand.reach == Reach::single || resident::is_elementwise(command, operand);
       if (is_one_value && !placement(operand).is_in_slots())
@@ -134,45 +163,54 @@ void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
       direct.push_back(touch);
 
       if (operand.reach != Reach::own) return view(operand);
-      must_unroll = true;
+      transfers.must_unroll = true;
       return ViewSource::of_register(context_.pointer(operand.block) + "[slot]");
     };
     if (resident::spike_command_of(command) != SpikeCommand::none) {
       const auto own = std::ranges::find_if(
           command.operands, [&](const Operand& operand) { return resident::is_elementwise(command, operand); });
-      write_spike_element(command, "*" + view_of(*own).pointer, job.threads, transfers, work);
+      write_spike_element(command, "*" + view_of(*own).pointer, job.threads, transfers);
       continue;
     }
     const std::string kernel = kernel_expression(command, view_of);
-    work.call(kernel,
-              {in_whole_launch(command, Slicing::rows, "row", residence_.tiles),
-               in_whole_launch(command, Slicing::columns, "column", residence_.tiles)},
-              direct);
+    transfers.work.call(
+        kernel, {in_whole_launch(command, Slicing::rows, "row"), in_whole_launch(command, Slicing::columns, "column")},
+        direct);
   }
 
   for (const HeldOperands::Held& held : registers.all()) {
-    transfers.declarations.declare(context_.type(held.operand.block), fmt::format("{}[{}]", held.name, batch), "{}");
-    add_transfers(code, held, transfers);
+    transfers.declarations.declare(context_.type(held.operand.block), fmt::format("{}[{}]", held.name, transfers.batch),
+                                   "{}");
+    add_transfers(before, held, transfers);
   }
+}
+
+void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
+  const ThreadLayout layout = resident::thread_layout_of(job.commands.front(), job.threads);
+  const int batch = batch_of(layout);
+  HeldOperands registers(context_);
+  Transfers transfers{.batch = batch, .must_unroll = job.threads == 1};
+  add_elements(code, job, registers, transfers);
 
   code.alias("S", thread_layout_type(layout));
   code.if_divergent("S::has_row(0)", [&] {
-    code.for_each({.counter = "first", .end = "S::slots", .step = batch, .unroll = must_unroll ? Loop::fully : 1}, [&] {
-      code.append(transfers.declarations);
-      for_each_slot(code, layout, transfers.loads);
-      if (!transfers.receipts.empty()) {
-        code.declare("bool", "is_missing");
-        // A warp that left this loop in pieces would run all that follows once for each piece.
-        code.retry_while(residence_.spans_grid ? "__any_sync(__activemask(), is_missing)" : "is_missing", [&] {
-          code.assign("is_missing", "false");
-          for_each_slot(code, layout, transfers.requests);
-          for_each_slot(code, layout, transfers.receipts);
+    code.for_each(
+        {.counter = "first", .end = "S::slots", .step = batch, .unroll = transfers.must_unroll ? Loop::fully : 1}, [&] {
+          code.append(transfers.declarations);
+          for_each_slot(code, layout, transfers.loads);
+          if (!transfers.receipts.empty()) {
+            code.declare("bool", "is_missing");
+            // A warp that left this loop in pieces would run all that follows once for each piece.
+            code.retry_while(residence_.spans_grid ? "__any_sync(__activemask(), is_missing)" : "is_missing", [&] {
+              code.assign("is_missing", "false");
+              for_each_slot(code, layout, transfers.requests);
+              for_each_slot(code, layout, transfers.receipts);
+            });
+          }
+          for_each_slot(code, layout, transfers.work);
+          for_each_slot(code, layout, transfers.stores);
+          code.if_uniform("is_last", [&] { for_each_slot(code, layout, transfers.last_stores); });
         });
-      }
-      for_each_slot(code, layout, work);
-      for_each_slot(code, layout, transfers.stores);
-      code.if_uniform("is_last", [&] { for_each_slot(code, layout, transfers.last_stores); });
-    });
   });
   if (!transfers.receipts.empty() && residence_.spans_grid) code.barrier(SyncScope::warp);
 }
@@ -182,14 +220,14 @@ std::string ResidentJobWriter::route_of(const Command& command) const {
 }
 
 void ResidentJobWriter::write_spike_element(const Command& command, const std::string& value, int threads,
-                                            Transfers& transfers, Code& work) const {
+                                            Transfers& transfers) const {
   const std::string route = route_of(command);
   if (resident::spike_command_of(command) == SpikeCommand::post)
-    return work.call(route + ".post", {value, "row", "column"}, accesses(command, threads));
+    return transfers.work.call(route + ".post", {value, "row", "column"}, accesses(command, threads));
   const std::string sums = context_.symbols.add(Symbols::local, "arrivals");
   transfers.declarations.declare("Long", fmt::format("{}[{}]", sums, transfers.batch), "{}");
   transfers.loads.assign(sums + "[e]", route + ".peek(row, column)");
-  work.call(route + ".take", {sums + "[e]", "row", "column", value}, accesses(command, threads));
+  transfers.work.call(route + ".take", {sums + "[e]", "row", "column", value}, accesses(command, threads));
 }
 
 void ResidentJobWriter::add_transfers(Code& before, const HeldOperands::Held& held, Transfers& transfers) const {
@@ -223,8 +261,7 @@ void ResidentJobWriter::write_rows(Code& code, const Job& job) const {
   code.for_each({.counter = "pass", .end = "S::passes", .unroll = job.threads == 1 ? Loop::fully : 1}, [&] {
     code.if_divergent("S::has_row(pass)", [&] {
       code.call(kernel_expression(command, view_of),
-                {"S::team()", in_whole_launch(command, Slicing::rows, row, residence_.tiles),
-                 std::to_string(command.columns)},
+                {"S::team()", in_whole_launch(command, Slicing::rows, row), std::to_string(command.columns)},
                 accesses(command, job.threads));
     });
   });
@@ -267,30 +304,48 @@ void ResidentJobWriter::write_reduction(Code& code, const Job& job) const {
 
 void ResidentJobWriter::write_product(Code& code, const Job& job) const {
   const Command& command = job.commands.front();
-  const Operand& result = command.product().result;
-  const std::vector<std::string> arguments{
-      matrix_operand(command.product(), command.product().a), matrix_operand(command.product(), command.product().b),
-      fmt::format("Result<{}, {}>{{{}}}", pitch(result), !result.reads(), start(result))};
-  if (resident::method_of(command, job.threads) == Method::fragments)
-    return code.call(fragments_function(job), arguments, accesses(command, job.threads));
+  if (resident::method_of(command, job.threads) == Method::fragments) return write_fragments(code, job);
+  const MatrixProduct product = command.product();
   code.alias("S", thread_layout_type(resident::thread_layout_of(command, job.threads)));
-  code.call("multiply_result_by_result<S>", arguments, accesses(command, job.threads));
+  code.call(
+      "multiply_result_by_result<S>",
+      {matrix_operand(product, product.a), matrix_operand(product, product.b),
+       fmt::format("Result<{}, {}>{{{}}}", pitch(product.result), !product.result.reads(), start(product.result))},
+      accesses(command, job.threads));
 }
 
-// The largest tile that still gives every warp one.
-std::string ResidentJobWriter::fragments_function(const Job& job) const {
-  constexpr int most_fragments = 8;
+void ResidentJobWriter::write_fragments(Code& code, const Job& job) const {
+  constexpr int largest_batch = 16;
   const Command& command = job.commands.front();
-  const int warps = job.threads / kernels::warp_lanes;
-  int down = 1;
-  int across = 1;
-  while (ceil_div(command.rows, 16L * down) * ceil_div(command.columns, 8L * across) > warps &&
-         down * across < most_fragments) {
-    const bool widen = 16 * down >= command.rows || (8 * across < command.columns && across <= 2 * down);
-    (widen ? across : down) *= 2;
-  }
-  return fmt::format("multiply_fragments<{}, {}, {}, {}, {}>", down, across, !command.product().transpose_b,
-                     context_.precision != Precision::fp32, job.threads);
+  const MatrixProduct product = command.product();
+  const auto [down, across] = tile_of(job);
+  const int batch = std::min(4 * down * across, largest_batch);
+  Operand result = product.result;
+  result.reach = Reach::own;
+  result.is_strided = false;
+  HeldOperands registers(context_);
+  Transfers transfers{batch};
+  const std::string value = registers.hold(result, access(command, result, job.threads)) + "[e]";
+  transfers.work.assign(value, result.reads() ? value + " + tile.sum(slot)" : "tile.sum(slot)");
+  add_elements(code, job, registers, transfers);
+
+  code.alias("S", fmt::format("Fragments<{}, {}, {}, {}, {}, {}, {}>", down, across, !product.transpose_b,
+                              context_.precision != Precision::fp32, job.threads,
+                              matrix_operand_type(product, product.a, pitch(product.a)),
+                              matrix_operand_type(product, product.b, pitch(product.b))));
+  code.for_each({.counter = "turn", .end = "S::turns"}, [&] {
+    code.if_divergent("S::has_tile(turn)", [&] {
+      code.declare("S", "tile");
+      code.call("tile.multiply", {"{" + start(product.a) + "}", "{" + start(product.b) + "}", "turn"},
+                accesses(command, job.threads));
+      code.for_each({.counter = "first", .end = "S::slots", .step = batch, .unroll = Loop::fully}, [&] {
+        code.append(transfers.declarations);
+        for (const Code* part : {&transfers.loads, &transfers.work, &transfers.stores})
+          for_each_result(code, batch, *part);
+        code.if_uniform("is_last", [&] { for_each_result(code, batch, transfers.last_stores); });
+      });
+    });
+  });
 }
 
 std::string ResidentJobWriter::start(const Operand& operand) const {

@@ -27,20 +27,24 @@ class ResidentJobWriter {
     Code receipts;
     Code stores;
     Code last_stores;
+    Code work;
+    bool must_unroll = false;
   };
 
   void write(Code& code, const Job& job);
   void write_branch(Code& code, const Job& job);
   void write_repeat(Code& code, const Job& job);
+  void write_body(Code& code, const Job& job);
   void write_elements(Code& code, const Job& job) const;
+  void add_elements(Code& before, const Job& job, HeldOperands& registers, Transfers& transfers) const;
+  std::string in_whole_launch(const Command& command, Slicing axis, const std::string& index) const;
   void write_rows(Code& code, const Job& job) const;
-  void write_spike_element(const Command& command, const std::string& value, int threads, Transfers& transfers,
-                           Code& work) const;
+  void write_spike_element(const Command& command, const std::string& value, int threads, Transfers& transfers) const;
   std::string route_of(const Command& command) const;
   void add_transfers(Code& before, const HeldOperands::Held& held, Transfers& transfers) const;
   void write_reduction(Code& code, const Job& job) const;
   void write_product(Code& code, const Job& job) const;
-  std::string fragments_function(const Job& job) const;
+  void write_fragments(Code& code, const Job& job) const;
 
   const resident::Placement& placement(const Operand& operand) const { return residence_.placements.at(operand.block); }
   std::string start(const Operand& operand) const;
@@ -59,7 +63,8 @@ class ResidentJobWriter {
   const resident::Residence& residence_;
   const JobContext& context_;
   std::map<BlockId, std::string> shifts_;  // by the loops around the current job
-  int depth_ = 0;                          // of loops and branches
+  std::string slice_ = residence_.tiles > 0 ? fmt::format("(group * {} + int(step))", residence_.tiles) : "group";
+  int depth_ = 0;  // of loops and branches
 };
 
 }  // namespace ganglion::cuda
