@@ -89,6 +89,8 @@ struct Passes {
   bool use_clusters = true;  // thread blocks work together, where the GPU can
   bool capture = true;       // steps are replayed as CUDA graphs
   bool jit = true;           // the CPU generates machine code for the kernels that it can trace
+
+  bool operator==(const Passes&) const = default;
 };
 
 struct Target {
@@ -96,6 +98,8 @@ struct Target {
   resident::Chip chip;
   int resident_threads = 0;  // 0 unless the plan is to be resident
   bool has_blas = true;      // else the device multiplies at any size by itself, and fuses as it does
+
+  bool operator==(const Target&) const = default;
 };
 
 // `kept` tells for each block whether its value must be there after a step.

@@ -43,12 +43,17 @@ std::byte* address_among(const std::vector<Memory*>& memories, BlockId id) {
 class ResidentExecutor : public Executor {
  public:
   ResidentExecutor(Gpu& gpu, std::span<const Member> members) : gpu_(gpu) {
-    std::map<std::string, std::size_t> places;
+    std::map<const Plan*, std::pair<ResidentSource, std::string>> sources;
+    std::map<std::string_view, std::size_t> places;
     for (const auto& [plan, memory] : members) {
       const resident::Residence& residence = *plan->residence;
       const bool is_crowded = std::ssize(members) * residence.thread_blocks > gpu.multiprocessors();
-      const ResidentSource source = write_resident_source(*plan, is_crowded && !residence.spans_grid);
-      const auto [place, is_new] = places.try_emplace(print(source.module, Reader::compiler), groups_.size());
+      auto& [source, text] = sources[plan];
+      if (text.empty()) {
+        source = write_resident_source(*plan, is_crowded && !residence.spans_grid);
+        text = print(source.module, Reader::compiler);
+      }
+      const auto [place, is_new] = places.try_emplace(text, groups_.size());
       LaunchGroup& group = is_new || residence.spans_grid
                                ? groups_.emplace_back(LaunchGroup{source, residence.spans_grid,
                                                                   residence.spans_grid || !residence.routes.empty()})

@@ -1,5 +1,6 @@
 #include "engine/ir/command.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace ganglion {
@@ -33,6 +34,14 @@ std::vector<Operand> summarize(const Program& body, bool always_runs) {
 }
 
 }  // namespace
+
+// The operands stand for the views.
+bool Launch::operator==(const Launch& other) const {
+  return kernel == other.kernel && std::ranges::all_of(kernel->fields, [&](const Field& field) {
+           return field.is_view ||
+                  std::memcmp(&arguments[field.position], &other.arguments[field.position], sizeof(kernels::Word)) == 0;
+         });
+}
 
 Shifts Repeat::shifts_at(int index, Shifts outer) const {
   for (const auto& [block, shift] : shifts) outer[block] += shift * (reverse ? count - 1 - index : index);

@@ -40,10 +40,14 @@ struct Launch {
     std::memcpy(&values, arguments.data(), sizeof values);
     return values;
   }
+
+  bool operator==(const Launch& other) const;
 };
 
 // A batch of matrix products. All that there is to know follows from its operands: see Command::product.
-struct Gemm {};
+struct Gemm {
+  bool operator==(const Gemm&) const = default;
+};
 
 // result [batch..., rows, columns] = or += a [batch..., rows, depth] × b [batch..., depth, columns], all of floats. The
 // three have the same batch axes, usually none, along which a factor may have a stride of 0. Each factor's matrix is
@@ -66,6 +70,8 @@ struct MatrixProduct {
 struct Reduce {
   Reducer reducer;
   bool of_columns;
+
+  bool operator==(const Reduce&) const = default;
 };
 
 // How the thread blocks of a resident kernel share a command. With one shard, each of them runs all of it.
@@ -96,6 +102,8 @@ struct Convolution {
 // For the device's library. One of its operands is added to, from the other two.
 struct Convolve {
   Convolution shape;
+
+  bool operator==(const Convolve& other) const { return std::memcmp(&shape, &other.shape, sizeof shape) == 0; }
 };
 
 enum class ConvolutionPart { images, weights, maps };
@@ -103,11 +111,15 @@ enum class ConvolutionPart { images, weights, maps };
 // A closed loop through the host. The function gets the value of each operand, and sets those that are written.
 struct Host {
   std::function<void(std::span<Array>)> function;
+
+  bool operator==(const Host& /*other*/) const { return false; }  // functions cannot be compared
 };
 
 // Sums each operand over the processes of a distributed run.
 struct AllReduce {
   Ranks* ranks;
+
+  bool operator==(const AllReduce&) const = default;
 };
 
 // Each of `groups` thread blocks takes `turns` tiles of `rows` rows of a batch, one after the other.
@@ -115,6 +127,8 @@ struct Tiling {
   int groups;
   int turns;
   int rows;
+
+  bool operator==(const Tiling&) const = default;
 };
 
 // In turn t, each block in `shifts` starts t times its shift further on.
@@ -126,6 +140,8 @@ struct Repeat {
   std::optional<Tiling> tiling{};  // of a body that runs once, on rows that do not need each other
 
   Shifts shifts_at(int index, Shifts outer) const;
+
+  bool operator==(const Repeat&) const = default;
 };
 
 // Runs while its signal, one value on the device, is above a half.
@@ -133,6 +149,8 @@ struct Branch {
   BlockId signal;
   Program body;
   int period = 1;  // for estimates alone: it is expected to run once in so many steps
+
+  bool operator==(const Branch&) const = default;
 };
 
 template <class... Cases>
@@ -181,6 +199,8 @@ struct Command {
 
   // Multiply-adds, or elements, in an average step.
   std::int64_t work() const;
+
+  bool operator==(const Command&) const = default;
 };
 
 std::int64_t work_of(const Program& program);

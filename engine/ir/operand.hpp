@@ -49,6 +49,8 @@ struct Operand {
   bool reads() const { return access != Access::write; }
   bool writes() const { return access != Access::read; }
   bool replaces_block() const { return access == Access::write && covers_block; }
+
+  bool operator==(const Operand&) const = default;
 };
 
 }  // namespace ganglion

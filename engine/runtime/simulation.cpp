@@ -133,13 +133,13 @@ void Simulation::plan_for(Program program, const std::vector<std::string>& obser
   unobserved_plan_.reset();
   if (backend_.device_kind == DeviceKind::cpu)
     unobserved_plan_ = make_unobserved_plan(program, model_.blocks, readable_, backend_.passes, target);
-  plan_ = make_plan(std::move(program), model_.blocks, readable_, backend_.passes, target);
+  plan_ = make_shared_plan(backend_.plans.get(), std::move(program), model_.blocks, readable_, backend_.passes, target);
 }
 
 void Simulation::prepare_executors() {
   if (executor_) return;
   if (unobserved_plan_) unobserved_executor_ = backend_.device->prepare(*unobserved_plan_, *memory_, backend_.executor);
-  executor_ = backend_.device->prepare(plan_, *memory_, backend_.executor);
+  executor_ = backend_.device->prepare(*plan_, *memory_, backend_.executor);
 }
 
 void Simulation::prepare() {

@@ -39,7 +39,7 @@ class Simulation {
 
   const Model& model() const { return model_; }
   const Backend& backend() const { return backend_; }
-  const Plan& plan() const { return plan_; }
+  const Plan& plan() const { return *plan_; }
   Memory& memory() { return *memory_; }
 
   // The commands of a step, before any pass.
@@ -109,7 +109,7 @@ class Simulation {
   std::vector<bool> readable_;
   std::vector<NodeId> asserting_;
   std::optional<Tracker> tracker_;
-  Plan plan_;
+  std::shared_ptr<const Plan> plan_;
   std::optional<Plan> unobserved_plan_;  // for all but the last step of a launch
   std::optional<Memory> memory_;
   std::unique_ptr<Executor> executor_;

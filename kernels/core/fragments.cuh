@@ -7,11 +7,9 @@ namespace ganglion::kernels {
 
 constexpr bool has_tf32 = __CUDA_ARCH__ >= 800;
 
-GANGLION_INLINE Word to_tf32(float value) {
-  Word bits;
-  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
-  return bits;
-}
+// Tensor cores cut off the low bits. This factor first adds half of the last place on average, and never a whole one.
+// It is one instruction where cvt.rna is several, and it too keeps infinities, NaN and what needs no rounding.
+GANGLION_INLINE Word to_tf32(float value) { return __float_as_uint(value * (1 + 0.72F / 2048)); }
 
 GANGLION_INLINE void add_fragment(float (&c)[4], float a0, float a1, float a2, float a3, float b0, float b1) {
   asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "

@@ -38,6 +38,9 @@ struct SumPartials {
 
   GANGLION_INLINE void operator()(int row, int column) const {
     float total = 0;
+#ifdef __CUDACC__
+#pragma unroll 32
+#endif
     for (int i = 0; i < count; ++i) total += partials[row * row_stride + column * column_stride + i * partial_stride];
     result.add(row, column, total);
   }

@@ -58,7 +58,9 @@ NodeType network() {
           .blocks = {{"current_rate", "the rate of the latest update"}, {"updates", "the number of updates so far"}},
           .tasks = {{"schedule",
                      "sets the rate and counts the update; if it is switched off, the rate keeps its last value, which "
-                     "is 0 at the start"}},
+                     "is 0 at the start"},
+                    {"measure",
+                     "takes the norm of all gradients for 'clip_norm'; if it is switched off, that clips nothing"}},
           .build = build_network};
 }
 

@@ -103,6 +103,11 @@ class NetworkOptimizer : public Optimizer {
     const auto base_rate = static_cast<float>(number_or(network.properties(), "rate", type.default_rate));
     updates_ = add_schedule(network, base_rate, rate_);
     rule_ = std::make_shared<const UpdateRule>(type.build({network, std::move(settings), rate_, updates_}));
+    // The network's own task comes first in its stage.
+    network.add_task("measure", Stage::update,
+                     [parts = norm_parts_, norm = regularization_.squared_norm](Commands& commands) {
+                       tasks::add_to_norm(commands, *parts, norm);
+                     });
   }
 
   void add_update(NodeBuilder& layer, const Flow& weight, const std::string& name) override {
@@ -117,10 +122,12 @@ class NetworkOptimizer : public Optimizer {
                      regularization.apply(commands, weight, is_penalized);
                      rule->record({commands, weight.value, weight.delta, blocks});
                    });
-    if (regularization_.clip_norm == 0) return;
-    const BlockRef row_squares = layer.add_block(name + "_row_squares", Role::scratch, {weight.value.rows()});
-    layer.add_task("update", Stage::measure,
-                   tasks::MeasureGradient{weight.delta, row_squares, regularization_.squared_norm});
+    if (regularization_.clip_norm == 0 || layer.node().tasks_off.contains("update")) return;
+    tasks::NormPart part{weight.delta};
+    if (weight.value.size() > tasks::NormPart::longest_whole)
+      part.row_squares = layer.add_block(name + "_row_squares", Role::scratch, {weight.value.rows()});
+    layer.add_task("update", Stage::measure, part);
+    norm_parts_->push_back(part);
   }
 
   // In format 1 such a layer had an optimiser's state of its own, which is read and dropped.
@@ -143,6 +150,7 @@ class NetworkOptimizer : public Optimizer {
   BlockRef updates_;
   tasks::Regularization regularization_;
   std::shared_ptr<const UpdateRule> rule_;
+  std::shared_ptr<std::vector<tasks::NormPart>> norm_parts_ = std::make_shared<std::vector<tasks::NormPart>>();
   std::set<BlockId> borrowed_;
 };
 

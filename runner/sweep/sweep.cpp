@@ -70,6 +70,7 @@ class Sweep {
 
   void start(BackendRequest backend) {
     const std::size_t count = terms_.design.members();
+    backend.plans = std::make_shared<PlanCache>();
     backend.members = static_cast<int>(
         std::max<std::int64_t>(1, ceil_div(static_cast<std::int64_t>(count) - place_.rank, place_.count)));
     for (std::size_t index = place_.rank; index < count; index += place_.count)

@@ -1,13 +1,37 @@
 #include "tasks/optimizers/regularization.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "kernels/math/sums.hpp"
 #include "kernels/optimizers/regularization.hpp"
 
 namespace ganglion::tasks {
 
-void MeasureGradient::execute(Commands& commands) const {
-  commands.launch(kernels::SumSquares{.input = gradient, .total = row_squares}, gradient);
-  commands.launch(kernels::AddSum{.input = row_squares, .total = squared_norm}, 1, row_squares.size());
+void NormPart::execute(Commands& commands) const {
+  if (row_squares) commands.launch(kernels::SumSquares{.input = gradient, .total = row_squares}, gradient);
+}
+
+void add_to_norm(Commands& commands, std::span<const NormPart> parts, const BlockRef& squared_norm) {
+  using kernels::AddToNorm;
+  for (std::size_t first = 0; first < parts.size(); first += AddToNorm::most_parts) {
+    std::array<BlockRef, AddToNorm::most_parts> rows;
+    std::array<AddToNorm::Part, AddToNorm::most_parts> kinds{};
+    for (std::size_t i = 0; i < rows.size() && first + i < parts.size(); ++i) {
+      const NormPart& part = parts[first + i];
+      rows.at(i) = part.row_squares ? part.row_squares : part.gradient;
+      kinds.at(i) = {rows.at(i).size(), part.row_squares ? 1 : 0};
+    }
+    commands.launch(AddToNorm{rows[0],
+                              rows[1],
+                              rows[2],
+                              rows[3],
+                              rows[4],
+                              rows[5],
+                              squared_norm,
+                              {kinds[0], kinds[1], kinds[2], kinds[3], kinds[4], kinds[5]}},
+                    1, std::ranges::max(kinds, {}, &AddToNorm::Part::length).length);
+  }
 }
 
 void Regularization::apply(Commands& commands, const Flow& weight, bool is_penalized) const {

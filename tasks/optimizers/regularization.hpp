@@ -6,14 +6,17 @@
 
 namespace ganglion::tasks {
 
-// Adds one gradient's share to the squared norm of them all.
-struct MeasureGradient {
+// A gradient as a part of the norm of them all. A large one is first summed row by row.
+struct NormPart {
+  static constexpr int longest_whole = 256;
+
   BlockRef gradient;
-  BlockRef row_squares;
-  BlockRef squared_norm;
+  BlockRef row_squares;  // empty if it is small
 
   void execute(Commands& commands) const;
 };
+
+void add_to_norm(Commands& commands, std::span<const NormPart> parts, const BlockRef& squared_norm);
 
 // A setting of 0 is off.
 struct Regularization {

@@ -18,12 +18,17 @@ LEFT_OUT |= {("pong-dqn", RESIDENT, 75), ("pong-dqn", RESIDENT, 90), ("cartpole-
 # The other agents differ from that one only in kernels, which one target compiles.
 AGENTS = "cartpole-evolution", "cartpole-memory", "cartpole-ppo", "cartpole-traces", "pendulum-ppo"
 LEFT_OUT |= {(name, *way) for name in AGENTS for way in ((GRAPH, 75), (RESIDENT, 75), (RESIDENT, 90))}
+# Worlds of formulas all go through one generator, for which the arm stands.
+WORLDS = "acrobot-ppo", "breakout-ppo", "mountaincar-ppo", "tictactoe-ppo"
+LEFT_OUT |= {(name, executor, target) for name in WORLDS for executor in (GRAPH, RESIDENT) for target in ARCHITECTURES}
+LEFT_OUT |= {("arm-ppo", GRAPH, 75), ("arm-ppo", RESIDENT, 75), ("arm-ppo", RESIDENT, 90)}
 # Equations all go through one generator, so these take one target, and fashion-map stands for them when resident.
 EQUATIONS = "fashion-rbm", "growing-flower", "lorenz-reservoir", "reaction-diffusion", "text-cell"
 LEFT_OUT |= {(name, *way) for name in EQUATIONS for way in ((GRAPH, 75), (RESIDENT, 75), (RESIDENT, 90))}
 # cuba and stdp-pattern stand for the spiking networks, whose largest would take gigabytes.
 SPIKING = "brunel", "fashion-spiking", "izhikevich", "microcircuit"
 LEFT_OUT |= {(name, executor, target) for name in SPIKING for executor in (GRAPH, RESIDENT) for target in ARCHITECTURES}
+LEFT_OUT |= {("stdp-pattern", RESIDENT, target) for target in ARCHITECTURES}  # plastic synapses are never resident
 
 
 @unittest.skipUnless((OLDEST / "libnvrtc-builtins.so.12.4").exists(), "pip's NVRTC 12.4 is not installed")

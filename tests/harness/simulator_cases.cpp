@@ -195,6 +195,11 @@ void add_agents(std::vector<Case>& cases) {
 }  // namespace
 
 void add_simulator_cases(std::vector<Case>& cases) {
+  cases.push_back({.name = "synapses",
+                   .nodes = "it: {type: Join, inputs: [stem, arrived]}",
+                   .sources = "fired: {type: Random, distribution: bernoulli, shape: [BATCH, WIDTH]}, arrived: {type: "
+                              "Synapses, units: 5, batch: BATCH, count: 40, weight: normal() / 8, delay: 1 + j % 2, "
+                              "inputs: fired}, hertz: {type: FiringRate, inputs: fired}"});
   for (const auto add : {add_formulas, add_control, add_learning, add_worlds, add_agents}) add(cases);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include <bit>
 #include "engine/compiler/passes/row_groups.hpp"
 #include "engine/compiler/resident/rewriting.hpp"
 #include "kernels/core/partials.hpp"
@@ -15,8 +16,9 @@ namespace {
 constexpr int tallest_tile = 128;
 constexpr int shortest_tile = 16;
 
-// In rows. Products take whole fragments, and a turn also costs its barriers and its smallest commands.
-std::int64_t cost_of_a_turn(int tile) { return ceil_div(tile, 16) * 16 + 32; }
+// In rows. The warps share a product out in powers of two, and a turn also costs its barriers and its smallest
+// commands.
+std::int64_t cost_of_a_turn(int tile) { return std::bit_ceil(static_cast<unsigned>(tile)) + 32; }
 
 Command make_tiled(Repeat repeat) {
   const std::string task = std::ranges::find_if(repeat.body, &Command::is_product)->task;
@@ -99,20 +101,27 @@ bool append_for_grid(const Program& group, int rows, std::vector<Block>& blocks,
 // its tiles.
 std::int64_t rows_that_fit(const Program& group, int rows, const std::vector<Block>& blocks, std::int64_t bytes) {
   constexpr double share_alive = 0.75;  // the first deltas take the room of the last activations
+  constexpr int farthest_fused = 3;     // commands; what is read sooner after it is made stays in registers
   std::map<BlockId, RowUse> uses;
-  std::map<BlockId, std::size_t> factors;
+  std::map<BlockId, const Command*> writers;
+  std::map<BlockId, std::size_t> stored;
   for (const Command& command : group) {
     if (sums_over_rows(command, rows) && !command.product().result.reads()) return 0;
     const std::vector<RowUse> own = row_uses_of(command, rows, blocks);
     for (std::size_t index = 0; index < own.size(); ++index) {
       const Operand& operand = command.operands[index];
       if (uses.try_emplace(operand.block, own[index]).first->second != own[index]) return 0;
-      if (command.is_product() && !operand.writes() && own[index] == RowUse::own_row)
-        factors[operand.block] = blocks[operand.block].bytes() / rows;
+      const Command*& writer = writers[operand.block];
+      if (operand.writes()) {
+        writer = &command;
+      } else if (own[index] == RowUse::own_row &&
+                 (command.is_product() || writer == nullptr || &command - writer > farthest_fused)) {
+        stored[operand.block] = blocks[operand.block].bytes() / rows;
+      }
     }
   }
   double of_a_row = 1;
-  for (const auto& [block, size] : factors) of_a_row += share_alive * static_cast<double>(size);
+  for (const auto& [block, size] : stored) of_a_row += share_alive * static_cast<double>(size);
   return static_cast<std::int64_t>(static_cast<double>(bytes) / of_a_row);
 }
 

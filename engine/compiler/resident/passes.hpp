@@ -72,7 +72,7 @@ std::vector<Program> take_epilogues(Program& program, std::vector<bool>& is_need
                                     const BlockSet& carried);
 
 // Commands that the `needed` blocks do not depend on run only in a launch's last step. Null means all are needed.
-// Products take epilogues only if `carried` is given.
+// `carried` is given where one thread block runs it all. Products then take epilogues, and small jobs join.
 std::vector<Phase> schedule(Program program, int threads, const BlockSet* needed, const BlockSet* carried = nullptr);
 
 // Moves each job that sends to the front of its phase, so that the others run while its values travel.

@@ -17,6 +17,7 @@ struct Survey {
   bool is_by_slot = true;
   bool is_strided = false;
   bool is_in_fragments = false;  // whose slots no other job has
+  bool is_seldom_used = true;    // only in branches that most steps pass by
   std::vector<const Job*> jobs;
   int first = -1;  // of the workers' jobs that use it, where a loop or a branch counts as one
   int last = -1;
@@ -31,6 +32,8 @@ class Placer {
     for (const std::span<const Phase>* part : {&parts.early, &parts.main, &parts.late}) {
       for (const Phase& phase : *part) {
         for (const Job& outer : phase) {
+          const Branch* branch = outer.commands.front().branch();
+          is_seldom_run_ = branch != nullptr && branch->period > 1;
           survey(outer, part != &parts.main);
           for_each_job(outer.inner, [&](const Job& job) { survey(job, part != &parts.main); });
           ++jobs_;
@@ -71,7 +74,7 @@ class Placer {
       const int slots = placement.layout.slots();
       if (survey.jobs.size() == 1 && !carried_.contains(block)) {
         placement.storage = Storage::temporary;
-      } else if (survey.is_in_fragments) {
+      } else if (survey.is_in_fragments || (lasts && survey.is_seldom_used)) {
         continue;
       } else if (std::ranges::max(live) + slots <= most_slots) {
         placement.storage = Storage::registers;
@@ -111,6 +114,7 @@ class Placer {
         survey.is_by_slot = survey.is_by_slot && !is_of_producers && (feeds_epilogue || is_by_slot(command, operand)) &&
                             operand.covers_block && placement.layout == layout;
         survey.is_strided = operand.is_strided;
+        survey.is_seldom_used = survey.is_seldom_used && is_seldom_run_;
         survey.last = jobs_;
         if (survey.jobs.empty() || survey.jobs.back() != &job) survey.jobs.push_back(&job);
       }
@@ -123,6 +127,7 @@ class Placer {
   std::map<BlockId, Survey> surveys_;
   BlockSet is_used_;
   int jobs_ = 0;
+  bool is_seldom_run_ = false;
 };
 
 }  // namespace

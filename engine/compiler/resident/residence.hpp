@@ -66,6 +66,8 @@ struct Chip {
   int shared_bytes = 0;  // of a thread block
   int multiprocessors = 0;
   int members = 1;  // of the population that shares it
+
+  bool operator==(const Chip&) const = default;
 };
 
 struct Residence {

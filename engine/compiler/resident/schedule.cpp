@@ -12,6 +12,39 @@
 namespace ganglion::resident {
 namespace {
 
+Accesses accesses_of_job(const Job& job, int threads) {
+  Accesses all;
+  for (const Command& command : job.commands) {
+    for (const Operand& operand : command.operands)
+      all.push_back(team_access(job.kind == JobKind::product ? job.commands.front() : command, operand, threads));
+  }
+  return all;
+}
+
+// A thread that has one element in each of several jobs would wait for memory and for every result in each of them. As
+// one job, they wait together.
+void add_job(Phase& phase, Job job, bool may_join) {
+  const auto is_small = [](const Job& each) {
+    return each.kind == JobKind::elements && each.threads == workers &&
+           thread_layout_of(each.commands.front(), workers).slots() == 1 &&
+           std::ranges::all_of(each.commands,
+                               [](const Command& command) { return spike_command_of(command) == SpikeCommand::none; });
+  };
+  if (may_join && is_small(job)) {
+    const Accesses own = accesses_of_job(job, workers);
+    for (std::size_t index = phase.size(); index-- > 0;) {
+      Job& earlier = phase[index];
+      if (barrier_between(accesses_of_job(earlier, workers), own) != SyncScope::none) break;
+      if (!is_small(earlier) || earlier.only_in_last_step != job.only_in_last_step ||
+          thread_layout_of(earlier.commands.front(), workers) != thread_layout_of(job.commands.front(), workers))
+        continue;
+      std::ranges::move(job.commands, std::back_inserter(earlier.commands));
+      return;
+    }
+  }
+  phase.push_back(std::move(job));
+}
+
 HazardGraph hazards_of(const Program& program, const std::vector<Program>& epilogues, int threads) {
   std::vector<Accesses> accesses;
   for (std::size_t index = 0; index < program.size(); ++index) {
@@ -82,7 +115,7 @@ class Scheduler {
     int last = -1;
     for (auto& [place, job] : jobs) {
       if (std::exchange(last, place.first) != place.first) phases.emplace_back();
-      phases.back().push_back(std::move(job));
+      add_job(phases.back(), std::move(job), carried_ != nullptr);
     }
     return phases;
   }
@@ -113,12 +146,7 @@ std::vector<bool> find_needed(const Program& program, BlockSet live) {
 }
 
 void send_early(std::vector<Phase>& phases, const Residence& residence) {
-  const auto accesses = [](const Job& job) {
-    Accesses all;
-    for (const Command& command : job.commands)
-      std::ranges::copy(team_accesses(command, job.threads), std::back_inserter(all));
-    return all;
-  };
+  const auto accesses = [](const Job& job) { return accesses_of_job(job, job.threads); };
   for (Phase& phase : phases) {
     for (auto job = phase.begin(); job != phase.end(); ++job) {
       send_early(job->inner, residence);

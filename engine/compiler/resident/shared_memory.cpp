@@ -17,6 +17,7 @@ struct Need {
   int last_phase = 0;
   bool is_only_a_table = true;
   bool is_only_recorded = true;
+  bool is_only_streamed = true;  // by jobs whose threads each load many values at once
   bool is_read = false;
   bool feeds_fragments = false;
   int row = 0;  // -1 unless every use agrees on it
@@ -44,6 +45,7 @@ void note_uses(const Job& job, int first_phase, int last_phase, std::map<BlockId
       need.is_only_a_table = need.is_only_a_table && command.launch() != nullptr && operand.reach == Reach::anywhere &&
                              !operand.is_strided;
       need.is_only_recorded = need.is_only_recorded && is_recording(command, operand);
+      need.is_only_streamed = need.is_only_streamed && is_by_slot(command, operand) && command.work() >= 8 * workers;
       need.is_read = need.is_read || operand.reads();
       need.feeds_fragments = need.feeds_fragments || method_of(command, workers) == Method::fragments;
     }
@@ -169,8 +171,9 @@ bool allocate_shared_memory(Plan& plan, int bytes) {
                                                      : placement.is_double_buffered ? 2
                                                                                     : 1);
   }
-  // Mailboxes and the producer warp's blocks must get room. Then the small, which are most of the waits, and the rest
-  // largest first. A time loop's inputs can also be read where they are.
+  // Mailboxes and the producer warp's blocks must get room. Then the small, which are most of the waits, those of
+  // products, which read each value many times, and the rest largest first. A time loop's inputs can also be read where
+  // they are.
   const auto must_fit = [&](BlockId block) {
     return residence.placements.at(block).is_double_buffered ||
            residence.placements.at(block).storage == Storage::mailbox;
@@ -179,7 +182,8 @@ bool allocate_shared_memory(Plan& plan, int bytes) {
     const Need& need = needs.at(block);
     const bool is_large = residence.blocks[block].size() > small_values;
     return std::tuple(residence.placements.at(block).storage != Storage::mailbox, !must_fit(block),
-                      residence.moves(block), need.last_phase != for_ever && is_large, is_large, -need.bytes);
+                      residence.moves(block), is_large, !need.feeds_fragments, need.is_only_streamed,
+                      need.last_phase != for_ever, -need.bytes);
   });
   residence.shared_bytes = 0;
   bool fits = true;

@@ -163,8 +163,10 @@ Command as_loop(const Command& tiled, const BlockSet& wanted, Residence& step) {
     if (origin.turn_stride != 0) loop.shifts[origin.block] = origin.turn_stride;
   }
   for (Command& command : tile.program) {
-    for (Operand& operand : command.operands)
-      operand.covers_block = operand.covers_block && !tile.residence.moves(operand.block);
+    for (Operand& operand : command.operands) {
+      operand.timed = tile.residence.moves(operand.block);
+      operand.covers_block = operand.covers_block && !operand.timed;
+    }
   }
   substitute_blocks(tile.program, substitutes);
   loop.body = std::move(tile.program);

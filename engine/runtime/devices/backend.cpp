@@ -85,11 +85,12 @@ double choose_on_gpu(const BackendRequest& request, const Program& program, cons
   std::vector<bool> kept;
   for (const Block& block : model.blocks) kept.push_back(block.is_carried());
   Target target = backend.target(model.graph.precision);
-  const double as_graph = estimate_on_gpu(make_plan(program, model.blocks, kept, request.passes, target));
+  const double as_graph =
+      estimate_on_gpu(*make_shared_plan(request.plans.get(), program, model.blocks, kept, request.passes, target));
   target.resident_threads = resident::threads_for(program);
-  const Plan plan = make_plan(program, model.blocks, kept, request.passes, target);
-  const std::int64_t waves = plan.residence->waves_on(target.chip);
-  const double as_resident = estimate_on_gpu(plan) * static_cast<double>(waves) / request.members;
+  const auto plan = make_shared_plan(request.plans.get(), program, model.blocks, kept, request.passes, target);
+  const std::int64_t waves = plan->residence->waves_on(target.chip);
+  const double as_resident = estimate_on_gpu(*plan) * static_cast<double>(waves) / request.members;
   if (as_resident < as_graph) {
     backend.executor = ExecutorKind::resident;
   } else {
@@ -130,6 +131,7 @@ Backend choose_backend(const BackendRequest& request, const Program& program, co
   Backend backend{.passes = request.passes, .members = request.members};
   request.may_assume_gpu ? open_or_assume_gpu(backend) : open_device(request, program, backend);
   choose_executor(request, program, model, backend);
+  backend.plans = request.plans;
 
   if (backend.executor == ExecutorKind::stepwise) backend.passes.fuse = false;
   if (backend.executor != ExecutorKind::graph) backend.passes.overlap = false;

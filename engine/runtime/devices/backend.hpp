@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/compiler/plan_cache.hpp"
 #include "engine/model/model.hpp"
 #include "engine/runtime/devices/device.hpp"
 
@@ -15,8 +16,9 @@ struct BackendRequest {
   std::optional<DeviceKind> device;
   std::optional<ExecutorKind> executor;
   Passes passes;
-  int members = 1;              // of the population that it will run in
-  bool may_assume_gpu = false;  // where there is none, for a simulation that is only planned and must never step
+  int members = 1;                   // of the population that it will run in
+  bool may_assume_gpu = false;       // where there is none, for a simulation that is only planned and must never step
+  std::shared_ptr<PlanCache> plans;  // that its members share, if any
 };
 
 struct Backend {
@@ -29,6 +31,7 @@ struct Backend {
   int resident_threads = 0;
   int members = 1;
   bool assumes_gpu = false;  // it plans for an H100 without cuDNN, while `device` is the CPU
+  std::shared_ptr<PlanCache> plans;
 
   Target target(Precision precision) const;
 };
