@@ -30,5 +30,6 @@ nodes:
 editor:
   speed_limit: 2000
   observers:
-    Spikes: {kind: spikes, blocks: [cells.spikes], last: 1000, sizes: [10000, 2500], size: [700, 340]}
-    Voltages: {kind: plot, blocks: [cells.v], last: 1000, values: 3}
+    Spikes: {kind: spikes, blocks: [cells.spikes], last: 1000, sizes: [10000, 2500], size: [560, 380]}
+    Voltages: {kind: plot, blocks: [cells.v], last: 1000, indices: [0, 10000]}
+    Connections: {kind: connections, blocks: [synapses.matrix]}

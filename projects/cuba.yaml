@@ -25,5 +25,5 @@ nodes:
 editor:
   speed_limit: 5000
   observers:
-    Spikes: {kind: spikes, blocks: [cells.spikes], last: 3000, sizes: [3200, 800], size: [700, 340]}
-    Voltages: {kind: plot, blocks: [cells.v], last: 3000, values: 3}
+    Spikes: {kind: spikes, blocks: [cells.spikes], last: 3000, sizes: [3200, 800], size: [700, 380]}
+    Voltages: {kind: plot, blocks: [cells.v], last: 3000, indices: [0, 3200], size: [400, 380]}

@@ -38,5 +38,6 @@ nodes:
 editor:
   speed_limit: 1000
   observers:
-    Spikes: {kind: spikes, blocks: [cells.spikes], last: 2000, size: [700, 340]}
-    Voltages: {kind: plot, blocks: [cells.v], last: 2000, values: 2}
+    Spikes: {kind: spikes, blocks: [cells.spikes], last: 2000, size: [560, 380]}
+    Voltages: {kind: plot, blocks: [cells.v], last: 400, indices: [0, 800]}
+    Connections: {kind: connections, blocks: [synapses.matrix]}

@@ -59,8 +59,9 @@ nodes:
 editor:
   speed_limit: 5000
   observers:
-    Inputs: {kind: spikes, blocks: [inputs.spikes], first: 950, neurons: 100, last: 600, dt: 0.001}
-    Voltage: {kind: plot, blocks: [cell.v], last: 600}
-    Pattern: {kind: plot, blocks: [inputs.shown, cell.spikes], last: 600}
-    Score: {kind: plot, blocks: [score.hits, score.false_alarms]}
-    Weights: {kind: histogram, blocks: [synapses.weights]}
+    Inputs: {kind: spikes, blocks: [inputs.spikes], last: 300, sizes: [1000, 1000], dt: 0.001, size: [400, 380]}
+    Voltage: {kind: plot, blocks: [cell.v], last: 300, size: [400, 380]}
+    Pattern: {kind: plot, blocks: [inputs.shown, cell.spikes], last: 300, size: [400, 380]}
+    Score: {kind: plot, blocks: [score.hits, score.false_alarms], dock: top, size: [400, 200]}
+    Weights: {kind: histogram, blocks: [synapses.weights], dock: top, size: [400, 200]}
+    Connections: {kind: connections, blocks: [synapses.matrix], dock: top, size: [400, 200]}

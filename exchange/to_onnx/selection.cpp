@@ -126,6 +126,9 @@ std::vector<BlockId> blocks_leading_to(const Model& model, const std::vector<Ans
   // A node's blocks are made after those that it reads, but for a Delay's.
   std::vector<BlockId> ordered(found.begin(), found.end());
   const std::set<BlockId> without_signals = search(model, outputs, false);
+  std::stable_partition(ordered.begin(), ordered.end(), [&](BlockId id) {
+    return is_input(model, id) && model.blocks[id].address.ends_with(".observation");
+  });
   std::stable_partition(ordered.begin(), ordered.end(),
                         [&](BlockId id) { return is_input(model, id) && without_signals.contains(id); });
   return ordered;

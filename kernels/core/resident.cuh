@@ -5,9 +5,19 @@
 
 namespace ganglion::kernels {
 
+// The compiler moves whatever follows from a thread's index out of all loops. In a long body that is far more addresses
+// than there are registers, and a spilled one takes much longer to load than to compute. `Anew` hides the index from
+// it.
+template <bool Anew, int Threads>
+GANGLION_INLINE Word thread_index() {
+  Word index = threadIdx.x;
+  if constexpr (Anew) asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  return index % Threads;
+}
+
 // `Lanes` neighbouring threads take each row, and each of `Shards` thread blocks a share of the rows.
 // A thread's elements are its slots: `terms` columns in each of `passes` rows.
-template <int Rows, int Columns, int Lanes, int Threads, int Shards>
+template <int Rows, int Columns, int Lanes, int Threads, int Shards, bool Anew = false>
 struct ThreadLayout {
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;
@@ -19,10 +29,10 @@ struct ThreadLayout {
   static constexpr int terms = ceil_div(Columns, Lanes);
   static constexpr int slots = passes * terms;
 
-  GANGLION_INLINE static int thread() { return threadIdx.x % Threads; }
+  GANGLION_INLINE static int thread() { return thread_index<Anew, Threads>(); }
   GANGLION_INLINE static int shard() { return blockIdx.x % Shards; }
-  GANGLION_INLINE static int lane() { return threadIdx.x % Lanes; }
-  GANGLION_INLINE static int own_row(int pass) { return pass * groups + threadIdx.x % Threads / Lanes; }
+  GANGLION_INLINE static int lane() { return thread_index<Anew, Lanes>(); }
+  GANGLION_INLINE static int own_row(int pass) { return pass * groups + thread_index<Anew, Threads>() / Lanes; }
   GANGLION_INLINE static int row(int pass) { return shard() * share + own_row(pass); }
   GANGLION_INLINE static int column(int term) { return term * Lanes + lane(); }
 
@@ -36,7 +46,7 @@ struct ThreadLayout {
   }
 
   GANGLION_INLINE static Team team() {
-    const Word first = Rows == 1 ? 0 : threadIdx.x % warp_lanes / Lanes * Lanes;
+    const Word first = Rows == 1 ? 0 : thread_index<Anew, warp_lanes>() / Lanes * Lanes;
     return Team::of(LaneTeam{Lanes, lane(), Lanes >= warp_lanes ? ~0U : ((1U << Lanes % warp_lanes) - 1) << first});
   }
 
@@ -126,6 +136,15 @@ __device__ __noinline__ void copy_rows(const T* from, int from_pitch, T* to, int
 #pragma unroll 4
   for (Word i = threadIdx.x; i < count; i += Threads)
     to[i / row * to_pitch + i % row] = from[i / row * from_pitch + i % row];
+}
+
+// The opposite of `fetch`.
+template <int Count, int Threads, int Row, int Pitch>
+GANGLION_INLINE void put_back(float* __restrict__ to, const float* __restrict__ from) {
+#pragma unroll 8
+  for (Word first = 0; first < Count; first += Threads) {
+    if (const Word i = first + threadIdx.x; i < Count) to[i] = from[i / Row * Pitch + i % Row];
+  }
 }
 
 template <int Count, int Threads>

@@ -46,7 +46,7 @@ GANGLION_INLINE int inside(int line) {
 
 // Each warp takes tiles of Down × Across fragments, and a thread's slots are its results in one of them. With `Paired`,
 // a lane's two terms of a fragment are neighbours, which suits the banks when both operands lie across their depth.
-template <int Down, int Across, bool Paired, bool TensorCores, int Threads, class A, class B>
+template <int Down, int Across, bool Paired, bool TensorCores, int Threads, bool Anew, class A, class B>
 struct Fragments {
   static constexpr int tiles_across = ceil_div(B::lines, 8 * Across);
   static constexpr int tiles = ceil_div(A::lines, 16 * Down) * tiles_across;
@@ -58,19 +58,22 @@ struct Fragments {
   int left;
   float sums[Down][Across][4];
 
-  GANGLION_INLINE static Word tile(int turn) { return turn * warps + threadIdx.x % Threads / warp_lanes; }
+  GANGLION_INLINE static Word tile(int turn) { return turn * warps + thread_index<Anew, Threads>() / warp_lanes; }
   GANGLION_INLINE static bool has_tile(int turn) { return tiles % warps == 0 || tile(turn) < tiles; }
-  GANGLION_INLINE static int group() { return threadIdx.x % warp_lanes / 4; }
-  GANGLION_INLINE static int member() { return threadIdx.x % 4; }
+  GANGLION_INLINE static int group() { return thread_index<Anew, warp_lanes>() / 4; }
+  GANGLION_INLINE static int member() { return thread_index<Anew, 4>(); }
   GANGLION_INLINE static constexpr int down(int slot) { return slot / 4 / Across * 16 + slot % 4 / 2 * 8; }
 
-  GANGLION_INLINE int row(int slot) const { return top + down(slot); }
-  GANGLION_INLINE int column(int slot) const { return left + slot / 4 % Across * 8 + 2 * member() + slot % 2; }
+  GANGLION_INLINE static constexpr int across(int slot) { return slot / 4 % Across * 8 + slot % 2; }
+  GANGLION_INLINE static constexpr bool may_have(int slot) { return down(slot) < A::lines && across(slot) < B::lines; }
+
+  GANGLION_INLINE int row(int slot) const { return inside<A, 16 * Down>(top + down(slot)); }
+  GANGLION_INLINE int column(int slot) const { return inside<B, 8 * Across>(left + across(slot) + 2 * member()); }
   GANGLION_INLINE float& sum(int slot) { return sums[slot / 4 / Across][slot / 4 % Across][slot % 4]; }
 
   GANGLION_INLINE bool has(int slot) const {
-    return (A::lines % (16 * Down) == 0 || (down(slot) < A::lines && row(slot) < A::lines)) &&
-           (B::lines % (8 * Across) == 0 || column(slot) < B::lines);
+    return (A::lines % (16 * Down) == 0 || top + down(slot) < A::lines) &&
+           (B::lines % (8 * Across) == 0 || left + across(slot) + 2 * member() < B::lines);
   }
 
   GANGLION_INLINE void add_slice(A a, B b, int first) {
@@ -102,9 +105,7 @@ struct Fragments {
 #pragma unroll 4
       for (int k = 0; k < A::depth; ++k) {
 #pragma unroll
-        for (int slot = 0; slot < slots; ++slot)
-          sum(slot) =
-              fmaf(a.at(inside<A, 16 * Down>(row(slot)), k), b.at(inside<B, 8 * Across>(column(slot)), k), sum(slot));
+        for (int slot = 0; slot < slots; ++slot) sum(slot) = fmaf(a.at(row(slot), k), b.at(column(slot), k), sum(slot));
       }
     }
   }

@@ -78,7 +78,7 @@ GANGLION_INLINE void reduce_columns(Add add, Put put) {
 #pragma unroll(InSlots ? S::terms : 4)
   for (int term = 0; term < S::terms; ++term) {
     T total = empty_total<T>;
-#pragma unroll(InSlots ? S::passes : 4)
+#pragma unroll(InSlots ? S::passes : 8)
     for (int pass = 0; pass < S::passes; ++pass) {
       if (S::has_row(pass) && (InSlots || S::has_column(term)))
         total = add(total, pass, term, S::row(pass), S::column(term));

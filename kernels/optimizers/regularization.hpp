@@ -39,14 +39,22 @@ struct AddToNorm {
 };
 GANGLION_KERNEL(AddToNorm)
 
-struct ClipNorm {
-  One<> squared_norm;
-  InOut<> gradient;
+struct FindClipFactor {
+  In<> squared_norm;
+  Out<> factor;
   float limit;
 
   GANGLION_INLINE void operator()(int row, int column) const {
-    gradient(row, column) *= at_most(limit / (sqrtf(*squared_norm) + 1e-6F), 1);
+    factor(row, column) = at_most(limit / (sqrtf(squared_norm(row, column)) + 1e-6F), 1);
   }
+};
+GANGLION_KERNEL(FindClipFactor)
+
+struct ClipNorm {
+  One<> factor;
+  InOut<> gradient;
+
+  GANGLION_INLINE void operator()(int row, int column) const { gradient(row, column) *= *factor; }
 };
 GANGLION_KERNEL(ClipNorm)
 

@@ -30,7 +30,7 @@ class PolicyBuilder {
       builder_.refuse_input(4, fmt::format("'sample' has the shape {}, and needs {}", shape_text(given_.shape()),
                                            shape_text(sample_.shape())));
     }
-    const bool with_delta = input_.delta || (is_gaussian && explores_ && builder_.is_in_network());
+    const bool with_delta = input_.delta || (is_gaussian && builder_.is_in_network());
     log_probability_ = builder_.add_flow("log_probability", Role::output, rows_of(1), with_delta);
     entropy_ = builder_.add_flow("entropy", Role::output, rows_of(1), with_delta);
     if (explores_ && !given_) add_noise(is_gaussian);
@@ -91,7 +91,9 @@ class PolicyBuilder {
       builder_.refuse_input(2, fmt::format("'low' has {} values, and the input {} means", low_.size(), width));
     builder_.gradientless_input(1);
     const Initializer start = Initializer::constant(std::log(builder_.properties().precise_number("deviation")));
-    const Flow deviation = explores_ ? builder_.add_trained_weight("log_deviation", {width}, start) : Flow{};
+    // One that has stopped exploring must still take the checkpoint of its network.
+    const bool has_deviation = explores_ || builder_.is_in_network();
+    const Flow deviation = has_deviation ? builder_.add_trained_weight("log_deviation", {width}, start) : Flow{};
     add_choice(kernels::DiagonalGaussian{mean, deviation.value, low_, high_, noise_, given_, action_, sample_,
                                          log_probability_.value, entropy_.value});
     if (!entropy_.delta) return;

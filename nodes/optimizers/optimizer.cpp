@@ -88,8 +88,10 @@ std::map<std::string, double> read_settings(const NodeBuilder& network, const Op
 tasks::Regularization add_regularization(NodeBuilder& network) {
   const auto read = [&](const char* name) { return static_cast<float>(number_or(network.properties(), name, "0")); };
   tasks::Regularization regularization{read("clip_norm"), read("clip_value"), read("l1"), read("l2")};
+  if (network.node().tasks_off.contains("measure")) regularization.clip_norm = 0;
   if (regularization.clip_norm > 0) {
     regularization.squared_norm = network.add_block("squared_gradient_norm", Role::delta, {1});
+    regularization.clip_factor = network.add_block("clip_factor", Role::scratch, {1});
     network.own_training().summed.push_back(regularization.squared_norm.id());
   }
   return regularization;
@@ -105,8 +107,8 @@ class NetworkOptimizer : public Optimizer {
     rule_ = std::make_shared<const UpdateRule>(type.build({network, std::move(settings), rate_, updates_}));
     // The network's own task comes first in its stage.
     network.add_task("measure", Stage::update,
-                     [parts = norm_parts_, norm = regularization_.squared_norm](Commands& commands) {
-                       tasks::add_to_norm(commands, *parts, norm);
+                     [parts = norm_parts_, regularization = regularization_](Commands& commands) {
+                       regularization.measure(commands, *parts);
                      });
   }
 

@@ -12,8 +12,9 @@ void NormPart::execute(Commands& commands) const {
   if (row_squares) commands.launch(kernels::SumSquares{.input = gradient, .total = row_squares}, gradient);
 }
 
-void add_to_norm(Commands& commands, std::span<const NormPart> parts, const BlockRef& squared_norm) {
+void Regularization::measure(Commands& commands, std::span<const NormPart> parts) const {
   using kernels::AddToNorm;
+  if (parts.empty()) return;
   for (std::size_t first = 0; first < parts.size(); first += AddToNorm::most_parts) {
     std::array<BlockRef, AddToNorm::most_parts> rows;
     std::array<AddToNorm::Part, AddToNorm::most_parts> kinds{};
@@ -32,12 +33,13 @@ void add_to_norm(Commands& commands, std::span<const NormPart> parts, const Bloc
                               {kinds[0], kinds[1], kinds[2], kinds[3], kinds[4], kinds[5]}},
                     1, std::ranges::max(kinds, {}, &AddToNorm::Part::length).length);
   }
+  commands.launch(kernels::FindClipFactor{squared_norm, clip_factor, clip_norm}, 1, 1);
 }
 
 void Regularization::apply(Commands& commands, const Flow& weight, bool is_penalized) const {
   const auto launch = [&](const auto& kernel) { commands.launch(kernel, weight.value); };
   const BlockRef& gradient = weight.delta;
-  if (clip_norm > 0) launch(kernels::ClipNorm{.squared_norm = squared_norm, .gradient = gradient, .limit = clip_norm});
+  if (clip_norm > 0) launch(kernels::ClipNorm{.factor = clip_factor, .gradient = gradient});
   if (clip_value > 0) launch(kernels::ClipValue{.gradient = gradient, .limit = clip_value});
   if (is_penalized && (l1 > 0 || l2 > 0))
     launch(kernels::Penalize{.weight = weight.value, .gradient = gradient, .l1 = l1, .l2 = l2});

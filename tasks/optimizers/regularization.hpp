@@ -16,8 +16,6 @@ struct NormPart {
   void execute(Commands& commands) const;
 };
 
-void add_to_norm(Commands& commands, std::span<const NormPart> parts, const BlockRef& squared_norm);
-
 // A setting of 0 is off.
 struct Regularization {
   float clip_norm = 0;
@@ -25,8 +23,10 @@ struct Regularization {
   float l1 = 0;
   float l2 = 0;
   BlockRef squared_norm;
+  BlockRef clip_factor;
 
   bool is_off() const { return clip_norm == 0 && clip_value == 0 && l1 == 0 && l2 == 0; }
+  void measure(Commands& commands, std::span<const NormPart> parts) const;
   void apply(Commands& commands, const Flow& weight, bool is_penalized) const;
 };
 

@@ -23,7 +23,7 @@ nodes:
       left -= 1
       reward = 1
       terminal = left == 0
-    observation: left
+    observe: observation = left
 """
 
 

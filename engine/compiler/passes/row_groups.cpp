@@ -50,6 +50,16 @@ class RowGrouper {
     bool is_own_row;
   };
 
+  // Each tile would wait for device memory. Gathered beforehand, its rows are fetched while the tile before is at work.
+  bool gathers_few_columns(const Command& command, int rows) const {
+    constexpr int few_columns = 16;
+    return command.launch() != nullptr && command.columns <= few_columns &&
+           std::ranges::any_of(command.operands, [&](const Operand& operand) {
+             return operand.reach == Reach::anywhere && !operand.is_strided && !operand.writes() &&
+                    blocks_[operand.block].size() >= rows;
+           });
+  }
+
   // Empty unless a tile of rows can run the command.
   std::vector<RowUse> uses_in_a_tile(const Command& command, int rows) const {
     if (!(command.launch() != nullptr && command.rows == rows && command.columns <= widest_tiled_layer) &&
@@ -60,6 +70,7 @@ class RowGrouper {
           return operand.writes() && blocks_[operand.block].role == Role::weight;
         }))
       return {};
+    if (gathers_few_columns(command, rows)) return {};
     std::vector<RowUse> uses = row_uses_of(command, rows, blocks_);
     return std::ranges::count(uses, RowUse::other) > 0 ? std::vector<RowUse>{} : uses;
   }

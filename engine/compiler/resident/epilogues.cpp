@@ -33,7 +33,9 @@ bool can_follow(const Command& product, const Command& command, const BlockSet& 
   return command.is_by_element() && command.rows == product.rows && command.columns == product.columns &&
          spike_command_of(command) == SpikeCommand::none && !is_recording(command) &&
          meets_by_element(product, command) && std::ranges::none_of(command.operands, [&](const Operand& operand) {
-           return operand.reach == Reach::own ? carried.contains(operand.block) : operand.writes();
+           if (operand.reach == Reach::own) return carried.contains(operand.block);
+           // Results past the product's edges go through it too, so it must not look anything up by them.
+           return operand.writes() || (operand.reach == Reach::anywhere && !operand.is_strided);
          });
 }
 

@@ -44,12 +44,13 @@ void for_each_slot(Code& code, const ThreadLayout& layout, const Code& statement
   });
 }
 
-// The same for the `tile` of a product.
-void for_each_result(Code& code, int batch, const Code& statements) {
+// The same for the `tile` of a product. A branch for each slot would keep their work from overlapping, so a slot past
+// the edge works on the last row or column, and only leaves out the accesses that are `guarded`.
+void for_each_result(Code& code, int batch, const Code& statements, bool guarded) {
   if (statements.empty()) return;
   code.for_each({.counter = "e", .end = std::to_string(batch), .unroll = Loop::fully}, [&] {
     code.declare("const int", "slot", "first + e");
-    code.if_divergent("tile.has(slot)", [&] {
+    code.if_divergent(guarded ? "S::may_have(slot) && tile.has(slot)" : "S::may_have(slot)", [&] {
       code.declare("const int", "row", "tile.row(slot)");
       code.declare("const int", "column", "tile.column(slot)");
       code.append(statements);
@@ -74,9 +75,9 @@ std::pair<int, int> tile_of(const Job& job) {
 
 }  // namespace
 
-std::string thread_layout_type(const ThreadLayout& layout) {
-  return fmt::format("ThreadLayout<{}, {}, {}, {}, {}>", layout.rows, layout.columns, layout.lanes, layout.threads,
-                     layout.shards);
+std::string thread_layout_type(const ThreadLayout& layout, bool finds_thread_anew) {
+  return fmt::format("ThreadLayout<{}, {}, {}, {}, {}{}>", layout.rows, layout.columns, layout.lanes, layout.threads,
+                     layout.shards, finds_thread_anew ? ", true" : "");
 }
 
 void ResidentJobWriter::write(Code& code, std::span<const Phase> phases) {
@@ -118,8 +119,11 @@ void ResidentJobWriter::write(Code& code, const Job& job) {
 void ResidentJobWriter::write_branch(Code& code, const Job& job) {
   const Command& command = job.commands.front();
   const Operand signal{.block = command.branch()->signal};
+  const bool outer = is_seldom_run_;
+  is_seldom_run_ = outer || command.branch()->period > 1;
   code.if_uniform(fmt::format("is_raised(*{})", start(signal)), [&] { write_body(code, job); },
                   {access(command, signal, job.threads)});
+  is_seldom_run_ = outer;
 }
 
 void ResidentJobWriter::write_repeat(Code& code, const Job& job) {
@@ -192,7 +196,7 @@ void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
   Transfers transfers{.batch = batch, .must_unroll = job.threads == 1};
   add_elements(code, job, registers, transfers);
 
-  code.alias("S", thread_layout_type(layout));
+  code.alias("S", thread_layout_type(layout, is_seldom_run_));
   code.if_divergent("S::has_row(0)", [&] {
     code.for_each(
         {.counter = "first", .end = "S::slots", .step = batch, .unroll = transfers.must_unroll ? Loop::fully : 1}, [&] {
@@ -257,7 +261,7 @@ void ResidentJobWriter::write_rows(Code& code, const Job& job) const {
     if (command.slicing == Slicing::none || operand.reach != Reach::own) return view(operand);
     return ViewSource{fmt::format("{} + {} * {}", start(operand), row, pitch(operand)), 0, 1};
   };
-  code.alias("S", thread_layout_type(resident::thread_layout_of(command, job.threads)));
+  code.alias("S", thread_layout_type(resident::thread_layout_of(command, job.threads), is_seldom_run_));
   code.for_each({.counter = "pass", .end = "S::passes", .unroll = job.threads == 1 ? Loop::fully : 1}, [&] {
     code.if_divergent("S::has_row(pass)", [&] {
       code.call(kernel_expression(command, view_of),
@@ -287,7 +291,7 @@ void ResidentJobWriter::write_reduction(Code& code, const Job& job) const {
   std::string put =
       fmt::format("if (copy == 0) {}[i * {}] {} {};", start(result), stride, result.reads() ? "+=" : "=", total);
 
-  code.alias("S", thread_layout_type(layout));
+  code.alias("S", thread_layout_type(layout, is_seldom_run_));
   if (residence_.is_mailbox(result.block)) {
     code.call(context_.pointer(result.block) + ".begin");
     put = fmt::format("{}.send(i, {}, copy, copies);", context_.pointer(result.block), total);
@@ -306,7 +310,7 @@ void ResidentJobWriter::write_product(Code& code, const Job& job) const {
   const Command& command = job.commands.front();
   if (resident::method_of(command, job.threads) == Method::fragments) return write_fragments(code, job);
   const MatrixProduct product = command.product();
-  code.alias("S", thread_layout_type(resident::thread_layout_of(command, job.threads)));
+  code.alias("S", thread_layout_type(resident::thread_layout_of(command, job.threads), is_seldom_run_));
   code.call(
       "multiply_result_by_result<S>",
       {matrix_operand(product, product.a), matrix_operand(product, product.b),
@@ -329,8 +333,8 @@ void ResidentJobWriter::write_fragments(Code& code, const Job& job) const {
   transfers.work.assign(value, result.reads() ? value + " + tile.sum(slot)" : "tile.sum(slot)");
   add_elements(code, job, registers, transfers);
 
-  code.alias("S", fmt::format("Fragments<{}, {}, {}, {}, {}, {}, {}>", down, across, !product.transpose_b,
-                              context_.precision != Precision::fp32, job.threads,
+  code.alias("S", fmt::format("Fragments<{}, {}, {}, {}, {}, {}, {}, {}>", down, across, !product.transpose_b,
+                              context_.precision != Precision::fp32, job.threads, is_seldom_run_,
                               matrix_operand_type(product, product.a, pitch(product.a)),
                               matrix_operand_type(product, product.b, pitch(product.b))));
   code.for_each({.counter = "turn", .end = "S::turns"}, [&] {
@@ -341,8 +345,8 @@ void ResidentJobWriter::write_fragments(Code& code, const Job& job) const {
       code.for_each({.counter = "first", .end = "S::slots", .step = batch, .unroll = Loop::fully}, [&] {
         code.append(transfers.declarations);
         for (const Code* part : {&transfers.loads, &transfers.work, &transfers.stores})
-          for_each_result(code, batch, *part);
-        code.if_uniform("is_last", [&] { for_each_result(code, batch, transfers.last_stores); });
+          for_each_result(code, batch, *part, part != &transfers.work);
+        code.if_uniform("is_last", [&] { for_each_result(code, batch, transfers.last_stores, true); });
       });
     });
   });

@@ -7,7 +7,7 @@
 namespace ganglion::cuda {
 
 // The ThreadLayout type of kernels/core/resident.cuh.
-std::string thread_layout_type(const ThreadLayout& layout);
+std::string thread_layout_type(const ThreadLayout& layout, bool finds_thread_anew = false);
 
 class ResidentJobWriter {
  public:
@@ -64,6 +64,7 @@ class ResidentJobWriter {
   const JobContext& context_;
   std::map<BlockId, std::string> shifts_;  // by the loops around the current job
   std::string slice_ = residence_.tiles > 0 ? fmt::format("(group * {} + int(step))", residence_.tiles) : "group";
+  bool is_seldom_run_ = false;
   int depth_ = 0;  // of loops and branches
 };
 

@@ -110,9 +110,10 @@ class StorageWriter {
     const std::string row = std::to_string(placement_.row);
     const std::string pitch = std::to_string(placement_.pitch);
     // A tile's kernel is short, so all of its weights are on their way at once.
-    if (is_load && residence_.tiles > 0 && type_ == "float")
-      return code.call(fmt::format("fetch<{}, {}, {}, {}>", size_, residence_.threads, row, pitch), {to, from},
-                       accesses);
+    if (residence_.tiles > 0 && type_ == "float")
+      return code.call(
+          fmt::format("{}<{}, {}, {}, {}>", is_load ? "fetch" : "put_back", size_, residence_.threads, row, pitch),
+          {to, from}, accesses);
     code.call(fmt::format("copy_rows<{}>", residence_.threads),
               {from, is_load ? row : pitch, to, is_load ? pitch : row, count, row}, accesses);
   }
