@@ -18,5 +18,5 @@ editor:
     Distance: {kind: plot, blocks: [world.distance], last: 400, values: 1}
   positions:
     world: [0, 0]
-    score: [330, -110]
-    agent: [330, 150]
+    score: [330, 190]
+    agent: [330, -30]

@@ -17,5 +17,5 @@ editor:
     Entropy: {kind: plot, blocks: [agent.entropy]}
   positions:
     world: [0, 0]
-    score: [330, -110]
-    agent: [330, 150]
+    score: [330, 190]
+    agent: [330, -30]

@@ -33,3 +33,8 @@ editor:
     Spikes: {kind: spikes, blocks: [cells.spikes], last: 1000, sizes: [10000, 2500], size: [560, 380]}
     Voltages: {kind: plot, blocks: [cells.v], last: 1000, indices: [0, 10000]}
     Connections: {kind: connections, blocks: [synapses.matrix]}
+  positions:
+    synapses: [0, -40]
+    noise: [0, 130]
+    cells: [280, 20]
+    rate: [540, 50]

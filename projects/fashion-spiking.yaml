@@ -41,5 +41,8 @@ nodes:
 editor:
   view: net
   observers:
-    Loss: {kind: plot, blocks: [net/loss.value], smoothing: 0.9}
-    Spikes: {kind: image, blocks: [net/cells.spikes], tiles: 4}
+    Loss: {kind: plot, blocks: [net/loss.value], smoothing: 0.9, dock: top, size: [400, 230]}
+    Accuracy: {kind: plot, blocks: [net/loss.accuracy], smoothing: 0.9, dock: top, size: [400, 230]}
+    Rates: {kind: histogram, blocks: [net/rates.rate], bins: 13, dock: top, size: [400, 230]}
+    Spikes: {kind: image, blocks: [net/cells.spikes], tiles: 4, size: [400, 220]}
+    Voltages: {kind: image, blocks: [net/cells.v], tiles: 4, low: -1, high: 0.2, colours: heat, size: [400, 220]}

@@ -41,3 +41,8 @@ editor:
     Spikes: {kind: spikes, blocks: [cells.spikes], last: 2000, size: [560, 380]}
     Voltages: {kind: plot, blocks: [cells.v], last: 400, indices: [0, 800]}
     Connections: {kind: connections, blocks: [synapses.matrix]}
+  positions:
+    synapses: [0, -50]
+    kinds: [0, 100]
+    cells: [340, 20]
+    rate: [600, 20]

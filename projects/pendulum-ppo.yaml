@@ -18,5 +18,5 @@ editor:
     Change of the policy: {kind: plot, blocks: [agent.kl], smoothing: 0.9}
   positions:
     world: [0, 0]
-    score: [330, -110]
-    agent: [330, 150]
+    score: [330, 190]
+    agent: [330, -30]

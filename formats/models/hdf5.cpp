@@ -144,7 +144,7 @@ class TreeReader {
     Shape shape(checked(h5_.H5Sget_simple_extent_ndims(space)));
     checked(h5_.H5Sget_simple_extent_dims(space, reinterpret_cast<Size*>(shape.data()), nullptr));
     const int kind = h5_.H5Tget_class(type);
-    if (is_optional && (!shape.empty() || (kind != integer_class && kind != float_class))) return;
+    if (is_optional && (shape != Shape(shape.size(), 1) || (kind != integer_class && kind != float_class))) return;
     if (kind != integer_class && kind != float_class && kind != string_class)
       refuse("{} holds neither numbers nor text", quoted_start(path));
     const auto count = static_cast<std::size_t>(element_count(shape));

@@ -54,14 +54,15 @@ struct Fragments {
   static constexpr int turns = ceil_div(tiles, warps);
   static constexpr int slots = Down * Across * 4;
 
+  Word lane;
   int top;
   int left;
   float sums[Down][Across][4];
 
   GANGLION_INLINE static Word tile(int turn) { return turn * warps + thread_index<Anew, Threads>() / warp_lanes; }
   GANGLION_INLINE static bool has_tile(int turn) { return tiles % warps == 0 || tile(turn) < tiles; }
-  GANGLION_INLINE static int group() { return thread_index<Anew, warp_lanes>() / 4; }
-  GANGLION_INLINE static int member() { return thread_index<Anew, 4>(); }
+  GANGLION_INLINE int group() const { return lane / 4; }
+  GANGLION_INLINE int member() const { return lane % 4; }
   GANGLION_INLINE static constexpr int down(int slot) { return slot / 4 / Across * 16 + slot % 4 / 2 * 8; }
 
   GANGLION_INLINE static constexpr int across(int slot) { return slot / 4 % Across * 8 + slot % 2; }
@@ -89,8 +90,10 @@ struct Fragments {
   }
 
   GANGLION_INLINE void multiply(A a, B b, int turn) {
-    top = tile(turn) / tiles_across * 16 * Down + group();
-    left = tile(turn) % tiles_across * 8 * Across;
+    const Word number = tile(turn);
+    lane = thread_index<Anew, warp_lanes>();
+    top = number / tiles_across * 16 * Down + group();
+    left = number % tiles_across * 8 * Across;
 #pragma unroll
     for (int slot = 0; slot < slots; ++slot) sum(slot) = 0;
     if constexpr (TensorCores && has_tf32) {

@@ -45,6 +45,8 @@ GANGLION_INLINE void reduce_rows(Add add, Put put) {
   constexpr int copies = lanes / batch;
   constexpr int chains = batch < 4 && S::terms >= 8 ? 4 / batch : 1;  // so that four sums are always in flight
   if (S::passes == 1 && S::thread() / warp_lanes * warp_lanes >= S::share * S::lanes) return;
+  const int top = S::row(0);
+  const int left = S::column(0);
 #pragma unroll(InSlots ? S::passes : 1)
   for (int first = 0; first < S::passes; first += batch) {
     T totals[chains][batch];
@@ -58,7 +60,7 @@ GANGLION_INLINE void reduce_rows(Add add, Put put) {
         const int pass = first + i % batch;
         T& total = totals[i / batch][i % batch];
         if (pass < S::passes && term < S::terms && S::has_column(term) && (InSlots || S::has_row(pass)))
-          total = add(total, pass, term, S::row(pass), S::column(term));
+          total = add(total, pass, term, top + pass * S::groups, left + term * S::lanes);
       }
     }
 #pragma unroll
@@ -75,13 +77,15 @@ template <class S, class T, bool InSlots, class Add, class Put>
 GANGLION_INLINE void reduce_columns(Add add, Put put) {
   constexpr int together = S::lanes < warp_lanes ? warp_lanes : S::lanes;
   const int partial = S::shard() * (S::threads / together) + S::thread() / together;
+  const int top = S::row(0);
+  const int left = S::column(0);
 #pragma unroll(InSlots ? S::terms : 4)
   for (int term = 0; term < S::terms; ++term) {
     T total = empty_total<T>;
 #pragma unroll(InSlots ? S::passes : 8)
     for (int pass = 0; pass < S::passes; ++pass) {
       if (S::has_row(pass) && (InSlots || S::has_column(term)))
-        total = add(total, pass, term, S::row(pass), S::column(term));
+        total = add(total, pass, term, top + pass * S::groups, left + term * S::lanes);
     }
 #pragma unroll
     for (int gap = warp_lanes / 2; gap >= S::lanes; gap /= 2) total = join(total, __shfl_xor_sync(~0U, total, gap));

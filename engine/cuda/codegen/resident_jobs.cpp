@@ -37,8 +37,8 @@ void for_each_slot(Code& code, const ThreadLayout& layout, const Code& statement
     code.declare("const int", "pass", has_whole_rows ? "first / S::terms + e / S::terms" : "slot / S::terms");
     code.declare("const int", "term", has_whole_rows ? "e % S::terms" : "slot % S::terms");
     code.if_divergent("slot < S::slots && S::has_row(pass) && S::has_column(term)", [&] {
-      code.declare("const int", layout.is_transposed ? "column" : "row", "S::row(pass)");
-      code.declare("const int", layout.is_transposed ? "row" : "column", "S::column(term)");
+      code.declare("const int", layout.is_transposed ? "column" : "row", "top + pass * S::groups");
+      code.declare("const int", layout.is_transposed ? "row" : "column", "left + term * S::lanes");
       code.append(statements);
     });
   });
@@ -198,6 +198,8 @@ void ResidentJobWriter::write_elements(Code& code, const Job& job) const {
 
   code.alias("S", thread_layout_type(layout, is_seldom_run_));
   code.if_divergent("S::has_row(0)", [&] {
+    code.declare("const int", "top", "S::row(0)");
+    code.declare("const int", "left", "S::column(0)");
     code.for_each(
         {.counter = "first", .end = "S::slots", .step = batch, .unroll = transfers.must_unroll ? Loop::fully : 1}, [&] {
           code.append(transfers.declarations);
