@@ -84,10 +84,16 @@ std::string remark_on(const Revision& revision, const std::string& node) {
 }
 
 std::string heading_comment(const Revision& revision) {
+  constexpr std::size_t shortest_wrapped_line = 70;
   std::string text;
+  bool was_wrapped = false;
   for (std::string_view rest = revision.project.source(); rest.starts_with('#');) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
-    text.append(text.empty() ? "" : "\n").append(trimmed(line.substr(1)));
+    const std::string_view words = trimmed(line.substr(1));
+    // The panel wraps prose at its own width. Commands, which are indented, and the items of a list keep their lines.
+    const bool is_prose = !words.empty() && !line.starts_with("#  ") && !words.starts_with("- ");
+    text.append(text.empty() ? "" : was_wrapped && is_prose ? " " : "\n").append(words);
+    was_wrapped = is_prose && line.size() >= shortest_wrapped_line;
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
   }
   return text;

@@ -157,8 +157,8 @@ void paint_tiles(QPainter& painter, const Frame& frame, const Sight& sight, bool
   if (frame.is_preview) return;
   if (!pointed.isEmpty()) return paint_remark(painter, footer, pointed, true);
   const QString size = QString("%1×%2").arg(tiling.height).arg(tiling.width);
-  const QString extent = is_single         ? QString("copy %1 of %2").arg(tiling.first).arg(tiling.all)
-                         : tiling.all == 1 ? size
+  const QString extent = tiling.all == 1 ? size
+                         : is_single     ? QString("copy %1 of %2").arg(tiling.first).arg(tiling.all)
                          : tiling.count == tiling.all
                              ? QString("%1 tiles, %2").arg(tiling.all).arg(size)
                              : QString("%1 of %2, %3").arg(tiling.count).arg(qt(with_commas(tiling.all)), size);

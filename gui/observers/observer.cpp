@@ -21,7 +21,7 @@ void read_into(Observer& observer, const yaml::Value& description, const Model& 
   const std::string typed = name != nullptr ? name->text : "";
   const ObserverKind* kind = observer.kind = find_named(observer_kinds(), typed);
   if (kind == nullptr) refuse("unknown kind of observer '{}'.{}", typed, suggest(typed, names_of(observer_kinds())));
-  observer.blocks = editing::words_of(description.find("blocks"));
+  observer.blocks = observer.written = editing::words_of(description.find("blocks"));
   for (const Property& option : kind->options) {
     if (const yaml::Value* value = description.find(option.name)) {
       observer.options.set(option.name, option.parse(*value), true, 0);
@@ -32,15 +32,16 @@ void read_into(Observer& observer, const yaml::Value& description, const Model& 
   if (observer.blocks.size() < kind->least_blocks) refuse("it needs a block under 'blocks'");
   if (observer.blocks.size() > kind->most_blocks)
     refuse("this kind shows at most {}", counted(static_cast<std::int64_t>(kind->most_blocks), "block"));
-  for (const std::string& address : observer.blocks) {
+  for (std::string& address : observer.blocks) {
     const auto node = model.graph.by_address.find(editing::node_of(address));
     if (node != model.graph.by_address.end() && !model.nodes[node->second].built)
       refuse("it waits for the problems at or before '{}' to be mended", node->first);
-    if (!kind->suits(model.blocks[model.block_at(address)], model))
-      refuse("this kind of observer cannot show '{}'", address);
-    if (live::is_too_large_to_observe(*model.find_block(address)))
-      refuse("'{}' is too large to show; observe '{}.matrix' instead", address, node->first);
-    if (observer.options.has("indices")) check_indices(observer.options.sizes("indices"), *model.find_block(address));
+    const Block& block = model.blocks[model.block_at(address)];
+    if (!kind->suits(block, model)) refuse("this kind of observer cannot show '{}'", address);
+    if (live::is_too_large_to_observe(block))
+      refuse("'{}' is too large to show; observe '{}.matrix' instead", address, editing::node_of(block.address));
+    if (observer.options.has("indices")) check_indices(observer.options.sizes("indices"), block);
+    address = block.address;  // a group's output is a block of one of its nodes
   }
 }
 
@@ -71,7 +72,12 @@ yaml::Value describe_observer(const ObserverKind& kind, const std::vector<std::s
 }
 
 Observer preview_of(const std::string& block, const Model& model) {
-  const Block* found = model.find_block(block);
+  const Block* found = nullptr;
+  try {
+    found = &model.blocks[model.block_at(block)];
+  } catch (const InputError&) {
+    // The observer reports it.
+  }
   const auto suits = [&](const char* kind) { return find_named(observer_kinds(), kind)->suits(*found, model); };
   const char* kind = found == nullptr || found->size() == 1 ? "plot"
                      : suits("picture")                     ? "picture"
@@ -100,10 +106,10 @@ live::Watch Observer::watch() const {
   return watch;
 }
 
-std::vector<std::string> Observer::history_names() const {
-  if (!options.has("indices")) return blocks;
+std::vector<std::string> Observer::names_in(const std::vector<std::string>& addresses) const {
+  if (!options.has("indices")) return addresses;
   std::vector<std::string> names;
-  for (const std::string& address : blocks) {
+  for (const std::string& address : addresses) {
     for (const std::int64_t index : options.sizes("indices")) names.push_back(live::name_of_value(address, index));
   }
   return names;

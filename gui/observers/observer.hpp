@@ -15,13 +15,18 @@ struct ObserverKind;
 struct Observer {
   const ObserverKind* kind = nullptr;
   std::vector<std::string> blocks;
+  std::vector<std::string> written;  // the same as the user names them, perhaps as outputs of a group
   Properties options;
   std::string problem;  // why it cannot be shown
 
   live::Watch watch() const;
 
   // In a snapshot: one for each block, or else for each of the `indices` in each block.
-  std::vector<std::string> history_names() const;
+  std::vector<std::string> history_names() const { return names_in(blocks); }
+  std::vector<std::string> history_labels() const { return names_in(written); }
+
+ private:
+  std::vector<std::string> names_in(const std::vector<std::string>& addresses) const;
 };
 
 // What an observer has to show at one moment.

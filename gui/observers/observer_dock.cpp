@@ -44,7 +44,7 @@ void ObserverDock::describe(const yaml::Value& description) {
   description_ = description;
   sight_.model = document_.revision()->model;
   sight_.observer = read_observer(description, *sight_.model);
-  titleBarWidget()->setToolTip(as_tip(qt(yaml::to_flow_text(editing::list_of(sight_.observer.blocks)))));
+  titleBarWidget()->setToolTip(as_tip(qt(yaml::to_flow_text(editing::list_of(sight_.observer.written)))));
   if (const ObserverKind* kind = sight_.observer.kind; kind != before) {
     delete std::exchange(own_, kind != nullptr && kind->make_widget != nullptr ? kind->make_widget() : nullptr);
     if (own_ != nullptr) pages_->addWidget(own_);

@@ -109,15 +109,22 @@ void ObserverDocks::place_docks(const yaml::Value& places) {
       heights.append(size.y());
     }
   }
-  // A row's widths are shares of the room that it has.
+  // A row's widths are shares of the room that it has, and it is as tall as the tallest in it.
   const auto is_in_bottom_row = [&](qsizetype index) {
     return window_.dockWidgetArea(docked[index]) == Qt::BottomDockWidgetArea;
   };
   int total = 0;
-  for (qsizetype index = 0; index < docked.size(); ++index) total += is_in_bottom_row(index) ? widths[index] : 0;
+  int tallest = 0;
   for (qsizetype index = 0; index < docked.size(); ++index) {
-    if (is_in_bottom_row(index))
+    if (!is_in_bottom_row(index)) continue;
+    total += widths[index];
+    tallest = std::max(tallest, heights[index]);
+  }
+  for (qsizetype index = 0; index < docked.size(); ++index) {
+    if (is_in_bottom_row(index)) {
       widths[index] = std::max(1, widths[index] * window_.centralWidget()->width() / std::max(total, 1));
+      heights[index] = tallest;
+    }
     heights[index] = std::clamp(heights[index], 1, std::max(1, window_.height() / 2));
     docked[index]->raise();
   }

@@ -26,8 +26,8 @@ void offer_joining(QMenu& menu, Document& document, const Block& block) {
         !observer.kind->suits(block, model) || std::ranges::count(observer.blocks, block.address) > 0) {
       continue;
     }
-    observer.blocks.push_back(block.address);
-    menu.addAction(as_menu_text("Add to " + qt(entry.key)), [&document, name = entry.key, blocks = observer.blocks] {
+    observer.written.push_back(block.address);
+    menu.addAction(as_menu_text("Add to " + qt(entry.key)), [&document, name = entry.key, blocks = observer.written] {
       document.edit("Add to observer", [&](editing::Draft& draft) {
         observer_entry(draft, name).value.set("blocks", editing::list_of(blocks));
       });

@@ -49,8 +49,11 @@ std::vector<Sample> samples_of(const live::History& history, int curve, const Pr
 
 std::vector<Curve> curves_of(const Sight& sight) {
   std::vector<Curve> curves;
-  for (const std::string& name : sight.observer.history_names()) {
-    const live::History* history = sight.history(name);
+  const std::vector<std::string> labels = sight.observer.history_labels();
+  auto label = labels.begin();
+  for (const std::string& history_name : sight.observer.history_names()) {
+    const std::string& name = *label++;
+    const live::History* history = sight.history(history_name);
     for (int curve = 0; history != nullptr && curve < std::min(history->curves(), sight.options().integer("values"));
          ++curve) {
       curves.push_back({history->width() == 1 ? name : fmt::format("{}[{}]", name, curve),
@@ -99,7 +102,7 @@ std::pair<Axis, Axis> axes_of(const std::vector<Curve>& curves, const Properties
 }
 
 // A pixel's column at a time, which bounds the cost.
-void paint_curve(QPainter& painter, const Chart& chart, const Curve& curve, const QColor& colour) {
+void paint_curve(QPainter& painter, const Chart& chart, const Curve& curve, const QColor& colour, double band_alpha) {
   QList<QLineF> lines;
   QList<QLineF> unsmoothed;  // in place of the band, where steps are wider than pixels
   bool is_joined = false;
@@ -124,7 +127,7 @@ void paint_curve(QPainter& painter, const Chart& chart, const Curve& curve, cons
       unsmoothed.append({is_joined && !unsmoothed.isEmpty() ? unsmoothed.back().p2() : raw, raw});
     } else {
       painter.fillRect(QRectF(left, top, width, std::max(chart.y(joined.least), point.y()) - top),
-                       with_alpha(colour, 0.28));
+                       with_alpha(colour, band_alpha));
     }
     lines.append({is_joined ? lines.back().p2() : point - QPointF(1, 0), point});
     is_joined = true;
@@ -188,8 +191,10 @@ void paint_plot(QPainter& painter, const Frame& frame, const Sight& sight) {
                        number_text(is_pointed_at ? sample_at(curve, step).mean : curve.latest));
   }
   painter.setClipRect(chart.area().adjusted(0, -1, 1, 1), Qt::IntersectClip);
+  // Where every step is shown as it was, the band is the line itself, and a spike must not fade above its pixel's mean.
+  const bool is_exact = sight.options().has("last") && sight.options().precise_number("smoothing") == 0;
   for (int index = 0; index < std::ssize(curves); ++index)
-    paint_curve(painter, chart, curves[index], theme().series(index));
+    paint_curve(painter, chart, curves[index], theme().series(index), is_exact ? 1 : 0.28);
   if (!is_pointed_at) return;
   painter.fillRect(QRectF(frame.cursor->x(), chart.area().top(), 1, chart.area().height()), theme().faint);
   paint_remark(painter, {chart.area().topLeft(), QSizeF(chart.area().width() - 4, line_height)},
