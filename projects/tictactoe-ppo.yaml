@@ -8,7 +8,7 @@ seed: 1
 steps: 8000
 nodes:
   world: {type: TicTacToe, copies: 64, drawn: 1, inputs: agent}
-  agent: {type: PPO, inputs: world, steps: 16, rate: 0.003, schedule: linear, entropy_weight: 0.05, normalize_observations: false, normalize_rewards: false}
+  agent: {type: PPO, inputs: world, steps: 16, rate: 0.003, schedule: linear, entropy_weight: 0.2, normalize_observations: false, normalize_rewards: false}
   score: {type: EpisodeAverage, inputs: [world.reward, world.done]}
 editor:
   pinned: [agent.rate]

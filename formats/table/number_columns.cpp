@@ -72,6 +72,17 @@ NumberColumns from_header_alone(std::string_view line, const ColumnNames& requir
   return result;
 }
 
+// A header that is one name short is shifted to the right, as R needs. Only numbers that count the rows show that to be
+// right.
+bool may_lack_a_name(const TableProfile& profile) {
+  if (!profile.table().names()[0].empty() || profile.numbers(0) == 0) return false;
+  const double first = profile.peek_number(0, 0) == 1 ? 1 : 0;
+  for (std::size_t row = 0; row < profile.table().rows(); ++row) {
+    if (profile.peek_number(row, 0) != first + static_cast<double>(row)) return true;
+  }
+  return false;
+}
+
 void read_labels(const Table& table, std::size_t column, const std::string& name, NumberColumns& result) {
   std::map<std::string_view, std::size_t> places;
   for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -118,8 +129,14 @@ NumberColumns read_number_columns(const std::filesystem::path& path, const Colum
   options.keeps_rows = true;
   const Table table(std::move(bytes), options);
   if (table.names().empty()) refuse("its first line must name the columns, as in '{}'", fmt::join(required, ","));
+  options.use = TableUse::test;  // so errors offer none of a Dataset's keys
   TableProfile profile(table, options);
   NumberColumns result{.warnings = table.warnings()};
+  if (may_lack_a_name(profile)) {
+    result.warnings.emplace_back(
+        "its first column has no name, so it is left out as an index; if the header lacks another column's name, add "
+        "that, and else name this one 'index'");
+  }
   for (const auto& [name, column] : match_names(table.names(), required, optional)) {
     if (name == labelled) {
       read_labels(table, column, name, result);

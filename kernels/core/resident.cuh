@@ -36,11 +36,14 @@ struct ThreadLayout {
   GANGLION_INLINE static int row(int pass) { return shard() * share + own_row(pass); }
   GANGLION_INLINE static int column(int term) { return term * Lanes + lane(); }
 
-  // The first halves of these tests are settled at compile time, for all but the last pass and term.
+  // Of a pass or a term that exists. These are settled at compile time for all but the last, if the loop unrolls.
   GANGLION_INLINE static bool has_row(int pass) {
-    return ((pass + 1) * groups <= share || own_row(pass) < share) && (Rows % Shards == 0 || row(pass) < Rows);
+    return (share % groups == 0 || (pass + 1) * groups <= share || own_row(pass) < share) &&
+           (Rows % Shards == 0 || row(pass) < Rows);
   }
-  GANGLION_INLINE static bool has_column(int term) { return (term + 1) * Lanes <= Columns || column(term) < Columns; }
+  GANGLION_INLINE static bool has_column(int term) {
+    return Columns % Lanes == 0 || (term + 1) * Lanes <= Columns || column(term) < Columns;
+  }
   GANGLION_INLINE static bool has(int slot) {
     return slot < slots && has_row(slot / terms) && has_column(slot % terms);
   }

@@ -181,7 +181,10 @@ void Operations::assemble(const Term& term, const std::vector<Argument>& argumen
     for (int index = 0; index < count; ++index) ++covered[first + index * step];
   }
   const bool tiles = std::ranges::all_of(covered, [](int count) { return count == 1; });
-  if (!tiles) steps_.emplace_back([block = storage_.block(result.view.block)](Commands& each) { each.clear(block); });
+  // A block that is only written piece by piece counts as lasting, and is then filled even if nothing reads it.
+  constexpr std::size_t few_pieces = 4;
+  if (!tiles || parts.size() > few_pieces)
+    steps_.emplace_back([block = storage_.block(result.view.block)](Commands& each) { each.clear(block); });
   for (std::size_t i = 0; i < parts.size(); ++i)
     assign(*arguments[i].place, parts[i], tiles ? Access::write : Access::add);
 }

@@ -53,6 +53,16 @@ class SpikeFile(SpikingTest):
             self.project(f"cells: {{type: SpikeFile, file: {file}, {keys}}}")
             self.assertEqual(self.spike_steps("cells.spikes", 40), wanted, file)
 
+    def test_a_header_that_may_lack_a_name_gets_a_warning(self):
+        for text, warns in (
+            ("step,neuron\n5,1,0\n6,2,1\n", True),
+            ("step,neuron\n1,5,0\n2,6,1\n", False),
+            (",step,neuron\n0,5,0\n1,6,1\n", False),
+            ("index,step,neuron\n7,5,0\n3,6,1\n", False),
+        ):
+            self.playing(text, "units: 3")
+            self.assertEqual("first column has no name" in self.succeed("check", "p.yaml").stderr, warns, text)
+
     def test_errors_name_the_line(self):
         for text, keys, message in (
             ("step,neuron\n1,0\n0,1\n", "", "line 3: 'step' is 0, but a step is a whole number from 1"),
@@ -64,6 +74,7 @@ class SpikeFile(SpikingTest):
             ("step,neuron\n1,0\n", "batch: 2", "it needs a column 'row'"),
             ("step,neuron\n4,1\n2,1\n4,1\n", "", "line 4: it repeats the spike of line 2"),
             ("step,neuron\n1,0\n2,\n", "", "line 3"),
+            ("step,neuron\n5 ms,0\n", "", "'5 ms' is not a number; mend it\n"),
             ("time,neuron\n1,0\n", "", "it needs a column 'step'"),
             ("step,neuron,block\n1,0,a.s\n1,0,b.s\n", "", "choose one with 'block'"),
             ("step,neuron,block\n1,0,a.s\n", "block: b.s", "no spike of the block 'b.s'"),

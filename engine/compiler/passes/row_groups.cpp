@@ -53,7 +53,7 @@ class RowGrouper {
   // Each tile would wait for device memory. Gathered beforehand, its rows are fetched while the tile before is at work.
   bool gathers_few_columns(const Command& command, int rows) const {
     constexpr int few_columns = 16;
-    return command.launch() != nullptr && command.columns <= few_columns &&
+    return command.is_by_element() && command.columns <= few_columns &&
            std::ranges::any_of(command.operands, [&](const Operand& operand) {
              return operand.reach == Reach::anywhere && !operand.is_strided && !operand.writes() &&
                     blocks_[operand.block].size() >= rows;

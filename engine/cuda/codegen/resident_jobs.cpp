@@ -32,11 +32,12 @@ void for_each_slot(Code& code, const ThreadLayout& layout, const Code& statement
   if (statements.empty()) return;
   const int batch = batch_of(layout);
   const bool has_whole_rows = batch % layout.terms() == 0;
+  const std::string within = layout.slots() % batch == 0 ? "" : "slot < S::slots && ";
   code.for_each({.counter = "e", .end = std::to_string(batch), .unroll = Loop::fully}, [&] {
     code.declare("const int", "slot", "first + e");
     code.declare("const int", "pass", has_whole_rows ? "first / S::terms + e / S::terms" : "slot / S::terms");
     code.declare("const int", "term", has_whole_rows ? "e % S::terms" : "slot % S::terms");
-    code.if_divergent("slot < S::slots && S::has_row(pass) && S::has_column(term)", [&] {
+    code.if_divergent(within + "S::has_row(pass) && S::has_column(term)", [&] {
       code.declare("const int", layout.is_transposed ? "column" : "row", "top + pass * S::groups");
       code.declare("const int", layout.is_transposed ? "row" : "column", "left + term * S::lanes");
       code.append(statements);
