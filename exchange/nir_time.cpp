@@ -19,6 +19,24 @@ class CycleSearch {
     return closing_;
   }
 
+  // After `run`: the nodes at which it has closed a cycle that can also be entered elsewhere.
+  std::set<std::string> arbitrary_entries() const {
+    std::multimap<std::string_view, std::string_view> targets;
+    for (const nir::Edge& edge : graph_.edges) targets.emplace(edge.from, edge.to);
+    std::set<std::string> arbitrary;
+    for (const auto& [entry, returning] : returning_) {
+      std::set<std::string_view> reached{entry};
+      for (std::vector<std::string_view> open(roots_.begin(), roots_.end()); !open.empty();) {
+        const std::string_view name = open.back();
+        open.pop_back();
+        if (!reached.insert(name).second) continue;
+        if (returning.contains(name)) arbitrary.insert(entry);
+        for (auto [each, end] = targets.equal_range(name); each != end; ++each) open.push_back(each->second);
+      }
+    }
+    return arbitrary;
+  }
+
  private:
   void visit(const std::string& name) {
     if (!seen_.insert(name).second) return;
@@ -27,6 +45,7 @@ class CycleSearch {
       if (holds_back(graph_.nodes.at(target), dt_)) {
         roots_.push_back(target);
       } else if (path_.contains(target)) {
+        returning_[target].insert(name);
         closing_.insert(before_its_weights({name, target}));
       } else {
         visit(target);
@@ -50,6 +69,7 @@ class CycleSearch {
   std::set<std::string> seen_;
   std::set<std::string> path_;
   std::set<nir::Edge> closing_;
+  std::map<std::string, std::set<std::string, std::less<>>> returning_;  // for a node, those that lead back to it
 };
 
 }  // namespace
@@ -72,5 +92,11 @@ bool holds_back(const nir::Node& node, double dt) {
 }
 
 std::set<nir::Edge> closing_edges(const nir::Graph& graph, double dt) { return CycleSearch(graph, dt).run(); }
+
+std::set<std::string> ambiguous_cycles(const nir::Graph& graph, double dt) {
+  CycleSearch search(graph, dt);
+  search.run();
+  return search.arbitrary_entries();
+}
 
 }  // namespace ganglion::exchange

@@ -23,4 +23,8 @@ bool holds_back(const nir::Node& node, double dt);
 // NIR's cycles need no Delay. These edges close those that have none, and carry the value of the step before.
 std::set<nir::Edge> closing_edges(const nir::Graph& graph, double dt);
 
+// If such a cycle can be entered at several nodes, programs differ in which edge is late. This gives, for each of them,
+// the node at which `closing_edges` lets it start.
+std::set<std::string> ambiguous_cycles(const nir::Graph& graph, double dt);
+
 }  // namespace ganglion::exchange

@@ -225,6 +225,8 @@ std::string EquationsText::finish(const std::string& hint, const std::vector<std
     std::ranges::transform(names, std::back_inserter(list.items), &Value::scalar);
     return list;
   };
+  // An export needs it even where the code does not, to turn steps of delay back into seconds.
+  time_step();
   std::vector<Setting> settings{{"sequences", list_of(input_names_)}};
   for (const Setting& each :
        {Setting("constants", constants_), Setting("weights", weights_), Setting("state", states_)}) {

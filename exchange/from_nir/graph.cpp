@@ -30,6 +30,12 @@ class NirImport {
     check_edges();
     choose_time_step();
     closing_ = closing_edges(graph_, dt_);
+    for (const std::string& name : ambiguous_cycles(graph_, dt_)) {
+      blueprint_.warn(fmt::format(
+          "a cycle has several entries and no Delay, so what returns to {} comes a step late; other programs may "
+          "choose another place",
+          quoted_start(name)));
+    }
     blueprint_.has_sequences = true;
     add_data(inputs);
     for (const NodeNames& members : components()) {

@@ -65,16 +65,13 @@ class NirExport {
       inputs_[id] = builder_.add_input(model_.blocks[id].address, sample_of(id, timing_of(id, Timing::held)));
     for (const BlockId id : outputs) add_output(id);
     builder_.connect();
+    number_inputs();
     run_.require_trained(nodes_, "export");
 
     if (imported_steps_.size() > 1 && !request_.dt)
       refuse("its nodes differ in '{}'; say with --dt how long a step is", step_constant);
     const std::optional<double> dt = request_.dt || imported_steps_.empty() ? request_.dt : *imported_steps_.begin();
     const nir::Graph graph = builder_.finish(dt);
-    for (const auto& [id, input] : inputs_) {
-      if (graph.targets_of(input.nodes[0]).empty())
-        refuse("the outputs do not depend on '{}'", model_.blocks[id].address);
-    }
     if (!dt) warnings_.insert(fmt::format("a step stands for {} s in the model; --dt sets another time", *graph.dt));
     for (const std::string& note : file.replace(nir::to_bytes(graph))) warnings_.insert(note);
     return {warnings_.begin(), warnings_.end()};
@@ -87,6 +84,20 @@ class NirExport {
     if (!outputs.empty()) return outputs;
     for (const Answer& answer : choose_outputs(model_, request_.outputs).results) outputs.push_back(answer.block);
     return outputs;
+  }
+
+  // Those that the request names come first, in its order. The others follow in the order of the project.
+  void number_inputs() {
+    std::map<std::tuple<std::ptrdiff_t, NodeId, BlockId>, std::string> ranked;
+    for (const auto& [id, input] : inputs_) {
+      if (!builder_.is_read(input.nodes[0])) refuse("the outputs do not depend on '{}'", model_.blocks[id].address);
+      const auto named =
+          std::ranges::find(request_.inputs, id, [&](const std::string& address) { return model_.block_at(address); });
+      ranked[{named - request_.inputs.begin(), model_.owner_of(id), id}] = input.nodes[0];
+    }
+    std::vector<std::string> order;
+    for (const auto& [rank, name] : ranked) order.push_back(name);
+    builder_.number_inputs(order);
   }
 
   void find_time_steps(const std::vector<BlockId>& outputs) {

@@ -140,6 +140,8 @@ const Form& Forms::next_of(int state) {
   return spelled_.at(id);
 }
 
+const Form& Forms::newest_in(int queue) { return of(terms_[system_.states[queue].next.id].inputs[0]); }
+
 const Form& Forms::of(TermId id) {
   if (forms_.contains(id)) return forms_.at(id);
   for (int state = 0; state < std::ssize(system_.states); ++state) {
@@ -220,12 +222,8 @@ Form Forms::from_queue(const Term& term) {
     if (found != 1) return unknown(moves_values);
   }
   single.erase(single.begin() + 1);
-  const Form newest = of(terms_[system_.states[queue.index].next.id].inputs[0]);
-  return added({.kind = Atom::Kind::delayed,
-                .index = queue.index,
-                .shape = single,
-                .operand = newest,
-                .values = Pattern(std::move(steps))});
+  return added(
+      {.kind = Atom::Kind::delayed, .index = queue.index, .shape = single, .values = Pattern(std::move(steps))});
 }
 
 Form Forms::of_product(const Term& term) {

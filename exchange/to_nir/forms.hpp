@@ -47,7 +47,7 @@ struct Atom {
     fresh,    // the same, as the time step leaves it
     test,     // whether `operand` is above 0
     product,  // of `operand` and the matrix that the term `index` is, plus `values`
-    delayed,  // `operand`, as many steps ago as `values` says
+    delayed,  // what entered the queue `index` as many steps ago as `values` says
     unknown,
   };
 
@@ -69,6 +69,9 @@ class Forms {
   // The next value of a state that remembers itself is an atom, so the form keeps the structure of the text.
   const Form& of(equations::TermId id);
   const Form& next_of(int state);  // spelled out
+
+  // What a time step puts into a queue. It is no part of a delayed atom, since on a cycle it depends on that atom.
+  const Form& newest_in(int queue);
 
   AtomId old(int state);
   const Atom& operator[](AtomId id) const { return atoms_[id]; }

@@ -150,6 +150,20 @@ void GraphBuilder::connect() {
   }
 }
 
+void GraphBuilder::number_inputs(const std::vector<std::string>& order) {
+  const std::vector<std::string> names = graph_.nodes_of_type("Input");
+  std::map<std::string, std::string> renamed;
+  std::map<std::string, std::pair<nir::Node, Part>> inputs;
+  for (std::size_t index = 0; index < order.size(); ++index) {
+    renamed[order[index]] = names[index];
+    inputs[names[index]] = {graph_.nodes.at(order[index]), parts_.at(order[index])};
+  }
+  for (const auto& [name, input] : inputs) std::tie(graph_.nodes[name], parts_[name]) = input;
+  for (nir::Edge& edge : graph_.edges) {
+    if (renamed.contains(edge.from)) edge.from = renamed.at(edge.from);
+  }
+}
+
 // Empty unless the source has weights that serve one target alone, and the values are alike within each of its maps.
 std::optional<Pattern> GraphBuilder::for_each_filter(const std::string& source, const Pattern& values) const {
   if (!graph_.nodes.at(source).parameters.contains("weight") || graph_.targets_of(source).size() != 1)
@@ -223,7 +237,7 @@ void GraphBuilder::drop_closing_delays() {
     bypass(name);
     const bool has_no_twins = std::set(graph_.edges.begin(), graph_.edges.end()).size() == graph_.edges.size();
     const bool keeps_others = std::ranges::none_of(closing, [&](const nir::Edge& edge) { return edge.to == name; });
-    if (has_no_twins && keeps_others && closing_edges(graph_, 1) == wanted) {
+    if (has_no_twins && keeps_others && closing_edges(graph_, 1) == wanted && ambiguous_cycles(graph_, 1).empty()) {
       closing = wanted;
       graph_.nodes.erase(name);
     } else {

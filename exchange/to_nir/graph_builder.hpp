@@ -59,6 +59,10 @@ class GraphBuilder {
   Sum scaled(const std::string& hint, const Sum& sum, const Pattern& factor, const Shape& shape, bool may_fold);
 
   void connect();  // which asks for every input
+  bool is_read(const std::string& name) const { return !graph_.targets_of(name).empty(); }
+
+  // Renames the inputs, which got their numbers as they were found. The list holds each of them once.
+  void number_inputs(const std::vector<std::string>& order);
   nir::Graph finish(std::optional<double> dt);
 
  private:

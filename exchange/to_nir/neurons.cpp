@@ -108,7 +108,7 @@ Sum Neurons::of_atom(AtomId id) {
     case Kind::test: return of_test(id);
     case Kind::delayed:
       return builder_.add_delay(setting_.name + (system_.states.size() > 1 ? "_delay" : ""), atom.values,
-                                sample_of(atom.shape), feed_of(atom.operand, sample_of(atom.shape)));
+                                sample_of(atom.shape), feed_of(forms_.newest_in(atom.index), sample_of(atom.shape)));
     default: return of_state(atom);
   }
 }

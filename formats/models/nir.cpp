@@ -55,6 +55,9 @@ class GraphReader {
     Node node{type_at(path), {}};
     for (const std::string& key : names_in(path)) {
       const auto found = datasets_.find(path + key);
+      // A parameter that has a default would silently get it. The shapes of the ports follow from the graph.
+      if (found == datasets_.end() && key != "metadata" && key != "input_type" && key != "output_type")
+        refuse("{} is a group, and a parameter must be an array", quoted_start(path + key));
       if (found != datasets_.end() && key != "type") node.parameters[key] = std::move(found->second);
     }
     if (!graph_.nodes.try_emplace(name, std::move(node)).second) refuse("two nodes are named {}", quoted_start(name));

@@ -82,13 +82,27 @@ def node_step(node, x, state, dt):
     return neuron_step(node, x, state, dt)
 
 
+def steps_from(starts, edges):
+    """How many edges lie between the starts and each node that they reach."""
+    steps, queue = dict.fromkeys(starts, 0), list(starts)
+    for name in queue:
+        for target in {b for a, b in edges if a == name} - steps.keys():
+            steps[target] = steps[name] + 1
+            queue.append(target)
+    return steps
+
+
 def simulate(graph, inputs, dt=DT, late=()):
     """Inputs and outputs are [batch, time, ...], in the order of their names.
 
     The edges in `late` carry the value of the step before, and so do those from neurons to their own recurrent weights.
+    In any other cycle without a Delay, it is the edge that leads back towards the input.
     """
     nodes, edges = flat(graph)
     late = {*late, *((a, b) for a, b in edges if (b, a) in edges and hasattr(nodes[b], "weight"))}
+    instant = [(a, b) for a, b in edges if (a, b) not in late and not isinstance(nodes[b], nir.Delay)]
+    depth = steps_from(graph.inputs, edges)
+    late |= {(a, b) for a, b in instant if depth[b] <= depth[a] and a in steps_from([b], instant)}
     given = dict(zip(sorted(graph.inputs), inputs, strict=True))
     batch, steps = inputs[0].shape[:2]
     history = {name: [] for name in nodes}

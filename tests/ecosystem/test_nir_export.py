@@ -80,6 +80,14 @@ class Export(ExportTest):
             with self.subTest(code):
                 self.check({"it": cell(code, states)})
 
+    def test_inputs_have_the_order_of_the_project_or_of_the_command(self):
+        source = {"type": "Dataset", "random_rows": 3, "shape": [STEPS, 6], "batch": 1}
+        neurons = cell(LEAKY.replace("+ x", "+ y + 2 * x"), inputs={"y": "a", "x": "b"})
+        project = self.project({"b": source, "a": source, "result": neurons})
+        for words, order in ([], "ba"), (["--input=a.features", "--input=b.features"], "ab"):
+            nodes = self.exported(project, *words).nodes
+            self.assertEqual("".join(nodes[name].metadata["block"][0] for name in ("input", "input_2")), order)
+
     def test_derivatives_by_each_method(self):
         for method in "euler", "rk4", "exponential_euler":
             with self.subTest(method):
@@ -170,7 +178,7 @@ class Refusals(ExportTest):
             ("fires when 'v' falls", LEAKY.replace("v - 1", "1 - v"), "v"),
             ("reset to a fixed voltage", LEAKY.replace("s, 0", "s, v / 2"), "v"),
             ("give only their spikes", LEAKY + "; s = v", "v"),
-            ("moves or adds up values", LEAKY.replace("+ x", "+ roll(x, 1)"), "v"),
+            ("moves or adds up values", LEAKY.replace("+ x", "+ roll(x, 1, axis=1)"), "v"),
             ("refractory period", "v = where(n > 0, 0, 0.9 * v + x); s = v > 1; n = where(s, 3, n - 1)", "v n"),
         ):
             self.refuse_export(message, {"it": cell(code, states)})

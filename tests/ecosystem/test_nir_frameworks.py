@@ -9,9 +9,13 @@ from nir_reference import NirTest
 
 HAS_BOTH = all(importlib.util.find_spec(name) for name in ("snntorch", "norse"))
 if HAS_BOTH:
+    import torch
+
+    # Norse 1.1 compiles some functions with this, which PyTorch has dropped. They give the same results without it.
+    if not hasattr(torch.jit, "script"):
+        torch.jit.script = lambda function: function
     import norse.torch as norse
     import snntorch
-    import torch
     from snntorch.export_nir import export_to_nir
     from snntorch.import_nir import import_from_nir
 
@@ -43,7 +47,7 @@ class Frameworks(NirTest):
                     "beta": each(0.6, 0.95),
                     "threshold": each(0.5, 1),
                     "reset_mechanism": "zero",
-                    "reset_delay": False,
+                    "reset_delay": kind == "RSynaptic",
                 }
                 settings |= {"alpha": each(0.3, 0.6)} if "Synaptic" in kind else {}
                 settings |= {"linear_features": 20} if kind.startswith("R") else {}
@@ -52,9 +56,15 @@ class Frameworks(NirTest):
                 )
                 graph = export_to_nir(net, torch.zeros(1, 12), ignore_dims=[0])
                 net[1].reset_mem()
-                self.assert_agree(
-                    self.imported(graph, [self.x])[0], through_time(lambda x, _, net=net: (net(x), None), self.x)
-                )
+
+                def step(x, _, net=net):
+                    spikes = net(x)
+                    # snnTorch 1.0's RSynaptic raises a TypeError without its reset_delay, so we reset it at once here.
+                    if net[1].reset_delay:
+                        net[1].mem = net[1].mem * (1 - spikes)
+                    return spikes, None
+
+                self.assert_agree(self.imported(graph, [self.x])[0], through_time(step, self.x))
 
     def test_from_norse(self):
         def each(low, high):

@@ -90,6 +90,15 @@ class Import(GraphTest):
     def test_another_time_step(self):
         self.check(self.classifier(), dt=2.5e-4)
 
+    def test_delays_without_neurons_keep_their_seconds(self):
+        self.check(chain(nir.Delay(np.float32([0.5, 1, 0.25])), self.linear(4, 3)), dt=0.25)
+
+    def test_the_time_step_may_be_an_array_of_one_number(self):
+        graph = self.classifier()
+        graph.metadata = {"dt": np.array([2e-4])}
+        x = self.spikes(2, STEPS, 5)
+        self.assert_agree(self.imported(graph, [x])[0], simulate(graph, [x], dt=2e-4)[0])
+
     def test_scales_and_thresholds(self):
         self.check(chain(self.linear(6, 5), nir.Scale(self.between(-2, 2, 6)), nir.Threshold(self.between(0, 0.5, 6))))
 
@@ -159,6 +168,20 @@ class Import(GraphTest):
             down=self.linear(5, 6),
         )
         self.check(graph, late=[("second", "down")])
+
+    def test_a_cycle_with_two_entries_gets_a_warning_and_then_a_delay(self):
+        graph = wired(
+            ["input first up second down first", "input second output"],
+            **ends(5, 5),
+            first=self.neurons("LIF", 5),
+            up=self.affine(5, 5),
+            second=self.neurons("LIF", 5),
+            down=self.linear(5, 5),
+        )
+        told = self.succeed("import", self.saved(graph), "-o", "model.yaml").stderr
+        self.assertIn("what returns to 'first' comes a step late", told)
+        self.check(graph, late=[("second", "down")], comes_back=False)
+        self.assertEqual(self.succeed("import", "exported.nir", "-o", "model.yaml").stderr.count("warning"), 0)
 
     def test_a_cycle_takes_just_the_time_of_its_delay(self):
         for steps, late in ([3] * 5, []), ([1, 4, 2, 1, 6], []), ([0, 4, 2, 0, 6], [("wait", "back")]):
@@ -254,6 +277,7 @@ class Refusals(GraphTest):
             ("nodes/lif/r", "one", "its 'r' holds no numbers"),
             ("nodes/lif/r", np.ones(6, complex), "holds neither numbers nor text"),
             ("nodes/lif/r", h5py.SoftLink("/node/nodes/lif/tau"), "is a link"),
+            ("nodes/lif/v_reset", {"value": 0.5}, "'node/nodes/lif/v_reset' is a group"),
             ("nodes/affine/weight", np.full((6, 5), np.nan), "not finite"),
             ("nodes/affine/weight", np.ones((6, 4)), "does not fit an input of the shape [5]"),
             ("nodes/input/shape", [-5], "whole numbers from 1 up"),
@@ -269,7 +293,9 @@ class Refusals(GraphTest):
             with self.subTest(message):
                 with h5py.File(self.folder / self.saved(self.classifier()), "a") as file:
                     file["node"].pop(path, None)
-                    if value is not None:
+                    if isinstance(value, dict):
+                        file["node"].create_group(path).update(value)
+                    elif value is not None:
                         file["node"][path] = value
                 self.refuse_import(message)
 
