@@ -6,7 +6,7 @@ help: Deep Q-learning from a replay buffer, for discrete actions. It makes one u
 ports:
   world: the world that it acts in
 constants:
-  layers: {default: {type: MLP, activation: relu}, help: the node that the network has before its last layer}
+  layers: {default: {type: MLP, activation: relu, initializer: auto, gain: 1}, help: the node that the network has before its last layer}
   rate: {default: 0.001, min: 0, help: the learning rate of Adam}
   schedule: {default: constant, help: "how the rate falls over the project's steps: constant, linear or cosine"}
   batch: {default: 128, min: 1, whole: true, help: the transitions of an update}
