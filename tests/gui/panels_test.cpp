@@ -84,6 +84,14 @@ TEST_F(User, ReadsASamplesInstructions) {
   EXPECT_TRUE(contains(shown<QLabel>("instructions").text().toStdString(), "with the weights of text-lstm.yaml"));
 }
 
+TEST_F(User, ReadsInstructionsWithoutTheFilesLineBreaks) {
+  const std::string full(80, 'a');
+  const Project project =
+      Project::from_text("# " + full + "\n# b\n# " + full + "\n#   run\n# c\nformat: 1\nnodes: {}\n", "p.yaml");
+  EXPECT_EQ(editing::heading_comment(*editing::make_revision(project, window.document().registry())),
+            full + " b\n" + full + "\nrun\nc");
+}
+
 TEST_F(User, FindsANodeByTheFilesThatItReads) {
   open("nodes: {}\n");
   double_click(QPoint(50, 50));

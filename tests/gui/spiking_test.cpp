@@ -71,6 +71,14 @@ TEST_F(Spiking, ObserversExportWhatTheyShow) {
   EXPECT_TRUE(contains(csv("{kind: plot, blocks: cells.v, indices: [10]}"), "has no index 10"));
 }
 
+TEST_F(Spiking, AGroupsOutputIsObservedUnderItsOwnName) {
+  open("nodes: {part: {type: Group, outputs: {twice: inner}, nodes: {inner: {type: Expression, formula: 2 * step}}}}");
+  const gui::Sight sight = sight_after(3, "{kind: plot, blocks: part.twice, last: 2}");
+  ASSERT_EQ(sight.why_blank().toStdString(), "");
+  EXPECT_EQ(sight.observer.kind->csv(sight),
+            "block,first_step,last_step,mean,least,most\npart.twice,2,2,2,2,2\npart.twice,3,3,4,4,4\n");
+}
+
 TEST_F(Spiking, AHugeListOfConnectionsIsNotObserved) {
   const auto huge = editing::make_revision(project_of(R"(nodes:
   cells: {type: Constant, shape: [1, 10000]}

@@ -1,6 +1,7 @@
 // No property may be declared and then ignored. An error seldom counts, since a range check alone would give one.
 #include <fmt/format.h>
 
+#include <map>
 #include <regex>
 #include <set>
 
@@ -42,6 +43,21 @@ std::optional<std::string> behaviour_of(const Project& project) {
 }
 
 Texts candidates_for(const Property& property, const Node& node) {
+  // These must fit the rest of their node, so no value for their type in general would do.
+  static const std::map<std::string, Texts> fitting{{"Synapses.from", {"[1, 3]"}},
+                                                    {"Synapses.to", {"[1, 3]"}},
+                                                    {"Synapses.ranges", {"{some: [1, 3]}"}},
+                                                    {"Synapses.projections", {"{all: {probability: 1}}"}},
+                                                    {"Synapses.probability", {"0.9"}},
+                                                    {"Synapses.distance", {"i + j"}},
+                                                    {"Synapses.file", {"other_wires.csv"}},
+                                                    {"Synapses.traces", {"{recent: 2}"}},
+                                                    {"Synapses.on_pre", {"recent += 2"}},
+                                                    {"Synapses.on_post", {"weight -= recent"}},
+                                                    {"Synapses.on_reward", {"weight -= reward"}},
+                                                    {"World.definitions", {"y = 2 * k"}}};
+  if (const auto found = fitting.find(node.type->name + "." + property.name); found != fitting.end())
+    return found->second;
   switch (property.type) {
     case PropertyType::boolean: return {"true", "false"};
     case PropertyType::choice: return property.choices;
@@ -83,7 +99,33 @@ Texts more_projects() {
         "loss: {{type: Loss, inputs: [it, y]}}}}}}, {0}Copy: {{{1}, follow: {0}/it}},",
         type, "type: " + type + ", filters: 1, size: 1, LEAKY");
   };
+  const auto with_spikes = [](const std::string& nodes) {
+    return fmt::format("nodes: {{fired: {{type: Random, distribution: bernoulli, shape: [1, 3]}}, {}}}", nodes);
+  };
+  // A picture is drawn only if something reads it.
+  const auto pictured = [](const std::string& world) {
+    return fmt::format(
+        "nodes: {{play: {{type: RandomAgent, inputs: it}}, it: {{type: {}, copies: 2, inputs: play}},"
+        "seen: {{type: Activation, inputs: it.picture}}}}",
+        world);
+  };
   return {
+      with_spikes(
+          "a: {type: Synapses, units: 3, probability: 0.5, constants: {k: 1}, weight: k + distance, inputs: fired},"
+          "b: {type: Synapses, units: 3, in_degree: 1, inputs: fired},"
+          "c: {type: Synapses, units: 3, count: 4, inputs: fired},"
+          "d: {type: Synapses, units: 3, ranges: {some: [0, 2]}, "
+          "projections: {few: {from: some, probability: 1}}, inputs: fired},"
+          "e: {type: Synapses, units: 3, file: wires.csv, decimal: point, inputs: fired},"
+          "f: {type: Synapses, units: 3, file: two_ways.csv, separator: comma, inputs: fired},"
+          "rate: {type: FiringRate, sizes: [1, 2], inputs: fired},"
+          "seen: {type: Activation, inputs: rate.populations}"),
+      with_spikes("it: {type: Synapses, units: 3, probability: 1, traces: {recent: 20}, on_pre: recent += 1, "
+                  "on_post: weight += recent, on_reward: weight += reward, inputs: [fired, fired, fired]}"),
+      // Only in a cycle does the input follow the batch.
+      ("nodes: {it: {type: Synapses, units: 3, probability: 1, inputs: echo}, "
+       "echo: {type: Expression, formula: x + 1 > 0, inputs: it}}"),
+      pictured("CartPole"), pictured("Pendulum"), pictured("Pong"), pictured("GridWorld, map: S.G"),
       with_data("file: table.csv, target_column: 3, test_file: table.csv, missing: mean"),
       with_data("file: table.csv, target_column: 2, held_out: 0.5, missing: mean"),
       with_data("file: first.csv, target_file: first.csv, test_file: first.csv, test_target_file: first.csv"),
@@ -148,6 +190,9 @@ class Properties : public testing::Test {
     folder_.write("thousands.csv", "1.000;2\n");
     folder_.write("blocks.csv", "step;neuron;row;block\n1.000;0;0;a\n2;0;0;aa\n");
     folder_.write("spikes.csv", "step,neuron,row,block\n6,0,0,a\n");
+    folder_.write("wires.csv", "pre;post;weight\n0;1;1.000\n");
+    folder_.write("other_wires.csv", "pre;post;weight\n1;2;3\n");
+    folder_.write("two_ways.csv", "pre,post,weight,delay,a;pre;post;weight;delay\n0,1,1,1,a;1;2;1;1\n");
     folder_.write("group.yaml", "format: 1\nnodes: {a: {type: Random, shape: [1]}}");
     folder_.write("other.yaml", "format: 1\nnodes: {b: {type: Random, shape: [1]}}");
     folder_.write("arrays.npz", read_file(source_path("tests/fuzz/corpus/npz/good-reversed")));
@@ -186,9 +231,19 @@ TEST_F(Properties, EachChangesSomeResultOrMessage) {
     if (type.file) continue;  // a constant that nothing uses gets a warning, which the library's tests rule out
     for (const Property& property : type.properties) untried.insert(type.name + "." + property.name);
   }
+  untried.erase("Synapses.one_to_one");  // see the next test
   for (const std::string& body : more_projects()) try_out(project_of(body));
   for (const Trial& trial : trials_at({{2, 3}})) try_out(project_of(trial.project()));
   EXPECT_TRUE(untried.empty()) << fmt::format("{}", fmt::join(untried, " "));
+}
+
+// A node needs exactly one rule, so changing this property alone always gives an error.
+TEST_F(Properties, OneToOneConnectsEachNeuronToItsOwnUnit) {
+  const std::unique_ptr<Simulation> simulation = simulate(
+      "nodes: {fired: {type: Constant, value: [[1, 2, 3]]},"
+      "it: {type: Synapses, units: 3, one_to_one: true, inputs: fired}}");
+  simulation->run(2);
+  EXPECT_EQ(floats(simulation->read("it.output")), (std::vector<float>{1, 2, 3}));
 }
 
 }  // namespace

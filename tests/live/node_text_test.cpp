@@ -104,7 +104,9 @@ TEST(NodeText, OfEveryShippedTypeCanBeMadeLocalAndComputesTheSame) {
   for (const NodeType& type : standard_nodes()) {
     if (!type.file || !editing::has_equations(&type)) continue;
     SCOPED_TRACE(type.name);
-    editing::Draft draft = draft_from("format: 1\nnodes:\n  noise: {type: Random, shape: [1, 4]}\n");
+    editing::Draft draft = draft_from(
+        "format: 1\nnodes:\n  noise: {type: Random, shape: [1, 4]}\n"
+        "  signal: {type: Random, distribution: bernoulli, shape: [1, 1]}\n");
     const std::string node = editing::add_node(draft, "", type);
     if (type.traits.is_world) {
       editing::set_property(draft, "noise.shape", type.name == "TwoJointArm" ? "[1, 2]" : "[1, 1]");
@@ -114,7 +116,9 @@ TEST(NodeText, OfEveryShippedTypeCanBeMadeLocalAndComputesTheSame) {
       if (property.required) editing::set_property(draft, node + "." + property.name, "3");
     }
     for (int port = 0; port < std::ssize(type.ports); ++port) {
-      if (!type.ports[port].optional) editing::connect(draft, "noise.output", {node, port});
+      // An episode's start is one value for each row.
+      const char* source = type.ports[port].name == std::string("start") ? "signal.output" : "noise.output";
+      if (!type.ports[port].optional) editing::connect(draft, source, {node, port});
     }
     const auto result = [&] {
       const RevisionPointer revision = revision_of(draft.project());
