@@ -101,6 +101,7 @@ std::string suggest(std::string_view typed, const std::vector<std::string>& cand
     const bool contained = std::min(name.size(), wanted.size()) >= 4 &&
                            (name.find(wanted) != std::string::npos || wanted.find(name) != std::string::npos);
     std::size_t distance = edit_distance(wanted, name);
+    if (contained && name.starts_with(wanted)) distance = std::min<std::size_t>(distance, 2);  // it was cut short
     if (distance > limit) distance = contained ? limit + 1 : limit + 2;
     if (distance < best_distance) {
       best = &candidate;

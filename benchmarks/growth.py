@@ -84,6 +84,13 @@ def brunel_start(bench: Bench, synapses: int) -> float:
     return time.perf_counter() - start
 
 
+def ppo(bench: Bench, copies: int) -> float:
+    steps = 33 if bench.device == "cpu" else 641
+    return bench.seconds_of(
+        ROOT / "benchmarks/workloads/ppo-wide.yaml", f"--steps={steps}", f"--set=world.copies={copies}"
+    )
+
+
 def load(bench: Bench, nodes: int) -> float:
     project, weights = bench.folder / "many.yaml", bench.folder / f"{nodes}.safetensors"
     layers = "".join(f"  l{i}: {{type: Dense, units: 2, inputs: x}}\n" for i in range(nodes))
@@ -107,6 +114,7 @@ CASES: list[tuple[str, int, int, Callable[[Bench, int], float]]] = [
     ("Fast weights, time steps", 128, 10, lambda bench, length: equations(bench, "fast-weights", 32, length)),
     ("Brunel's step, synapses", spiking_networks.BRUNEL_SYNAPSES, 10, brunel),
     ("Brunel's start, synapses", spiking_networks.BRUNEL_SYNAPSES, 10, brunel_start),
+    ("PPO, copies", 4096, 10, ppo),
     ("A run with --load, nodes", 1000, 10, load),
 ]
 

@@ -8,7 +8,7 @@
 namespace ganglion::exchange {
 
 // The constant by which imported equations know the time step. Export finds it there again.
-constexpr const char* step_constant = "step_seconds";
+constexpr const char* step_constant = "_step_seconds";
 
 // snnTorch's 0.1 ms. A graph without time constants and delays gets 1, since programs mean its neurons to add their
 // input once in a step.

@@ -137,7 +137,7 @@ struct Repeat {
   bool reverse;
   Shifts shifts;
   Program body;
-  std::optional<Tiling> tiling{};  // of a body that runs once, on rows that do not need each other
+  std::optional<Tiling> tiling;  // of a body that runs once, on rows that do not need each other
 
   Shifts shifts_at(int index, Shifts outer) const;
 

@@ -68,7 +68,7 @@ struct Block {
   bool gives_meaning = false;  // a constant without which the weights make no sense, so checkpoints are held to it
   bool may_hold_nan = false;   // as a mark for a missing value
   bool stops_at_nan = false;   // state in which a NaN or an infinity means that the run has blown up
-  bool is_wiring = false;      // a constant of connections, which is costly to make and whose size a setup may change
+  bool is_wiring = false;      // a constant that the plan builds on, such as connections; a setup may change its size
   bool is_picture = false;     // of a world, one for each copy
   BlockId summary = -1;  // a working block in which kernels note things about this one; a write by the host zeroes it
   std::optional<SharedArray> table;  // in place of `initial`, for data that may be too large to copy

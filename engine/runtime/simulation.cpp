@@ -198,6 +198,12 @@ Array Simulation::read(const std::string& address) {
 void Simulation::write(const std::string& address, const Array& values) {
   const BlockId id = model_.block_at(address);
   const Block& block = model_.blocks[id];
+  if (block.is_wiring) {
+    refuse(
+        "'{}' is fixed when a simulation is built, so it cannot be assigned; change the project instead, where "
+        "connections can come from an NPZ file",
+        address);
+  }
   if (values.shape != block.shape) {
     refuse("'{}' has the shape {}, not {}", address, shape_text(block.shape), shape_text(values.shape));
   }

@@ -10,6 +10,7 @@
 #include "exchange/to_onnx/selection.hpp"
 #include "nodes/equations/needed_terms.hpp"
 #include "nodes/equations/row_analysis.hpp"
+#include "nodes/spiking/time_steps.hpp"
 
 namespace ganglion::exchange {
 namespace to_nir {
@@ -68,9 +69,9 @@ class NirExport {
     number_inputs();
     run_.require_trained(nodes_, "export");
 
-    if (imported_steps_.size() > 1 && !request_.dt)
-      refuse("its nodes differ in '{}'; say with --dt how long a step is", step_constant);
-    const std::optional<double> dt = request_.dt || imported_steps_.empty() ? request_.dt : *imported_steps_.begin();
+    if (known_steps_.size() > 1 && !request_.dt)
+      refuse("its nodes differ in 'dt' or '{}'; say with --dt how long a step is", step_constant);
+    const std::optional<double> dt = request_.dt || known_steps_.empty() ? request_.dt : *known_steps_.begin();
     const nir::Graph graph = builder_.finish(dt);
     if (!dt) warnings_.insert(fmt::format("a step stands for {} s in the model; --dt sets another time", *graph.dt));
     for (const std::string& note : file.replace(nir::to_bytes(graph))) warnings_.insert(note);
@@ -247,8 +248,8 @@ class NirExport {
         (system.has_sequences() || !system.states.empty()))
       refuse("its time is not that of the sequences that the outputs follow; {}", name_the_ends);
     if (timing == Timing::averaged) return of_mean(id, system.results.at(*name));
-    if (system.constants.contains(step_constant))
-      imported_steps_.insert(system.constants.at(step_constant).term().number);
+    if (system.constants.contains(step_constant)) known_steps_.insert(system.constants.at(step_constant).term().number);
+    if (const std::optional<double> ms = spiking::step_in_ms(node)) known_steps_.insert(*ms / 1000);
 
     std::unique_ptr<Neurons>& neurons = neurons_[{owner, timing}];
     if (!neurons) neurons = std::make_unique<Neurons>(builder_, system, setting_of(id, timing));
@@ -292,7 +293,7 @@ class NirExport {
   std::map<std::pair<BlockId, Timing>, Sum> signals_;
   std::map<std::pair<NodeId, Timing>, std::unique_ptr<Neurons>> neurons_;
   std::set<NodeId> nodes_;
-  std::set<double> imported_steps_;
+  std::set<double> known_steps_;
   std::set<std::string> warnings_;
 };
 

@@ -97,7 +97,7 @@ Sum GraphBuilder::add_delay(const std::string& hint, const Pattern& steps, const
 Sum GraphBuilder::scaled(const std::string& hint, const Sum& sum, const Pattern& factor, const Shape& shape,
                          bool may_fold) {
   if (factor.is(1)) return sum;
-  const Sum constant{{}, factor * sum.constant};
+  Sum constant{{}, factor * sum.constant};
   if (sum.nodes.empty()) return constant;
   nir::Node node{"Scale"};
   node.parameters["scale"] = floats_of(factor, shape);

@@ -138,7 +138,7 @@ struct CountPoisson {
           }
           probability[lane] = search.probability;
           left[lane] = search.left;
-          goes_on |= search.goes_on() & is_small_mean(own[lane]) ? 1 : 0;
+          goes_on |= static_cast<int>(search.goes_on()) & static_cast<int>(is_small_mean(own[lane]));
         }
       }
       for (int lane = 0; is_any_large != 0 && lane < count; ++lane) {

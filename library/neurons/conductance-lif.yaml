@@ -5,7 +5,7 @@ name: ConductanceLIF
 help: Leaky integrate-and-fire neurons, in which an arriving spike opens a conductance that decays.
 ports:
   excite: {optional: true, help: "jumps of the excitatory conductance, in multiples of the leak's"}
-  inhibit: {optional: true, help: "jumps of the inhibitory conductance, which are positive too"}
+  inhibit: {optional: true, help: "jumps of the inhibitory conductance, of either sign"}
   background: {optional: true, help: "added to excite, as from a PoissonInput"}
   current: {optional: true, help: "a steady drive, as the mV by which it would lift the voltage"}
   reset: {optional: true, help: "a signal, or one for each row, that puts the neurons back to their start"}
@@ -39,7 +39,7 @@ code: |
   wait = where(spikes, max(round(refractory / dt), 1), wait)
   v = where(wait, v_reset, v)
   excitation += excite + background
-  inhibition += inhibit
+  inhibition += abs(inhibit)
 outputs:
   spikes: "1 for each neuron that fires in this step, and else 0"
   v: the voltages in mV

@@ -39,7 +39,7 @@ void build_observation_norm(NodeBuilder& builder) {
   const BlockRef input = builder.input(0);
   const std::optional<ValueRange> range = builder.block(input).range;
   if (!range || !range->whole || range->least < 0 || input.size() != input.length(0))
-    return add_scaling(builder, input, true, [&] { return input; });
+    return add_scaling(builder, input, true, [&] { return BlockRef(input); });
   const Shape shape{input.length(0), static_cast<std::int64_t>(range->most) + 1};
   builder.add_task("forward", Stage::forward, tasks::OneHot{input, builder.add_block("output", Role::output, shape)});
 }

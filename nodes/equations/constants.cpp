@@ -19,7 +19,7 @@ std::map<std::string, Tensor> define_constants(const std::vector<NamedFormula>& 
 void check_unused_constants(const NodeBuilder& builder, const std::vector<NamedFormula>& constants,
                             const std::set<std::string>& used) {
   for (const NamedFormula& constant : constants) {
-    if (used.contains(constant.name)) continue;
+    if (used.contains(constant.name) || constant.name.starts_with('_')) continue;
     const std::string cause = fmt::format("no equation uses the constant '{}'.", constant.name);
     // One that was added to the file's own, as by --set, was meant to change something.
     if (constant.line == 0 && builder.node().line > 0) {

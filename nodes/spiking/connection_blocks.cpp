@@ -32,6 +32,7 @@ void add_lists(NodeBuilder& builder, const ConnectionList& list, bool is_plastic
   }
   const BlockRef weights =
       builder.add_block("weights", is_plastic ? Role::weight : Role::constant, {std::ssize(list.weights)});
+  builder.edit(weights).is_wiring = !is_plastic;
   builder.edit(weights).initial = [array = array_of(list.weights)] { return array; };
 }
 

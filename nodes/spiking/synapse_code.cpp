@@ -126,6 +126,8 @@ SynapseCode::SynapseCode(const NodeBuilder& builder) {
     if (event == "pre" || !code.assignments.empty())
       events[event] = compile_event(event, code, interpreter, variables, traces);
   }
+  if (constants.contains("w_min") && constants.contains("w_max"))
+    bounds.emplace(constants.at("w_min").term().number, constants.at("w_max").term().number);
   for (const auto& [name, value] : constants) {
     if (used.contains(name) && terms.is_live(value.term())) live.insert(name);
   }

@@ -16,10 +16,11 @@ struct EventCode {
 };
 
 struct SynapseCode {
-  std::vector<float> rests;                 // of the traces
-  std::map<std::string, EventCode> events;  // "pre", and "post" and "reward" if they have code
-  std::set<std::string> used;               // constants
-  std::set<std::string> live;               // those that set only the programs' numbers
+  std::vector<float> rests;                       // of the traces
+  std::map<std::string, EventCode> events;        // "pre", and "post" and "reward" if they have code
+  std::set<std::string> used;                     // constants
+  std::set<std::string> live;                     // those that set only the programs' numbers
+  std::optional<std::pair<float, float>> bounds;  // of the weights, if there are constants w_min and w_max
 
   // Throws a LineError.
   explicit SynapseCode(const NodeBuilder& builder);

@@ -64,6 +64,34 @@ void check_constants(NodeBuilder& builder, const std::set<std::string>& used) {
   }
 }
 
+// A rule would leave such a weight as it is until its first event, and then cut it off.
+void check_bounds(const SynapseCode& code, const ConnectionList& list) {
+  if (!code.bounds) return;
+  const auto [least, most] = *code.bounds;
+  if (least > most) refuse("'w_min' is {}, which is above 'w_max' of {}", least, most);
+  for (std::size_t id = 0; id < list.weights.size(); ++id) {
+    if (list.weights[id] >= least && list.weights[id] <= most) continue;
+    refuse(
+        "the connection from {} to {} starts with the weight {}, and 'w_min' and 'w_max' allow {} to {}; change them "
+        "or 'weight', as with clamp(..., w_min, w_max)",
+        list.pre[id], list.post[id], list.weights[id], least, most);
+  }
+}
+
+void warn_of_many_pairs(NodeBuilder& builder, const std::vector<Projection>& projections) {
+  constexpr std::int64_t many_pairs = 50'000'000;  // several seconds on a CPU
+  std::int64_t pairs = 0;
+  for (const Projection& projection : projections) {
+    if (projection.settings.rule == kernels::ConnectionRule::formula)
+      pairs += std::int64_t{projection.neurons()} * projection.units();
+  }
+  if (pairs < many_pairs) return;
+  builder.warn_property(builder.properties().has("projections") ? "projections" : "probability",
+                        fmt::format("a formula for the probability is tried on all {} pairs before the first step, at "
+                                    "about ten million a second on a CPU core",
+                                    with_commas(pairs)));
+}
+
 void finish_synapses(NodeBuilder& builder) {
   const Properties& properties = builder.properties();
   const BlockRef pre = presynaptic_rows(builder);
@@ -77,6 +105,7 @@ void finish_synapses(NodeBuilder& builder) {
       builder.refuse_input(port, fmt::format("the port '{}' does nothing without code in '{}'",
                                              builder.node().type->ports[port].name, key));
   }
+  warn_of_many_pairs(builder, projections);
   if (!is_plastic(properties)) builder.warn_unused({"traces", "learn"}, "without on_pre, on_post or on_reward");
   if (!is_listed(properties)) {
     add_drawn_synapses(builder, pre, wiring, std::move(projections));
@@ -92,6 +121,7 @@ void finish_synapses(NodeBuilder& builder) {
   }
   if (is_plastic(properties)) {
     const SynapseCode code(builder);
+    check_bounds(code, list);
     add_plastic_synapses(builder, pre, wiring, list, code);
     std::ranges::set_difference(code.live, used, std::back_inserter(builder.built().live_constants));
     used.insert(code.used.begin(), code.used.end());
@@ -103,7 +133,7 @@ void finish_synapses(NodeBuilder& builder) {
 
 std::vector<Property> synapse_properties() {
   using enum PropertyType;
-  return nodes::with_table_properties(
+  std::vector<Property> all = nodes::with_table_properties(
       {{.name = "units", .type = integer, .help = "the number of targets", .required = true, .least = 1},
        {.name = "batch",
         .type = integer,
@@ -166,6 +196,9 @@ std::vector<Property> synapse_properties() {
         .help = "whether the code may change the weights",
         .fallback = "true",
         .binds_weights = false}});
+  // The columns are found by their names.
+  std::erase_if(all, [](const Property& property) { return property.name == "header"; });
+  return all;
 }
 
 }  // namespace

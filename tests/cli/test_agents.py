@@ -64,6 +64,8 @@ class Agents(ProgramTest):
                 self.result(*words, "--steps", 27, "--resume", f"{agent}-first", "--save", f"{agent}-second")
                 whole, second = ((self.folder / f"{agent}-{name}").read_bytes() for name in ("whole", "second"))
                 self.assertTrue(whole == second)
+                for name in "whole", "first", "second":
+                    (self.folder / f"{agent}-{name}").unlink()
 
     def test_an_agent_resumes_exactly_within_a_rollout(self):
         self.check_resuming(CPU)
@@ -71,6 +73,7 @@ class Agents(ProgramTest):
     @needs_gpu
     def test_an_agent_resumes_exactly_on_the_gpu(self):
         self.check_resuming(GRAPH)
+        self.check_resuming(RESIDENT)
 
     def test_evaluation_does_not_favour_short_episodes(self):
         done = self.succeed("run", self.write("lengths.yaml", LENGTHS), "--steps=7", "--evaluate")
@@ -180,11 +183,38 @@ nodes:
             "cartpole-traces": 300,
             "cartpole-evolution": 400,
             "cartpole-memory": 200,
+            "acrobot-ppo": -150,  # where random play gets -500,
+            "mountaincar-ppo": -150,  # -200,
+            "arm-ppo": -40,  # -78
+            "breakout-ppo": 4,  # and 0.3
         }.items():
             with self.subTest(name):
                 result = self.result(PROJECTS / f"{name}.yaml", *CPU, "--print=score.output", "--evaluate")
                 self.assertGreater(result["blocks"]["score.output"]["values"][0], least)
                 self.assertGreater(result["evaluation"]["world.return"], least)
+
+    @trains_at_length
+    def test_self_play_learns_to_draw_and_beats_a_random_rival(self):
+        sample = PROJECTS / "tictactoe-ppo.yaml"
+        self.assertLess(self.values("score.output", sample, *CPU, "--save=player.safetensors")[0], 0.2)
+        words = sample, "--load=player.safetensors", "--steps=0", "--evaluate", "--set=world.self_play=false"
+        self.assertGreater(self.result(*words)["evaluation"]["world.return"], 0.7)
+
+    def test_no_sample_returns_to_the_host(self):
+        samples = [path for path in PROJECTS.glob("*.yaml") if "type: EpisodeAverage" in path.read_text()]
+        self.assertGreater(len(samples), 11)
+        for sample in samples:
+            self.assertIn("Round trips to the host in a step: none.", self.succeed("plan", sample, *CPU).stdout, sample)
+
+    def test_a_project_that_reads_the_released_group_of_q_learning_still_runs(self):
+        text = f"""format: 1
+nodes:
+  action: {{type: Delay, shape: [16, 1], inputs: agent/choice}}
+  world: {{type: CartPole, inputs: action}}
+  actions: {{type: Constant, shape: [1, 2]}}
+  agent: {{type: Group, file: "{PROJECTS}/groups/dqn.yaml", inputs: {{world: world, action: action, actions: actions}}}}
+"""
+        self.assertGreater(self.values("agent/net/loss.value", self.write("p.yaml", text), "--steps=200")[0], 0)
 
     @needs_gpu
     def test_ppo_learns_on_the_gpu(self):

@@ -100,6 +100,37 @@ class Neurons(SpikingTest):
         rule = "--set=syn.traces={x: 20}", "--set=syn.on_pre=x += 1; output = x", "--set=cells.dt=0.5"
         self.refuse("its 'dt' is 0.5, but that of 'syn' is 1", *mended, *rule)
 
+    def test_an_own_neuron_is_held_to_the_time_step_too(self):
+        self.project(
+            "noise: {type: PoissonInput, units: 2, sources: 9, rate: 9, weight: 1}",
+            "own: {type: Equations, dt: 0.05, inputs: {x: noise}, state: {v: {shape: [2]}}, derivatives: {v: x - v},"
+            " code: y = v > 1, outputs: [y]}",
+            "both: {type: Expression, formula: 2 * x, inputs: own}",
+            "rate: {type: FiringRate, inputs: both}",
+        )
+        self.refuse("a step of 'noise' is 0.1 ms by default", "check", "p.yaml")
+        self.refuse("a step of 'rate' is 0.1 ms by default", "check", "p.yaml", "--set=noise.dt=0.05")
+        self.succeed("check", "p.yaml", "--set=noise.dt=0.05", "--set=rate.dt=0.00005")
+
+    def test_wires_that_would_pass_by_chance_are_errors(self):
+        self.project(
+            "syn: {type: Synapses, units: 10, probability: 1, inputs: cells}",
+            "cells: {type: LIF, units: 10, inputs: syn}",
+            "rate: {type: FiringRate, inputs: cells}",
+        )
+        self.refuse("'units' is 10 here, and 1 in 'syn'", "check", "p.yaml", "--set=syn.units=1")
+        self.refuse("wire 'cells.spikes'", "check", "p.yaml", "--set=rate.inputs=cells.v")
+        self.refuse("Did you mean 'v_threshold'?", "check", "p.yaml", "--set=cells.v_thresh=1")
+
+    def test_a_conductance_inhibits_with_either_sign(self):
+        self.project(
+            "jumps: {type: Constant, value: [[0.1, -0.1]]}",
+            "cells: {type: ConductanceLIF, units: 2, inputs: {inhibit: jumps}}",
+        )
+        first, second = self.values("cells.v", "p.yaml", "--steps=100")
+        self.assertEqual(first, second)
+        self.assertLess(first, -70)
+
     def test_leaky_neurons_learn_from_sequences(self):
         self.project(
             "data: {type: Dataset, values: [[0, 0], [0, 1], [1, 0], [1, 1]], target_values: [0, 1, 1, 0], batch: 4}",

@@ -69,6 +69,22 @@ class Rules(SpikingTest):
         ):
             self.assertAlmostEqual(self.weight_after("STDP", arrivals, spikes, keys), 0.5 + change, delta=1e-6)
 
+    def test_weights_must_start_within_their_bounds(self):
+        self.project(
+            "cells: {type: PoissonSource, units: 2}",
+            "syn: {type: STDP, units: 2, probability: 1, w_max: 0.5, inputs: [cells, cells]}",
+        )
+        self.refuse("starts with the weight 1, and 'w_min' and 'w_max' allow 0 to 0.5", "check", "p.yaml")
+        self.refuse("'w_min' is 0, which is above 'w_max' of -1", "check", "p.yaml", "--set=syn.w_max=-1")
+        self.succeed("check", "p.yaml", "--set=syn.weight=clamp(normal(), w_min, w_max)")
+
+    def test_a_formula_over_many_pairs_says_what_it_costs(self):
+        self.project(
+            "cells: {type: PoissonSource, units: 20000}",
+            "syn: {type: Synapses, units: 20000, probability: exp(-distance), inputs: cells}",
+        )
+        self.assertIn("all 400,000,000 pairs", self.succeed("check", "p.yaml").stderr)
+
     def test_only_a_reward_changes_a_marked_synapse(self):
         self.assertEqual(self.weight_after("RewardSTDP", [10, 4000], [20], reward=[9000]), 0.5)
         change = 0.01 * math.exp(-0.5) * math.exp(-0.5) / 1.2

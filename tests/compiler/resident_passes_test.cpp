@@ -1,3 +1,4 @@
+#include "engine/compiler/plan_cache.hpp"
 #include "engine/compiler/resident/passes.hpp"
 #include "engine/compiler/resident/rewriting.hpp"
 #include "tests/compiler/step.hpp"
@@ -36,6 +37,37 @@ class ResidentPasses : public testing::Test, public HandMadeStep {
     return weights;
   }
 };
+
+TEST_F(ResidentPasses, AProductTakesTheCommandsThatUseItsResultsOneByOne) {
+  const BlockRef sums = block("sums", {32, 64});
+  const BlockRef output = block("output", {32, 64});
+  const BlockRef state = block("state", {32, 64});
+  const BlockRef weights = block("weights", {64, 64});
+  multiply("first", block("in", {32, 64}), weights, sums);
+  multiply("other", state, weights, block("aside", {32, 64}));
+  copy("activate", sums, output);
+  copy("keep", output, state);
+  const resident::BlockSet carried{state.id()};
+  const std::vector<Phase> phases = resident::schedule(program, resident::workers, nullptr, &carried);
+  ASSERT_EQ(phases.size(), 2);
+  ASSERT_EQ(phases[0][0].commands.size(), 2);
+  EXPECT_EQ(phases[0][0].commands[1].task, "activate");
+  EXPECT_EQ(phases[1][0].commands[0].task, "keep");
+}
+
+TEST_F(ResidentPasses, APlanIsSharedOnlyForTheSameStep) {
+  recur(16);
+  PlanCache cache;
+  const auto planned = [&](const Program& step, Precision precision) {
+    return cache.plan(step, blocks, {}, {}, {precision, hopper, resident::workers});
+  };
+  const std::shared_ptr<const Plan> first = planned(program, Precision::fp32);
+  EXPECT_EQ(planned(program, Precision::fp32), first);
+  EXPECT_NE(planned(program, Precision::tf32), first);
+  Program adding = program;
+  adding.front().operands.back().access = Access::add;
+  EXPECT_NE(planned(adding, Precision::fp32), first);
+}
 
 TEST_F(ResidentPasses, IndependentChainsShareTheirBarriers) {
   const BlockRef weights = block("weights", {64, 64});

@@ -119,6 +119,10 @@ class Export(ExportTest):
                 graph = self.check({"it": neurons}, scale=50 if "LIF" in (types or []) else 10)
                 self.assertEqual(types_in(graph), types or types_in(graph))
 
+    def test_the_time_step_is_that_of_the_neurons(self):
+        graph = self.check({"it": {"type": "LIF", "inputs": {"current": "data"}, **QUICK, "dt": 0.5}}, scale=50)
+        self.assertAlmostEqual(graph.metadata["dt"], 0.0005)
+
     def test_synapses(self):
         for delay in "1", "1 + floor(4 * uniform())":
             with self.subTest(delay):

@@ -229,3 +229,19 @@ class Arrays(SpikeTest):
         done = simulation.steps_done
         spikes = simulation.step(30, spikes=LINE)[LINE]
         self.assert_table(pd.DataFrame(spikes), line_spikes(done + 1, done + 30).assign(row=0))
+
+
+class Assigning(ProgramTest):
+    def test_fixed_connections_are_refused_and_plastic_weights_take_effect(self):
+        self.write("wires.csv", "pre,post\n0,0\n")
+        for keys in "probability: 1", "file: wires.csv", "probability: 1, on_pre: output = weight":
+            nodes = f"one: {{type: Constant, value: [[1]]}}, syn: {{type: Synapses, units: 1, {keys}, inputs: one}}"
+            project = ganglion.Project.open(self.folder / self.write("p.yaml", f"format: 1\nnodes: {{{nodes}}}"))
+            simulation = ganglion.Simulation(project, device="cpu")
+            is_plastic = "on_pre" in keys
+            for address in ["syn.delay"] if is_plastic else ["syn.delay", "syn.weights"]:
+                with self.assertRaisesRegex(ganglion.InputError, "is fixed when a simulation is built"):
+                    simulation[address] = [5]
+        simulation["syn.weights"] = [5]
+        simulation.step(2)
+        self.assertEqual(simulation["syn.output"], [[5]])

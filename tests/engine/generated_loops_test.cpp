@@ -17,8 +17,8 @@ namespace {
 
 using kernels::Function;
 
-constexpr BackendRequest generated{.device = DeviceKind::cpu};
-constexpr BackendRequest precompiled{.device = DeviceKind::cpu, .passes = {.fuse = false, .jit = false}};
+const BackendRequest generated{.device = DeviceKind::cpu};
+const BackendRequest precompiled{.device = DeviceKind::cpu, .passes = {.fuse = false, .jit = false}};
 constexpr Target cpu_target{.has_blas = false};
 
 class GeneratedLoops : public testing::Test {

@@ -13,8 +13,8 @@ namespace {
 constexpr double tolerance = 1e-3;
 constexpr int steps = 5;  // one graph of four steps, and one more
 constexpr Passes no_passes{false, false, false, false, false, false, false, false, true, true, false};
-constexpr BackendRequest stepwise{.device = DeviceKind::cuda, .executor = ExecutorKind::stepwise};
-constexpr BackendRequest graph{.device = DeviceKind::cuda, .executor = ExecutorKind::graph};
+const BackendRequest stepwise{.device = DeviceKind::cuda, .executor = ExecutorKind::stepwise};
+const BackendRequest graph{.device = DeviceKind::cuda, .executor = ExecutorKind::graph};
 
 // The commands just as the tasks recorded them.
 Outcome reference(const std::string& project) {

@@ -11,7 +11,7 @@ namespace ganglion::test {
 namespace {
 
 constexpr int resident_steps = 5;
-constexpr BackendRequest on_chip{.device = DeviceKind::cuda, .executor = ExecutorKind::resident};
+const BackendRequest on_chip{.device = DeviceKind::cuda, .executor = ExecutorKind::resident};
 constexpr resident::Chip hopper{8, 227 * 1024, 132};
 
 Plan resident_plan(const Model& model, bool keeps_all, resident::Chip chip = hopper) {
@@ -117,7 +117,7 @@ TEST(Resident, GpuWithoutClustersMatchesTheCpu) {
 TEST(Resident, GpuRecordsEveryStep) {
   SKIP_WITHOUT_GPU();
   for (const std::string& project : {online(1, 1), online(20, 30), online(531, 93)}) {
-    const auto traced = [&](BackendRequest backend) {
+    const auto traced = [&](const BackendRequest& backend) {
       std::vector<float> values;
       const auto simulation =
           simulate(project, {.backend = backend,

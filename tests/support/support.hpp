@@ -21,7 +21,7 @@ Model model_of(const std::string& body);
 std::filesystem::path source_path(const std::string& path);
 std::filesystem::path sample_path(const std::string& name);
 
-constexpr BackendRequest on_cpu{.device = DeviceKind::cpu};
+const BackendRequest on_cpu{.device = DeviceKind::cpu};
 std::unique_ptr<Simulation> simulate(const std::string& body, SimulationOptions options = {.backend = on_cpu});
 
 std::vector<float> floats(const Array& array);
