@@ -43,6 +43,13 @@ void catch_interrupts() {
     sigaction(SIGHUP, &action, nullptr);
 }
 
+void stop_catching_interrupts() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (struct sigaction old{}; sigaction(signal, nullptr, &old) == 0 && old.sa_handler == on_signal)
+      std::signal(signal, SIG_DFL);
+  }
+}
+
 bool is_interrupted() { return caught != 0; }
 
 void pass_on_interrupt() {

@@ -6,6 +6,9 @@ namespace ganglion::runner {
 void catch_interrupts();
 bool is_interrupted();
 
+// For work that has nothing left to save, and that cannot stop halfway.
+void stop_catching_interrupts();
+
 // Ends the program by the signal that was caught, if any, so that a calling script stops too.
 void pass_on_interrupt();
 

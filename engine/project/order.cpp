@@ -47,11 +47,14 @@ void report_cycles(const Graph& graph, const Order& order, const std::vector<int
     std::vector<std::string> names{graph.nodes[id].address};
     std::string units;
     std::string mend;
+    bool may_be_false = false;
     for (auto member = path.rbegin(); names.size() == 1 || names.back() != names.front(); ++member) {
       const Node& node = graph.nodes[*member];
       names.push_back(node.address);
       if (node.is(Nesting::unit)) units += fmt::format(" The {} '{}' runs as one unit.", node.type->name, node.address);
       if (node.type == nullptr || !node.type->runs_ahead) continue;
+      // Its own error has been reported, and hides whether it would close the cycle.
+      may_be_false = may_be_false || !node.valid;
       if (!node.type->traits.is_world) {
         mend = fmt::format("Give '{}' a 'shape', which the cycle hides", node.address);
       } else if (mend.empty()) {
@@ -59,6 +62,7 @@ void report_cycles(const Graph& graph, const Order& order, const std::vector<int
                            node.address);
       }
     }
+    if (may_be_false) continue;
     if (mend.empty()) {
       mend = fmt::format("A Delay on the wire from '{}' to '{}'{} would mend it", names[names.size() - 2], names.back(),
                          units.empty() ? "" : ", outside the unit,");

@@ -24,9 +24,11 @@ struct QTarget {
     const float future = is_raised(terminal(row, 0)) ? 0
                          : is_nan(best)              ? best
                                                      : next_values(row, static_cast<int>(best));
-    team.each(columns, [&](int i) {
-      target(row, i) = static_cast<float>(i) == action(row, 0) ? reward(row, 0) + factor * future : not_a_number();
-    });
+    // A loss would pass over a NaN here too, whereas an infinity stops the run.
+    const float sum = reward(row, 0) + factor * future;
+    const float worth = is_nan(sum) ? float_of(0x7F800000U) : sum;
+    team.each(columns,
+              [&](int i) { target(row, i) = static_cast<float>(i) == action(row, 0) ? worth : not_a_number(); });
   }
 };
 GANGLION_KERNEL(QTarget)

@@ -47,6 +47,27 @@ void build_minibatch(NodeBuilder& builder) {
   }
 }
 
+// A layer that remembers would carry its state from one shuffled row to an unrelated one.
+void refuse_memories(NodeBuilder& builder) {
+  if (builder.properties().boolean("sequences")) return;
+  const Graph& graph = builder.graph();
+  std::set<NodeId> fed{builder.id()};
+  for (const NodeId id : builder.model().running_order()) {
+    const Node& node = graph.nodes[id];
+    if (std::ranges::none_of(node.inputs, [&](const auto& wire) { return wire && fed.contains(wire->source); }))
+      continue;
+    if (!graph.nodes[builder.node().unit].address.empty() &&
+        !node.address.starts_with(graph.nodes[builder.node().unit].address + "/"))
+      continue;
+    fed.insert(id);
+    const Block* hidden = builder.model().find_block(node.address + ".hidden");
+    if (hidden != nullptr && hidden->role == Role::state && node.properties.has("stateful")) {
+      refuse("'{}' keeps a state, which shuffled rows would mix up; use RecurrentPPO, or 'sequences: true' here",
+             node.address);
+    }
+  }
+}
+
 }  // namespace
 
 NodeType minibatch() {
@@ -71,6 +92,7 @@ NodeType minibatch() {
       .outputs_its_inputs = true,
       .tasks = {{"draw", "gathers the rows"}},
       .build = build_minibatch,
+      .finish = refuse_memories,
       .traits = {.is_source = true, .stops_gradient = always, .binds_weights = false}};
 }
 

@@ -84,12 +84,23 @@ class PolicyBuilder {
                                     logits));
   }
 
+  // Under other bounds the same weights would give other actions.
+  void keep_bounds() {
+    for (const auto& [name, bound] : {std::pair("low", low_), {"high", high_}}) {
+      if (!bound || builder_.block(bound).role != Role::constant || !builder_.block(bound).initial ||
+          !builder_.model().graph.nodes[builder_.model().owner_of(bound.id())].type->traits.is_world)
+        continue;
+      builder_.edit(builder_.add_constant(name, Array(*builder_.block(bound).initial()))).gives_meaning = true;
+    }
+  }
+
   void add_gaussian() {
     const BlockRef& mean = input_.value;
     const int width = mean.columns();
     if (low_ && low_.size() != width)
       builder_.refuse_input(2, fmt::format("'low' has {} values, and the input {} means", low_.size(), width));
     builder_.gradientless_input(1);
+    keep_bounds();
     const Initializer start = Initializer::constant(std::log(builder_.properties().precise_number("deviation")));
     // One that has stopped exploring must still take the checkpoint of its network.
     const bool has_deviation = explores_ || builder_.is_in_network();

@@ -72,6 +72,11 @@ void build_replay(NodeBuilder& builder) {
       .opponent = opponent,
       .legal_width = legal_size,
       .width = ring.length(1)};
+  if (const std::optional<std::int64_t> steps = builder.graph().steps;
+      steps > 0 && properties.was_given("warmup") &&
+      *steps * builder.runs_of_a_step() * copies < properties.integer("warmup"))
+    builder.warn_property("warmup",
+                          "the project's 'steps' bring fewer transitions than 'warmup', so it is never ready");
   const kernels::CountTransitions count{start, stored, builder.add_block("ready", Role::output, {1, 1}),
                                         properties.integer("warmup")};
   builder.add_task("store", Stage::forward,

@@ -6,6 +6,39 @@
 #include "nodes/signals/signal_inputs.hpp"
 
 namespace ganglion::nodes {
+namespace {
+
+// A change in only one of two twins, such as an agent's acting and learning networks, is a slip.
+void check_twins(const NodeBuilder& builder, const char* key) {
+  const Graph& graph = builder.graph();
+  const Node& group = builder.node();
+  if (!group.references.contains(key)) return;
+  const std::string own = group.address + "/";
+  const std::string other = graph.nodes[group.references.at(key)].address + "/";
+  std::map<std::string, const Node*> twins;
+  for (const Node& node : graph.nodes) {
+    if (node.valid && node.address.starts_with(other)) twins[node.address.substr(other.size())] = &node;
+  }
+  for (const Node& node : graph.nodes) {
+    const auto twin =
+        node.valid && node.address.starts_with(own) ? twins.find(node.address.substr(own.size())) : twins.end();
+    if (twin == twins.end() || node.type != twin->second->type || !node.is(Nesting::leaf)) continue;
+    const Property* activation = find_named(node.type->properties, "activation");
+    if (activation == nullptr || activation->type != PropertyType::choice ||
+        node.properties.integer("activation") == twin->second->properties.integer("activation"))
+      continue;
+    builder.refuse_property(
+        key, fmt::format("'{}' has another activation than '{}', whose weights it uses; change both", node.address,
+                         twin->second->address));
+  }
+}
+
+void finish_group(NodeBuilder& builder) {
+  for (const char* key : {"share", "follow"}) check_twins(builder, key);
+  add_following(builder);
+}
+
+}  // namespace
 
 NodeType group() {
   return {.name = "Group",
@@ -28,7 +61,7 @@ NodeType group() {
                 .help = "another group, whose weights the nodes of the same names use"}}),
           .tasks = {{"update", "with follow, moves the copy of the weights"}},
           .build = [](NodeBuilder& /*builder*/) {},
-          .finish = add_following,
+          .finish = finish_group,
           .traits = {.independent_rows = true}};
 }
 

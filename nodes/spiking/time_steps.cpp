@@ -72,8 +72,7 @@ void check_wires(const NodeBuilder& builder) {
     if (node.type->category != "Neurons" || !is_synapses || (!block.empty() && block != "output") ||
         !source->properties.has("units") || !node.properties.has("units"))
       continue;
-    if (const double theirs = source->properties.precise_number("units"), own = node.properties.precise_number("units");
-        theirs != own)
+    if (const int theirs = source->properties.integer("units"), own = node.properties.integer("units"); theirs != own)
       builder.refuse_input(port, fmt::format("'units' is {} here, and {} in '{}'", own, theirs, source->address));
   }
 }

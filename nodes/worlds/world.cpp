@@ -311,6 +311,8 @@ class WorldBuilder {
         if (used_.contains(each.target) || is_world_name(each.target) ||
             find_named(world_.states, each.target) != nullptr)
           continue;
+        if (each.target == "truncated")
+          code->refuse_at(each.position, "nothing uses 'truncated'; only 'limit' cuts an episode off");
         for (const std::string& name : unassigned) {
           const std::string hint = suggest(each.target, {name});
           if (hint.ends_with('?') && std::abs(std::ssize(name) - std::ssize(each.target)) <= 1)

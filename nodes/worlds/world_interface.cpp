@@ -59,7 +59,6 @@ void add_fixed_block(NodeBuilder& builder, const std::string& name, const Shape&
   NodeBuilder::require_size(name, shape);
   Block& block = builder.edit(builder.add_block(name, Role::constant, shape));
   block.range = ValueRange{value, value, true};
-  block.is_wiring = true;
   block.initial = [shape, value] {
     return std::make_shared<const Array>(Array::of_floats(shape, std::vector<float>(element_count(shape), value)));
   };

@@ -96,6 +96,8 @@ void run(const ProjectOptions& project, const BackendOptions& backend, const Run
     throw;
   }
   whole.spikes().close();
+  // A world's episodes may take any time.
+  if (options.evaluate && !is_interrupted()) stop_catching_interrupts();
   const Report report = whole.report(each);
   fmt::print("{}", options.json ? json_text(report) + "\n" : plain_text(report));
 }

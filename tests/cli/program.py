@@ -77,6 +77,7 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
         self.assertIn(message, done.stderr)
         self.assertNotIn("Ran ", done.stderr)
+        return done
 
     def write(self, name, content):
         path = self.folder / name

@@ -2,9 +2,11 @@
 
 import itertools
 import math
+import signal
 import statistics
+import subprocess
 
-from program import CPU, GRAPH, RESIDENT, ROOT, ProgramTest, needs_gpu, trains_at_length
+from program import CPU, GRAPH, PROGRAM, RESIDENT, ROOT, ProgramTest, call, needs_gpu, trains_at_length
 
 PROJECTS = ROOT / "projects"
 AGENTS = {"PPO": "steps: 8", "RecurrentPPO": "steps: 8", "DQN": "warmup: 8", "EvolutionStrategy": "", "ActorCritic": ""}
@@ -174,6 +176,45 @@ nodes:
         ]:
             with self.subTest(settings):
                 self.refuse(message, "run", self.project(agent, "CartPole"), settings)
+
+    def test_slips_that_would_only_learn_badly_are_refused(self):
+        project = self.project("PPO", "CartPole")
+        self.refuse("has another activation than", "check", project, "--set=agent/actor/layers.activation=relu")
+        self.refuse("use RecurrentPPO", "check", self.project("PPO", "CartPole", "layers: {type: LSTM, cells: 4}"))
+        self.assertIn("never ready", self.succeed("check", self.project("DQN", "CartPole", "warmup: 999")).stderr)
+
+    def test_a_mistake_in_the_world_is_the_only_error(self):
+        done = self.refuse("Did you mean 'limit'?", "check", self.project("PPO", "CartPole, limt: 3"))
+        self.assertNotIn("cycle", done.stderr)
+
+    def own_world(self, agent, keys, code):
+        world = f"{{type: World, copies: 8, inputs: agent, state: {{x: uniform()}}, {keys}, code: '{code}'}}"
+        return self.write(
+            "own.yaml", f"format: 1\nsteps: 200\nnodes: {{world: {world}, agent: {{{agent}, inputs: world}}}}"
+        )
+
+    def test_q_learning_stops_at_a_reward_that_is_nan(self):
+        project = self.own_world("type: DQN, warmup: 8", "actions: 2", "reward = sqrt(x - 2 * action); terminal = 1")
+        done = call("run", project, cwd=self.folder)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("world.", done.stderr.splitlines()[-1])
+
+    def test_a_policy_does_not_load_under_other_bounds(self):
+        project = self.own_world("type: PPO", "actions: 1, low: 0, high: 1", "reward = -action; terminal = 1")
+        self.succeed("run", project, "--save=w.safetensors")
+        self.succeed("run", project, "--load=w.safetensors")
+        self.refuse("policy.high", "run", project, "--load=w.safetensors", "--set=world.high=3")
+
+    def test_a_signal_ends_a_long_evaluation(self):
+        project = self.own_world("type: RandomAgent", "actions: 2, limit: 16000000", "reward = x; terminal = 0")
+        words = [PROGRAM, "run", project, "--evaluate", "--save=w.safetensors"]
+        with subprocess.Popen(words, cwd=self.folder, stderr=subprocess.PIPE, text=True) as process:
+            next(line for line in process.stderr if line.startswith("Saved"))
+            process.terminate()
+            try:
+                self.assertEqual(process.wait(timeout=60), -signal.SIGTERM)
+            finally:
+                process.kill()
 
     @trains_at_length
     def test_the_samples_learn(self):

@@ -162,7 +162,7 @@ class Export(ExportTest):
         )
         graph = self.exported(project, "--load=w.safetensors")
         self.assertEqual(types_in(graph), ["Affine", "Affine", "LIF"])
-        self.assert_agree(y, simulate(graph, [x])[0].mean(axis=1))
+        self.assert_agree(y, simulate(graph, [x], graph.metadata["dt"])[0].mean(axis=1))
 
 
 class Refusals(ExportTest):

@@ -120,6 +120,12 @@ TEST(NodeText, OfEveryShippedTypeCanBeMadeLocalAndComputesTheSame) {
       const char* source = type.ports[port].name == std::string("start") ? "signal.output" : "noise.output";
       if (!type.ports[port].optional) editing::connect(draft, source, {node, port});
     }
+    if (type.category == "Synapses") {
+      editing::set_property(draft, node + ".units", "4");
+      editing::set_property(draft, node + ".probability", "1");
+      if (type.name.ends_with("STDP")) editing::connect(draft, "noise.output", {node, 1});
+      if (type.name == "RewardSTDP") editing::connect(draft, "signal.output", {node, 2});
+    }
     const auto result = [&] {
       const RevisionPointer revision = revision_of(draft.project());
       if (revision->has_errors()) throw std::runtime_error(revision->problems[0].cause);
@@ -129,7 +135,9 @@ TEST(NodeText, OfEveryShippedTypeCanBeMadeLocalAndComputesTheSame) {
     };
     const Array of_the_type = result();
     editing::make_local(draft, node);
-    EXPECT_EQ(draft.node(node).type->name, type.traits.is_world ? "World" : "Equations");
+    EXPECT_EQ(draft.node(node).type->name, type.traits.is_world          ? "World"
+                                           : type.category == "Synapses" ? "Synapses"
+                                                                         : "Equations");
     EXPECT_TRUE(result() == of_the_type);
     ++made_local;
   }
