@@ -21,9 +21,10 @@ struct QTarget {
     const float best = best_index(
         team, columns, [&](int i) { return !legal || is_raised(legal(row, i)) ? chooser(row, i) : lowest_float; });
     const float factor = opponent && is_raised(opponent(row, 0)) ? -discount : discount;
-    const float future = is_raised(terminal(row, 0)) ? 0
-                         : is_nan(best)              ? best
-                                                     : next_values(row, static_cast<int>(best));
+    const bool can_move = !legal || is_raised(team.max(columns, [&](int i) { return legal(row, i); }));
+    const float future = is_raised(terminal(row, 0)) || !can_move ? 0
+                         : is_nan(best)                           ? best
+                                                                  : next_values(row, static_cast<int>(best));
     // A loss would pass over a NaN here too, whereas an infinity stops the run.
     const float sum = reward(row, 0) + factor * future;
     const float worth = is_nan(sum) ? float_of(0x7F800000U) : sum;

@@ -249,13 +249,14 @@ nodes:
 
     def test_a_project_that_reads_the_released_group_of_q_learning_still_runs(self):
         text = f"""format: 1
+steps: 200
 nodes:
   action: {{type: Delay, shape: [16, 1], inputs: agent/choice}}
   world: {{type: CartPole, inputs: action}}
   actions: {{type: Constant, shape: [1, 2]}}
   agent: {{type: Group, file: "{PROJECTS}/groups/dqn.yaml", inputs: {{world: world, action: action, actions: actions}}}}
 """
-        self.assertGreater(self.values("agent/net/loss.value", self.write("p.yaml", text), "--steps=200")[0], 0)
+        self.assertGreater(self.values("agent/net/loss.value", self.write("p.yaml", text))[0], 0)
 
     @needs_gpu
     def test_ppo_learns_on_the_gpu(self):
