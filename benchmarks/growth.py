@@ -127,7 +127,7 @@ def main() -> None:
     args = parser.parse_args()
     print(f"{'':32}{'size':>12}{'ms at 1x':>12}{'ms at 10x':>12}{'ratio':>8}{'ideal':>8}")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(args.program, args.device, Path(folder))
+        bench = Bench(args.program.resolve(), args.device, Path(folder))
         for name, size, ideal, measure in (case for case in CASES if args.only in case[0]):
             small, large = (1000 * min(measure(bench, times * size) for _ in range(RUNS)) for times in (1, 10))
             print(f"{name:32}{size:12,}{small:12.4g}{large:12.4g}{large / small:8.1f}{ideal:8}", flush=True)

@@ -7,15 +7,23 @@ namespace ganglion::kernels {
 
 constexpr bool has_tf32 = __CUDA_ARCH__ >= 800;
 
-// Tensor cores cut off the low bits. This factor first adds half of the last place on average, and never a whole one.
-// It is one instruction where cvt.rna is several, and it too keeps infinities, NaN and what needs no rounding.
-GANGLION_INLINE Word to_tf32(float value) { return __float_as_uint(value * (1 + 0.72F / 2048)); }
+// Tensor cores cut off the low bits. The `Quick` factor first adds half of the last place on average, and never a whole
+// one. It is one instruction where cvt.rna is several, and it too keeps infinities, NaN and what needs no rounding.
+template <bool Quick>
+GANGLION_INLINE Word to_tf32(float value) {
+  if constexpr (Quick) return __float_as_uint(value * (1 + 0.72F / 2048));
+  Word bits;
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+  return bits;
+}
 
+template <bool Quick = false>
 GANGLION_INLINE void add_fragment(float (&c)[4], float a0, float a1, float a2, float a3, float b0, float b1) {
   asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
       "%3};"
       : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-      : "r"(to_tf32(a0)), "r"(to_tf32(a1)), "r"(to_tf32(a2)), "r"(to_tf32(a3)), "r"(to_tf32(b0)), "r"(to_tf32(b1)));
+      : "r"(to_tf32<Quick>(a0)), "r"(to_tf32<Quick>(a1)), "r"(to_tf32<Quick>(a2)), "r"(to_tf32<Quick>(a3)),
+        "r"(to_tf32<Quick>(b0)), "r"(to_tf32<Quick>(b1)));
 }
 
 }  // namespace ganglion::kernels

@@ -46,7 +46,8 @@ GANGLION_INLINE int inside(int line) {
 
 // Each warp takes tiles of Down × Across fragments, and a thread's slots are its results in one of them. With `Paired`,
 // a lane's two terms of a fragment are neighbours, which suits the banks when both operands lie across their depth.
-template <int Down, int Across, bool Paired, bool TensorCores, int Threads, bool Anew, class A, class B>
+template <int Down, int Across, bool Paired, bool TensorCores, bool RoundsQuickly, int Threads, bool Anew, class A,
+          class B>
 struct Fragments {
   static constexpr int tiles_across = ceil_div(B::lines, 8 * Across);
   static constexpr int tiles = ceil_div(A::lines, 16 * Down) * tiles_across;
@@ -84,8 +85,8 @@ struct Fragments {
       const int upper = inside<A, 16 * Down>(top + f / Across * 16);
       const int lower = inside<A, 16 * Down>(top + f / Across * 16 + 8);
       const int line = inside<B, 8 * Across>(left + f % Across * 8 + group());
-      add_fragment(sums[f / Across][f % Across], a.at(upper, first), a.at(lower, first), a.at(upper, second),
-                   a.at(lower, second), b.at(line, first), b.at(line, second));
+      add_fragment<RoundsQuickly>(sums[f / Across][f % Across], a.at(upper, first), a.at(lower, first),
+                                  a.at(upper, second), a.at(lower, second), b.at(line, first), b.at(line, second));
     }
   }
 

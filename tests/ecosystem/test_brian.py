@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from program import GRAPH, RESIDENT, ProgramTest, cpu_and
+from program import GRAPH, RESIDENT, STEPWISE, ProgramTest, cpu_and
 
 RECORDED = dict(np.load(Path(__file__).parent / "brian/recorded.npz"))
 STEPS, SOURCES, UNITS = 3000, 30, 10
@@ -60,7 +60,7 @@ class Brian(ProgramTest):
         ):
             nodes = self.network("LIF", delay)
             nodes["excite"] |= STDP | keys | {"inputs": {"pre": "sources", "post": "cells"}}
-            self.compare(name, nodes, GRAPH, RESIDENT)
+            self.compare(name, nodes, GRAPH, STEPWISE)
 
     def test_reward_modulated_stdp(self):
         nodes = self.network("LIF")
@@ -68,7 +68,7 @@ class Brian(ProgramTest):
         nodes["reward"] = {"type": "Expression", "formula": formula}
         nodes["excite"] |= STDP | {"type": "RewardSTDP", "tau_eligibility": 100, "tau_dopamine": 20}
         nodes["excite"] |= {"w_min": -99, "w_max": 99, "inputs": ["sources", "cells", "reward"]}
-        self.compare("RewardSTDP", nodes, GRAPH, RESIDENT)
+        self.compare("RewardSTDP", nodes, GRAPH, STEPWISE)
 
     def test_short_term_plasticity(self):
         for name, keys in (
@@ -77,4 +77,4 @@ class Brian(ProgramTest):
         ):
             nodes = self.network("LIF")
             nodes["excite"] |= {"type": name, "tau_recovery": 40} | keys
-            self.compare(name, nodes, GRAPH, RESIDENT)
+            self.compare(name, nodes, GRAPH, STEPWISE)

@@ -128,7 +128,7 @@ class ByTheirRules(unittest.TestCase):
                 names = "paddle", "x", "y", "dx", "dy", "reward", "terminal"
                 self.assertEqual([after[name] for name in names], [paddle, x, y, dx, dy, reward, terminal])
                 planes = np.zeros((4, 10, 10))
-                planes[0, 9, int(paddle)] = planes[1, y, x] = planes[2, *np.clip([y - dy, x - dx], 0, 9)] = 1
+                planes[0, 9, int(paddle)] = planes[1, y, x] = planes[(2, *np.clip([y - dy, x - dx], 0, 9))] = 1
                 planes[3] = bricks
                 self.assertTrue(np.array_equal(after["observation"], planes.ravel()))
             self.assertGreater(refills, 0)

@@ -100,7 +100,25 @@ TEST_P(InTiles, GpuMatchesCpu) {
     GTEST_SKIP() << "it has no tiles";
 }
 
-INSTANTIATE_TEST_SUITE_P(Nodes, InTiles, testing::ValuesIn(trials_at({{1000, 44}, {4224, 44}})), TrialName());
+std::vector<Trial> tall_trials() {
+  std::vector<Trial> trials = trials_at({{1000, 44}, {4224, 44}});
+  // Their Replay is too small for so many copies.
+  std::erase_if(trials, [](const Trial& trial) {
+    return trial.subject.name == "cart_pole" || trial.subject.name == "pendulum" || trial.subject.name == "pong";
+  });
+  return trials;
+}
+
+// Without a GPU too, so that a case that the planner cannot cut is found anywhere.
+TEST(Tiles, EveryCaseCanBePlanned) {
+  int tiled = 0;
+  for (const Trial& trial : tall_trials()) {
+    if (trial.size.batch >= 4096) tiled += tilings_in(plan_for_hopper(trial.project("tf32"), 0).phases).empty() ? 0 : 1;
+  }
+  EXPECT_GT(tiled, 50);
+}
+
+INSTANTIATE_TEST_SUITE_P(Nodes, InTiles, testing::ValuesIn(tall_trials()), TrialName());
 
 }  // namespace
 }  // namespace ganglion::test

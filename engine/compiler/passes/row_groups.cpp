@@ -6,6 +6,7 @@
 
 #include "engine/compiler/resident/passes.hpp"
 #include "engine/compiler/resident/rewriting.hpp"
+#include "engine/ir/patterns.hpp"
 
 namespace ganglion {
 namespace {
@@ -70,7 +71,9 @@ class RowGrouper {
           return operand.writes() && blocks_[operand.block].role == Role::weight;
         }))
       return {};
-    if (gathers_few_columns(command, rows)) return {};
+    if (gathers_few_columns(command, rows) || delivers_spikes(command) || resident::is_recording(command) ||
+        resident::spike_command_of(command) != resident::SpikeCommand::none)
+      return {};
     std::vector<RowUse> uses = row_uses_of(command, rows, blocks_);
     return std::ranges::count(uses, RowUse::other) > 0 ? std::vector<RowUse>{} : uses;
   }

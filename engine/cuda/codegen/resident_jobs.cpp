@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
+
 #include "engine/cuda/codegen/spike_route_source.hpp"
 
 namespace ganglion::cuda {
@@ -133,10 +135,10 @@ void ResidentJobWriter::write_repeat(Code& code, const Job& job) {
   const std::string counter = fmt::format("iteration{}", depth_);
   const std::string time = repeat.reverse ? fmt::format("({} - {})", repeat.count - 1, counter) : counter;
   for (const auto& [block, shift] : repeat.shifts) shifts_[block] += fmt::format(" + {} * {}", time, shift);
-  const std::string outer_slice = slice_;
-  if (repeat.tiling) slice_ = counter;
+  const auto outer_tile = std::pair(slice_, is_in_tile_);
+  if (repeat.tiling) std::tie(slice_, is_in_tile_) = std::pair(counter, true);
   code.repeat({.counter = counter, .end = std::to_string(repeat.count)}, [&] { write_body(code, job); });
-  slice_ = outer_slice;
+  std::tie(slice_, is_in_tile_) = outer_tile;
   shifts_ = outer;
 }
 
@@ -336,8 +338,8 @@ void ResidentJobWriter::write_fragments(Code& code, const Job& job) const {
   transfers.work.assign(value, result.reads() ? value + " + tile.sum(slot)" : "tile.sum(slot)");
   add_elements(code, job, registers, transfers);
 
-  code.alias("S", fmt::format("Fragments<{}, {}, {}, {}, {}, {}, {}, {}>", down, across, !product.transpose_b,
-                              context_.precision != Precision::fp32, job.threads, is_seldom_run_,
+  code.alias("S", fmt::format("Fragments<{}, {}, {}, {}, {}, {}, {}, {}, {}>", down, across, !product.transpose_b,
+                              context_.precision != Precision::fp32, is_in_tile_, job.threads, is_seldom_run_,
                               matrix_operand_type(product, product.a, pitch(product.a)),
                               matrix_operand_type(product, product.b, pitch(product.b))));
   code.for_each({.counter = "turn", .end = "S::turns"}, [&] {

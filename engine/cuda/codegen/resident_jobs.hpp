@@ -64,6 +64,7 @@ class ResidentJobWriter {
   const JobContext& context_;
   std::map<BlockId, std::string> shifts_;  // by the loops around the current job
   std::string slice_ = residence_.tiles > 0 ? fmt::format("(group * {} + int(step))", residence_.tiles) : "group";
+  bool is_in_tile_ = residence_.tiles > 0;  // where products are most of the instructions
   bool is_seldom_run_ = false;
   int depth_ = 0;  // of loops and branches
 };
