@@ -94,6 +94,7 @@ class Handle {
  public:
   // Throws an InputError if the call that gave the id has failed.
   explicit Handle(Id id);
+  // NOLINTNEXTLINE(bugprone-exception-escape): the library was loaded when this was made
   ~Handle() { Library::get().H5Idec_ref(id_); }
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;

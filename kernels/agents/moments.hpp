@@ -6,7 +6,8 @@
 
 namespace ganglion::kernels {
 
-// Each launched row is one part of one column. It gets the count, the mean and the sum of squared distances.
+// Each launched row is one part of one column. It gets the count, the mean and the sum of squared distances. If it is
+// the only part, it gives the results instead.
 struct MeasureParts {
   Table<> values;
   Table<> ignore;  // for each row
@@ -14,6 +15,9 @@ struct MeasureParts {
   int rows;
   int width;
   int parts;
+  Out<> whole_count;
+  Out<> whole_mean;
+  Out<> variance;
 
   GANGLION_INLINE void operator()(Team team, int row, int length) const {
     const int first = row % parts * length;
@@ -25,9 +29,15 @@ struct MeasureParts {
     const float mean = team.sum(count, [&](int i) { return counts(i) ? value(i) : 0; }) / at_least(known, 1);
     const float squares = team.sum(count, [&](int i) { return counts(i) ? (value(i) - mean) * (value(i) - mean) : 0; });
     team.once([&] {
-      part(row, 0) = known;
-      part(row, 1) = mean;
-      part(row, 2) = squares;
+      if (parts == 1) {
+        whole_count(row, 0) = known;
+        whole_mean(row, 0) = mean;
+        variance(row, 0) = squares / at_least(known, 1);
+      } else {
+        part(row, 0) = known;
+        part(row, 1) = mean;
+        part(row, 2) = squares;
+      }
     });
   }
 };

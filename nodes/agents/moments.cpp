@@ -13,6 +13,9 @@ void Moments::execute(Commands& commands) const {
   const int width = mean.size();
   const int rows = values.size() / width;
   const int count_of_parts = parts.length(1);
+  if (count_of_parts == 1)
+    return commands.launch(kernels::MeasureParts{values, ignore, {}, rows, width, 1, count, mean, variance}, width,
+                           rows);
   commands.launch(kernels::MeasureParts{values, ignore, parts, rows, width, count_of_parts}, width * count_of_parts,
                   std::min(rows, rows_of_a_part));
   commands.launch(kernels::JoinParts{parts, count, mean, variance}, width, count_of_parts);
