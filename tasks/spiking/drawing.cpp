@@ -31,7 +31,7 @@ std::int64_t binomial(std::int64_t trials, double chance, double uniform) {
   const double mode = std::min(n, std::floor((n + 1) * chance));
   const auto log_factorial = [](double x) {
     int sign = 0;
-    return static_cast<long double>(lgammal_r(x + 1, &sign));
+    return lgammal_r(x + 1, &sign);
   };
   auto above = static_cast<double>(std::exp(log_factorial(n) - log_factorial(mode) - log_factorial(n - mode) +
                                             mode * std::log(static_cast<long double>(chance)) +
@@ -41,9 +41,11 @@ std::int64_t binomial(std::int64_t trials, double chance, double uniform) {
   const double odds = chance / (1 - chance);
   for (double gap = 1; left >= 0 && above + below > 1e-18; ++gap) {
     above *= std::max(0.0, n - mode - gap + 1) / (mode + gap) * odds;
-    if ((left -= above) < 0) return static_cast<std::int64_t>(mode + gap);
+    left -= above;
+    if (left < 0) return static_cast<std::int64_t>(mode + gap);
     below *= std::max(0.0, mode - gap + 1) / (n - mode + gap) / odds;
-    if ((left -= below) < 0) return static_cast<std::int64_t>(mode - gap);
+    left -= below;
+    if (left < 0) return static_cast<std::int64_t>(mode - gap);
   }
   return static_cast<std::int64_t>(mode);
 }
