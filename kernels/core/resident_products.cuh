@@ -99,8 +99,8 @@ struct Fragments {
     for (int slot = 0; slot < slots; ++slot) sum(slot) = 0;
     if constexpr (TensorCores && has_tf32) {
       const int own = Paired ? 2 * member() : member();
-      // One fragment has nothing else to do while it waits for its loads.
-#pragma unroll(Down* Across == 1 ? 8 : 4)
+      // One fragment has nothing else to do while it waits for its loads. A kernel of tiles is faster with less code.
+#pragma unroll(Down* Across == 1 && (Anew || !RoundsQuickly) ? 8 : 4)
       for (int slice = 0; slice < A::depth / 8; ++slice) {
         __builtin_assume(8 * slice + own + (Paired ? 1 : 4) < A::depth);
         add_slice(a, b, 8 * slice + own);
