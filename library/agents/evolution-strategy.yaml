@@ -14,6 +14,15 @@ constants:
   normalize_observations: {default: true, help: whether observations are scaled by their running statistics}
 nodes:
   seen: {type: ObservationNorm, normalize: normalize_observations, inputs: world.observation}
+  suits:
+    type: Equations
+    inputs: {opponent: world.opponent}
+    code: y = (len(opponent) > 1 and not opponent) or not learning
+    outputs: [y]
+  check:
+    type: Assert
+    message: an evolution strategy needs several copies of a world, and one that plays any rival itself
+    inputs: suits
   # A member is judged by the first episode that it plays from its start.
   trial:
     type: Equations
