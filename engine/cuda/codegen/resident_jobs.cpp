@@ -12,7 +12,6 @@
 
 namespace ganglion::cuda {
 
-using resident::Method;
 using resident::Placement;
 using resident::SpikeCommand;
 using resident::Storage;
