@@ -10,7 +10,7 @@ std::shared_ptr<const Plan> PlanCache::plan(Program program, const std::vector<B
   for (const auto& [known, plan] : latest_) {
     if (known == request) return plan;
   }
-  auto plan = make_shared_plan(nullptr, request.program, blocks, kept, passes, target);
+  auto plan = std::make_shared<const Plan>(make_plan(request.program, blocks, kept, passes, target));
   if (latest_.size() == most_plans) latest_.pop_back();
   latest_.emplace_front(std::move(request), plan);
   return plan;

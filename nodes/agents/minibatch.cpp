@@ -51,14 +51,13 @@ void build_minibatch(NodeBuilder& builder) {
 void refuse_memories(NodeBuilder& builder) {
   if (builder.properties().boolean("sequences")) return;
   const Graph& graph = builder.graph();
+  const std::string& unit = graph.nodes[builder.node().unit].address;
   std::set<NodeId> fed{builder.id()};
   for (const NodeId id : builder.model().running_order()) {
     const Node& node = graph.nodes[id];
     if (std::ranges::none_of(node.inputs, [&](const auto& wire) { return wire && fed.contains(wire->source); }))
       continue;
-    if (!graph.nodes[builder.node().unit].address.empty() &&
-        !node.address.starts_with(graph.nodes[builder.node().unit].address + "/"))
-      continue;
+    if (!unit.empty() && !node.address.starts_with(unit + "/")) continue;
     fed.insert(id);
     const Block* hidden = builder.model().find_block(node.address + ".hidden");
     if (hidden != nullptr && hidden->role == Role::state && node.properties.has("stateful")) {

@@ -112,10 +112,10 @@ class RowGrouper {
   void gather(Program& program, int rows) {
     Program exposed = program;
     for (Command& command : exposed) {
-      if (command.body() != nullptr) continue;
+      if (command.body() != nullptr || command.rows != rows) continue;
       Program alone{command};
       resident::expose_broadcasts(alone, blocks_);
-      if (command.rows == rows) command = alone.front();
+      command = std::move(alone.front());
     }
     const std::vector<int> levels = levels_of(exposed, rows);
     Program result;

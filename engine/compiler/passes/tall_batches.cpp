@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
-#include <bit>
 #include "engine/compiler/passes/row_groups.hpp"
 #include "engine/compiler/resident/rewriting.hpp"
 #include "kernels/core/partials.hpp"
@@ -131,8 +131,8 @@ void tile_over_grid(Program& program, std::vector<Block>& blocks, const Passes& 
   constexpr int least_rows = 4096;  // 32 for each multiprocessor of a large GPU
   const auto visits_host = [](const Command& command) { return !command.host_tasks().empty(); };
   // Without tensor cores the library's products are much faster than ours.
-  if (!passes.fuse || !passes.keep_on_chip || target.chip.multiprocessors == 0 || target.resident_threads > 0 ||
-      target.precision == Precision::fp32 || std::ranges::any_of(program, visits_host))
+  if (!passes.fuse || !passes.keep_on_chip || target.chip.multiprocessors == 0 || target.precision == Precision::fp32 ||
+      std::ranges::any_of(program, visits_host))
     return;
   rewrite_row_groups(program, blocks, least_rows, [&](const Program& group, int rows, Program& result) {
     return append_for_grid(group, rows, blocks, passes, target, result);
