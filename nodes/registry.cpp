@@ -38,6 +38,8 @@ static Registry all_types() {
   GANGLION_NODE("Layers", transposed_convolution);
   GANGLION_NODE("Layers", pooling);
   GANGLION_NODE("Layers", embedding);
+  GANGLION_NODE("Layers", positions);
+  GANGLION_NODE("Layers", attention);
   GANGLION_NODE("Layers", lstm);
   GANGLION_NODE("Layers", gru);
   GANGLION_NODE("Layers", classic_gru);
@@ -47,6 +49,8 @@ static Registry all_types() {
   GANGLION_NODE("Layers", gaussian);
   GANGLION_NODE("Layers", batch_norm);
   GANGLION_NODE("Layers", layer_norm);
+  GANGLION_NODE("Layers", rms_norm);
+  GANGLION_NODE("Layers", group_norm);
   GANGLION_NODE("Layers", activation);
   GANGLION_NODE("Layers", dropout);
   GANGLION_NODE("Layers", loss);

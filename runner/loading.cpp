@@ -73,7 +73,8 @@ BackendRequest read_backend(const BackendOptions& options) {
                                             {"upload_data", &Passes::upload_data},
                                             {"use_clusters", &Passes::use_clusters},
                                             {"capture", &Passes::capture},
-                                            {"jit", &Passes::jit}}) = false;
+                                            {"jit", &Passes::jit},
+                                            {"channels_last", &Passes::channels_last}}) = false;
   }
   return request;
 }

@@ -39,7 +39,7 @@ double in_phases(const std::vector<Phase>& phases) {
       if (job.kind == JobKind::nested)
         total += turns_of(first) * in_phases(job.inner) + (first.branch() != nullptr ? of_a_branch : 0);
       if (job.kind == JobKind::recurrence)
-        total += turns_of(first) * (job.turn ? estimate_on_gpu(*job.turn) : of_a_time_step);
+        total += turns_of(first) * (job.turn ? estimate_on_gpu(*job.turn) : (job.groups ? 2 : 1) * of_a_time_step);
       if (delivers_spikes(first)) total += of_a_delivery + real(first.work()) / events_per_microsecond;
       if (job.kind == JobKind::rows) longest_row_job = std::max(longest_row_job, job.commands.size());
       total += real(work_of(job.commands)) / work_per_microsecond;
@@ -90,7 +90,7 @@ double cycles_of(const Command& command, const Plan& plan, bool starts_job) {
     return cycles_of_a_delivery(residence.routes[residence.route_number(command)], residence);
   const ThreadLayout layout = thread_layout_of(command, residence.threads);
   const double slots = layout.slots();
-  double per_slot = 4;
+  double per_slot = as_attention(command) ? 20 * real(command.work() / command.rows / command.columns) : 4;
   for (const Operand& operand : command.operands) per_slot += cycles_of_a_slot(operand, residence);
   if (residence.threads == 1) return 10 + slots * per_slot;
   switch (method_of(command, residence.threads)) {
@@ -157,12 +157,13 @@ double estimate_on_cpu(const Program& program) {
     };
     const auto launching = [&] {
       if (delivers_spikes(command)) return real(command.work()) * of_an_event;
+      if (as_attention(command)) return 2 * real(command.work()) * of_a_multiply_add;
       return has_long_elements(command) ? real(command.work()) : real(values_touched(command)) * of_an_element;
     };
     total += command.visit([&](const Launch&) { return of_a_command + launching(); },
                            [&](const Gemm&) { return multiplying(); }, [&](const Convolve&) { return multiplying(); },
-                           [&](const Reduce&) { return multiplying(); }, [&](const Host&) { return of_a_command; },
-                           [&](const AllReduce&) { return of_a_command; },
+                           [&](const Reduce&) { return multiplying(); }, [&](const BandSum&) { return launching(); },
+                           [&](const Host&) { return of_a_command; }, [&](const AllReduce&) { return of_a_command; },
                            [](const Repeat& repeat) { return repeat.count * estimate_on_cpu(repeat.body); },
                            [](const Branch& branch) { return estimate_on_cpu(branch.body) / branch.period; });
   }

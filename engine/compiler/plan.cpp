@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/compiler/bands.hpp"
 #include "engine/compiler/cost_model.hpp"
 #include "engine/compiler/passes/passes.hpp"
 #include "engine/compiler/passes/tall_batches.hpp"
@@ -49,6 +50,14 @@ int threads_for_rows(const Job& job) {
   return job.rows() >= least_rows && std::ranges::all_of(job.commands, is_short) ? kernels::warp_lanes : job.threads;
 }
 
+// Its tiles need four warps. While there are few of them, it keeps the others, and shares a kernel with its phase.
+void fit_attention(Job& job, const resident::Chip& chip) {
+  constexpr int steps_of_a_tile = 64;
+  job.most_shared_bytes = std::max(job.most_shared_bytes, chip.shared_bytes - 1024);
+  if (job.rows() * ceil_div(job.columns(), steps_of_a_tile) > chip.multiprocessors)
+    job.threads = 4 * kernels::warp_lanes;
+}
+
 struct Planner {
   Passes passes;
   const std::vector<Block>& blocks;
@@ -89,6 +98,7 @@ struct Planner {
     for (Phase& phase : phases) {
       for (Job& job : phase) {
         if (job.kind == JobKind::rows) job.threads = threads_for_rows(job);
+        if (job.kind == JobKind::solo && as_attention(job.commands.front())) fit_attention(job, target.chip);
         if (job.kind == JobKind::nested) arrange_body(job, wanted_outside(job.commands.front(), wanted, readers));
       }
     }
@@ -122,14 +132,21 @@ struct Planner {
 
   // Null unless it should beat a kernel for each phase of each turn.
   std::shared_ptr<const Plan> plan_resident_loop(const Repeat& repeat, const BlockSet& wanted) const {
-    if (std::ranges::any_of(
-            repeat.body, [](const Command& command) { return command.body() != nullptr || delivers_spikes(command); }))
+    if (std::ranges::any_of(repeat.body, [](const Command& command) {
+          return command.body() != nullptr || delivers_spikes(command) || needs_bands(command);
+        }))
       return nullptr;
     Program body = repeat.body;
     expand_small_products(body);
     const double in_phases = repeat.count * estimate_on_gpu({.phases = fuse(std::move(body), large_products, {})});
     std::optional<Plan> plan = resident::plan_loop(repeat, wanted, in_phases, resident_context());
     return plan ? std::make_shared<const Plan>(std::move(*plan)) : nullptr;
+  }
+
+  // The thread blocks of a large cluster need so many registers that a multiprocessor holds one or two.
+  bool fits_at_once(const Cluster& cluster, const Command& loop) const {
+    return cluster.blocks < 4 ||
+           loop.body()->front().rows * cluster.blocks * cluster.blocks <= 8 * target.chip.multiprocessors;
   }
 
   void arrange_body(Job& job, const BlockSet& wanted) const {
@@ -147,10 +164,13 @@ struct Planner {
           (!job.cluster || command.body()->size() > longest_cell))
         job.turn = plan_resident_loop(*command.repeat(), wanted);
       if (job.turn) job.cluster.reset();
+      if (!job.turn && target.precision != Precision::fp32 && !(job.cluster && fits_at_once(*job.cluster, command)))
+        job.groups = find_row_groups(command, target.chip);
+      if (job.groups) job.cluster.reset();
     }
     expand_small_products(*command.body());
     const BlockSet kept = simplify(*command.body(), wanted);
-    if (job.cluster || job.turn) {
+    if (job.cluster || job.groups || job.turn) {
       job.kind = JobKind::recurrence;
     } else if (job.keeps_rows_apart && !command.body()->empty()) {
       job.inner = {{Job{.kind = JobKind::rows, .commands = std::move(*command.body())}}};
@@ -170,9 +190,7 @@ Plan make_plan(Program program, const std::vector<Block>& blocks, const std::vec
     if (kept[block]) wanted.insert(block);
   }
   const Planner planner{passes, blocks, target,
-                        !target.has_blas                      ? LargeProducts::fuse_like_small_ones
-                        : target.precision == Precision::bf16 ? LargeProducts::stay_alone
-                                                              : LargeProducts::take_epilogues};
+                        target.has_blas ? LargeProducts::take_epilogues : LargeProducts::fuse_like_small_ones};
   if (target.resident_threads > 0) {
     expand_batched_products(program, blocks, true);
     if (target.resident_threads > 1) tile_in_thread_block(program, blocks, target.chip.shared_bytes);

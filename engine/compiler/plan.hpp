@@ -13,13 +13,15 @@
 namespace ganglion {
 
 enum class JobKind {
-  elements,    // a worker takes each element through every command
-  rows,        // a team takes each row through every command, thin products included
-  planes,      // element commands on some planes of images, and then one that reads those planes
-  product,     // a product or a batch of them, then element commands on each value as it is finished
-  library,     // a large product with its epilogue, a large batch of products, a convolution or a visit to the host
-  nested,      // a Repeat or Branch, whose body has phases of its own
+  elements,  // a worker takes each element through every command
+  rows,      // a team takes each row through every command, thin products included
+  planes,    // element commands on some planes of images, and then one that reads those planes
+  product,   // a product or a batch of them, then element commands on each value as it is finished
+  library,   // a large product with its epilogue, a large batch of products, a large convolution or a visit to the host
+  nested,    // a Repeat or Branch, whose body has phases of its own
   recurrence,  // a Repeat in one kernel, with its state and its weights on the chip
+  bands,  // a worker takes a band of rows through a convolution, element commands, norms of rows and sums of columns
+  solo,   // attention, or the gradient of a convolution's weights, which have loops of their own
 };
 
 // Thread blocks that each find `share` results of a row's product, with `lanes` threads for every four.
@@ -27,6 +29,18 @@ struct Cluster {
   int blocks;
   int share;
   int lanes;
+};
+
+// Thread blocks that share a product for a group of rows. See kernels/core/group_product.cuh for the sizes.
+struct RowGroups {
+  int blocks;
+  int eights;
+  int down;
+  int depth;
+  int slices;
+  bool is_in_cluster;
+
+  int height() const { return 8 * eights; }
 };
 
 struct Job;
@@ -39,6 +53,7 @@ struct Job {
   std::set<BlockId> unstored;        // written, and wanted by nothing outside the job
   std::vector<Phase> inner;          // of a nested job
   std::optional<Cluster> cluster;    // of a recurrence around one product
+  std::optional<RowGroups> groups;   // of a larger one
   std::shared_ptr<const Plan> turn;  // of any other recurrence, as a resident plan
   bool keeps_rows_apart = false;     // a time loop whose body is one job, which the CPU takes through all turns
   bool only_in_last_step = false;    // of a resident launch, since only the host reads its results
@@ -78,17 +93,18 @@ struct Plan {
 };
 
 struct Passes {
-  bool store_first = true;   // the first addition to a cleared block becomes a store
-  bool drop_unread = true;   // commands whose results nobody reads are left out
-  bool fuse = true;          // commands join into jobs, and jobs into phases
-  bool overlap = true;       // the next step's inputs are prepared during this one
-  bool keep_on_chip = true;  // a recurrence that fits becomes one kernel
-  bool use_cudnn = true;     // large convolutions are left to cuDNN
-  bool share_memory = true;  // blocks that are never needed together take turns in a buffer
-  bool upload_data = true;   // data that fits is copied to the GPU
-  bool use_clusters = true;  // thread blocks work together, where the GPU can
-  bool capture = true;       // steps are replayed as CUDA graphs
-  bool jit = true;           // the CPU generates machine code for the kernels that it can trace
+  bool store_first = true;    // the first addition to a cleared block becomes a store
+  bool drop_unread = true;    // commands whose results nobody reads are left out
+  bool fuse = true;           // commands join into jobs, and jobs into phases
+  bool overlap = true;        // the next step's inputs are prepared during this one
+  bool keep_on_chip = true;   // a recurrence that fits becomes one kernel
+  bool use_cudnn = true;      // large convolutions are left to cuDNN
+  bool share_memory = true;   // blocks that are never needed together take turns in a buffer
+  bool upload_data = true;    // data that fits is copied to the GPU
+  bool use_clusters = true;   // thread blocks work together, where the GPU can
+  bool capture = true;        // steps are replayed as CUDA graphs
+  bool jit = true;            // the CPU generates machine code for the kernels that it can trace
+  bool channels_last = true;  // convolutions work on such images, and make no matrix of patches
 
   bool operator==(const Passes&) const = default;
 };

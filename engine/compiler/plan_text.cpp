@@ -27,7 +27,8 @@ CommandText command_text(const Command& command, const std::vector<Block>& block
       command.visit([](const Launch& launch) { return launch.kernel->name; }, [](const Gemm&) { return "Gemm"sv; },
                     [](const Convolve&) { return "Convolve"sv; }, [](const Host&) { return "Host"sv; },
                     [](const AllReduce&) { return "AllReduce"sv; }, [](const Repeat&) { return "Repeat"sv; },
-                    [](const Branch&) { return "Branch"sv; }, [](const Reduce&) { return "Reduce"sv; });
+                    [](const Branch&) { return "Branch"sv; }, [](const Reduce&) { return "Reduce"sv; },
+                    [](const BandSum&) { return "BandSum"sv; });
   std::string sizes = fmt::format("{} x {}", command.rows, command.columns);
   if (command.is_product()) sizes += fmt::format(" x {}", command.product().depth);
   if (command.is_batched_product()) sizes = fmt::format("{} times {}", command.product().batch, sizes);
@@ -50,6 +51,9 @@ std::string job_title(const Job& job, const Model& model) {
     case JobKind::elements: return "element by element";
     case JobKind::rows: return "row by row";
     case JobKind::planes: return "plane by plane";
+    case JobKind::bands: return first.convolve() != nullptr ? "a convolution, then band by band" : "band by band";
+    case JobKind::solo:
+      return first.convolve() != nullptr ? "the gradient of a convolution's weights" : "attention in tiles";
     case JobKind::product:
       return fmt::format("{}{}", first.is_batched_product() ? "a batch of products" : "a product",
                          job.commands.size() > 1 ? ", then element by element" : "");
@@ -60,6 +64,10 @@ std::string job_title(const Job& job, const Model& model) {
       if (const std::optional<Tiling>& tiling = first.repeat()->tiling) {
         return fmt::format("tile by tile, in one kernel with the weights on the chip; each of {} takes {} of {} rows",
                            counted(tiling->groups, "thread block"), counted(tiling->turns, "tile"), tiling->rows);
+      }
+      if (job.groups) {
+        return fmt::format("{}, in one kernel with the state and the weights on the chip, {} for every {} rows",
+                           turns(*first.repeat()), counted(job.groups->blocks, "thread block"), job.groups->height());
       }
       return fmt::format("{}, in one kernel with the state and the weights on the chip, {} for {}",
                          turns(*first.repeat()),

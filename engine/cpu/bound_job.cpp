@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "engine/compiler/slabs.hpp"
+#include "engine/cpu/loop_arguments.hpp"
 #include "engine/ir/patterns.hpp"
 
 namespace ganglion::cpu {
@@ -37,6 +38,17 @@ bool writes_block(const Job& job, BlockId block) {
   });
 }
 
+// A launch in form, whose views are the command's operands.
+template <class Action>
+Command as_launch_of_loops(Command command, const Action& action) {
+  const LoopArguments<Action> arguments{
+      {}, action, command.rows, command.columns, static_cast<int>(command.operands.size())};
+  const auto* bytes = reinterpret_cast<const std::byte*>(&arguments);
+  for (Operand& operand : command.operands) operand.position = (&operand - command.operands.data()) * sizeof(AnyView);
+  command.action = Launch{nullptr, {bytes, bytes + sizeof arguments}};
+  return command;
+}
+
 }  // namespace
 
 bool subtracts_scaled_lines(const Job& job) {
@@ -60,6 +72,14 @@ BoundJob::BoundJob(const Job& job, const std::vector<Stage>& stages, Partition p
       stages_.emplace_back(BoundNest(stage.nest, partition_, places, cache));
     } else if (stage.command->is_product()) {
       stages_.emplace_back(bind_product(*stage.command, job, places));
+    } else if (const Convolve* convolve = stage.command->convolve()) {
+      stages_.emplace_back(
+          bind_launch(as_launch_of_loops(*stage.command, *convolve), convolution_loops(*convolve), places));
+    } else if (const BandSum* sum = stage.command->band_sum()) {
+      stages_.emplace_back(bind_launch(as_launch_of_loops(*stage.command, *sum), band_sum_loops(), places));
+    } else if (job.kind == JobKind::solo) {
+      stages_.emplace_back(
+          bind_launch(*stage.command, attention_loops(as_attention(*stage.command)->is_backward), places));
     } else {
       stages_.emplace_back(bind_launch(*stage.command, stage.command->launch()->kernel->run_on_cpu, places));
     }

@@ -59,7 +59,7 @@ class CpuDevice : public Device {
   std::string link_to(Ranks& /*ranks*/) override { return "MPI"; }
   std::string why_no_fusion() const override { return ""; }
   resident::Chip chip() const override { return {}; }
-  bool has_convolutions() const override { return false; }
+  bool has_cudnn() const override { return false; }
 
   std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind /*kind*/) override {
     return cpu::make_executor(plan, memory);

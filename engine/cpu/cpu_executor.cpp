@@ -76,8 +76,8 @@ class CpuExecutor : public Executor {
       if (std::ranges::any_of(phase, has_pieces)) bound.push_back(bind_pieces(phase, turns));
       for (const Job& job : phase) {
         const Command& first = job.commands.front();
-        first.visit([](const Launch&) {}, [](const Gemm&) {},  // these are among the pieces
-                    [](const Convolve&) { throw std::logic_error("the CPU has no library for convolutions"); },
+        first.visit([](const Launch&) {}, [](const Gemm&) {}, [](const Convolve&) {},
+                    [](const BandSum&) {},  // among the pieces
                     [](const Reduce&) { throw std::logic_error("the CPU runs no resident plan"); },
                     [&](const Host& host) { bound.push_back(bind_visit(first, host)); },
                     [&](const AllReduce& sum) { bound.push_back(bind_visit(first, sum)); },

@@ -23,10 +23,11 @@ std::set<BlockId> find_temporaries(const Job& job, int slabs, const std::vector<
       if (!temporaries.contains(operand.block)) continue;
       const Block& block = blocks[operand.block];
       const bool is_first = first_users.emplace(operand.block, &command).first->second == &command;
-      const bool stays_in_region = runs_by_slabs(job)
-                                       ? stays_in_slabs(command, operand, block.size(), slabs)
-                                       : operand.reach == Reach::own && operand.covers_block &&
-                                             (command.is_product() ? operand.writes() : command.is_by_element());
+      const bool stays_in_region =
+          runs_by_slabs(job)
+              ? stays_in_slabs(command, operand, block.size(), slabs)
+              : operand.reach == Reach::own && operand.covers_block &&
+                    (command.is_product() ? operand.writes() : command.is_by_element() || job.kind == JobKind::bands);
       if (!stays_in_region || operand.timed || (is_first && !operand.replaces_block()) ||
           block.type != ElementType::f32)
         temporaries.erase(operand.block);

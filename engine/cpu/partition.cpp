@@ -1,6 +1,7 @@
 #include "engine/cpu/partition.hpp"
 
 #include "engine/compiler/slabs.hpp"
+#include "engine/cpu/loop_arguments.hpp"
 #include "engine/ir/patterns.hpp"
 
 namespace ganglion::cpu {
@@ -112,6 +113,27 @@ std::vector<Region> divide_slabs(const Job& job, const std::vector<Stage>& stage
               edges(widest, across, column_grain));
 }
 
+std::vector<int> edges_every(int length, int step) {
+  std::vector<int> all;
+  for (std::int64_t edge = 0; edge < length; edge += step) all.push_back(static_cast<int>(edge));
+  all.push_back(length);
+  return all;
+}
+
+// Their regions decide the order of sums, so the threads have no say.
+std::vector<Region> divide_by_shape(const Job& job) {
+  int rows = 1;
+  int columns = job.columns();
+  for (const Command& command : job.commands) {
+    if (command.band_sum() != nullptr) rows = command.band_sum()->band;
+    const Convolve* convolve = command.convolve();
+    if (convolve != nullptr && job.kind == JobKind::bands) rows = convolve->band;
+    if (convolve != nullptr && job.kind == JobKind::solo)
+      columns = columns / convolve->shape.window.taps() * taps_together(convolve->shape);
+  }
+  return grid(edges_every(job.rows(), rows), edges_every(job.columns(), columns));
+}
+
 }  // namespace
 
 bool runs_by_slabs(const Job& job) {
@@ -121,6 +143,7 @@ bool runs_by_slabs(const Job& job) {
 Partition divide(const Job& job, const std::vector<Stage>& stages, int threads, const std::vector<Block>& blocks,
                  const Repeat* loop) {
   const Command& first = job.commands.front();
+  if (job.kind == JobKind::bands || job.kind == JobKind::solo) return {first.rows, divide_by_shape(job)};
   // Each piece looks at every spike, so more pieces than threads would only repeat that.
   if (job.commands.size() == 1 && delivers_spikes(first))
     return {first.rows, grid(edges(first.rows, threads, 1), {0, first.columns})};

@@ -42,6 +42,7 @@ Actions::Actions(Gpu& gpu, const Plan& plan, Memory& memory)
 // NOLINTNEXTLINE(bugprone-exception-escape): the driver was loaded when this was made
 Actions::~Actions() {
   for (CUmodule module : modules_) gpu_.unload_module(module);
+  for (const auto& [bytes, mail] : mail_) gpu_.release(mail);
 }
 
 void Actions::load(const Module& fused) {
@@ -112,14 +113,19 @@ Action Actions::bind_side_by_side(const Calls& calls, const Frame& frame) {
   std::array<Calls, std::tuple_size_v<decltype(blas_)>> products;
   std::size_t next = 0;
   for (const Call& call : calls) {
-    if (std::holds_alternative<CommandCall>(call.what)) {
-      products.at(next++ % products.size()).push_back(call);
+    if (const auto* library = std::get_if<CommandCall>(&call.what)) {
+      // A larger product fills the GPU by itself, and convolutions share one workspace.
+      constexpr std::int64_t most_work = std::int64_t{1} << 31U;
+      const Command& command = library->job->commands.front();
+      products.at(command.is_product() && command.work() <= most_work ? next++ % products.size() : 0).push_back(call);
     } else {
       strands.push_back(bind_all({call}, frame));
     }
   }
-  for (std::size_t index = std::min(next, products.size()); index-- > 0;)
-    strands.insert(strands.begin(), bind_all(products.at(index), {frame.odd, frame.shifts, index}));
+  for (std::size_t index = products.size(); index-- > 0;) {
+    if (!products.at(index).empty())
+      strands.insert(strands.begin(), bind_all(products.at(index), {frame.odd, frame.shifts, index}));
+  }
   return [this, strands = std::move(strands)] { branches_.enqueue_side_by_side(strands); };
 }
 
@@ -133,11 +139,20 @@ Action Actions::bind(const KernelCall& call, const Frame& frame) {
   for (const BlockVersion version : call.parameters) pointers.push_back(address(version, frame));
   const int shared_bytes = call.dynamic_shared_bytes();
   CUfunction function = Gpu::function(module_of_.at(call.kernel), call.kernel, shared_bytes);
+  if (call.shape.mail_bytes > 0) {
+    std::byte*& mail = mail_[call.shape.mail_bytes];
+    if (mail == nullptr) mail = gpu_.allocate(call.shape.mail_bytes);
+    if (mail == nullptr) throw std::runtime_error(gpu_.name() + " has no memory left for a recurrence");
+    pointers.push_back(mail);
+  }
   return [this, function, shape = call.shape, shared_bytes, pointers]() mutable {
     std::vector<void*> parameters;
     parameters.reserve(pointers.size());
     for (std::byte*& pointer : pointers) parameters.push_back(&pointer);
-    gpu_.launch(function, shape.thread_blocks, parameters.data(), shape.threads, shared_bytes);
+    if (shape.mail_bytes == 0)
+      return gpu_.launch(function, shape.thread_blocks, parameters.data(), shape.threads, shared_bytes);
+    gpu_.clear({pointers.back(), shape.mail_bytes});
+    gpu_.launch_cooperatively(function, shape.thread_blocks, parameters.data(), shape.threads, shared_bytes);
   };
 }
 
@@ -159,6 +174,7 @@ Action Actions::bind(const CommandCall& call, const Frame& frame) {
       },
       [&](const Host& host) { return on_host(host); }, [&](const AllReduce& sum) { return on_host(sum); },
       [](const Reduce&) -> Action { throw std::logic_error("only a resident kernel has a Reduce"); },
+      [](const BandSum&) -> Action { throw std::logic_error("only a fused plan has a BandSum"); },
       [&](const Repeat&) { return unrolled(); }, [&](const Branch&) { return unrolled(); });
 }
 

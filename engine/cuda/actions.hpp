@@ -67,6 +67,7 @@ class Actions {
   std::map<std::string, CUmodule> module_of_;  // each generated kernel
   std::array<std::optional<Blas>, 2> blas_;    // products that run side by side cannot share a workspace
   std::optional<Dnn> dnn_;
+  std::map<std::size_t, std::byte*> mail_;  // by its size; kernels that have any run one at a time
   Branches branches_;
   PrecompiledLaunches precompiled_;
   std::size_t launches_ = 0;

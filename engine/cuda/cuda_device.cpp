@@ -50,8 +50,10 @@ class CudaDevice : public Device {
   }
 
   std::string why_no_fusion() const override { return why_no_compiler(); }
-  resident::Chip chip() const override { return {gpu_.largest_cluster(), gpu_.shared_bytes(), gpu_.multiprocessors()}; }
-  bool has_convolutions() const override { return has_dnn(); }
+  resident::Chip chip() const override {
+    return {gpu_.largest_cluster(), gpu_.shared_bytes(), gpu_.multiprocessors(), 1, gpu_.architecture() >= 80};
+  }
+  bool has_cudnn() const override { return has_dnn(); }
 
   std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) override {
     if (plan.residence) return prepare_together(std::array{Member{&plan, &memory}});

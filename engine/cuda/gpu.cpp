@@ -67,7 +67,7 @@ int try_kernels(const Gpu& gpu) {
   CUfunction kernel = nullptr;
   CUresult result = driver().cuModuleLoadData(&module, kernels::embedded_images().front().content.data());
   const std::unique_ptr<CUmod_st, CUresult (*)(CUmodule)> owner(module, driver().cuModuleUnload);
-  if (result == CUDA_SUCCESS) result = driver().cuModuleGetFunction(&kernel, module, "ganglion_PackBf16");
+  if (result == CUDA_SUCCESS) result = driver().cuModuleGetFunction(&kernel, module, "ganglion_Clear");
   if (result != CUDA_SUCCESS)
     refuse("CUDA is not available: the {} cannot load this program's kernels: {}", gpu.name(), explain(result));
   return gpu.architecture() >= oldest_with_clusters ? ask_for_cluster_size(kernel, gpu.shared_bytes()) : 1;

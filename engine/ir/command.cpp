@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "engine/ir/patterns.hpp"
 
 namespace ganglion {
 namespace {
@@ -31,6 +32,11 @@ std::vector<Operand> summarize(const Program& body, bool always_runs) {
   operands.reserve(uses.size());
   for (const auto& [block, use] : uses) operands.push_back(use);
   return operands;
+}
+
+std::int64_t work_of_an_element(const Command& launch) {
+  const std::optional<AttentionPass> attention = as_attention(launch);
+  return attention ? std::int64_t{attention->is_backward ? 3 : 2} * attention->shape.keys * attention->shape.size : 1;
 }
 
 }  // namespace
@@ -63,6 +69,22 @@ MatrixProduct Command::product() const {
   return {operands[0], operands[1], operands[2]};
 }
 
+const Operand* Command::operand(std::string_view name) const {
+  const auto found = std::ranges::find(operands, name, &Operand::name);
+  return found != operands.end() ? &*found : nullptr;
+}
+
+ElementType Command::type_for(const Operand& operand) const {
+  if (launch() == nullptr) return body() != nullptr || visits_host() ? operand.type : ElementType::f32;
+  return std::ranges::find(launch()->kernel->fields, operand.position, &Field::position)->type;
+}
+
+bool Command::converts() const {
+  return std::ranges::any_of(operands, [&](const Operand& operand) {
+    return operand.type == ElementType::bf16 && type_for(operand) != operand.type;
+  });
+}
+
 std::vector<std::string> Command::host_tasks() const {
   if (visits_host()) return {task};
   std::vector<std::string> tasks;
@@ -74,7 +96,8 @@ std::vector<std::string> Command::host_tasks() const {
 }
 
 std::int64_t Command::work() const {
-  return visit([&](const Launch&) { return std::int64_t{rows} * columns; },
+  return visit([&](const Launch&) { return std::int64_t{rows} * columns * work_of_an_element(*this); },
+               [&](const BandSum&) { return std::int64_t{rows} * columns; },
                [&](const Reduce&) { return std::int64_t{rows} * columns; },
                [&](const Gemm&) { return product().result.layout.size() * product().depth; },
                [](const Convolve& convolve) { return convolve.shape.work(); },

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <optional>
 #include "engine/ir/operand.hpp"
+#include "kernels/core/channel_sums.hpp"
 #include "kernels/core/grid.hpp"
 
 namespace ganglion {
@@ -49,7 +50,7 @@ struct Gemm {
   bool operator==(const Gemm&) const = default;
 };
 
-// result [batch..., rows, columns] = or += a [batch..., rows, depth] × b [batch..., depth, columns], all of floats. The
+// result [batch..., rows, columns] = or += a [batch..., rows, depth] × b [batch..., depth, columns]. The
 // three have the same batch axes, usually none, along which a factor may have a stride of 0. Each factor's matrix is
 // stored by rows or transposed, and the result's by rows.
 struct MatrixProduct {
@@ -94,19 +95,39 @@ struct Convolution {
   int groups;
   kernels::Window window;
 
+  bool is_depthwise() const { return groups > 1 && groups == channels && groups == filters; }
   std::int64_t work() const {
     return std::int64_t{batch} * filters * window.places() * (channels / groups) * window.taps();
   }
 };
 
-// For the device's library. One of its operands is added to, from the other two.
+enum class ConvolutionPart { images, weights, maps };
+
+// Its `result` is added to, from the other two operands. Before it can run, `adapt_to_device` has to lay those out.
+// Images and maps then have a row for each pixel, and the command has the rows and columns of its result.
 struct Convolve {
   Convolution shape;
+  ConvolutionPart result;
+  bool by_library = false;  // as recorded, whether it may be
+  int band = 0;  // the pixels that a worker takes; the gradient of the weights has a row for each band of the maps
 
-  bool operator==(const Convolve& other) const { return std::memcmp(&shape, &other.shape, sizeof shape) == 0; }
+  bool operator==(const Convolve& other) const {
+    return std::memcmp(&shape, &other.shape, sizeof shape) == 0 && result == other.result &&
+           by_library == other.by_library && band == other.band;
+  }
 };
 
-enum class ConvolutionPart { images, weights, maps };
+// A SumChannel for channels that are columns, with a part for each `band` rows. It reads its own elements, so it can
+// join the job that makes them. Its operands are that kernel's.
+struct BandSum {
+  kernels::ChannelTerm term;
+  int band;
+
+  bool operator==(const BandSum&) const = default;
+};
+
+// What a task may leave to a Convolve.
+enum class Convolvers { none, own, own_and_library };
 
 // A closed loop through the host. The function gets the value of each operand, and sets those that are written.
 struct Host {
@@ -165,7 +186,7 @@ struct Command {
   int rows = 0;  // of a launch, or of each result of a product
   int columns = 0;
   std::vector<Operand> operands;  // of a Repeat or Branch, one for each block that its body uses
-  std::variant<Launch, Gemm, Convolve, Host, AllReduce, Repeat, Branch, Reduce> action;
+  std::variant<Launch, Gemm, Convolve, Host, AllReduce, Repeat, Branch, Reduce, BandSum> action;
   Sharding sharding{};
   Slicing slicing = Slicing::none;
 
@@ -182,6 +203,7 @@ struct Command {
   const Repeat* repeat() const { return std::get_if<Repeat>(&action); }
   const Branch* branch() const { return std::get_if<Branch>(&action); }
   const Reduce* reduce() const { return std::get_if<Reduce>(&action); }
+  const BandSum* band_sum() const { return std::get_if<BandSum>(&action); }
   const Program* body() const;
   Program* body();
 
@@ -193,6 +215,13 @@ struct Command {
   // Only of that kind.
   MatrixProduct product() const;
   const Operand& operand(ConvolutionPart part) const { return operands.at(static_cast<std::size_t>(part)); }
+
+  // Null if it has none of that name.
+  const Operand* operand(std::string_view name) const;
+
+  // The type in which it computes with the operand. One that is stored in another is converted on the way.
+  ElementType type_for(const Operand& operand) const;
+  bool converts() const;
 
   // Of every command in it that visits the host.
   std::vector<std::string> host_tasks() const;

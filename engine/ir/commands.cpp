@@ -44,7 +44,10 @@ Operand Commands::operand_of_block(const Command& command, const Field& field, c
   Operand operand{.block = block_in(view), .type = block.type, .access = field.access, .reach = field.reach};
   switch (field.reach) {
     case Reach::single: operand.layout = {offset, {}}; break;
-    case Reach::anywhere: operand.layout = {offset, {{size - offset, 1}}}; break;
+    case Reach::anywhere:
+      operand.layout = {offset, {{size - offset, 1}}};
+      operand.covers_block = field.access == Access::write && offset == 0;
+      break;
     case Reach::column:
       operand.layout = StridedLayout::matrix(command.rows, size - offset, 0, false, offset);
       operand.width = size;
@@ -112,14 +115,14 @@ void Commands::append_launch(Launch launch, const Shape& shape) {
   program_.push_back(std::move(command));
 }
 
-void Commands::convolve(const Convolution& shape, const BlockRef& images, const BlockRef& weights, const BlockRef& maps,
-                        ConvolutionPart result) {
+void Commands::convolve(const Convolve& convolve, const BlockRef& images, const BlockRef& weights,
+                        const BlockRef& maps) {
   std::vector<Operand> operands{whole_operand("images", images, Access::read),
                                 whole_operand("weights", weights, Access::read),
                                 whole_operand("maps", maps, Access::read)};
-  operands.at(static_cast<std::size_t>(result)).access = Access::add;
+  operands.at(static_cast<std::size_t>(convolve.result)).access = Access::add;
   require_floats(task_, operands, blocks_);
-  program_.push_back({task_, shape.batch, shape.filters, operands, Convolve{shape}});
+  program_.push_back({task_, convolve.shape.batch, convolve.shape.filters, operands, convolve});
 }
 
 void Commands::host(const std::vector<BlockRef>& inputs, const std::vector<BlockRef>& outputs,

@@ -21,7 +21,7 @@ enum class Mode {
 struct TaskContext {
   Mode mode = Mode::inference;
   int window = 1;  // the runs that one backward pass goes through: the network's window, times a loop's iterations
-  bool has_convolutions = false;
+  Convolvers convolvers = Convolvers::none;
   float batch_share = 1;  // this rank's
   bool adapts = false;    // learning rules run: it is no evaluation, and the network around the task, if any, learns
 };
@@ -55,7 +55,7 @@ class Commands {
   bool adapts() const { return context_.adapts; }
   int window() const { return context_.window; }
   float batch_share() const { return context_.batch_share; }
-  bool has_convolutions() const { return context_.has_convolutions; }
+  Convolvers convolvers() const { return context_.convolvers; }
 
   // Each block with a view of its own element or row is divided into `rows` equal rows.
   template <class Kernel>
@@ -86,9 +86,8 @@ class Commands {
   void gemm(const Matrix& a, const Matrix& b, const Matrix& result, int rows, int columns, Access access,
             int depth = 0);
 
-  // Only with has_convolutions(). The `result` is added to.
-  void convolve(const Convolution& shape, const BlockRef& images, const BlockRef& weights, const BlockRef& maps,
-                ConvolutionPart result);
+  // Only as far as convolvers() allows.
+  void convolve(const Convolve& convolve, const BlockRef& images, const BlockRef& weights, const BlockRef& maps);
 
   // The function gets the inputs' values and then the outputs', which it sets. It costs a round trip in each step.
   void host(const std::vector<BlockRef>& inputs, const std::vector<BlockRef>& outputs,

@@ -88,6 +88,11 @@ struct KernelInfo {
   std::size_t scaled_lines = 0;
 
   void (*trace)(const std::byte* arguments, tracing::Tracer& tracer) = nullptr;  // with the trait Traceable
+
+  bool is_pointwise = false;
+  bool allows_bf16 = false;
+  const KernelInfo& (*channels_last)() = nullptr;  // with the trait WithChannelsLast
+  std::size_t channels = 0;                        // the position of that trait's field
 };
 
 // kernel_reflection.hpp defines it. Only plug-ins and the files that the build writes for kernels include that.

@@ -157,6 +157,12 @@ KernelInfo reflect() {
     info.scaled_lines = position_of<Kernel>(sample<Kernel>.*Traits::scaled_lines);
   }
   if constexpr (kernels::Declares<Kernel, kernels::Traceable>) info.trace = &trace_kernel<Kernel>;
+  info.is_pointwise = kernels::Declares<Kernel, kernels::Pointwise>;
+  info.allows_bf16 = kernels::Declares<Kernel, kernels::AllowsBf16>;
+  if constexpr (requires { Traits::channels_field; }) {
+    info.channels_last = &kernel_info<typename Traits::ChannelsLast>;
+    info.channels = position_of<Kernel>(sample<Kernel>.*Traits::channels_field);
+  }
   return info;
 }
 

@@ -44,6 +44,15 @@ std::optional<SourceAndTarget> source_and_target(const PatternMatch& parts) {
 
 }  // namespace
 
+std::optional<AttentionPass> as_attention(const Command& command) {
+  const Launch* launch = command.launch();
+  if (launch != nullptr && launch->kernel == &kernel_info<kernels::Attend>())
+    return AttentionPass{launch->as<kernels::Attend>().shape, false};
+  if (launch != nullptr && launch->kernel == &kernel_info<kernels::AttendBackward>())
+    return AttentionPass{launch->as<kernels::AttendBackward>().shape, true};
+  return std::nullopt;
+}
+
 std::optional<SourceAndTarget> as_row_fill(const Command& command) {
   return source_and_target(match_pattern(command, PatternKind::row_fill));
 }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "engine/ir/command.hpp"
+#include "kernels/core/attention.hpp"
 
 namespace ganglion {
 
@@ -40,6 +41,13 @@ struct SourceAndTarget {
   const Operand& target;
   Reducer reducer;
 };
+
+struct AttentionPass {
+  kernels::AttentionShape shape;
+  bool is_backward;
+};
+
+std::optional<AttentionPass> as_attention(const Command& command);
 
 std::optional<SourceAndTarget> as_row_fill(const Command& command);
 std::optional<SourceAndTarget> as_row_reduction(const Command& command);  // unless its reducer is `other`

@@ -14,17 +14,13 @@ void append(Program& program, Program more) { std::ranges::move(more, std::back_
 
 class UnitRecorder {
  public:
-  UnitRecorder(const Model& model, NodeId unit, Purpose purpose, bool has_convolutions, bool outer_adapts = true)
-      : model_(model),
-        unit_(unit),
-        training_(model.training[unit]),
-        purpose_(purpose),
-        has_convolutions_(has_convolutions) {
+  UnitRecorder(const Model& model, NodeId unit, Purpose purpose, Convolvers convolvers, bool outer_adapts = true)
+      : model_(model), unit_(unit), training_(model.training[unit]), purpose_(purpose), convolvers_(convolvers) {
     const Mode mode = purpose == Purpose::evaluation ? Mode::evaluation
                       : training_.learns             ? Mode::learning
                                                      : Mode::inference;
-    // What a window keeps is saved in checkpoints, so it must not depend on the device's libraries.
-    context_ = {mode, training_.window, has_convolutions && training_.window == 1,
+    // What a window keeps is saved in checkpoints, so it must not depend on the device.
+    context_ = {mode, training_.window, training_.window == 1 ? convolvers : Convolvers::none,
                 model.share ? model.share->fraction() : 1,
                 purpose == Purpose::run && (training_.carries_gradients() ? training_.learns : outer_adapts)};
   }
@@ -53,12 +49,12 @@ class UnitRecorder {
   }
 
   UnitRecorder inner(NodeId unit) const {
-    UnitRecorder recorder(model_, unit, purpose_, has_convolutions_, context_.adapts);
+    UnitRecorder recorder(model_, unit, purpose_, convolvers_, context_.adapts);
     if (!recorder.unrolling()) return recorder;
     recorder.context_ = context_;
     recorder.context_.window = static_cast<int>(
         std::min<std::int64_t>(std::int64_t{context_.window} * model_.control[unit].iterations, largest_block));
-    recorder.context_.has_convolutions = false;
+    recorder.context_.convolvers = Convolvers::none;
     return recorder;
   }
 
@@ -200,7 +196,7 @@ class UnitRecorder {
   NodeId unit_;
   const Training& training_;
   Purpose purpose_;
-  bool has_convolutions_;
+  Convolvers convolvers_;
   TaskContext context_;
 };
 
@@ -232,7 +228,7 @@ BlockId add_past(Model& model, NodeId unit, BlockId block, int runs, Role role) 
 
 UnitRecorder recorder_of(const Model& model, NodeId unit) {
   return model.control[unit].unrolling ? recorder_of(model, model.graph.nodes[unit].unit).inner(unit)
-                                       : UnitRecorder(model, unit, Purpose::run, false);
+                                       : UnitRecorder(model, unit, Purpose::run, Convolvers::none);
 }
 
 // A loop's backward pass comes in the same step, or reads the copy of this tape that its network or an outer loop
@@ -254,8 +250,8 @@ void add_tape(Model& model, NodeId loop) {
 
 }  // namespace
 
-Program record_step(const Model& model, Purpose purpose, bool has_convolutions) {
-  return UnitRecorder(model, root_node, purpose, has_convolutions).step();
+Program record_step(const Model& model, Purpose purpose, Convolvers convolvers) {
+  return UnitRecorder(model, root_node, purpose, convolvers).step();
 }
 
 void add_control_blocks(Model& model) {
@@ -276,7 +272,7 @@ void add_control_blocks(Model& model) {
     Tape gate{.filled = add_unit_block(model, unit, "window_filled", of_count, {1}, ElementType::i64),
               .slot = add_unit_block(model, unit, "window_slot", Role::scratch, {1}, ElementType::i64)};
     const Program backward =
-        training.window > 1 ? UnitRecorder(model, unit, Purpose::run, false).backward() : Program{};
+        training.window > 1 ? UnitRecorder(model, unit, Purpose::run, Convolvers::none).backward() : Program{};
     for (const BlockId block : needed_from_each_step(model, training, backward)) {
       gate.pasts[block] = add_past(model, unit, block, training.window, Role::state);
       // A working block is not saved, so its hook is for its past, and reads the pasts of others.

@@ -70,6 +70,7 @@ struct Block {
   bool stops_at_nan = false;   // state in which a NaN or an infinity means that the run has blown up
   bool is_wiring = false;      // a constant that the plan builds on, such as connections; a setup may change its size
   bool is_picture = false;     // of a world, one for each copy
+  bool is_all_ones = false;    // so a product with it is a sum
   BlockId summary = -1;  // a working block in which kernels note things about this one; a write by the host zeroes it
   std::optional<SharedArray> table;  // in place of `initial`, for data that may be too large to copy
   std::shared_ptr<const std::vector<std::string>> classes;  // that its values are the indices of

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "engine/compiler/passes/adaptation.hpp"
 #include "engine/compiler/passes/tall_batches.hpp"
 #include "engine/ir/scheduler.hpp"
 #include "engine/runtime/devices/one_off.hpp"
@@ -22,13 +23,12 @@ Simulation::Simulation(Model model, const SimulationOptions& options)
 
   memory_.emplace(*backend_.device, model_.blocks, options.guard_blocks);
   make_room(options);
-  if (set_up_nodes() || backend_.passes.use_cudnn)
-    program = record_step(model_, Purpose::run, backend_.passes.use_cudnn);
+  if (set_up_nodes()) program = record_step(model_, Purpose::run);
   if (options.stops_at_nan) {
-    guard_.emplace(DivergenceGuard::Subject{model_, *backend_.device, *memory_, program,
+    guard_.emplace(DivergenceGuard::Subject{model_, *backend_.device, *memory_, std::move(program),
                                             [this](std::int64_t steps) { rerun(steps); }, options.backend.members});
   }
-  plan_for(std::move(program), options.observed, options.tracked);
+  plan_for(options.observed, options.tracked);
   note_outside_change();  // whoever made it may fill its memory before the first step
 }
 
@@ -102,7 +102,7 @@ void Simulation::rerun(std::int64_t steps) {
 }
 
 Program Simulation::program() const {
-  Program program = record_step(model_, Purpose::run, backend_.passes.use_cudnn);
+  Program program = record_step(model_, Purpose::run);
   tracker_->add_commands(model_, program);
   return program;
 }
@@ -112,11 +112,12 @@ void Simulation::observe(const std::vector<std::string>& observed, const std::ve
   unobserved_executor_.reset();
   for (const Block& ring : std::span(model_.blocks).subspan(own_blocks_)) model_.block_ids.erase(ring.address);
   model_.blocks.resize(own_blocks_);
-  plan_for(record_step(model_, Purpose::run, backend_.passes.use_cudnn), observed, tracked);
+  plan_for(observed, tracked);
 }
 
-void Simulation::plan_for(Program program, const std::vector<std::string>& observed,
-                          const std::vector<Tracked>& tracked) {
+void Simulation::plan_for(const std::vector<std::string>& observed, const std::vector<Tracked>& tracked) {
+  const bool is_resident = backend_.executor == ExecutorKind::resident;
+  Program program = record_step(model_, Purpose::run, is_resident ? Convolvers::none : backend_.convolvers());
   readable_.clear();
   for (const Block& block : model_.blocks) {
     readable_.push_back(block.is_carried() || block.role == Role::constant ||
@@ -127,6 +128,7 @@ void Simulation::plan_for(Program program, const std::vector<std::string>& obser
   tracker_->add_commands(model_, program);
   const Target target = backend_.target(model_.graph.precision);
   if (backend_.executor == ExecutorKind::graph) tile_over_grid(program, model_.blocks, backend_.passes, target);
+  if (!is_resident) adapt_to_device(program, model_.blocks, backend_.passes, target);
   for (BlockId id = own_blocks_; id < std::ssize(model_.blocks); ++id) model_.block_ids[model_.blocks[id].address] = id;
   readable_.resize(model_.blocks.size());
   memory_->renew_from(own_blocks_);

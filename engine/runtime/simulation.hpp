@@ -92,7 +92,7 @@ class Simulation {
   std::vector<std::string> damaged_blocks() { return memory_->damaged_blocks(); }
 
  private:
-  void plan_for(Program program, const std::vector<std::string>& observed, const std::vector<Tracked>& tracked);
+  void plan_for(const std::vector<std::string>& observed, const std::vector<Tracked>& tracked);
   void check_assertions();
   void make_room(const SimulationOptions& options);
   bool set_up_nodes();  // whether any has a setup

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "engine/compiler/passes/adaptation.hpp"
 #include "engine/ir/scheduler.hpp"
 
 namespace ganglion {
 
 TestPass::TestPass(const Model& model, const Backend& backend, Memory& memory, const std::vector<BlockRef>& wanted)
-    : memory_(memory) {
+    : memory_(memory), blocks_(model.blocks) {
   std::vector<bool> kept(model.blocks.size());
   for (const BlockRef& block : wanted) {
     if (block) kept[block.id()] = true;
@@ -17,13 +18,16 @@ TestPass::TestPass(const Model& model, const Backend& backend, Memory& memory, c
   // Each batch's figures are read back, so a loop on the chip would gain nothing.
   Target target = backend.target(model.graph.precision);
   target.resident_threads = 0;
-  plan_ = make_plan(record_step(model, Purpose::evaluation, passes.use_cudnn), model.blocks, kept, passes, target);
-  executor_ = backend.device->prepare(
-      plan_, memory, backend.executor == ExecutorKind::resident ? ExecutorKind::graph : backend.executor);
+  Program program = record_step(model, Purpose::evaluation, backend.convolvers());
+  adapt_to_device(program, blocks_, passes, target);
+  plan_ = make_plan(std::move(program), blocks_, kept, passes, target);
+  executor_ =
+      backend.device->prepare(plan_, with_own_blocks_.emplace(memory, blocks_),
+                              backend.executor == ExecutorKind::resident ? ExecutorKind::graph : backend.executor);
 
   for (const Phase& phase : plan_.phases) {
     for_each_operand(phase, [&](const Operand& operand) {
-      const Role role = model.blocks[operand.block].role;
+      const Role role = blocks_[operand.block].role;
       if (!operand.writes() || saved_.contains(operand.block) || plan_.lifetimes.contains(operand.block) ||
           role == Role::scratch)
         return;

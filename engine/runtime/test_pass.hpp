@@ -22,6 +22,8 @@ class TestPass {
 
  private:
   Memory& memory_;
+  std::vector<Block> blocks_;  // the model's, and then the plan's own
+  std::optional<Memory> with_own_blocks_;
   Plan plan_;
   std::unique_ptr<Executor> executor_;
   std::map<BlockId, Array> saved_;

@@ -21,7 +21,7 @@ using ClearBf16 = ClearOf<Bf16>;
 using ClearByte = ClearOf<Byte>;
 using ClearInt = ClearOf<int>;
 using ClearLong = ClearOf<Long>;
-GANGLION_KERNEL(Clear, StoresZero<&Clear::output>, Traceable)
+GANGLION_KERNEL(Clear, StoresZero<&Clear::output>, Traceable, Pointwise)
 GANGLION_KERNEL(ClearBf16, StoresZero<&ClearBf16::output>)
 GANGLION_KERNEL(ClearByte, StoresZero<&ClearByte::output>)
 GANGLION_KERNEL(ClearInt, StoresZero<&ClearInt::output>)
@@ -38,7 +38,7 @@ struct Copy {
     tracer.store(output, tracer.load(input));
   }
 };
-GANGLION_KERNEL(Copy, Light, Traceable)
+GANGLION_KERNEL(Copy, Light, Traceable, AllowsBf16)
 
 // A matrix product of depth one, such as a weight gradient at batch 1.
 struct OuterProduct {

@@ -64,23 +64,4 @@ struct Convert {
 GANGLION_CONVERSIONS(GANGLION_CONVERSION)
 #undef GANGLION_CONVERSION
 
-// Each launched column is four values of a row of the matrix. What lies past its end is zero.
-struct PackBf16 {
-  Table<> matrix;
-  Out<Long> packed;
-  int stride;
-  int columns;
-
-  GANGLION_INLINE void operator()(int row, int quad) const {
-    unsigned long long bits = 0;
-    for (int i = 0; i < 4; ++i) {
-      const int column = 4 * quad + i;
-      bits |= static_cast<unsigned long long>(column < columns ? Bf16(matrix[row * stride + column]).bits : 0)
-              << (16U * i);
-    }
-    packed(row, quad) = static_cast<Long>(bits);
-  }
-};
-GANGLION_KERNEL(PackBf16)
-
 }  // namespace ganglion::kernels

@@ -17,13 +17,19 @@ GANGLION_INLINE Word to_tf32(float value) {
   return bits;
 }
 
-template <bool Quick = false>
-GANGLION_INLINE void add_fragment(float (&c)[4], float a0, float a1, float a2, float a3, float b0, float b1) {
+GANGLION_INLINE void add_rounded_fragment(float (&c)[4], Word a0, Word a1, Word a2, Word a3, Word b0, Word b1) {
+#if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
       "%3};"
       : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-      : "r"(to_tf32<Quick>(a0)), "r"(to_tf32<Quick>(a1)), "r"(to_tf32<Quick>(a2)), "r"(to_tf32<Quick>(a3)),
-        "r"(to_tf32<Quick>(b0)), "r"(to_tf32<Quick>(b1)));
+      : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1));
+#endif
+}
+
+template <bool Quick = false>
+GANGLION_INLINE void add_fragment(float (&c)[4], float a0, float a1, float a2, float a3, float b0, float b1) {
+  add_rounded_fragment(c, to_tf32<Quick>(a0), to_tf32<Quick>(a1), to_tf32<Quick>(a2), to_tf32<Quick>(a3),
+                       to_tf32<Quick>(b0), to_tf32<Quick>(b1));
 }
 
 }  // namespace ganglion::kernels

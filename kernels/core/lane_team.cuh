@@ -10,9 +10,18 @@ struct LaneTeam {
   int lanes;
   int lane;
   Word mask;
+  int slots = 0;     // if there are any, a lane indexes its own values by them, and has its own copy of a single value
+  Word present = 0;  // a bit for each slot that holds a value
 
   template <class Body>
   GANGLION_INLINE void each(int count, Body body) const {
+    if (slots > 0) {
+#pragma unroll 32
+      for (int slot = 0; slot < slots; ++slot) {
+        if ((present >> slot & 1U) != 0) body(slot);
+      }
+      return;
+    }
 #pragma unroll 32
     for (int first = 0; first < count; first += lanes) {
       if (first + lanes <= count || first + lane < count) body(first + lane);
@@ -21,7 +30,7 @@ struct LaneTeam {
 
   template <class Body>
   GANGLION_INLINE void once(Body body) const {
-    if (lane == 0) body();
+    if (lane == 0 || slots > 0) body();
   }
 
   GANGLION_INLINE void wait() const {

@@ -4,11 +4,13 @@
 #ifdef __CUDACC__
 #define GANGLION_INLINE __device__ __forceinline__
 #define GANGLION_SELDOM inline __device__ __noinline__  // long, and would push a loop out of the instruction cache
+#define GANGLION_LANES
 #else
 #include <bit>
 #include <cmath>
 #define GANGLION_INLINE inline __attribute__((always_inline))
 #define GANGLION_SELDOM inline
+#define GANGLION_LANES _Pragma("omp simd")  // before a loop over the lanes of a vector
 #endif
 
 #if defined(GANGLION_VECTOR_MATH) && !defined(__CUDACC__) && !defined(__clang__)

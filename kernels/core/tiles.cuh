@@ -58,7 +58,9 @@ struct VectorTile {
 
 // Each warp takes Down × Across fragments of 16 × 8 results. Warps left over split the depth, which keeps a small
 // product's chain of loads short. Operands go straight from memory to registers, as none is used often enough to stage.
-template <class A, class B, int WarpsDown, int WarpsAcross, int Down, int Across, bool TensorCores, int Threads>
+// A tile that `IsOneOfMany` on its multiprocessor waits less, so it saves registers and instructions instead.
+template <class A, class B, int WarpsDown, int WarpsAcross, int Down, int Across, bool TensorCores, int Threads,
+          bool IsOneOfMany = false>
 struct MatrixTile {
   static constexpr int rows = 16 * Down * WarpsDown;
   static constexpr int columns = 8 * Across * WarpsAcross;
@@ -132,7 +134,7 @@ struct MatrixTile {
   // A lane loads four neighbours in depth from both operands. That permutes the terms of each sum, and nothing else.
   GANGLION_INLINE static void add_on_tensor_cores(A a, B b, int top, int left, int split,
                                                   float (&sums)[Down][Across][4]) {
-    constexpr int batches = ceil_div(slices, 24 / (2 * Down + Across));
+    constexpr int batches = ceil_div(slices, (IsOneOfMany ? 18 : 24) / (2 * Down + Across));
     constexpr int batch = ceil_div(slices, batches);  // loads in flight together
 #pragma unroll 1
     for (int first = 0; first < slices; first += batch) {
@@ -153,8 +155,8 @@ struct MatrixTile {
           const float4 upper = x[s][f / Across * 2];
           const float4 lower = x[s][f / Across * 2 + 1];
           const float4 right = y[s][f % Across];
-          add_fragment(sums[f / Across][f % Across], upper.x, lower.x, upper.y, lower.y, right.x, right.y);
-          add_fragment(sums[f / Across][f % Across], upper.z, lower.z, upper.w, lower.w, right.z, right.w);
+          add_fragment<IsOneOfMany>(sums[f / Across][f % Across], upper.x, lower.x, upper.y, lower.y, right.x, right.y);
+          add_fragment<IsOneOfMany>(sums[f / Across][f % Across], upper.z, lower.z, upper.w, lower.w, right.z, right.w);
         }
       }
     }

@@ -176,6 +176,29 @@ struct AddsScaledLines {
   };
 };
 
+// Where its values may lie.
+
+// It uses the numbers of its row and column only to index its views, so the compiler may reorder or regroup its
+// elements. A row kernel also indexes them only with what its team hands it, or with 0 where a row has one value.
+struct Pointwise {
+  template <class Kernel>
+  static constexpr bool fits = true;
+};
+
+// It is a part of a layer, whose values are no indices or counts, so with `precision: bf16` they may be stored so.
+struct AllowsBf16 : Pointwise {};
+
+// Its rows are images of `Channels` planes. `Twin` has the same fields, and does the same for images with their
+// channels last, launched with a row for each pixel. A view that is a PerColumn there has a value for each channel.
+template <class Twin, auto Channels>
+struct WithChannelsLast {
+  using ChannelsLast = Twin;
+  static constexpr auto channels_field = Channels;
+
+  template <class Kernel>
+  static constexpr bool fits = FieldOf<Channels, Kernel, int> && sizeof(Twin) == sizeof(Kernel);
+};
+
 // Values that the CPU makes constants of, in a loop of their own. A kernel declares one of these at most.
 
 // A loop for each value of an enum that ends in `count`, since a switch inside a loop stops vectorisation.

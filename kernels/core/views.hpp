@@ -69,5 +69,7 @@ template <class T = float>
 using Table = View<const T, Access::read, Reach::anywhere>;
 template <class T = float>
 using Store = View<T, Access::update, Reach::anywhere>;
+template <class T = float>
+using Whole = View<T, Access::write, Reach::anywhere>;  // the launch replaces every value of the block
 
 }  // namespace ganglion::kernels

@@ -62,7 +62,7 @@ struct Activate {
   }
 };
 GANGLION_KERNEL(Activate, SwitchesOn<&Activate::kind>,
-                ClampsAtZero<&Activate::input, &Activate::output, &Activate::rectifies>)
+                ClampsAtZero<&Activate::input, &Activate::output, &Activate::rectifies>, AllowsBf16)
 
 // The other curves take their derivative from the output, so their input need not be kept.
 GANGLION_INLINE bool derivative_needs_input(ActivationKind kind) {
@@ -98,6 +98,6 @@ struct ActivateBackward {
     input_delta.add(row, column, output_delta(row, column) * activation_derivative(kind, slope, point(row, column)));
   }
 };
-GANGLION_KERNEL(ActivateBackward, SwitchesOn<&ActivateBackward::kind>)
+GANGLION_KERNEL(ActivateBackward, SwitchesOn<&ActivateBackward::kind>, AllowsBf16)
 
 }  // namespace ganglion::kernels

@@ -1,4 +1,5 @@
-// Blocks seen as [outer, channels, inner]. Inner is the pixels of an image, and otherwise 1.
+// Kernels with a value for each channel come in two forms. With a Table of such values, a row is an image whose planes
+// are the channels. With a PerColumn, each column is a channel, as in a vector or in a pixel with its channels last.
 #pragma once
 
 #include "kernels/core/grid.hpp"
@@ -6,59 +7,40 @@
 
 namespace ganglion::kernels {
 
-struct Channels {
-  int outer;
-  int count;
-  int inner;
-};
+template <class PerChannel>
+constexpr bool has_planes = PerChannel::reach == Reach::anywhere;
 
-struct AddChannelBias {
-  Table<> bias;
+GANGLION_INLINE float of_channel(const Table<>& values, int channel) { return values[channel]; }
+GANGLION_INLINE float of_channel(const PerColumn<>& values, int channel) { return values(0, channel); }
+
+template <class PerChannel, class Kernel>
+GANGLION_INLINE void visit_channel(const Kernel& kernel, int row, int column) {
+  if constexpr (has_planes<PerChannel>) {
+    visit_element(kernel, row, column);
+  } else {
+    kernel.along(row)(column, column, 0, 0);
+  }
+}
+
+template <class PerChannel>
+struct AddBiasOf {
+  PerChannel bias;
   InOut<> values;
+  int channels;
   int inner;
 
-  GANGLION_INLINE Grid grid() const { return {1, inner}; }
+  GANGLION_INLINE Grid grid() const requires has_planes<PerChannel> { return {1, inner}; }
 
   GANGLION_INLINE auto along(int row) const {
-    return [=, this](int column, int channel, int /*y*/, int /*x*/) { values(row, column) += bias[channel]; };
+    return
+        [=, this](int column, int channel, int /*y*/, int /*x*/) { values(row, column) += of_channel(bias, channel); };
   }
 
-  GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
+  GANGLION_INLINE void operator()(int row, int column) const { visit_channel<PerChannel>(*this, row, column); }
 };
-GANGLION_KERNEL(AddChannelBias)
-
-enum class ChannelTerm {
-  value,
-  product,            // with `other`, in the same shape
-  squared_deviation,  // from the mean, where `other` holds each channel's sum
-  count
-};
-
-// Each launched row is a channel within one of several parts of `outer`, and its columns are the length of a part.
-struct SumChannel {
-  Table<> values;
-  Table<> other;
-  Sum<> sums;
-  Channels channels;
-  ChannelTerm kind;
-
-  GANGLION_INLINE void operator()(Team team, int row, int length) const {
-    const int channel = row % channels.count;
-    const int first = row / channels.count * length;
-    const float mean = kind == ChannelTerm::squared_deviation
-                           ? other[channel] / static_cast<float>(channels.outer * channels.inner)
-                           : 0;
-    const float total =
-        team.sum(first + length < channels.outer ? length : channels.outer - first, channels.inner, [&](int i, int j) {
-          const int index = ((first + i) * channels.count + channel) * channels.inner + j;
-          const float value = values[index] - mean;
-          return kind == ChannelTerm::value     ? value
-                 : kind == ChannelTerm::product ? value * other[index]
-                                                : value * value;
-        });
-    team.once([&] { sums.add(row, 0, total); });
-  }
-};
-GANGLION_KERNEL(SumChannel, SwitchesOn<&SumChannel::kind>)
+using AddColumnBias = AddBiasOf<PerColumn<>>;
+using AddChannelBias = AddBiasOf<Table<>>;
+GANGLION_KERNEL(AddColumnBias, Light, AllowsBf16)
+GANGLION_KERNEL(AddChannelBias, WithChannelsLast<AddColumnBias, &AddChannelBias::channels>)
 
 }  // namespace ganglion::kernels

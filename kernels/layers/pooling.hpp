@@ -1,8 +1,7 @@
 // Padding is never a winner, and never counts in an average.
 #pragma once
 
-#include "kernels/core/grid.hpp"
-#include "kernels/core/kernel.hpp"
+#include "kernels/layers/pixel_pooling.hpp"
 
 namespace ganglion::kernels {
 
@@ -60,16 +59,7 @@ struct MaxPool {
 #endif
 };
 GANGLION_KERNEL(MaxPool, SlidesWindow<&MaxPool::window>, ReadsPlanes<&MaxPool::images, &MaxPool::channels>,
-                DoesWholeLine)
-
-GANGLION_INLINE int taps_inside(Slide slide, int place) {
-  const int first = slide.pixel(place, 0);
-  return (first + slide.size < slide.length ? first + slide.size : slide.length) - (first > 0 ? first : 0);
-}
-
-GANGLION_INLINE float taps_inside(const Window& window, int y, int x) {
-  return static_cast<float>(taps_inside(window.y, y) * taps_inside(window.x, x));
-}
+                DoesWholeLine, WithChannelsLast<MaxPoolPixels, &MaxPool::channels>)
 
 struct AveragePool {
   Table<> images;
@@ -92,7 +82,8 @@ struct AveragePool {
   GANGLION_INLINE void operator()(int row, int column) const { visit_element(*this, row, column); }
 };
 GANGLION_KERNEL(AveragePool, SlidesWindow<&AveragePool::window>,
-                ReadsPlanes<&AveragePool::images, &AveragePool::channels>)
+                ReadsPlanes<&AveragePool::images, &AveragePool::channels>,
+                WithChannelsLast<AveragePoolPixels, &AveragePool::channels>)
 
 // Of an average if there are no winners.
 struct PoolBackward {
@@ -146,6 +137,7 @@ struct PoolBackward {
   }
 #endif
 };
-GANGLION_KERNEL(PoolBackward, SlidesWindow<&PoolBackward::window>, DoesWholeLine)
+GANGLION_KERNEL(PoolBackward, SlidesWindow<&PoolBackward::window>, DoesWholeLine,
+                WithChannelsLast<PoolPixelsBackward, &PoolBackward::channels>)
 
 }  // namespace ganglion::kernels

@@ -70,6 +70,6 @@ struct ApplyBackward {
     argument_delta.add(row, column, delta == 0 ? 0 : delta * slope);
   }
 };
-GANGLION_KERNEL(ApplyBackward)
+GANGLION_KERNEL(ApplyBackward, Pointwise)
 
 }  // namespace ganglion::kernels

@@ -146,6 +146,6 @@ struct Apply {
     tracer.store(output, formula_value(kind, first, second, tracer.load_or(c, constants.c)));
   }
 };
-GANGLION_KERNEL(Apply, SwitchesOn<&Apply::kind>, Traceable)
+GANGLION_KERNEL(Apply, SwitchesOn<&Apply::kind>, Traceable, Pointwise)
 
 }  // namespace ganglion::kernels

@@ -10,7 +10,7 @@ struct AddBias {
 
   GANGLION_INLINE void operator()(int row, int column) const { values(row, column) += bias(0, column); }
 };
-GANGLION_KERNEL(AddBias, Light, AddsRowVector<&AddBias::bias, &AddBias::values>)
+GANGLION_KERNEL(AddBias, Light, AddsRowVector<&AddBias::bias, &AddBias::values>, AllowsBf16)
 
 struct Accumulate {
   In<> input;
@@ -23,7 +23,7 @@ struct Accumulate {
     tracer.add(total, tracer.load(input));
   }
 };
-GANGLION_KERNEL(Accumulate, Traceable)
+GANGLION_KERNEL(Accumulate, Traceable, AllowsBf16)
 
 enum class Operation { add, subtract, multiply, maximum, minimum, count };
 
@@ -47,7 +47,7 @@ struct Combine {
     }
   }
 };
-GANGLION_KERNEL(Combine, SwitchesOn<&Combine::kind>)
+GANGLION_KERNEL(Combine, SwitchesOn<&Combine::kind>, AllowsBf16)
 
 // The delta of one operand. A tie in a maximum or minimum is shared equally, as in PyTorch.
 struct CombineBackward {
@@ -72,6 +72,6 @@ struct CombineBackward {
     }
   }
 };
-GANGLION_KERNEL(CombineBackward, SwitchesOn<&CombineBackward::kind>)
+GANGLION_KERNEL(CombineBackward, SwitchesOn<&CombineBackward::kind>, AllowsBf16)
 
 }  // namespace ganglion::kernels

@@ -87,7 +87,9 @@ void initialize(NodeBuilder& builder, const BlockRef& weights, Fan fan, const ta
 }
 
 BlockRef add_ones(NodeBuilder& builder, const std::string& name, int count) {
-  return builder.add_constant(name, Array::of_floats({count}, std::vector<float>(count, 1)));
+  BlockRef ones = builder.add_constant(name, Array::of_floats({count}, std::vector<float>(count, 1)));
+  builder.edit(ones).is_all_ones = true;
+  return ones;
 }
 
 }  // namespace ganglion::nodes

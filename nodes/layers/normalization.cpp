@@ -16,18 +16,24 @@ Property epsilon_property() {
           .excludes_least = true};
 }
 
+BlockRef add_zeros(NodeBuilder& builder, const std::string& name, int count) {
+  return builder.add_constant(name, Array::zeros(ElementType::f32, {count}));
+}
+
 tasks::Normalization add_normalization(NodeBuilder& builder, const std::string& prefix, const Flow& input,
                                        const Flow& output, kernels::Channels channels, const Shape& weight_shape,
-                                       int deviations) {
+                                       int deviations, bool has_bias = true) {
   const Flow scale = builder.add_trained_weight(prefix + "scale", weight_shape, Initializer::constant(1));
   return {.input = input,
           .output = output,
           .scale = scale,
-          .bias = builder.add_trained_weight(prefix + "bias", weight_shape),
+          .bias = has_bias ? builder.add_trained_weight(prefix + "bias", weight_shape)
+                           : Flow{add_zeros(builder, "zeros", channels.count), {}},
           .epsilon = builder.properties().number("epsilon"),
           .normalized = builder.add_block(prefix + "normalized", Role::scratch, input.value.shape()),
           .inverse_deviation = builder.add_block(prefix + "inverse_deviation", Role::scratch, {deviations}),
-          .sums = add_channel_sums(builder, prefix, channels)};
+          .delta_sums = add_channel_sums(builder, prefix + "delta_", channels),
+          .product_sums = add_channel_sums(builder, prefix + "product_", channels)};
 }
 
 void build_batch_norm(NodeBuilder& builder) {
@@ -37,14 +43,47 @@ void build_batch_norm(NodeBuilder& builder) {
   layer.add_tasks(builder);
 }
 
-void build_layer_norm(NodeBuilder& builder) {
+void build_row_norm(NodeBuilder& builder, bool subtracts_mean) {
   const Flow input = builder.differentiable_input(0);
   const Shape& shape = input.value.shape();
   const LayerOutput layer = add_layer_output(builder, shape, builder.is_in_network());
   const Shape row(shape.begin() + input.value.channel_axis(), shape.end());
   const int rows = input.value.rows();
+  builder.add_passes(tasks::RowNorm{
+      add_normalization(builder, "", input, layer.sum, {rows, input.value.columns(), 1}, row, rows, subtracts_mean),
+      rows, subtracts_mean});
+  layer.add_tasks(builder);
+}
+
+void build_group_norm(NodeBuilder& builder) {
+  const Flow input = builder.differentiable_input(0);
+  const Shape& shape = input.value.shape();
+  const kernels::Channels channels = tasks::channels_of(input.value);
+  const int groups = builder.properties().integer("groups");
+  if (channels.count % groups != 0)
+    builder.refuse_property("groups",
+                            fmt::format("{} groups must divide the input's {} channels", groups, channels.count));
+  const int rows = channels.outer * groups;
+  const int size = input.value.size() / rows;
+  if (size == 1) builder.refuse_property("groups", "each group would have one value, which normalises to zero");
+  const LayerOutput layer = add_layer_output(builder, shape, builder.is_in_network());
+  const Flow standard = builder.add_flow("standard", Role::scratch, shape, static_cast<bool>(input.delta));
+  const BlockRef scratch = builder.add_block("normalized", Role::scratch, shape);
   builder.add_passes(
-      tasks::LayerNorm{add_normalization(builder, "", input, layer.sum, {rows, input.value.columns(), 1}, row, rows)});
+      tasks::RowNorm{{.input = input,
+                      .output = standard,
+                      .scale = {add_ones(builder, "group_ones", size), {}},
+                      .bias = {add_zeros(builder, "group_zeros", size), {}},
+                      .epsilon = builder.properties().number("epsilon"),
+                      .normalized = scratch,
+                      .inverse_deviation = builder.add_block("inverse_deviation", Role::scratch, {rows})},
+                     rows,
+                     true});
+  builder.add_passes(tasks::ChannelScaling{
+      standard, layer.sum, builder.add_trained_weight("scale", {channels.count}, Initializer::constant(1)),
+      builder.add_trained_weight("bias", {channels.count}), add_zeros(builder, "zeros", channels.count),
+      add_ones(builder, "ones", channels.count), builder.add_block("unscaled", Role::scratch, shape),
+      add_channel_sums(builder, "delta_", channels), add_channel_sums(builder, "product_", channels)});
   layer.add_tasks(builder);
 }
 
@@ -62,9 +101,8 @@ std::vector<Property> batch_norm_properties() {
 }
 
 tasks::ChannelSums add_channel_sums(NodeBuilder& builder, const std::string& prefix, kernels::Channels channels) {
-  const int parts = tasks::ChannelSums::parts_for(channels);
-  return {channels, add_ones(builder, prefix + "part_ones", parts),
-          builder.add_block(prefix + "part_sums", Role::scratch, {parts, channels.count})};
+  return {channels, builder.add_block(prefix + "parts", Role::scratch,
+                                      {channels.count, tasks::ChannelSums::parts_for(channels)})};
 }
 
 tasks::BatchNorm add_batch_norm(NodeBuilder& builder, const std::string& prefix, const Flow& input,
@@ -87,9 +125,10 @@ tasks::BatchNorm add_batch_norm(NodeBuilder& builder, const std::string& prefix,
                         add("variance", Role::weight),
                         builder.properties().number("momentum"),
                         is_frozen,
+                        {channels, builder.add_block(prefix + "moments", Role::scratch,
+                                                     {channels.count, std::int64_t{kernels::moment_count} *
+                                                                          tasks::ChannelSums::parts_for(channels)})},
                         add("centre", Role::scratch),
-                        add("first_sum", Role::scratch),
-                        add("second_sum", Role::scratch),
                         add("delta_sum", Role::scratch),
                         add("product_sum", Role::scratch)};
   builder.initialize(task.variance, Initializer::constant(1));
@@ -122,7 +161,37 @@ NodeType layer_norm() {
                      {"scale", "in the shape of a row"},
                      {"bias", "in the shape of a row"}},
           .tasks = learning_tasks(),
-          .build = build_layer_norm,
+          .build = [](NodeBuilder& builder) { build_row_norm(builder, true); },
+          .traits = {.has_trained_weights = true, .independent_rows = true, .makes_nan = MakesNan::never}};
+}
+
+NodeType rms_norm() {
+  return {
+      .name = "RMSNorm",
+      .summary = "Divides each row by its root mean square, and scales it: a LayerNorm without the mean and the bias.",
+      .ports = {{"input", "vectors, sequences or images"}},
+      .properties = with_activation({epsilon_property()}),
+      .blocks = {{"output", "the result, in the input's shape"}, {"scale", "in the shape of a row"}},
+      .tasks = learning_tasks(),
+      .build = [](NodeBuilder& builder) { build_row_norm(builder, false); },
+      .traits = {.has_trained_weights = true, .independent_rows = true, .makes_nan = MakesNan::never}};
+}
+
+NodeType group_norm() {
+  return {.name = "GroupNorm",
+          .summary =
+              "Normalises groups of channels within each image, or of features within each vector or time step. Unlike "
+              "a BatchNorm it works with a batch of any size.",
+          .ports = {{"input", "vectors, sequences or images"}},
+          .properties = with_activation({{.name = "groups",
+                                          .type = PropertyType::integer,
+                                          .help = "the number of groups, which must divide the channels",
+                                          .required = true,
+                                          .least = 1},
+                                         epsilon_property()}),
+          .blocks = {{"output", "the result, in the input's shape"}, {"scale", "[channels]"}, {"bias", "[channels]"}},
+          .tasks = learning_tasks(),
+          .build = build_group_norm,
           .traits = {.has_trained_weights = true, .independent_rows = true, .makes_nan = MakesNan::never}};
 }
 

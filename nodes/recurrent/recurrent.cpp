@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "nodes/layers/initializers.hpp"
+#include "nodes/layers/time_steps.hpp"
 #include "nodes/signals/signal_inputs.hpp"
 
 namespace ganglion::nodes {
@@ -30,13 +31,8 @@ std::vector<Property> recurrent_properties(const std::vector<Property>& own) {
 
 RecurrentLayer::RecurrentLayer(NodeBuilder& builder, std::int64_t gates, const std::string& output)
     : builder_(builder) {
-  const BlockRef given = builder.input(0);
-  if (given.rank() != 2 && given.rank() != 3) {
-    builder.refuse_input(
-        0, fmt::format("it needs vectors or sequences, and the input has the shape {}; a Reshape can give it either",
-                       shape_text(given.shape())));
-  }
-  input_ = builder.differentiable_input(0);
+  input_ = vectors_or_sequences(builder);
+  const BlockRef given = input_.value;
   tasks::Recurrence& r = recurrence_;
   r.cells = builder.properties().integer("cells");
   r.weights = builder.add_trained_weight("recurrent_weights", {gates, r.cells});

@@ -68,6 +68,7 @@ void build_darknet(NodeBuilder& builder) {
     recurrence.norm = {add_batch_norm(builder, "recurrent_", recurrence.product, sum),
                        layer.add_sequence("all_normalized", cells),
                        builder.add_block("all_inverse_deviation", Role::scratch, {recurrence.steps, cells})};
+    recurrence.norm->task.input_is_overwritten = true;
   } else {
     builder.warn_unused({"momentum", "epsilon"}, "without 'batch_norm'");
     recurrence.bias = layer.add_bias("recurrent_bias", cells);

@@ -31,7 +31,7 @@ void add_backend_options(CLI::App& command, BackendOptions& options) {
   command.add_option("--executor", options.executor, "auto, cpu, stepwise, graph or resident")->type_name("NAME");
   add_list(command, "--skip-pass", options.skipped_passes, "NAME",
            "Leave out store_first, drop_unread, fuse, overlap, keep_on_chip, use_cudnn, share_memory, upload_data, "
-           "use_clusters, capture or jit");
+           "use_clusters, capture, jit or channels_last");
 }
 
 void add_run_options(CLI::App& command, RunOptions& options) {

@@ -1,6 +1,7 @@
 #include "tasks/layers/channels.hpp"
 
 #include <algorithm>
+#include "kernels/layers/channels.hpp"
 
 namespace ganglion::tasks {
 namespace {
@@ -23,25 +24,25 @@ int ChannelSums::parts_for(kernels::Channels channels) {
   return (channels.outer + part_length(channels) - 1) / part_length(channels);
 }
 
-void ChannelSums::add(Commands& commands, const BlockRef& sums, const BlockRef& values, kernels::ChannelTerm term,
-                      const BlockRef& other) const {
-  const int parts = parts_for(channels);
-  if (parts > 1) commands.clear(partial);
-  commands.launch(
-      kernels::SumChannel{
-          .values = values, .other = other, .sums = parts > 1 ? partial : sums, .channels = channels, .kind = term},
-      parts * channels.count, part_length(channels));
-  if (parts > 1) commands.gemm({ones}, {partial}, {sums}, 1, channels.count, Access::add);
+void ChannelSums::sum_parts(Commands& commands, kernels::ChannelTerm term, const BlockRef& values,
+                            const BlockRef& other, const BlockRef& centre) const {
+  commands.launch(kernels::SumChannel{values, other, centre, parts, channels, term},
+                  channels.count * parts_for(channels), part_length(channels));
 }
 
-void ChannelSums::set(Commands& commands, const BlockRef& sums, const BlockRef& values, kernels::ChannelTerm term,
-                      const BlockRef& other) const {
-  commands.clear(sums);
-  add(commands, sums, values, term, other);
+void ChannelSums::add_parts(Commands& commands, const BlockRef& sums, const BlockRef& factor) const {
+  commands.launch(kernels::AddParts{parts, factor, sums}, channels.count, parts_for(channels));
 }
 
 void ChannelBiasForward::execute(Commands& commands) const {
-  commands.launch(kernels::AddChannelBias{.bias = bias, .values = values, .inner = channels_of(values).inner}, values);
+  const kernels::Channels channels = channels_of(values);
+  if (channels.inner == 1) return commands.launch(kernels::AddColumnBias{bias, values, channels.count, 1}, values);
+  commands.launch(kernels::AddChannelBias{bias, values, channels.count, channels.inner}, values);
+}
+
+void ChannelBiasBackward::execute(Commands& commands) const {
+  sums.sum_parts(commands, kernels::ChannelTerm::value, values_delta);
+  sums.add_parts(commands, bias_delta);
 }
 
 }  // namespace ganglion::tasks

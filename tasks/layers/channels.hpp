@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/ir/commands.hpp"
-#include "kernels/layers/channels.hpp"
+#include "kernels/core/channel_sums.hpp"
 
 namespace ganglion::tasks {
 
@@ -13,13 +13,13 @@ struct ChannelSums {
   static int parts_for(kernels::Channels channels);
 
   kernels::Channels channels;
-  BlockRef ones;     // one for each part
-  BlockRef partial;  // [parts, channels]
+  BlockRef parts;  // [channels, parts], or with the moments of each part
 
-  void add(Commands& commands, const BlockRef& sums, const BlockRef& values, kernels::ChannelTerm term = {},
-           const BlockRef& other = {}) const;
-  void set(Commands& commands, const BlockRef& sums, const BlockRef& values, kernels::ChannelTerm term = {},
-           const BlockRef& other = {}) const;
+  void sum_parts(Commands& commands, kernels::ChannelTerm term, const BlockRef& values, const BlockRef& other = {},
+                 const BlockRef& centre = {}) const;
+
+  // Adds the sum of the parts to `sums`, times a factor for each channel if there is one.
+  void add_parts(Commands& commands, const BlockRef& sums, const BlockRef& factor = {}) const;
 };
 
 struct ChannelBiasForward {
@@ -34,7 +34,7 @@ struct ChannelBiasBackward {
   BlockRef values_delta;
   BlockRef bias_delta;
 
-  void execute(Commands& commands) const { sums.add(commands, bias_delta, values_delta); }
+  void execute(Commands& commands) const;
 };
 
 }  // namespace ganglion::tasks

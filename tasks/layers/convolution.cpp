@@ -8,15 +8,25 @@
 namespace ganglion::tasks {
 namespace {
 
-// Below these our own kernels, which fuse with their neighbours, are faster.
-constexpr std::int64_t least_library_work = std::int64_t{1} << 30U;
-constexpr std::int64_t least_library_channel_pairs = 64 * 64;
+bool may_use_library(const ConvolutionLayer& layer, const Commands& commands) {
+  return commands.convolvers() == Convolvers::own_and_library && layer.even_padding;
+}
+
+// Other groups than one or one for each channel have only the library's kernels, which pay for a large layer.
+bool is_for_compiler(const ConvolutionLayer& layer, const Commands& commands) {
+  constexpr std::int64_t least_library_work = std::int64_t{1} << 26U;
+  const Convolution& shape = layer.shape;
+  if (shape.groups == 1 || shape.is_depthwise()) return commands.convolvers() != Convolvers::none;
+  return may_use_library(layer, commands) && shape.work() >= least_library_work &&
+         shape.channels / shape.groups % 4 == 0 && shape.filters / shape.groups % 4 == 0;
+}
 
 // The three sums without patches. Each adds to its result.
-void add_whole(Commands& commands, const ConvolutionLayer& layer, bool by_library, const BlockRef& images,
-               const BlockRef& weights, const BlockRef& maps, ConvolutionPart result) {
+void add_whole(Commands& commands, const ConvolutionLayer& layer, const BlockRef& images, const BlockRef& weights,
+               const BlockRef& maps, ConvolutionPart result) {
   const Convolution& shape = layer.shape;
-  if (by_library) return commands.convolve(shape, images, weights, maps, result);
+  if (is_for_compiler(layer, commands))
+    return commands.convolve({shape, result, may_use_library(layer, commands)}, images, weights, maps);
   const kernels::Groups groups{shape.groups, shape.channels / shape.groups, shape.filters / shape.groups};
   if (result == ConvolutionPart::maps) {
     commands.launch(
@@ -113,12 +123,6 @@ class Products {
   int places_;
 };
 
-bool is_for_library(const ConvolutionLayer& layer, const Commands& commands) {
-  const Convolution& shape = layer.shape;
-  return commands.has_convolutions() && layer.even_padding && shape.work() >= least_library_work &&
-         std::int64_t{shape.channels / shape.groups} * (shape.filters / shape.groups) >= least_library_channel_pairs;
-}
-
 }  // namespace
 
 int ConvolutionLayer::channels_at_once(const Convolution& shape) {
@@ -137,11 +141,9 @@ int ConvolutionLayer::channels_at_once(const Convolution& shape) {
 
 void ConvolutionLayer::forward(Commands& commands) const {
   commands.clear(output.value);
-  if (const bool by_library = is_for_library(*this, commands); by_library || !patches.value) {
-    return transposed ? add_whole(commands, *this, by_library, output.value, weights.value, input.value,
-                                  ConvolutionPart::images)
-                      : add_whole(commands, *this, by_library, input.value, weights.value, output.value,
-                                  ConvolutionPart::maps);
+  if (is_for_compiler(*this, commands) || !patches.value) {
+    return transposed ? add_whole(commands, *this, output.value, weights.value, input.value, ConvolutionPart::images)
+                      : add_whole(commands, *this, input.value, weights.value, output.value, ConvolutionPart::maps);
   }
   Products products(commands, shape);
   if (transposed) {
@@ -159,15 +161,15 @@ void ConvolutionLayer::forward(Commands& commands) const {
 }
 
 void ConvolutionLayer::backward(Commands& commands) const {
-  if (const bool by_library = is_for_library(*this, commands); by_library || !patches.value) {
+  if (is_for_compiler(*this, commands) || !patches.value) {
     const BlockRef& images = transposed ? output.delta : input.delta;
     const BlockRef& maps = transposed ? input.delta : output.delta;
     if (input.delta)
-      add_whole(commands, *this, by_library, images, weights.value, maps,
+      add_whole(commands, *this, images, weights.value, maps,
                 transposed ? ConvolutionPart::maps : ConvolutionPart::images);
     if (!weights.delta) return;
-    return add_whole(commands, *this, by_library, transposed ? images : input.value, weights.delta,
-                     transposed ? input.value : maps, ConvolutionPart::weights);
+    return add_whole(commands, *this, transposed ? images : input.value, weights.delta, transposed ? input.value : maps,
+                     ConvolutionPart::weights);
   }
   Products products(commands, shape);
   if (transposed) {

@@ -11,7 +11,8 @@ struct Linear {
   Flow weights;
   Flow bias;  // may be empty
   Flow output;
-  BlockRef ones;  // one for each row: the bias's gradient is a product too
+  BlockRef ones;       // one for each row: the bias's gradient is a product too
+  int first_unit = 0;  // of the weights and the bias, if the output takes only some
 
   void forward(Commands& commands) const;
   void backward(Commands& commands) const;

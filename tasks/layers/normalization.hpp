@@ -13,7 +13,8 @@ struct Normalization {
   float epsilon;
   BlockRef normalized;
   BlockRef inverse_deviation;
-  ChannelSums sums;
+  ChannelSums delta_sums;
+  ChannelSums product_sums;
 };
 
 struct BatchNorm : Normalization {
@@ -22,18 +23,39 @@ struct BatchNorm : Normalization {
   float momentum;
   bool is_frozen;  // it then keeps its statistics, and normalises with them
 
-  // Scratch, a value for each channel.
+  // Scratch, for each channel.
+  ChannelSums moments;
   BlockRef centre;
-  BlockRef first_sum;
-  BlockRef second_sum;
   BlockRef delta_sum;
   BlockRef product_sum;
+
+  bool input_is_overwritten = false;  // before the backward pass
 
   void forward(Commands& commands) const;
   void backward(Commands& commands) const;
 };
 
-struct LayerNorm : Normalization {
+// Of each of `rows` equal parts of the input. A scale or bias without a delta is a constant.
+struct RowNorm : Normalization {
+  int rows;
+  bool subtracts_mean;
+
+  void forward(Commands& commands) const;
+  void backward(Commands& commands) const;
+};
+
+// A scale and a bias for each channel.
+struct ChannelScaling {
+  Flow input;
+  Flow output;
+  Flow scale;
+  Flow bias;
+  BlockRef zeros;  // one for each channel
+  BlockRef ones;
+  BlockRef scratch;  // in the input's shape
+  ChannelSums delta_sums;
+  ChannelSums product_sums;
+
   void forward(Commands& commands) const;
   void backward(Commands& commands) const;
 };

@@ -7,11 +7,16 @@ void CombineForward::execute(Commands& commands) const {
 }
 
 void CombineBackward::execute(Commands& commands) const {
+  // A sum's derivative needs no values, which then need not be stored. A window's checkpoints hold them all the same.
+  const bool needs_values =
+      (operation != kernels::Operation::add && operation != kernels::Operation::subtract) || commands.window() > 1;
   for (const bool is_right : {false, true}) {
     const Flow& operand = is_right ? right : left;
     if (!operand.delta) continue;
-    commands.launch(kernels::CombineBackward{.operand = operand.value,
-                                             .other = is_right ? left.value : right.value,
+    commands.launch(kernels::CombineBackward{.operand = needs_values ? operand.value : output_delta,
+                                             .other = !needs_values ? output_delta
+                                                      : is_right    ? left.value
+                                                                    : right.value,
                                              .output_delta = output_delta,
                                              .operand_delta = operand.delta,
                                              .kind = operation,

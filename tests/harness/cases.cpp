@@ -288,9 +288,9 @@ void add_optimizers(std::vector<Case>& cases) {
 
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
-  for (const auto add :
-       {add_dense, add_activations, add_joins, add_losses, add_noise, add_optimizers, add_images, add_norms,
-        add_sources, add_recurrences, add_windows, add_equations_cases, add_simulator_cases, add_agent_cases})
+  for (const auto add : {add_dense, add_activations, add_joins, add_losses, add_noise, add_optimizers, add_images,
+                         add_norms, add_attention_cases, add_sources, add_recurrences, add_windows, add_equations_cases,
+                         add_simulator_cases, add_agent_cases})
     add(cases);
   return cases;
 }

@@ -15,14 +15,15 @@ namespace {
 
 bool has_convolve(const std::vector<Phase>& phases) {
   return std::ranges::any_of(phases, [](const Phase& phase) {
-    return std::ranges::any_of(
-        phase, [](const Job& job) { return job.commands[0].convolve() != nullptr || has_convolve(job.inner); });
+    return std::ranges::any_of(phase, [](const Job& job) {
+      return (job.commands[0].convolve() != nullptr && job.kind == JobKind::library) || has_convolve(job.inner);
+    });
   });
 }
 
 TEST(Gpu, CudnnMatchesOurConvolutions) {
   SKIP_WITHOUT_GPU();
-  SKIP_WITHOUT_CUDA_PART(open_cuda()->has_convolutions() ? "" : "cuDNN is not installed");
+  SKIP_WITHOUT_CUDA_PART(open_cuda()->has_cudnn() ? "" : "cuDNN is not installed");
   const Case large{.nodes =
                        "a: {type: Convolution, filters: 64, size: 1, activation: tanh, inputs: data},"
                        "b: {type: Convolution, filters: 128, size: 3, stride: [2, 1], dilation: [1, 2], padding: [1, "
@@ -40,8 +41,8 @@ TEST(Gpu, CudnnMatchesOurConvolutions) {
   for (const auto& [precision, tolerance] : {std::pair{"fp32", 1e-3}, std::pair{"tf32", 1e-2}}) {
     const std::string project = Trial{large, {33, 0}}.project(precision);
     const Outcome ours = run(project, {.backend = {.device = DeviceKind::cuda, .passes = {.use_cudnn = false}}}, {5});
-    for (const ExecutorKind executor : {ExecutorKind::stepwise, ExecutorKind::graph}) {
-      const SimulationOptions options{.backend = {DeviceKind::cuda, executor}};
+    for (const bool captures : {false, true}) {
+      const SimulationOptions options{.backend = {.device = DeviceKind::cuda, .passes = {.capture = captures}}};
       ASSERT_TRUE(has_convolve(simulate(project, options)->plan().phases));
       const Outcome theirs = run(project, options, {5});
       expect_close(ours, theirs, tolerance);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "engine/compiler/bands.hpp"
 #include "engine/compiler/passes/passes.hpp"
 #include "engine/compiler/slabs.hpp"
 #include "engine/ir/patterns.hpp"
@@ -57,7 +58,8 @@ struct Dependency {
   int job;
   bool within_element;
   bool within_row;
-  int slabs = 1;  // on the CPU
+  int slabs = 1;             // on the CPU
+  bool within_slot = false;  // of a band's tile
 };
 
 struct Draft {
@@ -123,7 +125,7 @@ class Fuser {
     const bool same_element = earlier.operand->offset() == later.operand->offset() ||
                               (first.columns == 1 && first.is_by_element() && second.is_by_element());
     return {job_of_[earlier.command], own && same_rows && by_element && first.columns == second.columns && same_element,
-            same_rows && (own || first.rows == 1), slabs};
+            same_rows && (own || first.rows == 1), slabs, own && earlier.operand->layout == later.operand->layout};
   }
 
   // Those in the last phase. The others are met by then anyway.
@@ -137,6 +139,9 @@ class Fuser {
   bool is_for_cpu() const { return large_ == LargeProducts::fuse_like_small_ones; }
 
   JobKind own_kind(const Command& command) const {
+    if (as_attention(command)) return JobKind::solo;
+    if (command.launch() != nullptr && !is_for_cpu() && (command.converts() || holds_rows_in_registers(command)))
+      return JobKind::bands;
     if (command.is_batched_product() && !is_for_cpu() && suits_own_tiles(command)) return JobKind::product;
     if (is_for_cpu() && tracing::is_light_batch(command)) return JobKind::rows;
     const JobKind kind = job_kind_of(command);
@@ -151,7 +156,8 @@ class Fuser {
         command.rows != product.rows || command.columns != product.columns)
       return false;
     const Operand& result = product.product().result;
-    if (!result.replaces_block()) return false;
+    const auto has_its_type = [&](const Operand& operand) { return operand.type == product.product().a.type; };
+    if (!result.replaces_block() || !std::ranges::all_of(command.operands, has_its_type)) return false;
     if (const auto addition = as_row_vector_addition(command))
       return draft.commands.size() == 1 && addition->target.block == result.block && addition->vector.offset() == 0;
     // Sums that another task can see would often be wanted, and then cost a second product.
@@ -210,6 +216,37 @@ class Fuser {
     return command.rows <= few_rows && passes > most_passes;
   }
 
+  // Whether the command and these jobs can be one job of bands. A convolution's tile does not span whole rows.
+  bool fit_in_one_band(const Command& command, const std::set<int>& jobs) const {
+    std::vector<const Command*> all{&command};
+    for (const int job : jobs) {
+      if (drafts_[job].kind != JobKind::bands && drafts_[job].kind != JobKind::elements) return false;
+      for (const int index : drafts_[job].commands) all.push_back(&program_[index]);
+    }
+    const auto convolutions =
+        std::ranges::count_if(all, [](const Command* each) { return each->convolve() != nullptr; });
+    return all.size() <= longest_job && convolutions <= 1 && command.convolve() == nullptr &&
+           std::ranges::all_of(all, [&](const Command* each) {
+             return each->rows == command.rows && each->columns == command.columns &&
+                    (convolutions == 0 || each->launch() == nullptr || each->is_by_element());
+           });
+  }
+
+  // A sum that cannot join the maker of its values joins another of their readers, so that they are loaded once.
+  bool joins_other_reader(int index, int phase) {
+    const Command& sum = program_[index];
+    if (sum.band_sum() == nullptr) return false;
+    for (const Use& reader : history_[sum.operands.front().block].readers) {
+      const int job = job_of_[reader.command];
+      if (drafts_[job].phase != phase || !fit_in_one_band(sum, {job})) continue;
+      drafts_[job].kind = JobKind::bands;
+      drafts_[job].commands.push_back(index);
+      job_of_.push_back(job);
+      return true;
+    }
+    return false;
+  }
+
   std::optional<JobKind> joint_kind(const Command& command, const std::vector<Dependency>& waits,
                                     const std::set<int>& jobs) const {
     if (jobs.size() == 1 && std::ranges::all_of(waits, &Dependency::within_element) &&
@@ -223,6 +260,12 @@ class Fuser {
       kinds.insert(draft.kind);
       length += draft.commands.size();
       narrow = narrow && (draft.kind == JobKind::rows || program_[draft.commands[0]].columns <= widest_shared_row);
+    }
+    if (kinds.contains(JobKind::solo)) return std::nullopt;
+    if (kinds.contains(JobKind::bands)) {
+      const bool fits = (own_kind(command) == JobKind::bands || own_kind(command) == JobKind::elements) &&
+                        std::ranges::all_of(waits, &Dependency::within_slot) && fit_in_one_band(command, jobs);
+      return fits ? std::optional(JobKind::bands) : std::nullopt;
     }
     const std::size_t products = kinds.count(JobKind::product);
     const bool stays_in_registers = !is_for_cpu() && kinds.count(JobKind::elements) == kinds.size() &&
@@ -314,12 +357,15 @@ class Fuser {
     }
     const std::optional<JobKind> kind = jobs.empty() ? std::nullopt : joint_kind(program_[index], waits, jobs);
     if (!kind) {
+      if (joins_other_reader(index, phase + 1)) return;
       job_of_.push_back(static_cast<int>(drafts_.size()));
       drafts_.push_back({own_kind(program_[index]), phase + 1, {index}, false, most_slabs_of(program_[index])});
       return;
     }
-    // A product stays first in its job.
-    const auto product = std::ranges::find(jobs, JobKind::product, [&](int job) { return drafts_[job].kind; });
+    // A product or a convolution stays first in its job.
+    const auto product = std::ranges::find_if(jobs, [&](int job) {
+      return drafts_[job].kind == JobKind::product || program_[drafts_[job].commands.front()].convolve() != nullptr;
+    });
     const int host = product != jobs.end() ? *product : *jobs.begin();
     drafts_[host].slabs = joint_slabs(program_[index], waits);
     jobs.erase(host);
@@ -362,7 +408,12 @@ bool suits_own_tiles(const Command& product) {
 JobKind job_kind_of(const Command& command) {
   return command.visit([](const Launch& launch) { return launch.kernel->by_row ? JobKind::rows : JobKind::elements; },
                        [&](const Gemm&) { return job_kind_of_product(command); },
-                       [](const Convolve&) { return JobKind::library; }, [](const Host&) { return JobKind::library; },
+                       [](const Convolve& convolve) {
+                         return convolve.by_library                           ? JobKind::library
+                                : convolve.result == ConvolutionPart::weights ? JobKind::solo
+                                                                              : JobKind::bands;
+                       },
+                       [](const BandSum&) { return JobKind::bands; }, [](const Host&) { return JobKind::library; },
                        [](const AllReduce&) { return JobKind::library; }, [](const Repeat&) { return JobKind::nested; },
                        [](const Branch&) { return JobKind::nested; }, [](const Reduce&) { return JobKind::rows; });
 }

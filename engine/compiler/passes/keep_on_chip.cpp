@@ -1,5 +1,6 @@
 // A recurrence whose rows are independent can run all its time steps in one kernel, if its one matrix fits in the
-// registers of a cluster of thread blocks and a row's values fit in shared memory.
+// registers of some thread blocks and a row's values fit in shared memory. Those blocks serve one row, or a group of
+// rows.
 #include <algorithm>
 #include <bit>
 
@@ -9,8 +10,7 @@
 namespace ganglion {
 namespace {
 
-constexpr int most_registers = 160;     // of a thread's 255, for the matrix
-constexpr int most_row_floats = 9'000;  // with the padding, they stay within a kernel's 48 KB
+constexpr int most_registers = 160;  // of a thread's 255, for the matrix
 constexpr int most_fetched_floats = 24 * kernels::block_threads;
 constexpr int most_thread_blocks = 2048;  // each loads its share of the matrix, which a larger batch should share
 
@@ -32,7 +32,7 @@ bool stays_in_its_row(const Command& command, int rows) {
   });
 }
 
-bool blocks_fit(const Program& body, const Command& product) {
+bool blocks_fit(const Program& body, const Command& product, std::int64_t most_row_floats) {
   BodyUses uses;
   for (const Command& command : body) {
     for (const Operand& operand : command.operands) {
@@ -68,15 +68,66 @@ bool is_row_wise_time_loop(const Command& command) {
          std::ranges::all_of(command.repeat()->shifts, is_timed);
 }
 
+// Null unless it is such a loop with one product.
+const Command* product_of_loop(const Command& command) {
+  if (!is_row_wise_time_loop(command)) return nullptr;
+  const Program& body = command.repeat()->body;
+  if (std::ranges::count_if(body, &Command::is_product) != 1) return nullptr;
+  return &*std::ranges::find_if(body, &Command::is_product);
+}
+
+// With at most this many thread blocks for a group. It takes the pieces with which the fewest words travel.
+std::optional<RowGroups> cut_matrix(const Command& product, int eights, int most_blocks, bool is_in_cluster) {
+  constexpr int most_weights = 144;    // in a thread's registers
+  constexpr int most_letters = 16384;  // that the owner of a row waits for at once
+  const int depth = product.product().depth;
+  const int owners = std::min(8 * eights, product.rows);
+  std::optional<RowGroups> best;
+  std::int64_t fewest_words = 0;
+  for (int down = 1; down <= 4 && owners <= most_blocks; ++down) {
+    const std::int64_t spans = ceil_div(product.columns, 128L * down);
+    for (std::int64_t most_slices = 1; most_slices * spans <= most_blocks; ++most_slices) {
+      const std::int64_t piece = 16 * ceil_div(depth, 16 * most_slices);
+      const std::int64_t slices = ceil_div(depth, piece);
+      const std::int64_t letters = slices * 1024 * ceil_div(product.columns, 1024);
+      const std::int64_t words = slices * product.columns + 8L * eights * (piece * (1 + down) + 128L * down);
+      if (down * piece / 2 > most_weights || letters > most_letters || (best && words >= fewest_words)) continue;
+      fewest_words = words;
+      best = RowGroups{is_in_cluster ? most_blocks : std::max(owners, static_cast<int>(spans * slices)),
+                       eights,
+                       down,
+                       static_cast<int>(piece),
+                       static_cast<int>(slices),
+                       is_in_cluster};
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
+std::optional<RowGroups> find_row_groups(const Command& command, const resident::Chip& chip) {
+  const Command* product = chip.multiprocessors > 0 && chip.has_tensor_cores ? product_of_loop(command) : nullptr;
+  if (product == nullptr) return std::nullopt;
+  std::optional<RowGroups> groups;
+  if (chip.largest_cluster == 8) groups = cut_matrix(*product, 1, chip.largest_cluster, true);
+  // Without clusters all thread blocks must run at once.
+  for (int eights = 1; !groups && eights <= 8; eights *= 2)
+    groups = cut_matrix(*product, eights, static_cast<int>(chip.multiprocessors / ceil_div(product->rows, 8L * eights)),
+                        false);
+  if (!groups) return std::nullopt;
+  const std::int64_t factors = groups->height() * (groups->depth + 32L);
+  const std::int64_t mail =
+      groups->is_in_cluster ? factors + groups->slices * (product->columns + 128L * groups->down) : 0;
+  const std::int64_t room = chip.shared_bytes / std::int64_t{sizeof(float)} - factors - mail - groups->depth - 512;
+  return blocks_fit(*command.body(), *product, room) ? groups : std::nullopt;
+}
+
 std::optional<Cluster> find_cluster(const Command& command, int largest) {
-  if (largest == 0 || !is_row_wise_time_loop(command)) return std::nullopt;
-  const Program& body = command.repeat()->body;
-  const auto is_product = [](const Command& each) { return each.is_product(); };
-  if (std::ranges::count_if(body, is_product) != 1) return std::nullopt;
-  const Command& product = *std::ranges::find_if(body, is_product);
-  if (!blocks_fit(body, product)) return std::nullopt;
+  constexpr int most_row_floats = 9'000;  // with the padding, they stay within a kernel's 48 KB
+  const Command* found = largest > 0 ? product_of_loop(command) : nullptr;
+  if (found == nullptr || !blocks_fit(*command.body(), *found, most_row_floats)) return std::nullopt;
+  const Command& product = *found;
 
   // About 16 terms for each lane. The cluster grows until a thread has one round of four results.
   const int depth = product.product().depth;

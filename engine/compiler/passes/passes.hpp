@@ -31,12 +31,15 @@ bool is_small_batched_product(const Command& command);
 void expand_batched_products(Program& program, const std::vector<Block>& blocks, bool all);
 
 // Which large products other commands may join.
-enum class LargeProducts { stay_alone, take_epilogues, fuse_like_small_ones };
+enum class LargeProducts { take_epilogues, fuse_like_small_ones };
 
 // No command that touches a `late` block joins the first phase.
 std::vector<Phase> fuse(Program program, LargeProducts large, const BlockSet& late);
 
 std::optional<Cluster> find_cluster(const Command& command, int largest);
+
+// For a product on tensor cores that is too large for a cluster for each row.
+std::optional<RowGroups> find_row_groups(const Command& command, const resident::Chip& chip);
 
 Lifetimes find_lifetimes(const Plan& plan, const std::vector<Block>& blocks, const BlockSet& kept);
 

@@ -65,7 +65,8 @@ struct Chip {
   int largest_cluster = 0;
   int shared_bytes = 0;  // of a thread block
   int multiprocessors = 0;
-  int members = 1;  // of the population that shares it
+  int members = 1;               // of the population that shares it
+  bool has_tensor_cores = true;  // for TF32 and bf16, if it is a GPU
 
   bool operator==(const Chip&) const = default;
 };

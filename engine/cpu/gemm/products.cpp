@@ -155,18 +155,29 @@ void multiply_by_panels(const Product& product, Region region, Vectors vectors) 
 }  // namespace
 
 Product::Product(const MatrixProduct& product, const float* a, const float* b, float* c)
-    : a(a),
-      b(b),
+    : Product({a, product.a.layout.axis(-2).stride, product.a.layout.axis(-1).stride},
+              {b, product.b.layout.axis(-2).stride, product.b.layout.axis(-1).stride}, c,
+              product.result.layout.axis(-2).stride, {product.rows, product.columns, product.depth},
+              product.result.reads()) {}
+
+Product::Product(MatrixView a, MatrixView b, float* c, std::ptrdiff_t c_row, ProductSize size, bool adds)
+    : a(a.values),
+      b(b.values),
       c(c),
-      a_row(product.a.layout.axis(-2).stride),
-      a_depth(product.a.layout.axis(-1).stride),
-      b_column(product.b.layout.axis(-1).stride),
-      b_depth(product.b.layout.axis(-2).stride),
-      c_row(product.result.layout.axis(-2).stride),
-      rows(product.rows),
-      columns(product.columns),
-      depth(product.depth),
-      adds(product.result.reads()) {}
+      a_row(a.row),
+      a_depth(a.column),
+      b_column(b.column),
+      b_depth(b.row),
+      c_row(c_row),
+      rows(size.rows),
+      columns(size.columns),
+      depth(size.depth),
+      adds(adds) {}
+
+void multiply(MatrixView a, MatrixView b, float* c, std::ptrdiff_t c_row, ProductSize size, bool adds) {
+  static const Vectors vectors = widest_vectors();
+  multiply(Product(a, b, c, c_row, size, adds), {0, size.rows, 0, size.columns}, vectors);
+}
 
 void pack_b(const Product& product, float* copy, Vectors vectors) {
   Product into_copy = product;

@@ -10,9 +10,22 @@
 
 namespace ganglion::cpu {
 
+struct MatrixView {
+  const float* values;
+  std::ptrdiff_t row;  // from one row to the next
+  std::ptrdiff_t column = 1;
+};
+
+struct ProductSize {
+  int rows;
+  int columns;
+  int depth;
+};
+
 // C = or += A × B. The order of each sum follows from these sizes, whatever region of C is asked for.
 struct Product {
   Product(const MatrixProduct& product, const float* a, const float* b, float* c);
+  Product(MatrixView a, MatrixView b, float* c, std::ptrdiff_t c_row, ProductSize size, bool adds);
 
   const float* a;
   const float* b;
@@ -49,5 +62,8 @@ inline int lanes_of(Vectors vectors) { return vectors == Vectors::avx512 ? 16 : 
 void pack_b(const Product& product, float* copy, Vectors vectors);
 
 void multiply(const Product& product, Region region, Vectors vectors);
+
+// All of it, with the widest vectors.
+void multiply(MatrixView a, MatrixView b, float* c, std::ptrdiff_t c_row, ProductSize size, bool adds);
 
 }  // namespace ganglion::cpu

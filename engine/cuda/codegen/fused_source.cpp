@@ -20,19 +20,37 @@ struct StepJob {
   bool next_step;
 };
 
-// A larger product fills the GPU by itself.
 bool may_run_beside_others(const Call& call) {
-  constexpr std::int64_t most_work = std::int64_t{1} << 31U;
-  const auto* library = std::get_if<CommandCall>(&call.what);
-  if (library == nullptr) return std::holds_alternative<KernelCall>(call.what);
-  const Command& command = library->job->commands.front();
-  return command.is_product() && command.work() <= most_work;
+  if (const auto* kernel = std::get_if<KernelCall>(&call.what)) return kernel->shape.mail_bytes == 0;
+  return std::holds_alternative<CommandCall>(call.what);
+}
+
+// Vectors of four make a large job of elements faster.
+bool gains_from_quads(const Job& job) {
+  constexpr std::int64_t least_values = std::int64_t{1} << 20U;
+  constexpr std::size_t longest = 16;
+  const Command& first = job.commands.front();
+  return job.kind == JobKind::elements && first.work() >= least_values && first.columns % 4 == 0 &&
+         (first.columns <= 32 || first.columns % 64 == 0) && first.columns >= 8 && job.commands.size() <= longest &&
+         std::ranges::all_of(job.commands,
+                             [](const Command& command) { return command.launch()->kernel->is_pointwise; });
+}
+
+JobSource source_of_job(const Job& job, const JobContext& context) {
+  if (job.turn) return resident_loop_source(job, context);
+  if (job.cluster || job.groups) return recurrence_source(job, context);
+  if (job.kind == JobKind::rows) return row_job_source(job, context);
+  if (job.kind == JobKind::bands || gains_from_quads(job)) return band_job_source(job, context);
+  if (job.kind != JobKind::solo) return tile_job_source(job, context);
+  return job.commands.front().convolve() != nullptr ? weights_gradient_source(job, context)
+                                                    : attention_source(job, context);
 }
 
 // Jobs with the same number of threads, each on its own range of thread blocks.
 class PhaseKernelWriter {
  public:
-  PhaseKernelWriter(const Plan& plan, const std::vector<Block>& blocks) : plan_(plan), blocks_(blocks) {}
+  PhaseKernelWriter(const Plan& plan, const std::vector<Block>& blocks, const std::set<BlockId>& moving)
+      : plan_(plan), blocks_(blocks), moving_(moving) {}
 
   bool is_full() const { return jobs_ >= enough_jobs || call_.parameters.size() >= enough_parameters; }
   const KernelCall& call() const { return call_; }
@@ -47,12 +65,9 @@ class PhaseKernelWriter {
       return parameters_.emplace_back(Parameter{type_of(blocks_[block]), symbols_.add(Symbols::global, hint)});
     };
     const JobContext context{blocks_, plan_.precision, symbols_,
-                             [&](BlockId block) { return parameter_of(block).name; }};
+                             [&](BlockId block) { return parameter_of(block).name; }, moving_};
     const Job& job = *step_job.job;
-    const JobSource source = job.turn                    ? resident_loop_source(job, context)
-                             : job.cluster               ? recurrence_source(job, context)
-                             : job.kind == JobKind::rows ? row_job_source(job, context)
-                                                         : tile_job_source(job, context);
+    const JobSource source = source_of_job(job, context);
     for (const BlockId block : source.stored) parameter_of(block).is_stored = true;
     for (const BlockId block : source.passed_between_threads) parameter_of(block).passes_between_threads = true;
 
@@ -63,17 +78,25 @@ class PhaseKernelWriter {
       code_.append(source.code);
       code_.leave();
     });
-    call_.shape = {call_.shape.thread_blocks + last_job_blocks_, source.shape.threads,
-                   std::max(call_.shape.shared_bytes, source.shape.shared_bytes), source.shape.cluster_blocks};
+    call_.shape = {call_.shape.thread_blocks + last_job_blocks_,
+                   source.shape.threads,
+                   std::max(call_.shape.shared_bytes, source.shape.shared_bytes),
+                   source.shape.cluster_blocks,
+                   std::max(call_.shape.blocks_per_multiprocessor, source.shape.blocks_per_multiprocessor),
+                   source.shape.mail_bytes};
   }
 
   // Without a name.
   Kernel kernel() const {
-    Kernel kernel{.symbols = symbols_, .workers = call_.shape.threads, .cluster_blocks = call_.shape.cluster_blocks};
+    Kernel kernel{.symbols = symbols_,
+                  .workers = call_.shape.threads,
+                  .cluster_blocks = call_.shape.cluster_blocks,
+                  .blocks_per_multiprocessor = call_.shape.blocks_per_multiprocessor};
     for (const Parameter& parameter : parameters_) {
       kernel.parameters.push_back(fmt::format("{}{}* {}{}", parameter.is_stored ? "" : "const ", parameter.type,
                                               parameter.passes_between_threads ? "" : "__restrict__ ", parameter.name));
     }
+    if (call_.shape.mail_bytes > 0) kernel.parameters.emplace_back("Word* mail");
     Code code;
     if (call_.dynamic_shared_bytes() > 0) {
       code.declare("extern __shared__ __align__(16) float", "shared[]");
@@ -98,6 +121,7 @@ class PhaseKernelWriter {
 
   const Plan& plan_;
   const std::vector<Block>& blocks_;
+  const std::set<BlockId>& moving_;
   KernelCall call_;
   std::vector<Parameter> parameters_;
   Symbols symbols_;
@@ -147,7 +171,7 @@ class SourceWriter {
         calls.push_back(std::move(*call));
         continue;
       }
-      PhaseKernelWriter& kernel = kernels.try_emplace(job.job->threads, plan_, blocks_).first->second;
+      PhaseKernelWriter& kernel = kernels.try_emplace(job.job->threads, plan_, blocks_, moving_).first->second;
       kernel.add(job);
       if (!kernel.is_full()) continue;
       calls.push_back(define(kernel));
@@ -164,6 +188,9 @@ class SourceWriter {
       Call call;
       if (command.repeat() != nullptr) {
         call.what = *command.repeat();
+        for (const auto& [block, shift] : command.repeat()->shifts) {
+          if (shift % 4 != 0) moving_.insert(block);
+        }
       } else {
         call.what = *command.branch();
       }
@@ -172,7 +199,7 @@ class SourceWriter {
     }
     if (job.kind == JobKind::library || !plan_.fused) return Call{CommandCall{&job, step_job.next_step}, {}};
     if (job.kind != JobKind::recurrence) return std::nullopt;
-    PhaseKernelWriter kernel(plan_, blocks_);
+    PhaseKernelWriter kernel(plan_, blocks_, moving_);
     kernel.add(step_job);
     return define(kernel);
   }
@@ -195,6 +222,7 @@ class SourceWriter {
   const Plan& plan_;
   const std::vector<Block>& blocks_;
   std::unordered_map<std::string, std::size_t> kernel_numbers_;  // by their source
+  std::set<BlockId> moving_;
   std::size_t phase_ = 0;
   FusedSource source_;
 };

@@ -33,7 +33,7 @@ struct CommandCall {
   bool next_step;
 };
 
-// The calls of its body are independent, and each leaves much of the GPU idle.
+// The calls of its body are independent.
 struct SideBySide {};
 
 struct Call;

@@ -16,9 +16,11 @@ struct LaunchShape {
   int threads = 0;
   int shared_bytes = 0;
   int cluster_blocks = 1;
+  std::optional<int> blocks_per_multiprocessor;  // that the compiler must leave registers for
+  std::size_t mail_bytes = 0;  // of device memory, through which all its thread blocks wait for each other
 };
 
-// The code may use `block`, its thread block's number within the job, and the floats of `shared`.
+// The code may use `block`, its thread block's number within the job, the floats of `shared`, and the words of `mail`.
 struct JobSource {
   Code code;
   LaunchShape shape;
@@ -34,6 +36,7 @@ struct JobContext {
   Precision precision;
   Symbols& symbols;
   std::function<std::string(BlockId)> pointer;  // asking for it makes the block a parameter of the kernel
+  std::set<BlockId> moving{};                   // in a loop, by steps that may spoil their alignment
 
   const char* type(BlockId block) const;
   std::string start(const Operand& operand) const;
@@ -42,6 +45,9 @@ struct JobContext {
 
 JobSource tile_job_source(const Job& job, const JobContext& context);
 JobSource row_job_source(const Job& job, const JobContext& context);
+JobSource band_job_source(const Job& job, const JobContext& context);
+JobSource weights_gradient_source(const Job& job, const JobContext& context);
+JobSource attention_source(const Job& job, const JobContext& context);
 JobSource recurrence_source(const Job& job, const JobContext& context);
 JobSource resident_loop_source(const Job& job, const JobContext& context);
 

@@ -1,6 +1,7 @@
 // A Repeat as one kernel. A cluster of thread blocks takes a row through every time step. The blocks share the product,
 // and each then runs the other commands on its own copy of the row, so they wait for each other only once in a time
-// step. All write the same values to the sequences.
+// step. All write the same values to the sequences. A larger product is shared by the blocks of a group of rows, and
+// then only one block runs the other commands of each row.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,36 +16,85 @@ class RecurrenceWriter {
   RecurrenceWriter(const Job& job, const JobContext& context)
       : job_(job),
         repeat_(*job.commands.front().repeat()),
-        cluster_(*job.cluster),
+        cluster_(job.cluster.value_or(Cluster{1, 0, 0})),
         context_(context),
         team_(ThreadLayout::whole_team(job.threads)) {}
 
   JobSource write() {
     Code& code = source_.code;
-    code.declare("const int", "row", fmt::format("block / {}", cluster_.blocks));
+    if (!job_.groups) code.declare("const int", "row", fmt::format("block / {}", cluster_.blocks));
     for (const Command& command : repeat_.body) {
-      if (command.is_product()) place_product(command);
+      if (command.is_product()) job_.groups ? place_group_product(command) : place_product(command);
     }
     for (const Command& command : repeat_.body) {
       for (const Operand& operand : command.operands) place(operand);
     }
     clear_shared_memory();
     code.append(staging_);
-    // No thread block may send a result to one that is not ready for it, or has ended.
-    const SyncScope everyone = cluster_.blocks > 1 ? SyncScope::cluster : SyncScope::none;
-    if (cluster_.blocks > 1) code.call("product.open_barriers");
-    code.barrier(std::max(everyone, SyncScope::block));
-    code.repeat({.counter = "iteration", .end = std::to_string(repeat_.count)}, [&] { time_step(); });
-    code.barrier(everyone);
-    if (!stores_.empty()) code.declare("const int", "iteration", std::to_string(repeat_.count - 1));
-    code.if_uniform(fmt::format("block % {} == 0", cluster_.blocks), [&] { code.append(stores_); });
-    source_.shape.thread_blocks = std::int64_t{repeat_.body.front().rows} * cluster_.blocks;
+    job_.groups ? loop_in_group() : loop_in_cluster();
     source_.shape.threads = job_.threads;
-    source_.shape.cluster_blocks = cluster_.blocks;
     return std::move(source_);
   }
 
  private:
+  Loop iterations() const { return {.counter = "iteration", .end = std::to_string(repeat_.count)}; }
+
+  void loop_in_cluster() {
+    Code& code = source_.code;
+    // No thread block may send a result to one that is not ready for it, or has ended.
+    const SyncScope everyone = cluster_.blocks > 1 ? SyncScope::cluster : SyncScope::none;
+    if (cluster_.blocks > 1) code.call("product.open_barriers");
+    code.barrier(std::max(everyone, SyncScope::block));
+    code.repeat(iterations(), [&] { time_step(); });
+    code.barrier(everyone);
+    if (!stores_.empty()) code.declare("const int", "iteration", std::to_string(repeat_.count - 1));
+    code.if_uniform(fmt::format("block % {} == 0", cluster_.blocks), [&] { code.append(stores_); });
+    source_.shape.thread_blocks = std::int64_t{repeat_.body.front().rows} * cluster_.blocks;
+    source_.shape.cluster_blocks = cluster_.blocks;
+  }
+
+  void loop_in_group() {
+    Code& code = source_.code;
+    const RowGroups& groups = *job_.groups;
+    code.barrier(groups.is_in_cluster ? SyncScope::cluster : SyncScope::block);
+    code.if_uniform("product.has_row()", [&] {
+      code.repeat(iterations(), [&] { time_step(); });
+      code.append(stores_);
+    });
+    code.if_uniform("!product.has_row()",
+                    [&] { code.repeat(iterations(), [&] { code.call("product.serve", {"iteration"}); }); });
+    if (groups.is_in_cluster) code.barrier(SyncScope::cluster);
+    source_.shape.thread_blocks = ceil_div(repeat_.body.front().rows, groups.height()) * groups.blocks;
+    source_.shape.cluster_blocks = groups.is_in_cluster ? groups.blocks : 1;
+    source_.shape.blocks_per_multiprocessor = 1;
+  }
+
+  void place_group_product(const Command& command) {
+    const RowGroups& groups = *job_.groups;
+    const MatrixProduct product = command.product();
+    in_shared_[product.a.block] = allocate(product.a.block, std::int64_t{groups.slices} * groups.depth);
+    in_shared_[product.result.block] = allocate(product.result.block, product.columns);
+    const std::int64_t factor_words = std::int64_t{groups.height()} * groups.depth;
+    const std::int64_t result_words =
+        128L * groups.down * groups.slices * ceil_div(product.columns, 128L * groups.down);
+    std::string mail = "mail";
+    if (groups.is_in_cluster) {
+      mail = fmt::format("reinterpret_cast<Word*>({})", source_.allocate_shared(factor_words + result_words));
+    } else {
+      source_.shape.mail_bytes = sizeof(kernels::Word) * ceil_div(product.rows, groups.height()) *
+                                 (groups.slices * factor_words + groups.height() * result_words);
+    }
+    Code& code = source_.code;
+    code.declare(fmt::format("GroupProduct<{}, {}, {}, {}, {}, {}, {}, {}>", matrix_operand_type(product, product.b),
+                             product.rows, groups.blocks, groups.eights, groups.down, groups.depth, groups.slices,
+                             groups.is_in_cluster),
+                 "product",
+                 fmt::format("{{block, {}, {}}}", mail, source_.allocate_shared(factor_words + 32L * groups.height())));
+    code.call("product.load", {"{" + context_.start(product.b) + "}"}, {scattered_access(product.b, team_)});
+    code.comment("A thread block without a row loads the first for nothing.");
+    code.declare("const int", "row", "product.has_row() ? product.row() : 0");
+  }
+
   // In whole vectors of four.
   std::string allocate(BlockId block, std::int64_t floats) {
     std::string name = context_.variable(Symbols::shared, block);

@@ -3,13 +3,11 @@
 #include <cublas_v2.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.hpp"
 #include "engine/compiler/passes/passes.hpp"
 #include "engine/cuda/precompiled_launches.hpp"
 #include "kernels/core/basic.hpp"
-#include "kernels/core/convert.hpp"
 
 namespace ganglion::cuda {
 namespace {
@@ -79,30 +77,32 @@ Blas::Blas(Gpu& gpu, Precision precision) : gpu_(gpu), precision_(precision) {
   check_blas(cublas().cublasCreate(&handle_));
   check_blas(cublas().cublasSetStream(handle_, gpu.stream()));
   check_blas(cublas().cublasSetWorkspace(handle_, workspace_, workspace_bytes));
-  check_blas(cublas().cublasSetMathMode(
-      handle_, precision == Precision::fp32 ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH));
+  const int rounding = precision == Precision::fp32 ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH;
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): cuBLAS takes the flag in this way
+  const auto mode = static_cast<cublasMath_t>(rounding | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+  check_blas(cublas().cublasSetMathMode(handle_, mode));
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the library was loaded when this was made
 Blas::~Blas() {
   cublas().cublasDestroy(handle_);
   gpu_.release(workspace_);
-  gpu_.release(packed_);
 }
 
 BlasLt& Blas::lt() { return lt_ ? *lt_ : lt_.emplace(gpu_, precision_, std::span(workspace_, workspace_bytes)); }
 
 // cuBLAS is column-major, so it is asked for the transposed product.
 Action Blas::bind(const MatrixProduct& product, ProductAddresses at) {
-  // With a shorter side, rounding the factors takes longer than it saves.
-  constexpr int shortest_side_for_bf16 = 512;
   if (product.batch > 1) return bind_batch(product, at);
-  if (precision_ == Precision::bf16 && gpu_.architecture() >= 80 &&
-      std::min({product.rows, product.columns, product.depth}) >= shortest_side_for_bf16)
-    return bind_in_bf16(product, at);
   return [this, product, at] {
     const float alpha = 1;
     const float beta = product.result.reads() ? 1 : 0;
+    if (product.a.type == ElementType::bf16) {
+      return check_blas(cublas().cublasSgemmEx(
+          handle_, operation(product.transpose_b), operation(product.transpose_a), product.columns, product.rows,
+          product.depth, &alpha, at.b, CUDA_R_16BF, product.b.stride(), at.a, CUDA_R_16BF, product.a.stride(), &beta,
+          at.result, product.result.type == ElementType::bf16 ? CUDA_R_16BF : CUDA_R_32F, product.result.stride()));
+    }
     check_blas(cublas().cublasSgemm(handle_, operation(product.transpose_b), operation(product.transpose_a),
                                     product.columns, product.rows, product.depth, &alpha, floats_at(at.b),
                                     product.b.stride(), floats_at(at.a), product.a.stride(), &beta,
@@ -132,46 +132,6 @@ Action Blas::bind_batch(const MatrixProduct& product, ProductAddresses at) {
           product.a.layout.axes[longest].stride, &beta, floats_at(at.result) + distance_of(of_result, call),
           product.result.stride(), product.result.layout.axes[longest].stride, count));
     }
-  };
-}
-
-Action Blas::bind_in_bf16(const MatrixProduct& product, ProductAddresses at) {
-  struct Packed {
-    int rows;
-    int columns;
-    int quads;  // of a row, which tensor cores want to be a multiple of 16 bytes
-    std::size_t offset;
-  };
-  std::size_t bytes = 0;
-  const auto lay_out = [&](int rows, int columns, bool is_transposed) {
-    if (is_transposed) std::swap(rows, columns);
-    const Packed packed{rows, columns, static_cast<int>(2 * ceil_div(columns, 8)), bytes};
-    bytes += ceil_div(std::int64_t{8} * rows * packed.quads, 256) * 256;
-    return packed;
-  };
-  const std::array sides{lay_out(product.rows, product.depth, product.transpose_a),
-                         lay_out(product.depth, product.columns, product.transpose_b)};
-  if (bytes > packed_bytes_) {
-    gpu_.release(packed_);
-    packed_ = gpu_.allocate(packed_bytes_ = bytes);
-    if (packed_ == nullptr) throw std::runtime_error(gpu_.name() + " has no memory left for factors in bf16");
-  }
-  return [this, product, at, sides, pack = gpu_.precompiled("PackBf16")] {
-    for (const int side : {0, 1}) {
-      auto [rows, columns, quads, offset] = sides[side];
-      kernels::PackBf16 kernel{{floats_at(side == 0 ? at.a : at.b), 0, 1, 0},
-                               {reinterpret_cast<kernels::Long*>(packed_ + offset), quads, 1, 0},
-                               (side == 0 ? product.a : product.b).stride(),
-                               columns};
-      std::array<void*, 3> parameters{&kernel, &rows, &quads};
-      gpu_.launch(pack, ceil_div(std::int64_t{rows} * quads, kernels::block_threads), parameters.data());
-    }
-    const float alpha = 1;
-    const float beta = product.result.reads() ? 1 : 0;
-    check_blas(cublas().cublasSgemmEx(handle_, operation(product.transpose_b), operation(product.transpose_a),
-                                      product.columns, product.rows, product.depth, &alpha, packed_ + sides[1].offset,
-                                      CUDA_R_16BF, 4 * sides[1].quads, packed_ + sides[0].offset, CUDA_R_16BF,
-                                      4 * sides[0].quads, &beta, at.result, CUDA_R_32F, product.result.stride()));
   };
 }
 

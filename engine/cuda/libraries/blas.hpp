@@ -27,13 +27,10 @@ class Blas {
 
  private:
   Action bind_batch(const MatrixProduct& product, ProductAddresses at);
-  Action bind_in_bf16(const MatrixProduct& product, ProductAddresses at);
 
   Gpu& gpu_;
   Precision precision_;
   std::byte* workspace_ = nullptr;
-  std::byte* packed_ = nullptr;  // the factors of one product in bf16
-  std::size_t packed_bytes_ = 0;
   cublasContext* handle_ = nullptr;
   std::optional<BlasLt> lt_;
 };

@@ -40,13 +40,15 @@ cublasLtMatrixLayoutOpaque_t layout_of(const Operand& matrix) {
   const int rows = matrix.layout.axis(is_transposed ? -1 : -2).length;
   const int columns = matrix.layout.axis(is_transposed ? -2 : -1).length;
   cublasLtMatrixLayoutOpaque_t layout{};
-  check_lt(lt().cublasLtMatrixLayoutInit_internal(&layout, sizeof layout, CUDA_R_32F, columns, rows, matrix.stride()));
+  check_lt(lt().cublasLtMatrixLayoutInit_internal(&layout, sizeof layout,
+                                                  matrix.type == ElementType::bf16 ? CUDA_R_16BF : CUDA_R_32F, columns,
+                                                  rows, matrix.stride()));
   return layout;
 }
 
 // The library assumes 256 bytes unless told.
-std::uint32_t alignment_of(const std::byte* start, int stride) {
-  const std::uintptr_t bits = std::bit_cast<std::uintptr_t>(start) | stride * sizeof(float) | 256U;
+std::uint32_t alignment_of(const std::byte* start, const Operand& matrix) {
+  const std::uintptr_t bits = std::bit_cast<std::uintptr_t>(start) | matrix.stride() * element_size(matrix.type) | 256U;
   return 1U << static_cast<unsigned>(std::countr_zero(bits));
 }
 
@@ -61,10 +63,11 @@ BlasLt::BlasLt(Gpu& gpu, Precision precision, std::span<std::byte> workspace)
 BlasLt::~BlasLt() { lt().cublasLtDestroy(handle_); }
 
 Action BlasLt::bind(const MatrixProduct& product, ProductAddresses at, const std::byte* row_vector, bool clamps) {
+  const bool is_in_bf16 = product.a.type == ElementType::bf16;
   cublasLtMatmulDescOpaque_t task{};
   check_lt(lt().cublasLtMatmulDescInit_internal(
-      &task, sizeof task, precision_ == Precision::fp32 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_32F_FAST_TF32,
-      CUDA_R_32F));
+      &task, sizeof task,
+      precision_ == Precision::fp32 || is_in_bf16 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F));
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
     check_lt(lt().cublasLtMatmulDescSetAttribute(&task, attribute, &value, sizeof value));
   };
@@ -82,10 +85,12 @@ Action BlasLt::bind(const MatrixProduct& product, ProductAddresses at, const std
     check_lt(lt().cublasLtMatmulPreferenceSetAttribute(&preference, attribute, &value, sizeof value));
   };
   prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{workspace_.size()});
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(at.b, product.b.stride()));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(at.a, product.a.stride()));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(at.result, product.result.stride()));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(at.result, product.result.stride()));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(at.b, product.b));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(at.a, product.a));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(at.result, product.result));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(at.result, product.result));
+  if (is_in_bf16)
+    prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
   cublasLtMatmulHeuristicResult_t chosen{};
   int found = 0;
   check_lt(lt().cublasLtMatmulAlgoGetHeuristic(handle_, &task, &b, &a, &c, &c, &preference, 1, &chosen, &found));

@@ -71,8 +71,7 @@ class Device {
 
   virtual resident::Chip chip() const = 0;
 
-  // Whether it can run a Convolve.
-  virtual bool has_convolutions() const = 0;
+  virtual bool has_cudnn() const = 0;
 
   // The plan must outlive the executor, and the executor must go before the device.
   virtual std::unique_ptr<Executor> prepare(const Plan& plan, Memory& memory, ExecutorKind kind) = 0;

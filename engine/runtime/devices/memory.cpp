@@ -21,6 +21,14 @@ Memory::Memory(Device& device, const std::vector<Block>& blocks, bool guarded)
       addresses_(blocks.size()),
       twins_(blocks.size()) {}
 
+Memory::Memory(Memory& base, const std::vector<Block>& blocks) : Memory(base.device_, blocks, base.is_guarded()) {
+  base_ = &base;
+}
+
+Memory::~Memory() {
+  if (base_ != nullptr) renew_from(0);
+}
+
 void Memory::refuse_for_room(BlockId id) const {
   throw std::runtime_error(fmt::format("{} has no memory left for '{}', which takes {}; try a smaller batch or layer",
                                        device_.description(), blocks_[id].address, bytes_text(blocks_[id].bytes())));
@@ -68,6 +76,7 @@ std::vector<std::string> Memory::tables_on_host() const {
 }
 
 std::byte* Memory::address(BlockId id) {
+  if (base_ != nullptr && id < std::ssize(base_->blocks_)) return base_->address(id);
   const Block& block = blocks_[id];
   if (on_host_.contains(id)) {
     if (!on_host_[id]) on_host_[id] = device_.map_host_table(*block.table);

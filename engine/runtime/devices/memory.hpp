@@ -17,6 +17,13 @@ class Memory {
   // With `guarded`, every block lies between words that a stray write changes and a stray read turns into NaN.
   Memory(Device& device, const std::vector<Block>& blocks, bool guarded);
 
+  // For a plan with working blocks of its own, which follow those of `base`. It leaves those to that, and frees its
+  // own.
+  Memory(Memory& base, const std::vector<Block>& blocks);
+  ~Memory();
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+
   // Those that these blocks could use, so that a later memory on the same GPU need not upload them again.
   TableCopies table_copies_for(const std::vector<Block>& blocks) const;
   void take_table_copies(TableCopies copies) { table_copies_ = std::move(copies); }
@@ -66,6 +73,7 @@ class Memory {
   [[noreturn]] void refuse_for_room(BlockId id) const;
 
   Device& device_;
+  Memory* base_ = nullptr;
   const std::vector<Block>& blocks_;
   std::vector<std::byte> guard_;
   std::vector<std::byte*> addresses_;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include <tuple>
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/cuda/libraries/dnn/descriptor.hpp"
@@ -16,11 +17,13 @@ namespace {
 
 using Sizes = std::vector<std::int64_t>;
 
-Descriptor tensor(std::int64_t id, const Sizes& sizes) {
+// With its channels last.
+Descriptor tensor(std::int64_t id, ElementType type, const Sizes& sizes) {
   return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
-      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
+      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE,
+           type == ElementType::bf16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT)
       .set(CUDNN_ATTR_TENSOR_DIMENSIONS, sizes)
-      .set(CUDNN_ATTR_TENSOR_STRIDES, {sizes[1] * sizes[2] * sizes[3], sizes[2] * sizes[3], sizes[3], 1})
+      .set(CUDNN_ATTR_TENSOR_STRIDES, {sizes[1] * sizes[2] * sizes[3], 1, sizes[1] * sizes[3], sizes[1]})
       .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, {id})
       .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, {16})
       .finish();
@@ -66,9 +69,10 @@ Descriptor operation(const Command& command) {
   const auto result = std::ranges::find_if(command.operands, &Operand::writes);
   const Direction& names = directions.at(result - command.operands.begin());
   return Descriptor(names.operation)
-      .link(names.images, tensor(1, {shape.batch, shape.channels, window.y.length, window.x.length}))
-      .link(names.weights, tensor(2, {shape.filters, shape.channels / shape.groups, window.y.size, window.x.size}))
-      .link(names.maps, tensor(3, {shape.batch, shape.filters, window.y.places, window.x.places}))
+      .link(names.images, tensor(1, result->type, {shape.batch, shape.channels, window.y.length, window.x.length}))
+      .link(names.weights,
+            tensor(2, result->type, {shape.filters, shape.channels / shape.groups, window.y.size, window.x.size}))
+      .link(names.maps, tensor(3, result->type, {shape.batch, shape.filters, window.y.places, window.x.places}))
       .link(names.sliding, sliding(window))
       .set(names.alpha, CUDNN_TYPE_FLOAT, 1.0F)
       .set(names.beta, CUDNN_TYPE_FLOAT, result->reads() ? 1.0F : 0.0F)
@@ -139,7 +143,8 @@ struct Dnn::State {
   Gpu& gpu;
   Precision precision;
   cudnnHandle_t handle = nullptr;
-  std::map<std::pair<std::string, BlockId>, Descriptor> plans;  // by task and result
+  std::map<std::tuple<std::string, BlockId, bool>, Descriptor>
+      plans;                                    // by task and result, and whether it adds to that
   std::vector<std::byte*> workspaces{nullptr};  // in rising size; earlier actions still use the smaller ones
   std::int64_t workspace_bytes = 0;
   std::vector<std::shared_ptr<BoundConvolution>> unplanned;
@@ -180,7 +185,8 @@ void Dnn::choose_engines() {
   std::int64_t needed = 0;
   for (const auto& bound : convolutions) {
     const Command& command = bound->command;
-    const std::pair key{command.task, std::ranges::find_if(command.operands, &Operand::writes)->block};
+    const Operand& result = command.operand(command.convolve()->result);
+    const std::tuple key{command.task, result.block, result.reads()};
     if (!state.plans.contains(key)) state.plans.emplace(key, choose_plan(state.handle, command, state.precision, room));
     bound->plan = &state.plans.at(key);
     needed = std::max(needed, workspace_of(*bound->plan));

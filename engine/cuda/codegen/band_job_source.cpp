@@ -1,0 +1,235 @@
+// Jobs in which a thread block takes a band of rows through every command, in registers. It may start with a
+// convolution, normalise its rows, sum its columns, and keep blocks in bf16. See kernels/core/bands.cuh.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/compiler/bands.hpp"
+#include "engine/cuda/codegen/convolution_source.hpp"
+
+namespace ganglion::cuda {
+namespace {
+
+class BandWriter {
+ public:
+  BandWriter(const Job& job, const JobContext& context)
+      : job_(job), context_(context), lanes_(lanes_across(job.columns())), registers_(context) {
+    for (const Command& command : job.commands) {
+      if (command.convolve() != nullptr) band_ = command.convolve()->band;
+      if (command.band_sum() != nullptr) band_ = command.band_sum()->band;
+      if (command.launch() != nullptr && !command.is_by_element())
+        quads_ = static_cast<int>(ceil_div(job.columns(), 4L * lanes_));
+    }
+    if (band_ > 0) return;
+    // Several passes keep more loads in flight, once there are thread blocks enough.
+    constexpr int enough_blocks = 1024;
+    for (band_ = 4 * lines(); band_ > lines() && thread_blocks() < enough_blocks;) band_ /= 2;
+  }
+
+  JobSource write() {
+    Code& code = source_.code;
+    code.alias("Tile", fmt::format("BandTile<{}, {}, {}, {}, {}>", job_.rows(), job_.columns(), band_, lanes_, quads_));
+    code.declare("const Tile", "tile", "{block}");
+    for (const Command& command : job_.commands) {
+      if (command.convolve() != nullptr) {
+        convolve(command);
+      } else if (command.band_sum() != nullptr) {
+        sum(command);
+      } else {
+        launch(command);
+      }
+    }
+    write_passes();
+    code.append(ending_);
+    source_.shape.thread_blocks = thread_blocks();
+    source_.shape.threads = job_.threads;
+    return std::move(source_);
+  }
+
+ private:
+  int lines() const { return kernels::block_threads / lanes_; }
+  int width() const { return 4 * lanes_ * quads_; }
+  std::int64_t thread_blocks() const { return ceil_div(job_.rows(), band_) * ceil_div(job_.columns(), width()); }
+
+  void need_shared(int floats) {
+    source_.shape.shared_bytes = std::max(source_.shape.shared_bytes, floats * static_cast<int>(sizeof(float)));
+  }
+
+  // A row kernel's view of one value for each row.
+  bool is_for_rows(const Operand& operand) const {
+    return operand.reach == Reach::own && operand.layout.axis(-1).length < job_.columns();
+  }
+
+  static bool changes_with_row(const Operand& operand) { return operand.reach == Reach::own || operand.is_strided; }
+
+  // The name of its array of slots.
+  std::string hold(const Command& command, const Operand& operand) {
+    std::string name = registers_.hold(operand, {.buffer = operand.block});
+    value_types_.emplace(name, type_of(Block{.type = command.type_for(operand)}));
+    return name;
+  }
+
+  // So that a later command of the job sees what it would load.
+  void round_results(const Command& command) {
+    for (const Operand& operand : command.operands) {
+      if (operand.writes() && operand.type != command.type_for(operand))
+        work_.call("Tile::round", {hold(command, operand)});
+    }
+  }
+
+  void convolve(const Command& command) {
+    const Convolve& convolve = *command.convolve();
+    const std::string result = hold(command, command.operand(convolve.result));
+    const std::string weights = context_.pointer(command.operand(ConvolutionPart::weights).block);
+    const std::string patches = patches_of(command, context_);
+    source_.shape.blocks_per_multiprocessor = 2;
+    if (convolve.shape.is_depthwise()) {
+      work_.call("add_depthwise", {result, "tile", "pass", patches, weights});
+    } else {
+      const ConvolutionTile product = convolution_tile(command, patches, context_.precision);
+      product_.alias("Product", product.type);
+      product_.call("Product{block}.multiply", {patches, "{" + weights + "}", "shared"});
+      product_.barrier(SyncScope::block);
+      work_.call("add_product<Product, Tile>", {result, "pass", "shared"});
+      need_shared(product.shared_floats);
+    }
+    round_results(command);
+  }
+
+  void sum(const Command& command) {
+    const bool has_moments = command.band_sum()->term == kernels::ChannelTerm::moments;
+    const BlockId parts = command.operands.back().block;
+    const std::string name = context_.variable(Symbols::local, parts);
+    sums_.declare(has_moments ? "ColumnMoments<Tile>" : "ColumnSums<Tile>", name);
+    std::vector<std::string> arguments{"tile", "pass"};
+    for (const Operand& operand : command.operands) {
+      if (!operand.writes()) arguments.push_back(hold(command, operand));
+    }
+    work_.call(name + ".add", arguments);
+    ending_.call(name + ".store", {"tile", "shared", context_.pointer(parts)});
+    source_.stored.insert(parts);
+    constexpr int warps = kernels::block_threads / kernels::warp_lanes;
+    need_shared(has_moments ? warps * (2 * width() + 1) : warps * width());
+  }
+
+  void launch(const Command& command) {
+    const std::string kernel = kernel_expression(command, [&](const Operand& operand) -> ViewSource {
+      if (operand.reach == Reach::anywhere && !operand.is_strided) {
+        if (operand.writes()) source_.stored.insert(operand.block);
+        return {context_.start(operand), 0, 1};
+      }
+      const std::string name = hold(command, operand);
+      if (!command.is_by_element()) return {name, 0, 1};
+      return ViewSource::of_register(name + (operand.reach == Reach::single ? "[0]" : "[slot]"));
+    });
+    if (command.is_by_element()) {
+      work_.for_each({.counter = "slot", .end = "Tile::slots", .unroll = Loop::fully}, [&] {
+        // Without a test, the compiler can interleave the elements.
+        if (command.launch()->kernel->is_pointwise) return work_.call(kernel, {"row", "tile.column(slot)"});
+        work_.if_divergent("has_row && tile.has_column(slot)", [&] {
+          work_.call(kernel, {"row", "tile.column(slot)"});
+        });
+      });
+    } else {
+      work_.call(kernel, {"tile.team()", "row", std::to_string(command.columns)});
+    }
+    round_results(command);
+  }
+
+  std::string row_of(const Operand& operand) const {
+    const std::span<const StridedAxis> axes = operand.layout.axes;
+    if (operand.is_strided) return context_.start(operand) + strided_offset(axes.first(axes.size() - 1), "row");
+    return context_.start(operand) + (operand.stride() == 0 ? "" : fmt::format(" + row * {}", operand.stride()));
+  }
+
+  std::string transfer(const char* direction, const HeldOperands::Held& held) const {
+    const Operand& operand = held.operand;
+    const bool is_in_quads = value_types_.at(held.name) == "float" && operand.layout.has_rows() &&
+                             job_.columns() % 4 == 0 && operand.offset() % 4 == 0 && operand.stride() % 4 == 0 &&
+                             !context_.moving.contains(operand.block);
+    return fmt::format("tile.{}<{}, {}>", direction, operand.layout.axis(-1).stride, is_in_quads);
+  }
+
+  void load(Code& code, const HeldOperands::Held& held, const std::string& into, const char* is_there) const {
+    if (held.operand.reach == Reach::single) {
+      code.assign(into + "[0]", context_.start(held.operand) + "[0]");
+    } else if (is_for_rows(held.operand)) {
+      code.assign(into + "[0]", fmt::format("{} ? ({})[0] : 0", is_there, row_of(held.operand)));
+    } else {
+      code.call(transfer("load", held), {into, row_of(held.operand), is_there});
+    }
+  }
+
+  void store(Code& code, const HeldOperands::Held& held) {
+    source_.stored.insert(held.operand.block);
+    if (!is_for_rows(held.operand))
+      return code.call(transfer("store", held), {held.name, row_of(held.operand), "has_row"});
+    code.if_divergent("has_row && Tile::lane() == 0",
+                      [&] { code.assign(fmt::format("({})[0]", row_of(held.operand)), held.name + "[0]"); });
+  }
+
+  // A few passes at a time, with all their loads first.
+  void write_passes() {
+    Code& code = source_.code;
+    code.append(product_);
+    code.append(sums_);
+    int loaded = 0;
+    for (const HeldOperands::Held& held : registers_.all())
+      loaded += changes_with_row(held.operand) && held.operand.reads() ? quads_ : 0;
+    const bool is_long = job_.commands.front().convolve() != nullptr && product_.empty();
+    const int together = std::min(band_ / lines(), loaded > 6 ? 1 : loaded > 3 || is_long ? 2 : 4);
+    Code arrays;
+    Code loads;
+    Code pass;
+    Code stores;
+    for (const HeldOperands::Held& held : registers_.all()) {
+      const std::string& type = value_types_.at(held.name);
+      if (!changes_with_row(held.operand)) {
+        code.declare(type, held.name + "[Tile::slots]");
+        load(code, held, held.name, "true");
+      } else if (held.operand.reads()) {
+        const std::string all =
+            context_.symbols.add(Symbols::local, context_.blocks[held.operand.block].address + " loaded");
+        arrays.declare(type, fmt::format("{}[{}][Tile::slots]", all, together));
+        load(loads, held, all + "[turn]", "has_row");
+        pass.declare("auto&", held.name, all + "[turn]");
+      } else {
+        pass.declare(type, held.name + "[Tile::slots]", "{}");
+      }
+      if (held.is_written && !job_.unstored.contains(held.operand.block)) store(stores, held);
+    }
+    pass.append(work_);
+    pass.append(stores);
+    code.repeat({.counter = "first", .end = std::to_string(band_ / lines()), .step = together}, [&] {
+      code.append(arrays);
+      for (const Code* part : {&loads, &pass}) {
+        if (part->empty()) continue;
+        code.repeat({.counter = "turn", .end = std::to_string(together), .unroll = Loop::fully}, [&] {
+          code.declare("const int", "pass", "first + turn");
+          code.declare("const int", "row", "tile.row(pass)");
+          code.declare("[[maybe_unused]] const bool", "has_row", "tile.has_row(pass)");
+          code.append(*part);
+        });
+      }
+    });
+  }
+
+  const Job& job_;
+  const JobContext& context_;
+  int lanes_;
+  int quads_ = 1;
+  int band_ = 0;
+  HeldOperands registers_;
+  std::map<std::string, std::string> value_types_;
+  Code product_;
+  Code sums_;
+  Code work_;
+  Code ending_;
+  JobSource source_;
+};
+
+}  // namespace
+
+JobSource band_job_source(const Job& job, const JobContext& context) { return BandWriter(job, context).write(); }
+
+}  // namespace ganglion::cuda

@@ -1,0 +1,39 @@
+// The parts of transformers. tests/cases/attention holds them against PyTorch.
+#include "tests/harness/cases.hpp"
+
+namespace ganglion::test {
+
+void add_attention_cases(std::vector<Case>& cases) {
+  const std::string narrow = "narrow: {type: Dense, units: 12, inputs: stem},";
+  const auto add_on_sequences = [&](const char* name, const std::string& nodes, const std::string& sources = "") {
+    cases.push_back({.name = name,
+                     .nodes = narrow + nodes,
+                     .network = "rate: 0.01",
+                     .data = "shape: [4, 5], random_targets: [4, 3]",
+                     .sources = sources});
+  };
+  add_on_sequences("attention_causal",
+                   "placed: {type: Positions, length: 6, inputs: narrow},"
+                   "it: {type: Attention, heads: 3, causal: true, rotary: true, inputs: placed}");
+  add_on_sequences("attention_to_a_context",
+                   "other: {type: Dense, units: 12, inputs: long},"
+                   "it: {type: Attention, heads: 4, inputs: {input: narrow, context: other, length: count}}",
+                   "long: {type: Random, shape: [BATCH, 7, 2], distribution: normal},"
+                   "count: {type: Random, shape: [BATCH, 1], distribution: integer, high: 8}");
+  cases.push_back({.name = "attention_with_a_cache",
+                   .nodes = narrow + "placed: {type: Positions, length: 40, inputs: [narrow, anew]},"
+                                     "it: {type: Attention, heads: 2, rotary: true, memory: 3,"
+                                     "     inputs: {input: placed, reset: anew}}",
+                   .network = "rate: 0.01, window: 4",
+                   .sources = "anew: {type: Random, shape: [BATCH, 1], distribution: bernoulli, probability: 0.2}"});
+  cases.push_back({"rms_norm", "it: {type: RMSNorm, epsilon: 0.1, inputs: stem}"});
+  cases.push_back({.name = "group_norm",
+                   .nodes = "planes: {type: Convolution, filters: 6, size: 2, inputs: data},"
+                            "groups: {type: GroupNorm, groups: 2, epsilon: 0.1, activation: tanh, inputs: planes},"
+                            "flat: {type: Dense, units: 8, inputs: groups},"
+                            "it: {type: GroupNorm, groups: 2, epsilon: 0.1, inputs: flat}",
+                   .data = "shape: [WIDTH, 3, 4], random_targets: [3]",
+                   .has_stem = false});
+}
+
+}  // namespace ganglion::test
