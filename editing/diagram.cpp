@@ -6,6 +6,9 @@
 
 #include "base/text.hpp"
 #include "editing/node_edits.hpp"
+#include "editing/stack_edits.hpp"
+#include "engine/project/stacks.hpp"
+#include "engine/project/wires.hpp"
 
 namespace ganglion::editing {
 namespace {
@@ -26,14 +29,32 @@ std::vector<Socket> own_inputs(const Node& node) {
     sockets.push_back({label, declared.help, "", {{node.address, port}}, declared.optional && !grows});
   }
   const bool has_open_port = !node.inputs.empty() && !node.inputs.back() && type.any_number_of_inputs;
-  if (grows && type.nesting == Nesting::leaf && !has_open_port)
+  if (grows && (type.nesting == Nesting::leaf || is_stack(node)) && !has_open_port)
     sockets.push_back({more, "another input", "", {{node.address, count}}, true});
   return sockets;
+}
+
+// Of a Stack or of one of its copies, as far as they lead to a block.
+std::vector<std::pair<std::string, Wire>> outputs_of_group(const Graph& graph, const Node& group) {
+  std::vector<std::pair<std::string, Wire>> outputs;
+  if (!group.properties.has("outputs")) return outputs;
+  for (const yaml::Entry& output : group.properties.written("outputs").entries) {
+    try {
+      outputs.emplace_back(output.key, group_output(graph, graph.by_address.at(group.address), output.key, 0));
+    } catch (const LineError&) {
+      break;  // the project shows that error
+    }
+  }
+  return outputs;
 }
 
 // With `all`, weights and state too.
 std::vector<Socket> own_outputs(const Model& model, const Node& node, bool all) {
   std::vector<Socket> sockets;
+  if (is_stack(node) && !all) {
+    for (const auto& [name, wire] : outputs_of_group(model.graph, node))
+      sockets.push_back({name, "of the last copy", model.graph.nodes[wire.source].address + "." + wire.block});
+  }
   if (!node.is(Nesting::leaf)) return sockets;
   const BuiltNode& built = model.nodes[model.graph.by_address.at(node.address)];
   const std::vector<Described> blocks = node.declared_blocks();
@@ -94,12 +115,15 @@ class DiagramBuilder {
     for (const std::optional<Wire>& wire : graph_.nodes[level_].inputs) {
       if (wire && graph_.nodes[level_].is(Nesting::group)) source_end(*wire);
     }
+    if (is_copy(graph_, group_)) add_ends_of_body();
     for (NodeId id = 1; id < std::ssize(graph_.nodes); ++id) {
+      if (is_in_later_copy(graph_, id)) continue;
       for (int port = 0; port < std::ssize(graph_.nodes[id].inputs); ++port) add_link(id, port);
     }
     for (Card& card : diagram_.cards) {
       const char* help = card.is_border() ? "a wire to or from any node outside" : "a wire to or from any node inside";
-      if (card.kind == Card::Kind::group || card.kind == Card::Kind::outputs)
+      const bool has_named_inputs = card.kind == Card::Kind::group && is_stack(*revision_.find_node(card.address));
+      if ((card.kind == Card::Kind::group && !has_named_inputs) || card.kind == Card::Kind::outputs)
         card.inputs.push_back({more, help, "", {}, true});
       if (card.kind == Card::Kind::group || card.kind == Card::Kind::inputs)
         card.outputs.push_back({more, help, "", {}, true});
@@ -127,8 +151,24 @@ class DiagramBuilder {
     }
   }
 
+  // What the body of a Stack takes, under the names that it has for them, and what it passes on.
+  void add_ends_of_body() {
+    const Node& stack = graph_.nodes[graph_.nodes[level_].parent];
+    for (std::size_t port = 0; port < stack.input_names.size(); ++port) {
+      if (!stack.inputs[port]) continue;
+      const int socket = source_end(*stack.inputs[port]).socket;
+      diagram_.cards[inputs_card].outputs[socket].label = stack.input_names[port];
+    }
+    diagram_.cards[outputs_card].inputs.push_back({"next copy", "and from the last, the output", "", {{group_, 0}}});
+    const auto outputs = outputs_of_group(graph_, graph_.nodes[level_]);
+    if (outputs.empty()) return;
+    const Block* block = revision_.model->find_block(block_of(outputs[0].second));
+    diagram_.links.push_back(
+        {source_end(outputs[0].second), {outputs_card, 0}, block != nullptr ? block->shape : Shape{}});
+  }
+
   void add_problem(const Diagnostic& problem) {
-    const auto id = graph_.by_address.find(problem.node);
+    const auto id = graph_.by_address.find(in_first_copy(graph_, problem.node));
     if (id == graph_.by_address.end() || cards_[id->second] == outside) return;
     Card& card = diagram_.cards[cards_[id->second]];
     card.problems.push_back(problem);
@@ -166,6 +206,10 @@ class DiagramBuilder {
     const std::optional<Wire>& wire = node.inputs[port];
     // A wire through the input of a group on this level is drawn as that input's.
     if (!wire || cards_[wire->through] != outside) return;
+    // With a count of 1, the readers of a Stack read its first copy.
+    if (cards_[id] == outside && is_copy(graph_, group_) &&
+        !stack_sources(graph_, id, wire->source, wire->block).empty())
+      return;
     const bool is_own_port = node.parent == level_;
     if (cards_[id] == cards_[wire->source] && !is_own_port) return;
 
@@ -212,7 +256,7 @@ std::vector<Socket> sockets_behind(const Revision& revision, const Card& card, S
 }  // namespace
 
 Diagram diagram_of(const Revision& revision, const std::string& group) {
-  return DiagramBuilder(revision, group).build();
+  return DiagramBuilder(revision, level_of(revision.graph(), group)).build();
 }
 
 std::vector<Socket> outputs_behind(const Revision& revision, const Card& card) {
@@ -220,7 +264,9 @@ std::vector<Socket> outputs_behind(const Revision& revision, const Card& card) {
 }
 
 std::vector<Socket> inputs_behind(const Revision& revision, const Card& card) {
-  return sockets_behind(revision, card, own_inputs);
+  return sockets_behind(revision, card, [&](const Node& node) {
+    return in_first_copy(revision.graph(), node.address) == node.address ? own_inputs(node) : std::vector<Socket>{};
+  });
 }
 
 std::string shape_label(const Shape& shape) { return fmt::format("{}", fmt::join(shape, "×")); }

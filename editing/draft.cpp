@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "editing/revision.hpp"
+#include "editing/stack_edits.hpp"
 #include "engine/project/expansion.hpp"
+#include "engine/project/stacks.hpp"
 
 namespace ganglion::editing {
 
@@ -30,7 +32,12 @@ const yaml::Value& Draft::description(const std::string& address) {
   return *found;
 }
 
-bool Draft::is_own(const std::string& address) const {
+std::string Draft::as_written(const std::string& address) {
+  return address.find_first_of("0123456789") == std::string::npos ? address : written_address(graph(), address);
+}
+
+bool Draft::is_own(const std::string& node) {
+  const std::string address = as_written(node);
   const yaml::Value* own = find_description(project_.tree(), address);
   if (own == nullptr || own->find("type") != nullptr) return own != nullptr;
   // Without a type it is a change to a node of some file, or else a broken node.
@@ -40,15 +47,19 @@ bool Draft::is_own(const std::string& address) const {
   return true;
 }
 
-void Draft::require_own(const std::string& address) const {
+void Draft::require_own(const std::string& address) {
   if (!is_own(address))
     refuse("'{}' comes from a group's file; here only its properties and wires can change", address);
 }
 
 yaml::Entry Draft::entry_of(const std::string& address) {
   const auto [group, name] = split_address(address);
-  if (!is_own(address)) return {name, description(address)};
-  const yaml::Value& nodes = *find_description(project_.tree(), group)->find("nodes");
+  if (!is_own(address)) {
+    yaml::Entry entry{name, description(address)};
+    collapse_stacks(entry.value);
+    return entry;
+  }
+  const yaml::Value& nodes = *find_description(project_.tree(), as_written(group))->find("nodes");
   yaml::Entry entry = *std::ranges::find(nodes.entries, name, &yaml::Entry::key);
   if (!nodes.flow) entry.lines = yaml::lines_of(project_.source(), entry);
   return entry;

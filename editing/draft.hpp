@@ -16,8 +16,10 @@ class Draft {
   const Registry& registry() const { return registry_; }
   const Project& project() const { return project_; }
 
-  // To change. For a node of a group's file it is what the project lays over that node.
-  yaml::Value& written(const std::string& address) { return project_.node_at(address); }
+  // To change. For a node of a group's file it is what the project lays over that node, and for one in a Stack's copy
+  // it is the body's.
+  yaml::Value& written(const std::string& address) { return project_.node_at(as_written(address)); }
+  std::string as_written(const std::string& address);
   yaml::Value& editor_section() { return written("").map_at("editor", false); }
 
   // These show the project as it was at the last `settle`.
@@ -27,8 +29,8 @@ class Draft {
   const yaml::Value& description(const std::string& address);  // with what a group's file gives
 
   // Whether the node stands in the project's own file, and not in that of a group around it.
-  bool is_own(const std::string& address) const;
-  void require_own(const std::string& address) const;
+  bool is_own(const std::string& node);
+  void require_own(const std::string& address);
 
   // With its comments, to be put elsewhere. The draft must be settled.
   yaml::Entry entry_of(const std::string& address);

@@ -7,7 +7,9 @@
 #include "editing/editor_section.hpp"
 #include "editing/equation_nodes.hpp"
 #include "editing/revision.hpp"
+#include "editing/stack_edits.hpp"
 #include "editing/wiring.hpp"
+#include "engine/project/stacks.hpp"
 
 namespace ganglion::editing {
 namespace {
@@ -61,6 +63,7 @@ auto place_of(std::vector<yaml::Entry>& entries, const std::string& node) {
 yaml::Value new_description(const NodeType& type) {
   yaml::Value description = yaml::Value::map(type.nesting == Nesting::leaf || type.file);
   description.set("type", yaml::Value::scalar(type.name));
+  if (is_stack(description)) description.set("count", yaml::Value::scalar("1"));
   return description;
 }
 
@@ -71,15 +74,19 @@ void rename_entry(yaml::Entry& entry, const std::string& name) {
 }
 
 void finish(Draft& draft, const Meanings& meanings, const Moves& moves, const std::vector<std::string>& removed = {}) {
-  follow_nodes(draft, moves, removed);
+  const Moves all_moves = in_all_copies(meanings.graph(), moves);
+  const std::vector<std::string> all_removed = in_all_copies(meanings.graph(), removed);
+  follow_in_stacks(draft, meanings.graph(), moves, removed);
+  follow_nodes(draft, all_moves, all_removed);
   draft.settle();
-  meanings.restore(draft, moves, removed);
-  draft.set_moves(moves);
+  meanings.restore(draft, all_moves, all_removed);
+  draft.set_moves(all_moves);
 }
 
 }  // namespace
 
-std::string add_node(Draft& draft, const std::string& group, const NodeType& type, bool gets_a_wire) {
+std::string add_node(Draft& draft, const std::string& level, const NodeType& type, bool gets_a_wire) {
+  const std::string group = level_of(draft.graph(), level);
   std::set<std::string> taken = taken_names(draft.graph(), group);
   std::string stem = std::filesystem::path(type.name).stem().string();
   std::ranges::replace(stem, '.', '_');
@@ -102,7 +109,8 @@ void remove_nodes(Draft& draft, const std::vector<std::string>& nodes) {
   // To addresses of their own, so that Undo finds what they had learned, and a new node of the same name does not.
   static std::atomic<std::int64_t> removals = 0;
   Moves moves;
-  for (const std::string& node : nodes) moves.emplace_back(node, fmt::format("{} (removal {})", node, ++removals));
+  for (const std::string& node : in_all_copies(meanings.graph(), nodes))
+    moves.emplace_back(node, fmt::format("{} (removal {})", node, ++removals));
   draft.set_moves(moves);
 }
 
@@ -112,6 +120,7 @@ std::string rename_node(Draft& draft, const std::string& node, const std::string
   if (address == node) return node;
   draft.require_own(node);
   if (!is_node_name(name)) refuse("a node's name must be text without '.' and '/', which addresses use");
+  if (is_copy_name(name) && is_copy(draft.graph(), group)) refuse("in a Stack, '{}' is the name of a copy", name);
   if (draft.graph().by_address.contains(address)) refuse("there is already a node '{}'", address);
   const Meanings meanings(draft);
   yaml::Entry& entry = *place_of(members(draft, group), node);
@@ -130,6 +139,7 @@ std::string group_nodes(Draft& draft, const std::vector<std::string>& nodes, con
   std::string address = address_in(parent, group.key);
   for (const std::string& node : nodes) draft.require_own(node);
 
+  const bool makes_a_stack = is_stack(group.value);
   Moves moves;
   std::vector<yaml::Entry> outer;
   std::vector<yaml::Entry>& inner = group.value.set("nodes", yaml::Value::map()).entries;
@@ -141,12 +151,13 @@ std::string group_nodes(Draft& draft, const std::vector<std::string>& nodes, con
       continue;
     }
     inner.push_back(draft.entry_of(node));
-    moves.emplace_back(node, address_in(address, entry.key));
+    moves.emplace_back(node, address_in(makes_a_stack ? address + "/1" : address, entry.key));
     place = outer.size();  // the last one's, so that it follows the anchors that they use
   }
   outer.insert(outer.begin() + place, std::move(group));
   members(draft, parent) = std::move(outer);
   finish(draft, meanings, moves);
+  if (makes_a_stack) wire_new_stack(draft, address);
   return address;
 }
 
@@ -154,6 +165,7 @@ std::vector<std::string> ungroup(Draft& draft, const std::string& group) {
   draft.require_own(group);
   if (has_nodes_from_a_file(draft.description(group)))
     refuse("the nodes of '{}' come from a file; copy them, and paste them outside it", group);
+  if (is_stack(draft.node(group))) refuse("'{}' repeats its nodes; copy them, and paste them outside it", group);
   const Meanings meanings(draft);
   const std::string parent = split_address(group).first;
   std::set<std::string> taken = taken_names(draft.graph(), parent, group);

@@ -9,7 +9,7 @@
 namespace ganglion::editing {
 
 // Those that make a node return its address. Equations start as an example, which uses an input if it `gets_a_wire`.
-std::string add_node(Draft& draft, const std::string& group, const NodeType& type, bool gets_a_wire = false);
+std::string add_node(Draft& draft, const std::string& level, const NodeType& type, bool gets_a_wire = false);
 void remove_nodes(Draft& draft, const std::vector<std::string>& nodes);
 std::string rename_node(Draft& draft, const std::string& node, const std::string& name);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "engine/project/stacks.hpp"
 #include "engine/project/type_file.hpp"
 #include "formats/yaml/source.hpp"
 
@@ -116,9 +117,10 @@ NodeText text_of_node(const Revision& revision, const std::string& node) {
     const std::string& text = found->type->file->text;
     return {dedented(text, {0, text.size()}, 0)};
   }
-  const yaml::Value* own = find_description(revision.project.tree(), node);
+  const std::string written = written_address(revision.graph(), node);
+  const yaml::Value* own = find_description(revision.project.tree(), written);
   const bool is_own = own != nullptr && yaml::same_content(*own, *whole);
-  if (std::optional<NodeText> lines = is_own ? own_lines(revision.project, node) : std::nullopt) return *lines;
+  if (std::optional<NodeText> lines = is_own ? own_lines(revision.project, written) : std::nullopt) return *lines;
   return {yaml::to_block_text(*whole), {}, is_own};
 }
 
@@ -126,7 +128,7 @@ TextPlace set_node_text(Draft& draft, const std::string& node, const std::string
   const yaml::Value* type = draft.description(node).find("type");
   require_type(yaml::parse(indented_lines(text, 0, "\n")), type != nullptr ? type->text : "");
   // Where the text showed the node's comments, those that it now lacks were deleted.
-  if (own_lines(draft.project(), node)) draft.let_comments_go();
+  if (own_lines(draft.project(), draft.as_written(node))) draft.let_comments_go();
   return replace_node_text(draft, node, text);
 }
 
@@ -135,7 +137,7 @@ TextPlace replace_node_text(Draft& draft, const std::string& node, const std::st
   yaml::Value description = yaml::parse(indented_lines(text, 0, "\n"));
   std::string source = draft.project().source();
   TextPlace place;
-  if (const yaml::Entry* entry = entry_with_lines(draft.project(), node)) {
+  if (const yaml::Entry* entry = entry_with_lines(draft.project(), draft.as_written(node))) {
     const char* line_break = source.find("\r\n") == std::string::npos ? "\n" : "\r\n";
     const yaml::Span old = entry->value.span;
     const bool is_block = is_block_map(entry->value);

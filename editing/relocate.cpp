@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "editing/revision.hpp"
+#include "engine/project/stacks.hpp"
 #include "engine/project/type_file.hpp"
 
 namespace ganglion::editing {
@@ -27,22 +28,29 @@ Project relocated(const Project& project, const Registry& registry, const fs::pa
     if (is_missing) return std::nullopt;
     return yaml::Value::scalar(path_from(path.parent_path(), file).string());
   };
-  Draft draft(project, registry);
-  for (const Node& node : draft.graph().nodes) {
-    const yaml::Value* own = find_description(project.tree(), node.address);
-    if (own == nullptr || is_same_file(old_folder, path.parent_path())) continue;
+  Project result = project;
+  const auto relocate = [&](const Node& node, const std::string& address) {
+    const yaml::Value* own = find_description(project.tree(), address);
+    if (own == nullptr || is_same_file(old_folder, path.parent_path())) return;
     for (const std::string& key : keys_of_paths(node, *own)) {
-      if (const std::optional<yaml::Value> value = moved(own->find(key))) draft.written(node.address).set(key, *value);
+      if (const std::optional<yaml::Value> value = moved(own->find(key))) result.node_at(address).set(key, *value);
     }
     // A constant may be a node, whose type is a file.
     for (const yaml::Entry& entry : own->entries) {
       const yaml::Value* type = entry.value.find("type");
       if (type == nullptr || node.type == nullptr || !node.type->file || !is_type_path(type->text)) continue;
       if (const std::optional<yaml::Value> value = moved(type))
-        draft.written(node.address).find(entry.key)->set("type", *value);
+        result.node_at(address).find(entry.key)->set("type", *value);
     }
+  };
+  Draft draft(project, registry);
+  for (const Node& node : draft.graph().nodes) {
+    relocate(node, node.address);
+    // In a Stack, that was only what this one copy changes.
+    if (const std::string body = written_address(draft.graph(), node.address); body != node.address)
+      relocate(node, body);
   }
-  return Project::from_text(draft.project().text(), path);
+  return Project::from_text(result.text(), path);
 }
 
 fs::path path_from(const fs::path& folder, const fs::path& file) {

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "engine/model/structure.hpp"
 #include "engine/project/expansion.hpp"
+#include "engine/project/stacks.hpp"
 #include "engine/runtime/checkpoints/checkpoint.hpp"
 
 namespace ganglion::editing {
@@ -74,7 +75,7 @@ std::shared_ptr<const Revision> make_revision(Project project, const Registry& r
 }
 
 std::string remark_on(const Revision& revision, const std::string& node) {
-  const yaml::Value* own = find_description(revision.project.tree(), node);
+  const yaml::Value* own = find_description(revision.project.tree(), written_address(revision.graph(), node));
   const std::string& source = revision.project.source();
   if (own == nullptr || !own->flow || own->borrowed || node.empty()) return "";
   const std::size_t mark = source.find_first_not_of(" \t", own->span.end);

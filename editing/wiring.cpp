@@ -4,7 +4,9 @@
 
 #include "editing/inputs.hpp"
 #include "editing/node_edits.hpp"
+#include "editing/stack_edits.hpp"
 #include "engine/model/model.hpp"
+#include "engine/project/stacks.hpp"
 #include "engine/project/wires.hpp"
 
 namespace ganglion::editing {
@@ -24,19 +26,29 @@ std::string shortest_name(const std::string& node, const std::string& consumer, 
 std::string spell_source(Draft& draft, const std::string& consumer, const std::string& node, const std::string& block,
                          bool name_the_block) {
   const std::string suffix = block == draft.node(node).first_block() && !name_the_block ? "" : "." + block;
-  const auto means_it = [&](const std::string& name) {
+  const auto means_it = [&](const std::string& text) {
     try {
-      const std::optional<Wire> wire =
-          read_wire(draft.graph(), draft.id_of(consumer), yaml::Value::scalar(name + suffix));
+      const std::optional<Wire> wire = read_wire(draft.graph(), draft.id_of(consumer), yaml::Value::scalar(text));
       return wire && wire->source == draft.id_of(node) && wire->block == block;
     } catch (const LineError&) {
       return false;
     }
   };
-  return shortest_name(node, consumer, means_it) + suffix;
+  const auto spell = [&](const std::string& address, const std::string& end) {
+    return shortest_name(address, consumer, [&](const std::string& name) { return means_it(name + end); }) + end;
+  };
+  for (const auto& [stack, member] : stack_sources(draft.graph(), draft.id_of(consumer), draft.id_of(node), block)) {
+    if (!stack.empty()) return spell(stack, member.empty() ? "" : "." + member);
+    if (means_it(member)) return member;
+  }
+  return spell(node, suffix);
 }
 
 void set_wire(Draft& draft, const std::string& source, const Inlet& inlet) {
+  if (is_copy(draft.graph(), inlet.node)) {
+    set_body_output(draft, inlet.node, source);
+    return draft.settle();
+  }
   Inputs inputs(draft, inlet.node);
   inputs.set(inlet.port, spell_source(draft, inlet.node, node_of(source), member_of(source), false));
   inputs.write();
@@ -92,15 +104,22 @@ void connect(Draft& draft, const std::string& source, const Inlet& inlet) {
 
 void disconnect(Draft& draft, const std::vector<Inlet>& inlets) {
   std::map<std::string, Inputs> changed;
-  for (const Inlet& inlet : inlets)
-    changed.try_emplace(inlet.node, draft, inlet.node).first->second.set(inlet.port, "");
+  for (const Inlet& inlet : inlets) {
+    if (is_copy(draft.graph(), inlet.node)) {
+      set_body_output(draft, inlet.node, "");
+    } else {
+      changed.try_emplace(inlet.node, draft, inlet.node).first->second.set(inlet.port, "");
+    }
+  }
   for (auto& [node, inputs] : changed) inputs.write();
   draft.settle();
 }
 
-Meanings::Meanings(Draft& draft) {
-  const std::vector<Node>& nodes = draft.graph().nodes;
-  for (const Node& node : nodes) {
+Meanings::Meanings(Draft& draft) : graph_(draft.graph()) {
+  const std::vector<Node>& nodes = graph_.nodes;
+  for (NodeId id = 0; id < std::ssize(nodes); ++id) {
+    if (is_in_later_copy(graph_, id)) continue;
+    const Node& node = nodes[id];
     Consumer consumer{node.address, {}, {}};
     for (int port = 0; port < std::ssize(node.inputs); ++port) {
       if (const std::optional<Wire>& wire = node.inputs[port])
@@ -135,6 +154,9 @@ void Meanings::restore(Draft& draft, const Moves& moves, const std::vector<std::
           wire && wire->through == root_node && graph.nodes[wire->source].address == source && wire->block == old.block;
       if (keeps_its_group || (means_the_same && !is_gone(old.node))) continue;
       if (!inputs) inputs.emplace(draft, address);
+      // A wire that names a Stack carries whatever is now its output.
+      const std::optional<NodeId> named = find_node(graph, draft.id_of(address), node_of(inputs->source(old.port)));
+      if (named && is_stack(graph.nodes[*named]) && is_within(source, graph.nodes[*named].address)) continue;
       const bool names_the_block = inputs->source(old.port).find('.') != std::string::npos;
       inputs->set(old.port, is_gone(old.node) ? "" : spell_source(draft, address, source, old.block, names_the_block));
     }

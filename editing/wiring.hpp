@@ -24,6 +24,8 @@ class Meanings {
  public:
   explicit Meanings(Draft& draft);
 
+  const Graph& graph() const { return graph_; }  // as it was
+
   // Spells anew those that would now mean something else, and removes those that named a removed node.
   void restore(Draft& draft, const Moves& moves, const std::vector<std::string>& removed = {}) const;
 
@@ -41,6 +43,7 @@ class Meanings {
     std::map<std::string, std::string> references;
   };
 
+  Graph graph_;
   std::vector<Consumer> consumers_;
 };
 

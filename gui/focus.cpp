@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "editing/equation_nodes.hpp"
+#include "editing/stack_edits.hpp"
+#include "engine/project/stacks.hpp"
 
 namespace ganglion::gui {
 
@@ -30,7 +32,8 @@ void Focus::enter(const std::string& group) {
 
 void Focus::leave() {
   if (level_.empty()) return;
-  const std::string group = level_;
+  const bool is_body = editing::is_copy(document_.revision()->graph(), level_);
+  const std::string group = is_body ? split_address(level_).first : level_;
   enter(split_address(group).first);
   select({group});
 }
@@ -44,7 +47,10 @@ void Focus::select(std::vector<std::string> nodes) {
   Q_EMIT selection_changed();
 }
 
-void Focus::reveal(const std::string& node) {
+void Focus::reveal(const std::string& address) {
+  const Graph& graph = document_.revision()->graph();
+  const std::string node =
+      in_first_copy(graph, editing::is_copy(graph, address) ? split_address(address).first : address);
   enter(split_address(node).first);
   select({node});
   Q_EMIT revealed(node);
@@ -71,7 +77,7 @@ std::string Focus::nearest_group(std::string address) const {
     const Node* node = document_.revision()->find_node(address);
     if (node != nullptr && node->type != nullptr && !node->is(Nesting::leaf)) break;
   }
-  return address;
+  return editing::level_of(document_.revision()->graph(), address);
 }
 
 void Focus::follow(const editing::Moves& moves) {

@@ -26,7 +26,7 @@ class Focus : public QObject {
   void leave();
   void select(std::vector<std::string> nodes);
   // Goes to the node's group, selects it and brings it into view.
-  void reveal(const std::string& node);
+  void reveal(const std::string& address);
   // Goes into a group, or asks for a node's equations. False for any other node.
   bool open(const std::string& node);
   bool can_open(const std::string& node) const;

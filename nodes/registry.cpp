@@ -28,6 +28,7 @@ static Registry all_types() {
   GANGLION_NODE("Worlds", pong);
 
   GANGLION_NODE("Structure", group);
+  GANGLION_NODE("Structure", stack);
   GANGLION_NODE("Structure", network);
   GANGLION_NODE("Structure", if_group);
   GANGLION_NODE("Structure", loop);
@@ -49,6 +50,7 @@ static Registry all_types() {
   GANGLION_NODE("Layers", layer_norm);
   GANGLION_NODE("Layers", activation);
   GANGLION_NODE("Layers", dropout);
+  GANGLION_NODE("Layers", augment);
   GANGLION_NODE("Layers", loss);
 
   GANGLION_NODE("Maths", equations_node);

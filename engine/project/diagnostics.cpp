@@ -8,6 +8,37 @@
 #include "base/text.hpp"
 
 namespace ganglion {
+namespace {
+
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](char c) { return c >= '0' && c <= '9'; });
+  return text;
+}
+
+// With `#` for each name that may be the number of a Stack's copy.
+std::string without_copy_numbers(const std::string& address) {
+  std::string result = address.substr(0, address.find('/'));
+  for (std::size_t slash = result.size(); slash < address.size();) {
+    const std::size_t end = std::min(address.find('/', slash + 1), address.size());
+    const std::string name = address.substr(slash, end - slash);
+    result += without_digits(name) == "/" ? "/#" : name;
+    slash = end;
+  }
+  return result;
+}
+
+// A mistake in a Stack's body is one mistake, in however many copies it shows. Only the first has suggestions.
+bool repeats_another_copy(const std::vector<Diagnostic>& all, const Diagnostic& problem) {
+  const std::string body = without_copy_numbers(problem.node);
+  if (body == problem.node) return false;
+  const std::string cause = without_digits(problem.cause.substr(0, problem.cause.find(" Did you mean")));
+  return std::ranges::any_of(all, [&](const Diagnostic& known) {
+    return known.line == problem.line && known.severity == problem.severity && known.node != problem.node &&
+           without_copy_numbers(known.node) == body && without_digits(known.cause).starts_with(cause);
+  });
+}
+
+}  // namespace
 
 int Diagnostics::add_file(const std::string& file) {
   constexpr std::size_t most_files = 500;
@@ -32,11 +63,13 @@ Diagnostic Diagnostics::at_its_use(Diagnostic problem) const {
 }
 
 void Diagnostics::error(int line, const std::string& node, const std::string& cause, int port) {
-  all_.push_back(at_its_use({Severity::error, line, node, cause, port}));
+  const Diagnostic problem = at_its_use({Severity::error, line, node, cause, port});
+  if (!repeats_another_copy(all_, problem)) all_.push_back(problem);
 }
 
 void Diagnostics::warn(int line, const std::string& node, const std::string& cause) {
   const Diagnostic warning = at_its_use({Severity::warning, line, node, cause});
+  if (repeats_another_copy(all_, warning)) return;
   if (all_.empty() || all_.back().node != node || all_.back().cause != warning.cause) all_.push_back(warning);
 }
 

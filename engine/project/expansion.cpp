@@ -8,6 +8,7 @@
 #include "engine/project/graph.hpp"
 #include "engine/project/group_constants.hpp"
 #include "engine/project/includes.hpp"
+#include "engine/project/stacks.hpp"
 #include "engine/project/type_file.hpp"
 
 namespace ganglion {
@@ -87,6 +88,7 @@ class TypeExpander {
   }
 
   void expand_node(yaml::Value& node, const std::string& address, int line) {
+    if (is_stack(node)) return stacks_.expand(node, address, line);
     const std::shared_ptr<const NodeType> type = type_of(node);
     if (!type || !type->file) return;
     const std::shared_ptr<const yaml::Value> definition = definition_of(*type->file);
@@ -155,6 +157,7 @@ class TypeExpander {
   const Registry& registry_;
   Diagnostics& diagnostics_;
   Includer includer_;
+  StackExpander stacks_{includer_, diagnostics_};
   Expansion result_;
   std::map<std::string, std::shared_ptr<const NodeType>> opened_;
   std::map<std::string, std::shared_ptr<const yaml::Value>> definitions_;
@@ -167,6 +170,11 @@ void make_plain(yaml::Value& group, const std::string& prefix, const std::map<st
   for (yaml::Entry& node : nodes->entries) {
     if (const auto use = uses.find(prefix + node.key); use != uses.end())
       node.value = plain_node(*use->second.type, *use->second.definition, node.value);
+    if (is_stack(node.value) && node.value.find("nodes") != nullptr) {
+      yaml::Value group = stack_as_group(node.value);
+      group.set("nodes", std::move(*node.value.find("nodes")));
+      node.value = std::move(group);
+    }
     make_plain(node.value, prefix + node.key + "/", uses);
   }
 }

@@ -17,11 +17,12 @@ struct TypeUse {
 };
 
 struct Expansion {
-  // The nodes from files stand in their groups, and a type's constants are keys of their node.
+  // The nodes from files stand in their groups, a Stack holds its copies, and a type's constants are keys of their
+  // node.
   yaml::Value tree;
   std::map<std::string, TypeUse> uses;  // by address, for the nodes whose type comes from a file that is sound
 
-  // The same project with Equations and Group in place of those types, so that it needs no file.
+  // The same project with Equations and Group in place of those types and of Stack, so that it needs no file.
   yaml::Value plain() const;
 };
 

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "engine/project/expansion.hpp"
 #include "engine/project/shared_groups.hpp"
+#include "engine/project/stacks.hpp"
 #include "engine/project/type_file.hpp"
 #include "engine/project/wires.hpp"
 
@@ -94,6 +95,7 @@ class GraphReader {
       if (type->nesting != Nesting::leaf) keys.emplace_back("nodes");
       read_properties(id, type->properties, keys, type->name);
       if (type->file) read_definition(id, *type);
+      if (is_stack(graph_.nodes[id])) read_stack_outputs(id, *type);
       read_task_switches(id, *type);
     }
     if (type == nullptr || type->nesting != Nesting::leaf) read_children(id);
@@ -135,6 +137,12 @@ class GraphReader {
         read_property(id, property, yaml::Value::scalar(property.fallback), false);
       }
     }
+  }
+
+  void read_stack_outputs(NodeId id, const NodeType& type) {
+    const yaml::Value group = stack_as_group(*descriptions_[id]);
+    if (const yaml::Value* outputs = group.find("outputs"))
+      read_property(id, *find_named(type.properties, "outputs"), *outputs, true);
   }
 
   void read_properties(NodeId id, const std::vector<Property>& declared, std::vector<std::string> keys,

@@ -57,6 +57,12 @@ void Includer::require_room(const std::string& address) const {
     refuse("groups nest more than {} deep", limits::nesting);
 }
 
+bool Includer::add_nodes(std::size_t count) {
+  if (count_ + count > limits::nodes) return false;
+  count_ += static_cast<int>(count);
+  return true;
+}
+
 const yaml::Value& Includer::read(const fs::path& path, const fs::path& identity) {
   if (files_.contains(identity)) return files_.at(identity);
   yaml::Value tree = Project::open(path).tree();

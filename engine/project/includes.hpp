@@ -25,6 +25,9 @@ class Includer {
   // Throws an InputError if the files have added up to too much for another one at this address.
   void require_room(const std::string& address) const;
 
+  // Counts nodes that come from no file, unless the project would then have too many.
+  bool add_nodes(std::size_t count);
+
  private:
   const yaml::Value& read(const std::filesystem::path& path, const std::filesystem::path& identity);
   void include(yaml::Value& group, const std::string& address, const std::filesystem::path& path);

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "engine/project/library.hpp"
+#include "engine/project/stacks.hpp"
 #include "engine/project/type_file.hpp"
 
 namespace ganglion {
@@ -123,8 +124,9 @@ yaml::Value& Project::node_at(const std::string& address) {
   for (std::size_t begin = 0; begin < address.size() && node != nullptr;) {
     const std::size_t end = std::min(address.find('/', begin), address.size());
     const std::string name = address.substr(begin, end - begin);
-    // The nodes of a group's file are not here, so a change to one is written as a node to lay over it.
-    in_file = in_file || has_nodes_from_a_file(*node);
+    // The nodes of a group's file are not here, so a change to one is written as a node to lay over it. The same
+    // goes for one copy of a Stack.
+    in_file = in_file || has_nodes_from_a_file(*node) || (is_stack(*node) && is_copy_name(name));
     yaml::Value* nodes = in_file ? &node->map_at("nodes", false) : node->find("nodes");
     node = in_file ? &nodes->map_at(name, true) : nodes != nullptr ? nodes->find(name) : nullptr;
     begin = end + 1;

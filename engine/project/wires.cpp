@@ -6,13 +6,16 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "engine/project/stacks.hpp"
 
 namespace ganglion {
 namespace {
 
-// Every node's name as it could be written at `consumer`.
+// Every node's name as it could be written at `consumer`. Of a Stack's copies only the first gets suggestions, since
+// each costs a pass over the graph.
 std::vector<std::string> visible_names(const Graph& graph, NodeId consumer) {
   std::vector<std::string> names;
+  if (is_in_later_copy(graph, consumer)) return names;
   for (NodeId id = 1; id < std::ssize(graph.nodes); ++id) {
     if (id == consumer) continue;
     const std::string& address = graph.nodes[id].address;
@@ -61,8 +64,11 @@ Wire wire_from(const Graph& graph, NodeId producer, const std::string& text, int
 
 std::vector<std::string> names_inside(const Graph& graph, const Node& outer) {
   std::vector<std::string> names;
-  for (const Node& node : graph.nodes) {
-    if (node.address.starts_with(outer.address + "/")) names.push_back(node.address.substr(outer.address.size() + 1));
+  // A group's nodes follow it.
+  for (NodeId id = graph.by_address.at(outer.address) + 1; id < std::ssize(graph.nodes); ++id) {
+    const std::string& address = graph.nodes[id].address;
+    if (!address.starts_with(outer.address + "/")) break;
+    names.push_back(address.substr(outer.address.size() + 1));
   }
   return names;
 }
@@ -75,7 +81,8 @@ void require_within_type(const Graph& graph, NodeId consumer, NodeId named, cons
   const Node& outer = graph.nodes[group];
   if (group == root_node || file_of_line(line) == 0 || file_of_line(line) == file_of_line(outer.line)) return;
   if (named == group || graph.nodes[named].address.starts_with(outer.address + "/")) return;
-  std::vector<std::string> names = names_inside(graph, outer);
+  std::vector<std::string> names;
+  if (!is_in_later_copy(graph, consumer)) names = names_inside(graph, outer);
   names.insert(names.end(), outer.input_names.begin(), outer.input_names.end());
   throw LineError(line, fmt::format("the type has no node or port '{}'.{}", name, suggest(name, names)));
 }
@@ -229,7 +236,8 @@ void connect(Graph& graph, NodeId id, const yaml::Value* inputs, Diagnostics& di
       node.references[property.name] = look_up(graph, id, name, line);
     });
   }
-  if (!node.is(Nesting::group) || !node.properties.has("outputs")) return;
+  // The outputs of a Stack are checked in its copies.
+  if (!node.is(Nesting::group) || !node.properties.has("outputs") || is_stack(node)) return;
   for (const yaml::Entry& output : node.properties.written("outputs").entries)
     attempt([&] { group_output(graph, id, output.key, output.line); });
 }

@@ -168,11 +168,18 @@ Pattern Layer::values(const std::string& block) const {
 }
 
 const LayerType* layer_type(const std::string& name) {
-  static const std::map<std::string, LayerType> all{
-      {"Dense", {dense}},          {"Convolution", {convolution}}, {"Pooling", {pooling}},
-      {"BatchNorm", {batch_norm}}, {"Activation", {activation}},   {"Dropout", {passed_on}},
-      {"Reshape", {passed_on}},    {"StopGradient", {passed_on}},  {"Join", {join}},
-      {"Delay", {delay, true}},    {"Synapses", {synapses, true}}};
+  static const std::map<std::string, LayerType> all{{"Dense", {dense}},
+                                                    {"Convolution", {convolution}},
+                                                    {"Pooling", {pooling}},
+                                                    {"BatchNorm", {batch_norm}},
+                                                    {"Activation", {activation}},
+                                                    {"Dropout", {passed_on}},
+                                                    {"Augment", {passed_on}},
+                                                    {"Reshape", {passed_on}},
+                                                    {"StopGradient", {passed_on}},
+                                                    {"Join", {join}},
+                                                    {"Delay", {delay, true}},
+                                                    {"Synapses", {synapses, true}}};
   const auto found = all.find(name);
   return found == all.end() ? nullptr : &found->second;
 }

@@ -223,6 +223,7 @@ Exporters layer_exporters() {
           {"Loss", prediction, "prediction"},
           {"Activation", [](It it) { return it.activated(it.inputs[0]); }},
           {"Dropout", [](It it) { return it.inputs[0]; }},
+          {"Augment", [](It it) { return it.inputs[0]; }},
           {"Resize", resize},
           {"Crop", crop},
           {"Focuser", focuser}};

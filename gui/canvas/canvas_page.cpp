@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 
+#include "editing/stack_edits.hpp"
 #include "gui/observers/observer_edits.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
@@ -112,13 +113,18 @@ void CanvasPage::follow_focus() {
   if (std::exchange(shown_crumbs_, crumbs) == crumbs) return;
   clear_layout(*crumbs_);
   for (int depth = 0; depth < crumbs.size(); ++depth) {
+    // The body of a Stack is its first copy, and goes by the stack's name.
+    const auto is_body = [&](int at) {
+      return editing::is_copy(document_.revision()->graph(), crumbs.mid(1, at).join('/').toStdString());
+    };
+    if (is_body(depth)) continue;
     auto* crumb = new QToolButton;
     crumb->setObjectName(QString("crumb %1").arg(depth));
     crumb->setText(as_menu_text(fontMetrics().elidedText(crumbs[depth].simplified(), Qt::ElideRight, 280)));
     crumb->setFocusPolicy(Qt::NoFocus);
     crumb->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
     crumb->setMinimumWidth(24);
-    set_look(*crumb, depth + 1 == crumbs.size() ? "here" : "");
+    set_look(*crumb, depth + (is_body(depth + 1) ? 2 : 1) >= crumbs.size() ? "here" : "");
     connect(crumb, &QToolButton::clicked, this,
             [this, group = crumbs.mid(1, depth).join('/').toStdString()] { focus_.enter(group); });
     if (depth > 0) crumbs_->addWidget(plain_label("›", "faint"));

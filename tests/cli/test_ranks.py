@@ -41,7 +41,8 @@ NETWORKS = {
     "convolutional": {
         "data": "type: Dataset, random_rows: 50, shape: [2, 8, 8], random_classes: 3",
         "network": "momentum: 0.9",
-        "layers": "it: {type: Convolution, filters: 4, size: 3, activation: relu, inputs: data},"
+        "layers": "seen: {type: Augment, shift: 2, flip: true, rotate: 10, noise: 0.1, inputs: data},"
+        "it: {type: Convolution, filters: 4, size: 3, activation: relu, inputs: seen},"
         "pool: {type: Pooling, size: 2, inputs: it}, out: {type: Dense, units: 3, inputs: pool}",
     },
     "recurrent": {

@@ -136,6 +136,22 @@ TEST_F(User, SelectsWithABoxGroupsEntersRenamesAndUngroups) {
   EXPECT_TRUE(contains(text(), "# stays"));
 }
 
+TEST_F(User, RepeatsANodeInAStackAndEditsAllCopiesAtOnce) {
+  open(chain);
+  click(title_of("wide"));
+  press("Ctrl+G");
+  pick("stack");
+  fill("count", "3");
+  double_click(title_of("stack"));
+  EXPECT_EQ(window.focus().level(), "stack/1");
+  click(title_of("stack/1/wide"));
+  fill("units", "7");
+  EXPECT_EQ(revision().find_node("stack/3/wide")->properties.integer("units"), 7);
+  EXPECT_EQ(source_of("sum", 0), "stack/3/wide.output");
+  window.focus().leave();
+  EXPECT_EQ(window.focus().subject(), "stack");
+}
+
 TEST_F(User, CopiesPastesAndDeletes) {
   open(chain);
   click(title_of("sum"));

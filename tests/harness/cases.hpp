@@ -39,6 +39,7 @@ struct Trial {
 inline std::ostream& operator<<(std::ostream& stream, const Trial& trial) { return stream << trial.name(); }
 
 void add_agent_cases(std::vector<Case>& cases);
+void add_augment_cases(std::vector<Case>& cases);
 void add_equations_cases(std::vector<Case>& cases);
 void add_simulator_cases(std::vector<Case>& cases);
 std::vector<Case> all_cases();

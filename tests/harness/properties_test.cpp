@@ -55,6 +55,7 @@ Texts candidates_for(const Property& property, const Node& node) {
                                                     {"Synapses.on_pre", {"recent += 2"}},
                                                     {"Synapses.on_post", {"weight -= recent"}},
                                                     {"Synapses.on_reward", {"weight -= reward"}},
+                                                    {"Stack.outputs", {"{y: a}"}},
                                                     {"World.definitions", {"y = 2 * k"}}};
   if (const auto found = fitting.find(node.type->name + "." + property.name); found != fitting.end())
     return found->second;
@@ -149,6 +150,9 @@ Texts more_projects() {
        "weights: {W: {shape: 2, start: 1}}, state: {v: {shape: 2}}, derivatives: {v: k - v}, code: y = v * W + sum(x), "
        "outputs: y}}"),
       "nodes: {part: {type: Group, file: group.yaml}}",
+      with_noise("[2]",
+                 "deep: {type: Stack, count: 2, inputs: x, nodes: {a: {type: Dense, units: 2, inputs: x},"
+                 "b: {type: Dense, units: 2, inputs: a}}}"),
       "nodes: {cells: {type: SpikeFile, file: blocks.csv, units: 1, block: a, decimal: point}}",
       with_noise(
           "[2]",
