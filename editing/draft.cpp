@@ -48,11 +48,18 @@ bool Draft::is_own(const std::string& node) {
 }
 
 void Draft::require_own(const std::string& address) {
+  require_in_body(address);
   if (!is_own(address))
     refuse("'{}' comes from a group's file; here only its properties and wires can change", address);
 }
 
+void Draft::require_in_body(const std::string& address) {
+  if (as_written(address) != address && (is_copy(graph(), address) || in_first_copy(graph(), address) != address))
+    refuse("'{}' is made by a Stack; change the stack, or the nodes that it repeats", address);
+}
+
 yaml::Entry Draft::entry_of(const std::string& address) {
+  require_in_body(address);
   const auto [group, name] = split_address(address);
   if (!is_own(address)) {
     yaml::Entry entry{name, description(address)};

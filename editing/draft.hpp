@@ -47,6 +47,8 @@ class Draft {
   std::string text_after(const std::string& before) const;
 
  private:
+  void require_in_body(const std::string& address);
+
   Project project_;
   const Registry& registry_;
   std::optional<Graph> graph_;

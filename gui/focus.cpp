@@ -17,6 +17,11 @@ Focus::Focus(Document& document) : document_(document) {
   });
 }
 
+std::string Focus::subject() const {
+  if (!selection_.empty()) return selection_.front();
+  return editing::is_copy(document_.revision()->graph(), level_) ? split_address(level_).first : level_;
+}
+
 bool Focus::is_selected(const std::string& node) const {
   return std::ranges::find(selection_, node) != selection_.end();
 }

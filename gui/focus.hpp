@@ -20,7 +20,7 @@ class Focus : public QObject {
   const std::vector<std::string>& selection() const { return selection_; }
   bool is_selected(const std::string& node) const;
   // The one selected node, or without a selection the group on show.
-  std::string subject() const { return selection_.empty() ? level_ : selection_.front(); }
+  std::string subject() const;
 
   void enter(const std::string& group);
   void leave();

@@ -138,16 +138,17 @@ TEST_F(User, SelectsWithABoxGroupsEntersRenamesAndUngroups) {
 
 TEST_F(User, RepeatsANodeInAStackAndEditsAllCopiesAtOnce) {
   open(chain);
-  click(title_of("wide"));
+  click(title_of("last"));
   press("Ctrl+G");
   pick("stack");
   fill("count", "3");
   double_click(title_of("stack"));
   EXPECT_EQ(window.focus().level(), "stack/1");
-  click(title_of("stack/1/wide"));
-  fill("units", "7");
-  EXPECT_EQ(revision().find_node("stack/3/wide")->properties.integer("units"), 7);
-  EXPECT_EQ(source_of("sum", 0), "stack/3/wide.output");
+  EXPECT_EQ(window.focus().subject(), "stack");
+  click(title_of("stack/1/last"));
+  choose("activation", "sigmoid");
+  EXPECT_EQ(revision().find_node("stack/3/last")->properties.integer("activation"), 1);
+  EXPECT_EQ(source_of("stack/3/last", 0), "stack/2/last.output");
   window.focus().leave();
   EXPECT_EQ(window.focus().subject(), "stack");
 }

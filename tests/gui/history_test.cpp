@@ -61,7 +61,8 @@ class RandomEditor {
       case 2: return keep_wires([&](Draft& draft) { rename_node(draft, address, any(names_)); });
       case 3:
         return keep_wires([&](Draft& draft) {
-          group_nodes(draft, siblings_of(node), *find_named(standard_nodes(), below(2) == 0 ? "Group" : "Network"));
+          group_nodes(draft, siblings_of(node),
+                      *find_named(standard_nodes(), std::array{"Group", "Network", "Stack"}.at(below(3))));
         });
       case 4:
         return node.is(Nesting::leaf) ? void() : keep_wires([&](Draft& draft) { ungroup(draft, address); }, address);
