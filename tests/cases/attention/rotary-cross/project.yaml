@@ -1,0 +1,28 @@
+format: 1
+seed: 422
+steps: 3
+precision: fp32
+nodes:
+  data: {type: Dataset, batch: 3, shuffle: false, file: data-features.npy, target_file: data-targets.npy}
+  memory: {type: Dataset, batch: 3, shuffle: false, file: memory-features.npy}
+  net:
+    type: Network
+    rate: 0.1
+    nodes:
+      embed: {type: Dense, units: 8, activation: identity, inputs: data}
+      norm: {type: LayerNorm, inputs: embed}
+      other: {type: Dense, units: 8, activation: identity, inputs: memory}
+      attend:
+        type: Attention
+        heads: 2
+        rotary: true
+        inputs: {input: norm, context: other}
+      sum:
+        type: Join
+        operation: add
+        inputs: [embed, attend]
+      out: {type: Dense, units: 2, activation: identity, inputs: sum}
+      loss:
+        type: Loss
+        kind: squared
+        inputs: [out, data.targets]
