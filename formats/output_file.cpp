@@ -30,7 +30,8 @@ constexpr const char* mark_name = "user.ganglion.result";
 constexpr std::array kind_names{
     "a checkpoint",        "a file of weights alone",          "a project",           "a project",
     "a log of Ganglion's", "an earlier table of such results", "an array of results", "an ONNX model",
-    "a PNG picture",       "a file of recorded spikes",        "a NIR model"};
+    "a PNG picture",       "a file of recorded spikes",        "a NIR model",         "a result of a sweep",
+    "an SVG picture"};
 
 std::string start_of(const fs::path& path) { return FileReader(path).read_text(std::size_t{1} << 20U); }
 
@@ -121,7 +122,8 @@ std::optional<std::string> OutputFile::inspect() const {
         (kind_ == log && is_log_header(first_line(start))) || (kind_ == table && has_our_header) ||
         (kind_ == array && start.starts_with("\x93NUMPY")) || (kind_ == onnx && is_onnx(start)) ||
         (kind_ == spikes && (start.starts_with("PK") ? ZipArchive(path_).comment() : start).starts_with(header_)) ||
-        (kind_ == FileKind::nir && hdf5::has_signature(start)) || (kind_ == picture && start.starts_with("\x89PNG")))
+        (kind_ == FileKind::nir && hdf5::has_signature(start)) || (kind_ == picture && start.starts_with("\x89PNG")) ||
+        (kind_ == chart && start.find("<svg") != std::string::npos))
       return "kept";
   } catch (const InputError&) {
     // What cannot be read is not ours to replace either.

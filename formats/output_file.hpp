@@ -24,6 +24,7 @@ enum class FileKind {
   spikes,
   nir,
   sweep_result,  // in a sweep's own folder, so whatever stands in its place is an edited result
+  chart,
 };
 
 // Tells whether a file is still the one that was read or written.

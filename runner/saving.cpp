@@ -1,11 +1,11 @@
 #include "runner/saving.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "runner/interval.hpp"
 #include "runner/output/messages.hpp"
 #include "runner/output/progress.hpp"
 #include "runner/output/table.hpp"
@@ -40,16 +40,9 @@ SavingSchedule::SavingSchedule(const RunOptions& options) {
   older_versions_ = static_cast<int>(kept) - 1;
   if (!options.save_every) return;
 
-  const std::string& text = *options.save_every;
-  const std::map<std::string, double> units{{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
-  const std::size_t end = text.find_last_of("0123456789") + 1;
-  if (const auto unit = units.find(std::string(trimmed(text.substr(end)))); unit != units.end()) {
-    seconds_ = parse_number(text.substr(0, end)).value_or(0) * unit->second;
-  } else {
-    steps_ = parse_integer(text).value_or(0);
-  }
-  if (steps_ <= 0 && seconds_ <= 0)
-    refuse("--save-every needs a number of steps, or a time such as 30s, 10m or 1h, not '{}'", text);
+  const Interval interval = parse_interval("--save-every", *options.save_every);
+  steps_ = interval.steps;
+  seconds_ = interval.seconds;
 }
 
 std::int64_t SavingSchedule::steps_until_due(std::int64_t steps_done, std::int64_t steps) const {

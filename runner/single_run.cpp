@@ -25,8 +25,10 @@ std::vector<std::string> without_repeats(const std::vector<std::string>& address
 
 Watched choose_watched(const Model& model, const RunOptions& options, bool shows_progress) {
   const std::vector<std::string> losses = losses_of(model);
-  Watched watched{options.tracked.empty() && options.log ? losses : without_repeats(options.tracked), {}};
-  if (options.log && watched.logged.empty()) refuse("the project has no loss to log; name some blocks with --track");
+  Watched watched{options.tracked.empty() && (options.log || options.plot) ? losses : without_repeats(options.tracked),
+                  {}};
+  if ((options.log || options.plot) && watched.logged.empty())
+    refuse("the project has no loss to {}; name some blocks with --track", options.log ? "log" : "plot");
   watched.tracked = watched.logged;
   for (const std::string& loss : shows_progress ? losses : losses_to_track(model)) watched.tracked.push_back(loss);
   watched.tracked = without_repeats(watched.tracked);
@@ -110,8 +112,14 @@ void SingleRun::start(Model model, const BackendRequest& backend, bool shows_pro
   }
   const Graph& graph = simulation().model().graph;
   steps_ = steps_to_run(graph, simulation().steps_done(), options_);
-  if (steps_ == 0 && options_.resume && !options_.steps)
+  if (const std::optional<ValidationPlan> plan = validation_plan(options_, run.resumed_validation_plan()))
+    run.start_validation(*plan);
+  if (options_.plot) plot_.emplace(watched_.logged, run.validator() != nullptr ? run.validator()->plan().best : "");
+  if (has_stopped_early()) {
+    steps_ = 0;
+  } else if (steps_ == 0 && options_.resume && !options_.steps) {
     tell("The run has already reached the project's {}; --steps runs more.\n", counted(*graph.steps, "step"));
+  }
   for (const std::string& address : options_.printed) {
     if (steps_ == 0) run.require_computed(address);
   }
@@ -122,6 +130,19 @@ void SingleRun::claim_files() {
   if (options_.save) checkpoint_file_ = controller_->claim(*options_.save, FileKind::checkpoint);
   if (options_.save && steps_ > 0) controller_->prepare_to_save();
   spikes_->claim_file(*controller_);
+  if (options_.plot) {
+    if (std::filesystem::path(*options_.plot).extension() != ".svg") refuse("--plot needs a name that ends in .svg");
+    for (const std::optional<std::string>& other : {options_.save, options_.log}) {
+      if (other && is_same_file(*other, *options_.plot)) refuse("--plot {} would replace another result", *other);
+    }
+    plot_file_ = controller_->claim(*options_.plot, FileKind::chart);
+  }
+  // A log may also go to a pipe or a device, beside which no file can stand.
+  const bool has_a_place =
+      options_.log && (EventLog::is_meant_by(*options_.log) || !std::filesystem::exists(*options_.log) ||
+                       std::filesystem::is_regular_file(*options_.log));
+  if (has_a_place && controller_->validator() != nullptr && steps_ > 0)
+    validation_log_.emplace(*controller_, *options_.log, controller_->validator()->addresses());
   if (!options_.log || EventLog::is_meant_by(*options_.log)) return;
   log_file_ = controller_->claim(*options_.log, FileKind::log, CsvLog::header_of(log_columns()));
   if (options_.save && is_same_file(*options_.log, *options_.save))
@@ -139,6 +160,7 @@ std::vector<StepLog::Columns> SingleRun::log_columns() {
 void SingleRun::open_log() {
   if (!options_.log) return;
   const std::int64_t done = simulation().steps_done();
+  if (validation_log_) validation_log_->open(done);
   if (!log_file_) {
     log_ = std::make_unique<EventLog>(*options_.log, log_columns(), done);
     return;
@@ -150,11 +172,49 @@ void SingleRun::open_log() {
 }
 
 void SingleRun::log(const Trace& trace) {
+  if (plot_) plot_->add(trace);
   if (!log_) return;
   std::vector<std::span<const float>> parts;
   for (const Array& block : std::span(trace.blocks).first(watched_.logged.size()))
     parts.push_back(block.values<float>());
   log_->write(parts, trace.steps);
+}
+
+std::int64_t SingleRun::steps_until_pause(std::int64_t steps) {
+  if (has_stopped_early()) return 0;
+  if (const Validator* validator = controller_->validator()) steps = validator->steps_until_due(steps);
+  return saving_.steps_until_due(simulation().steps_done(), steps);
+}
+
+std::string SingleRun::record(const Validation& validation) {
+  if (validation_log_) validation_log_->write(validation);
+  if (plot_) plot_->add(validation);
+  return validation_line(validation, controller_->validator()->plan());
+}
+
+std::string SingleRun::validate() {
+  controller_->require_finite_weights();
+  return record(controller_->validator()->validate());
+}
+
+std::string SingleRun::end_validation() {
+  Validator* validator = controller_->validator();
+  if (validator == nullptr) return "";
+  controller_->require_finite_weights();
+  const std::optional<Validation> last = validator->finish(!is_interrupted());
+  std::string lines = last && steps_ > 0 ? record(*last) : "";
+  if (has_stopped_early()) {
+    lines += fmt::format("Stopped early at step {}, after {} without a gain; a higher --patience runs more\n",
+                         with_commas(simulation().steps_done()), counted(validator->plan().patience, "validation"));
+  }
+  if (!validator->result() || validator->result()->step == simulation().steps_done()) return lines;
+  saved_step_.reset();
+  return lines +
+         fmt::format("Going back to the best weights, those of step {}\n", with_commas(validator->result()->step));
+}
+
+void SingleRun::write_plot() {
+  if (plot_file_ && steps_ > 0) warn(plot_file_->replace(plot_->svg(simulation().model().graph.name)));
 }
 
 void SingleRun::write_checkpoint() {
@@ -167,6 +227,7 @@ void SingleRun::write_checkpoint() {
 }
 
 void SingleRun::save() {
+  tell("{}", end_validation());
   write_checkpoint();
   if (!options_.save) return;
   tell("Saved step {} to {}\n", with_commas(simulation().steps_done()), printable(*options_.save));
@@ -180,6 +241,8 @@ Report SingleRun::report(double microseconds_per_step, bool evaluates) {
                 {},
                 {},
                 spikes_->counts()};
+  if (const Validator* validator = controller_->validator()) report.validation = validator->result();
+  report.has_stopped_early = has_stopped_early();
   for (const std::string& address : without_repeats(options_.printed))
     report.blocks.emplace_back(address, simulation().read(address));
   if (options_.evaluate && evaluates && !is_interrupted()) report.scores = controller_->evaluate();

@@ -5,8 +5,10 @@
 #include "formats/logs/step_log.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/output/report.hpp"
+#include "runner/output/run_plot.hpp"
 #include "runner/saving.hpp"
 #include "runner/spike_recording.hpp"
+#include "runner/validating.hpp"
 
 namespace ganglion::runner {
 
@@ -40,11 +42,23 @@ class SingleRun {
   void log(const Trace& trace);
   SpikeRecording& spikes() { return *spikes_; }
 
-  // As many of the steps as do not pass a save on the way.
-  std::int64_t steps_until_save(std::int64_t steps) {
-    return saving_.steps_until_due(simulation().steps_done(), steps);
-  }
+  // As many of the steps as pass neither a save nor a validation on the way. None once it has stopped early.
+  std::int64_t steps_until_pause(std::int64_t steps);
   bool is_save_due() { return saving_.is_due(simulation().steps_done()); }
+
+  bool is_validation_due() { return controller_->validator() != nullptr && controller_->validator()->is_due(); }
+  bool has_stopped_early() {
+    return controller_->validator() != nullptr && controller_->validator()->has_run_out_of_patience();
+  }
+
+  // Returns a line that tells of it. It comes before a save of the same step.
+  std::string validate();
+
+  // After the last step: validates that, and takes the best weights. Returns lines that tell of it.
+  std::string end_validation();
+
+  // With as much as has run.
+  void write_plot();
 
   UnsavedNotice unsaved_notice() { return {!options_.save && controller_->learns() ? "--save FILE" : "", steps_}; }
 
@@ -57,6 +71,7 @@ class SingleRun {
 
  private:
   std::vector<StepLog::Columns> log_columns();
+  std::string record(const Validation& validation);
 
   RunOptions options_;
   SavingSchedule saving_;
@@ -70,6 +85,9 @@ class SingleRun {
   std::optional<OutputFile> log_file_;
   std::int64_t steps_ = 0;
   std::unique_ptr<StepLog> log_;
+  std::optional<ValidationLog> validation_log_;
+  std::optional<RunPlot> plot_;
+  std::optional<OutputFile> plot_file_;
   std::optional<SpikeRecording> spikes_;
 };
 

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "engine/model/upstream.hpp"
 #include "engine/runtime/episodes.hpp"
+#include "engine/runtime/task_metrics.hpp"
 #include "engine/runtime/test_pass.hpp"
 
 namespace ganglion {
@@ -22,8 +23,25 @@ struct Tally {
   std::optional<Confusion> confusion;
 };
 
+// The scores of a loss that suit its task. They follow those that are blocks.
+struct TaskTally {
+  std::string loss;
+  DataSource source;
+  PredictionAndTarget predicts;
+  std::shared_ptr<TaskMetrics> metrics;  // may be null
+  bool has_perplexity;
+
+  std::vector<std::string> addresses() const {
+    std::vector<std::string> all = metrics ? metrics->names() : std::vector<std::string>{};
+    if (has_perplexity) all.emplace_back("perplexity");
+    for (std::string& name : all) name.insert(0, loss + ".");
+    return all;
+  }
+};
+
 struct Survey {
   std::vector<Tally> tallies;
+  std::vector<TaskTally> tasks;
   std::vector<std::string> warnings;
   std::set<NodeId> tested;
 };
@@ -73,6 +91,10 @@ void survey_node(const Model& model, NodeId id, Survey& survey) {
   }
   constexpr std::size_t most_classes = 1000;
   const std::optional<PredictionAndTarget>& predicts = model.nodes[id].measures.predicts;
+  if (tested && predicts) {
+    survey.tasks.push_back({name(id), *model.nodes[*tested].source, *predicts, task_metrics_of(model, id, *tested),
+                            has_perplexity(model, id, *tested)});
+  }
   if (!tested || !predicts || !predicts->picks_a_class || !model.blocks[predicts->target.id()].classes) return;
   std::vector<std::string> classes = *model.blocks[predicts->target.id()].classes;
   const auto count =
@@ -151,6 +173,23 @@ void add_batch(Tally& tally, std::int64_t step, Memory& memory) {
       tally.metric.counts ? sum_of_first(memory.read(tally.metric.counts.id()), rows) : static_cast<double>(rows);
 }
 
+void add_batch(TaskTally& task, std::int64_t step, Memory& memory) {
+  const std::int64_t rows = ceil_div(
+      std::int64_t{task.predicts.prediction.rows()} * TestPass::new_samples(task.source, step), task.source.batch);
+  if (!task.metrics || rows == 0) return;
+  const Array predictions = memory.read(task.predicts.prediction.id());
+  const Array targets = memory.read(task.predicts.target.id());
+  task.metrics->add(predictions.values<float>(), targets.values<float>(), rows);
+}
+
+void add_scores(const TaskTally& task, Memory& memory, std::vector<Score>& scores) {
+  std::vector<double> values = task.metrics ? task.metrics->values(memory) : std::vector<double>{};
+  if (task.has_perplexity)
+    values.push_back(std::exp(std::ranges::find(scores, task.loss + ".value", &Score::address)->value));
+  for (std::size_t index = 0; const std::string& address : task.addresses())
+    scores.push_back({address, values[index++], task.source.test_rows});
+}
+
 }  // namespace
 
 std::size_t likeliest_class(std::span<const float> probabilities) {
@@ -164,11 +203,25 @@ std::vector<std::string> check_test_data(const Model& model) {
   return survey.warnings;
 }
 
-std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Memory& memory) {
-  std::vector<Tally> tallies = survey_model(model).tallies;
-  std::vector<Score> scores = play_episodes(model, backend, memory);
+std::vector<std::string> scores_over_rows(const Model& model) {
+  const Survey survey = survey_model(model);
+  std::vector<std::string> addresses;
+  for (const Tally& tally : survey.tallies) {
+    if (tally.source) addresses.push_back(model.blocks[tally.metric.result.id()].address);
+  }
+  for (const TaskTally& task : survey.tasks) std::ranges::move(task.addresses(), std::back_inserter(addresses));
+  return addresses;
+}
+
+std::vector<Score> evaluate_rows(const Model& model, const Backend& backend, Memory& memory) {
+  Survey survey = survey_model(model);
+  std::vector<Tally>& tallies = survey.tallies;
+  std::vector<Score> scores;
   if (tallies.empty()) return scores;
   std::vector<BlockRef> wanted;
+  for (const TaskTally& task : survey.tasks) {
+    if (task.metrics) wanted.insert(wanted.end(), {task.predicts.prediction, task.predicts.target});
+  }
   std::int64_t steps = 0;
   for (const Tally& tally : tallies) {
     wanted.insert(wanted.end(), {tally.metric.totals, tally.metric.counts});
@@ -179,6 +232,7 @@ std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Me
   for (std::int64_t step = 0; step < steps; ++step) {
     pass.step();
     for (Tally& tally : tallies) add_batch(tally, step, memory);
+    for (TaskTally& task : survey.tasks) add_batch(task, step, memory);
   }
   pass.finish();
 
@@ -186,6 +240,13 @@ std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Me
     scores.push_back({model.blocks[tally.metric.result.id()].address, tally.count > 0 ? tally.total / tally.count : NAN,
                       tally.source ? tally.source->test_rows : 0, tally.confusion});
   }
+  for (const TaskTally& task : survey.tasks) add_scores(task, memory, scores);
+  return scores;
+}
+
+std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Memory& memory) {
+  std::vector<Score> scores = play_episodes(model, backend, memory);
+  std::ranges::move(evaluate_rows(model, backend, memory), std::back_inserter(scores));
   return scores;
 }
 

@@ -29,6 +29,12 @@ std::size_t likeliest_class(std::span<const float> probabilities);
 // a warning for each score that is left out or draws on training data, and for test rows that repeat training rows.
 std::vector<std::string> check_test_data(const Model& model);
 
+// The addresses of the scores that are taken over test rows, in the order of an evaluation. Throws as the above does.
+std::vector<std::string> scores_over_rows(const Model& model);
+
+// Without the episodes of worlds.
+std::vector<Score> evaluate_rows(const Model& model, const Backend& backend, Memory& memory);
+
 std::vector<Score> run_evaluation(const Model& model, const Backend& backend, Memory& memory);
 
 }  // namespace ganglion

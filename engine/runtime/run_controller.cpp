@@ -11,6 +11,7 @@
 #include "engine/runtime/checkpoints/lasting_outputs.hpp"
 #include "engine/runtime/checkpoints/shareable_project.hpp"
 #include "engine/runtime/schedule_end.hpp"
+#include "engine/runtime/validation_rows.hpp"
 
 namespace ganglion {
 namespace {
@@ -195,6 +196,22 @@ void RunController::check_evaluation(bool trains_first) {
     require_trained(upstream_of(model.graph, measured), "evaluate");
   lineage_.provenance.require_new_test_rows(model);
   warn(warnings);
+}
+
+Validator& RunController::start_validation(const ValidationPlan& plan) {
+  Validator& validator = validator_.emplace(simulation_, plan);
+  if (resumed_validation_ && !validator.go_on_from(*std::exchange(resumed_validation_, std::nullopt)))
+    warn({"another score chose the best weights of the saved run, so the choice starts anew"});
+  try {
+    lineage_.provenance.require_new_test_rows(with_validation_rows(simulation_.model()));
+  } catch (const InputError&) {
+    warn({"the weights may have been trained on rows that are now validation rows, so those scores may be too good"});
+  }
+  return validator;
+}
+
+std::optional<ValidationPlan> RunController::resumed_validation_plan() const {
+  return resumed_validation_ ? std::optional(plan_of_saved_validation(resumed_validation_->record)) : std::nullopt;
 }
 
 std::vector<Score> RunController::evaluate() {

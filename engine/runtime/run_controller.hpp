@@ -9,6 +9,7 @@
 #include "engine/runtime/checkpoints/checkpoint.hpp"
 #include "engine/runtime/checkpoints/provenance.hpp"
 #include "engine/runtime/pace.hpp"
+#include "engine/runtime/validator.hpp"
 
 namespace ganglion {
 
@@ -89,6 +90,14 @@ class RunController {
   void check_evaluation(bool trains_first);
   std::vector<Score> evaluate();
 
+  // From now on the front is to stop its steps where the validator is due, and to `finish` it before the last save.
+  // After a resume it goes on with the best weights that the checkpoint has. Throws an InputError.
+  Validator& start_validation(const ValidationPlan& plan);
+  Validator* validator() { return validator_ ? &*validator_ : nullptr; }
+
+  // After a resume, that of the saved run, if it chose its best weights.
+  std::optional<ValidationPlan> resumed_validation_plan() const;
+
   // Throws an InputError unless a file of this kind may be written there.
   OutputFile claim(const std::filesystem::path& path, FileKind kind, const std::string& header = "") const;
 
@@ -124,6 +133,8 @@ class RunController {
   std::shared_ptr<const Setup> setup_;
   std::optional<std::vector<NodeId>> learners_;
   std::set<std::string> warned_;
+  std::optional<SavedValidation> resumed_validation_;  // with the best weights
+  std::optional<Validator> validator_;
 };
 
 }  // namespace ganglion

@@ -135,6 +135,13 @@ void RunController::resume(const Checkpoint& run) {
   }
   std::ranges::move(check_read_files(model, record.files), std::back_inserter(changes));
   restored_.emplace(record.steps, run.restore(simulation_));
+  if (!record.validation.empty()) {
+    // A run that has ended holds its best weights in the place of the latest.
+    const bool has_ended = keeps_latest_weights(record.validation);
+    resumed_validation_ = SavedValidation{record.validation, run.other_weights(has_ended)};
+    for (const auto& [address, values] : has_ended ? run.other_weights() : std::map<std::string, Array>{})
+      simulation_.write(address, values);
+  }
   lineage_.steps = record.steps;
   lineage_.own_files = {{fs::weakly_canonical(fs::absolute(run.path())), run.version()}};
   lineage_.is_lengthened = lineage_.is_lengthened || record.is_lengthened;
@@ -186,7 +193,9 @@ void RunController::save(const OutputFile& file, int older_versions) {
     for (const auto& [dataset, recipe] : trained->recipes) record.recipes[dataset] = recipe;
     if (!record.doubts.empty()) record.doubts = provenance.changes(*trained, registry_);
   }
-  const TensorFile tensors = checkpoint_of(simulation_, std::move(record));
+  SavedValidation validation = (validator_ ? validator_->saved() : std::nullopt).value_or(SavedValidation{});
+  record.validation = std::move(validation.record);
+  const TensorFile tensors = checkpoint_of(simulation_, std::move(record), std::move(validation.weights));
   const fs::path place = fs::weakly_canonical(fs::absolute(file.path()));
   FileVersion& own = lineage_.own_files[place];
   // The older versions beside another run's checkpoint are that run's too.

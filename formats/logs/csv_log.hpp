@@ -24,6 +24,7 @@ class CsvLog : public StepLog {
   // Whether nothing but an earlier log of these columns would be lost at this path.
   static bool can_replace(const std::filesystem::path& path, const std::vector<Columns>& columns);
 
+  void skip_to(std::int64_t steps_done) override { rows_ = steps_done; }
   void write(const std::vector<std::span<const float>>& parts, std::int64_t count) override;
 
  private:

@@ -16,6 +16,7 @@ class EventLog : public StepLog {
   // TensorBoard is told to drop what earlier files in the folder hold beyond `steps_done`.
   EventLog(const std::filesystem::path& folder, const std::vector<Columns>& columns, std::int64_t steps_done);
 
+  void skip_to(std::int64_t steps_done) override { steps_ = steps_done; }
   void write(const std::vector<std::span<const float>>& parts, std::int64_t count) override;
 
  private:

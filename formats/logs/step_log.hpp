@@ -20,6 +20,9 @@ class StepLog {
 
   virtual ~StepLog() = default;
 
+  // For a log that has rows for only some steps: the next row is that of the step after this one.
+  virtual void skip_to(std::int64_t steps_done) = 0;
+
   // Each part holds `count` rows of one entry of the columns. Throws a Halt.
   virtual void write(const std::vector<std::span<const float>>& parts, std::int64_t count) = 0;
 };

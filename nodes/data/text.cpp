@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "engine/model/node_builder.hpp"
+#include "engine/runtime/validation_rows.hpp"
 #include "formats/file_kind.hpp"
 #include "nodes/data/text_passages.hpp"
 #include "tasks/data/text.hpp"
@@ -69,14 +70,22 @@ void build_text(NodeBuilder& builder) {
   const int window = has_window ? properties.integer("window") : 1;
   const BatchShare share = builder.share_batch();
   const int batch = share.rows;
-  const auto held_out = static_cast<std::int64_t>(
-      std::ceil(static_cast<double>(all.size()) * properties.precise_number("held_out") - 1e-6));
-  const std::int64_t known = std::ssize(all) - held_out;
+  const auto share_of = [&](const char* name) {
+    return static_cast<std::int64_t>(
+        std::ceil(static_cast<double>(all.size()) * properties.precise_number(name) - 1e-6));
+  };
+  const std::int64_t held_out = share_of("held_out");
+  const std::int64_t validated = properties.has("validation") ? share_of("validation") : 0;
+  const std::int64_t known = std::max<std::int64_t>(0, std::ssize(all) - held_out - validated);
+  if (properties.has("validation") && validated <= window) {
+    builder.refuse_property("validation", fmt::format("'validation' keeps {} characters, and a window needs {}",
+                                                      validated, std::int64_t{window} + 1));
+  }
   if (known <= window) {
     builder.refuse_property(
         "window",
         fmt::format("a window of {} needs {} characters to learn from, and the text has {} besides the {} held out",
-                    window, std::int64_t{window} + 1, known, held_out));
+                    window, std::int64_t{window} + 1, known, held_out + validated));
   }
 
   const Alphabet alphabet(all);
@@ -84,8 +93,9 @@ void build_text(NodeBuilder& builder) {
   const tasks::NextWindows task{
       .share = share,
       .text = builder.add_constant("all_codes", alphabet.encode(all.substr(0, known))),
-      .test_text =
-          held_out > window ? builder.add_constant("all_test_codes", alphabet.encode(all.substr(known))) : BlockRef{},
+      .test_text = held_out > window
+                       ? builder.add_constant("all_test_codes", alphabet.encode(all.substr(known + validated)))
+                       : BlockRef{},
       .position = builder.add_counter("position"),
       .shuffle_key = shuffles ? builder.add_random_key("key") : BlockRef{},
       .codes = builder.add_block("codes", Role::output, {batch, window}),
@@ -95,13 +105,22 @@ void build_text(NodeBuilder& builder) {
   builder.edit(builder.add_constant("alphabet", alphabet.characters())).gives_meaning = true;
   builder.edit(task.codes).range = builder.edit(task.targets).range =
       ValueRange{0, static_cast<float>(alphabet.size() - 1), true};
-  builder.add_task("next_batch", Stage::forward, task);
   builder.built().source =
       DataSource{share.total, (known - 1) / window, task.test_text ? (held_out - 1) / window : 0,
                  fmt::format(" ('held_out' keeps {} characters, and a window needs {})", held_out, window + 1)};
   auto passages = std::make_shared<const RowHashes>(
-      RowHashes{hashes_of_passages(all.substr(0, known)), hashes_of_passages(all.substr(known))});
-  builder.built().source->row_hashes = [passages = std::move(passages)]() mutable { return passages; };
+      RowHashes{hashes_of_passages(all.substr(0, known)), hashes_of_passages(all.substr(known + validated))});
+  builder.built().source->row_hashes = [passages] { return passages; };
+  if (validated == 0) return builder.add_task("next_batch", Stage::forward, task);
+
+  tasks::NextWindows validating = task;
+  validating.test_text = builder.add_constant("all_validation_codes", alphabet.encode(all.substr(known, validated)));
+  passages = std::make_shared<const RowHashes>(
+      RowHashes{passages->training, hashes_of_passages(all.substr(known, validated))});
+  builder.add_task("next_batch", Stage::forward,
+                   ValidatedBatch{std::bind_front(&tasks::NextWindows::execute, task),
+                                  std::bind_front(&tasks::NextWindows::execute, validating), (validated - 1) / window,
+                                  [passages] { return passages; }});
 }
 
 }  // namespace
@@ -134,6 +153,13 @@ NodeType text() {
             .fallback = "0.1",
             .least = 0,
             .most = 1,
+            .excludes_most = true},
+           {.name = "validation",
+            .type = number,
+            .help = "the fraction of the text, just before held_out, that is kept for choosing weights and settings",
+            .least = 0,
+            .most = 1,
+            .excludes_least = true,
             .excludes_most = true}},
       .blocks = {{"features", "one-hot characters, [batch, window, symbols] or [batch, symbols]"},
                  {"targets", "the index of each next character, [batch, window] or [batch, 1]"},

@@ -29,13 +29,18 @@ struct RunOptions {
   std::optional<std::string> save;
   std::optional<std::string> save_every;
   std::optional<std::string> keep;
+  std::optional<std::string> validate_every;
+  std::optional<std::string> best;
+  std::optional<std::string> patience;
   std::optional<std::string> log;
+  std::optional<std::string> plot;
   std::vector<std::string> tracked;
   std::optional<std::string> spike_log;
   std::vector<std::string> spikes;
   std::vector<std::string> printed;
   bool evaluate = false;
   bool json = false;
+  bool validates_at_end = false;  // as a sweep's members do
 };
 
 struct SweepOptions {

@@ -41,11 +41,17 @@ void add_run_options(CLI::App& command, RunOptions& options) {
   add_value(command, "--save", options.save, "FILE", "Write a checkpoint at the end, or on Ctrl-C");
   add_value(command, "--save-every", options.save_every, "N|TIME", "Also save every N steps, or every 30s, 10m or 1h");
   add_value(command, "--keep", options.keep, "K", "Keep the last K checkpoints; with --save-every, 3 by default");
+  add_value(command, "--validate-every", options.validate_every, "N|TIME",
+            "Measure on the validation rows every N steps, or every 30s, 10m or 1h");
+  add_value(command, "--best", options.best, "ADDRESS",
+            "End with the weights that did best in this score on the validation rows, such as net/loss.accuracy");
+  add_value(command, "--patience", options.patience, "N", "Stop after N validations without a gain");
   command.add_flag("--evaluate", options.evaluate, "End with one pass over the test data");
   add_list(command, "--track", options.tracked, "ADDRESS",
            "Record a block at every step, for the progress and the log");
   add_value(command, "--log", options.log, "FILE.csv|FOLDER/",
             "Write the tracked blocks, or else the losses, for each step: as CSV, or into a folder for TensorBoard");
+  add_value(command, "--plot", options.plot, "FILE.svg", "Draw the tracked blocks, or else the losses, over the steps");
   add_list(command, "--spikes", options.spikes, "ADDRESS",
            "Record a block of zeros and ones as spikes, and count them");
   add_value(command, "--spike-log", options.spike_log, "FILE.npz|FILE.csv",
@@ -83,7 +89,7 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
   add_value(command, "--samples", options.samples, "N", "The number of such draws, 16 by default");
   add_value(command, "--repeats", options.repeats, "N", "Run each setting with N seeds in a row");
   add_value(command, "--metric", options.metric, "ADDRESS",
-            "The block to rank by; by default the first --track, or the loss");
+            "The block or score to rank by; by default --best, the first --track, or the loss");
   add_value(command, "--goal", options.goal, "min|max", "Whether less or more of it is better");
   add_value(command, "-o,--output", options.output, "FOLDER",
             "Write tables, curves and the best member here, and go on from what is here");

@@ -27,10 +27,11 @@ void train(SingleRun& run, Clock::duration& stepping) {
     });
     run.spikes().add(trace);
   };
-  while (simulation.steps_done() < last_step && !is_interrupted()) {
-    const std::int64_t most = run.steps_until_save(last_step - simulation.steps_done());
+  while (simulation.steps_done() < last_step && !is_interrupted() && !run.has_stopped_early()) {
+    const std::int64_t most = run.steps_until_pause(last_step - simulation.steps_done());
     const Clock::duration spent = time_of([&] { run.controller().launch(most, report); });
     stepping += spent;
+    if (run.is_validation_due()) progress.interject(run.validate());
     if (!run.is_save_due()) continue;
     stepping += time_of([&] { run.spikes().wait(); });
     run.write_checkpoint();
@@ -87,15 +88,17 @@ void run(const ProjectOptions& project, const BackendOptions& backend, const Run
   try {
     each = train_and_save(whole);
   } catch (...) {
-    // The spikes so far may well show what went wrong.
+    // The spikes and the curves so far may well show what went wrong.
     try {
       whole.spikes().close();
+      whole.write_plot();
     } catch (const std::runtime_error& error) {
       warn_of(error.what());
     }
     throw;
   }
   whole.spikes().close();
+  whole.write_plot();
   // A world's episodes may take any time.
   if (options.evaluate && !is_interrupted()) stop_catching_interrupts();
   const Report report = whole.report(each);

@@ -63,7 +63,7 @@ class SharedRun {
     });
     if (std::ranges::count(ranks_.exchange(name_of(*request.device)), "cpu") > 0) request.device = DeviceKind::cpu;
     together(&ranks_, [&] {
-      const bool evaluates = is_first_ && options_.evaluate;
+      const bool evaluates = is_first_ && (options_.evaluate || asks_for_validation(options_));
       whole_->start(std::move(*whole), evaluates ? request : BackendRequest{.device = DeviceKind::cpu}, true);
       SimulationOptions options = whole_->controller().simulation_options();
       options.backend = request;
@@ -104,10 +104,10 @@ class SharedRun {
     });
   }
 
-  // The fewest that any rank proposes, and none once one is interrupted.
+  // The fewest that any rank proposes, and none once one is interrupted or has stopped early.
   std::int64_t agree_on_steps(std::int64_t most) {
-    const std::int64_t own =
-        is_interrupted() ? 0 : own_->begin_steps(is_first_ ? whole_->steps_until_save(most) : most);
+    const bool is_over = is_interrupted() || whole_->has_stopped_early();
+    const std::int64_t own = is_over ? 0 : own_->begin_steps(is_first_ ? whole_->steps_until_pause(most) : most);
     for (const std::string& other : ranks_.exchange(std::to_string(own))) most = std::min(most, *parse_integer(other));
     return most;
   }
@@ -131,8 +131,15 @@ class SharedRun {
         progress->add(trace);
         notice.note(count);
       });
+      if (whole_->controller().validator() != nullptr) validate_if_due(progress);
       if (options_.save) save_if_due();
     }
+  }
+
+  void validate_if_due(std::optional<Progress>& progress) {
+    if (ranks_.exchange(whole_->is_validation_due() ? "due" : "")[0].empty()) return;
+    shares_->gather({});
+    on_first([&] { progress->interject(whole_->validate()); });
   }
 
   // When a rank dies the launcher ends the others at once. So without --save-every a run still saves now and then.
@@ -148,7 +155,10 @@ class SharedRun {
   void finish() {
     whole_->simulation().set_steps_done(own_->steps_done());
     shares_->gather(options_.printed);
-    on_first([&] { whole_->save(); });
+    on_first([&] {
+      whole_->save();
+      whole_->write_plot();
+    });
   }
 
   Ranks& ranks_;

@@ -110,6 +110,12 @@ void Progress::end_period(std::int64_t step) {
   drawn_ = {};
 }
 
+void Progress::interject(const std::string& line) {
+  erase_bar();
+  tell("{}", line);
+  drawn_ = {};
+}
+
 void Progress::draw_bar(std::int64_t step) {
   constexpr int cells = 20;
   drawn_ = Clock::now();

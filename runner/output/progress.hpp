@@ -23,6 +23,9 @@ class Progress {
 
   void add(const Trace& trace);
 
+  // Tells a line in place of the bar, which then comes back.
+  void interject(const std::string& line);
+
  private:
   using Clock = std::chrono::steady_clock;
 

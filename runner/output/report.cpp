@@ -65,6 +65,30 @@ std::string spikes_json(const Report& report) {
   return counts.empty() ? "" : fmt::format(R"(, "spikes": {{{}}})", fmt::join(counts, ", "));
 }
 
+std::string scores_json(const std::vector<Score>& scores) {
+  std::vector<std::string> parts;
+  for (const Score& score : scores) parts.push_back(json_string(score.address) + ": " + real_text(score.value, true));
+  return fmt::format("{{{}}}", fmt::join(parts, ", "));
+}
+
+std::string validation_json(const Report& report) {
+  if (!report.validation) return "";
+  return fmt::format(R"(, "validation": {}, "validation_step": {}, "stopped_early": {})",
+                     scores_json(report.validation->scores), report.validation->step, report.has_stopped_early);
+}
+
+// `row` is what a score's rows are called.
+std::string scores_text(const std::vector<Score>& scores, const std::string& row) {
+  std::vector<TextRow> rows;
+  for (const Score& score : scores) {
+    rows.push_back({score.address, fmt::format("{:.5g}", score.value),
+                    score.test_rows > 0  ? "over " + counted(score.test_rows, row)
+                    : score.episodes > 0 ? "over " + counted(score.episodes, "episode")
+                                         : ""});
+  }
+  return table_text(rows);
+}
+
 std::string confusion_text(const Score& score) {
   constexpr std::size_t most_columns = 20;
   constexpr std::size_t most_title_bytes = 70;
@@ -100,14 +124,18 @@ std::string json_string(const std::string& text) {
 std::string json_text(const Report& report) {
   std::vector<std::string> blocks;
   for (const auto& [address, array] : report.blocks) blocks.push_back(block_json(address, array));
-  std::vector<std::string> scores;
-  for (const Score& score : report.scores)
-    scores.push_back(json_string(score.address) + ": " + real_text(score.value, true));
   return fmt::format(R"({{"steps": {}, "device": "{}", "executor": "{}", "microseconds_per_step": {:.6g}, )"
-                     R"("blocks": {{{}}}, "evaluation": {{{}}}{}}})",
+                     R"("blocks": {{{}}}, "evaluation": {}{}}})",
                      report.steps, name_of(report.device), name_of(report.executor), report.microseconds_per_step,
-                     fmt::join(blocks, ", "), fmt::join(scores, ", "),
-                     confusion_json(report.scores) + spikes_json(report));
+                     fmt::join(blocks, ", "), scores_json(report.scores),
+                     confusion_json(report.scores) + validation_json(report) + spikes_json(report));
+}
+
+std::string with_evaluation(std::string json, const std::vector<Score>& scores) {
+  const std::string empty = R"("evaluation": {})";
+  const std::size_t place = json.rfind(empty);
+  if (place == std::string::npos) return json;
+  return json.replace(place, empty.size(), R"("evaluation": )" + scores_json(scores) + confusion_json(scores));
 }
 
 std::string plain_text(const Report& report) {
@@ -115,14 +143,11 @@ std::string plain_text(const Report& report) {
   for (const auto& [address, array] : report.blocks) text += block_text(address, array);
   for (const auto& [address, count] : report.spikes)
     text += fmt::format("Recorded {} of {}\n", counted(count, "spike"), printable(address));
-  std::vector<TextRow> rows;
-  for (const Score& score : report.scores) {
-    rows.push_back({score.address, fmt::format("{:.5g}", score.value),
-                    score.test_rows > 0  ? "over " + counted(score.test_rows, "test row")
-                    : score.episodes > 0 ? "over " + counted(score.episodes, "episode")
-                                         : ""});
+  if (report.validation) {
+    text += fmt::format("Validation of the weights of step {}\n{}", with_commas(report.validation->step),
+                        scores_text(report.validation->scores, "validation row"));
   }
-  if (!rows.empty()) text += "Evaluation\n" + table_text(rows);
+  if (!report.scores.empty()) text += "Evaluation\n" + scores_text(report.scores, "test row");
   for (const Score& score : report.scores) {
     if (score.confusion) text += confusion_text(score);
   }

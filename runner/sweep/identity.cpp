@@ -83,6 +83,13 @@ Settings identity_of(const Project& project, const SweepTerms& terms) {
                    {"--evaluate", options.evaluate ? "given" : "not given"},
                    {"--print", options.printed.empty() ? "not given" : list_text(options.printed)},
                    {"the metric", terms.metric}});
+  for (const auto& [name, value] : {std::pair("--validate-every", options.validate_every),
+                                    {"--best", options.best},
+                                    {"--patience", options.patience}}) {
+    if (value) identity[name] = *value;
+  }
+  if (terms.tests_only_the_winner) identity["the use of test rows"] = "for the winner alone";
+  if (options.validates_at_end) identity["the ranking"] = "by validation rows";
   return identity;
 }
 

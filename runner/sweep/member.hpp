@@ -9,11 +9,13 @@ namespace ganglion::runner {
 
 // What all members have in common.
 struct SweepTerms {
-  const ProjectOptions& project;
-  const RunOptions& options;
+  ProjectOptions project;
+  RunOptions options;
   Design design;
   std::string metric;  // empty if nothing is ranked
   std::optional<SweepFolder> folder;
+  std::string curve;  // the block that is recorded at each step: the metric, or the loss if that is no block
+  bool tests_only_the_winner = false;
 };
 
 class SweepMember {
@@ -30,13 +32,21 @@ class SweepMember {
   const Outcome& outcome() const { return outcome_; }
 
   void note(const Trace& trace);
+  void validate_if_due();
   void save(bool only_if_due);
   void finish(double microseconds_per_step);
+
+  // Evaluates it on the test rows, once the ranking is settled.
+  void test(const BackendRequest& backend);
 
   void attempt(const std::function<void()>& action);
 
  private:
   RunOptions options_for(bool goes_on) const;
+  std::unique_ptr<SingleRun> open_run(const BackendRequest& backend, const std::function<void(const Model&)>& vet,
+                                      bool goes_on);
+  bool is_shown(const Score& score) const;
+  void add_test_scores(const std::vector<Score>& scores);
   void sum_up(const Report& report);
 
   const SweepTerms& terms_;

@@ -23,6 +23,7 @@ Outcome outcome_of(const json& entry) {
                   .report_json = entry.at("report"),
                   .blocks_text = entry.at("blocks"),
                   .failure = entry.at("failure"),
+                  .is_validated = entry.value("is_validated", false),
                   .is_tested = entry.at("is_tested"),
                   .is_final = entry.at("is_final")};
   for (const json& sum : entry.at("sums")) outcome.curve.sums.push_back(real_of(sum));
@@ -82,6 +83,7 @@ std::string to_json_text(const std::vector<Outcome>& outcomes) {
                    {"report", each.report_json},
                    {"blocks", each.blocks_text},
                    {"failure", each.failure},
+                   {"is_validated", each.is_validated},
                    {"is_tested", each.is_tested},
                    {"is_final", each.is_final}});
   }

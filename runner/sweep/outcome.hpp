@@ -37,8 +37,9 @@ struct Outcome {
   std::string report_json;                              // empty if it never started
   std::string blocks_text;                              // the printed blocks of several values
   std::string failure;
-  bool is_tested = false;  // the metric is that of the evaluation
-  bool is_final = false;   // running it again would change nothing
+  bool is_validated = false;  // the metric is that of the validation rows
+  bool is_tested = false;
+  bool is_final = false;  // running it again would change nothing
 };
 
 std::string to_json_text(const std::vector<Outcome>& outcomes);

@@ -97,7 +97,7 @@ std::span<const Outcome> SweepResults::members_of(const Standing& standing) cons
 }
 
 std::string SweepResults::metric_title() const {
-  return (std::ranges::any_of(outcomes_, &Outcome::is_tested) ? "test " : "") + metric_;
+  return (std::ranges::any_of(outcomes_, &Outcome::is_validated) ? "validation " : "") + metric_;
 }
 
 std::optional<std::size_t> SweepResults::best_member() const {
@@ -105,6 +105,10 @@ std::optional<std::size_t> SweepResults::best_member() const {
   if (metrics.empty()) return std::nullopt;
   const std::optional best = maximizes_ ? std::ranges::max(metrics) : std::ranges::min(metrics);
   return std::ranges::find(members_of(standings_.front()), best, &Outcome::metric)->member;
+}
+
+bool SweepResults::has_won(std::size_t member) const {
+  return !standings_.front().metrics.empty() && member / design_.repeats == standings_.front().variant;
 }
 
 std::string SweepResults::json_text() const {
@@ -190,7 +194,7 @@ std::string SweepResults::members_csv() const {
   return csv_of(rows);
 }
 
-std::string SweepResults::curves_svg(const std::string& title) const {
+std::string SweepResults::curves_svg(const std::string& title, const std::string& block) const {
   std::vector<ChartLine> lines;
   for (const Standing& standing : standings_) {
     const std::string label = variant_text(design_.variants[standing.variant]);
@@ -199,7 +203,7 @@ std::string SweepResults::curves_svg(const std::string& title) const {
     if (!line.points.empty()) lines.push_back(std::move(line));
   }
   return chart_svg(title, "step",
-                   metric_ + (design_.repeats > 1 ? fmt::format(", mean of {} seeds", design_.repeats) : ""), lines);
+                   block + (design_.repeats > 1 ? fmt::format(", mean of {} seeds", design_.repeats) : ""), lines);
 }
 
 }  // namespace ganglion::runner

@@ -17,11 +17,14 @@ class SweepResults {
   // The best of the best variant's members.
   std::optional<std::size_t> best_member() const;
 
+  // Whether it is a member of the best variant.
+  bool has_won(std::size_t member) const;
+
   std::string json_text() const;
   std::string plain_text() const;
   std::string ranking_csv() const;
   std::string members_csv() const;
-  std::string curves_svg(const std::string& title) const;
+  std::string curves_svg(const std::string& title, const std::string& block) const;
 
  private:
   struct Standing {

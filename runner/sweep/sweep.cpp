@@ -5,10 +5,12 @@
 #include "base/text.hpp"
 #include "engine/model/written_files.hpp"
 #include "engine/project/settings.hpp"
+#include "engine/runtime/task_metrics.hpp"
 #include "runner/distributed/job.hpp"
 #include "runner/interrupt.hpp"
 #include "runner/loading.hpp"
 #include "runner/output/messages.hpp"
+#include "runner/sweep/choosing.hpp"
 #include "runner/sweep/identity.hpp"
 #include "runner/sweep/results.hpp"
 #include "runner/sweep/training.hpp"
@@ -19,8 +21,9 @@ namespace {
 // A program that reads only the JSON is spared the cost of recording one.
 std::string choose_metric(const Graph& graph, const RunOptions& options, const SweepOptions& sweeping) {
   if (sweeping.metric) return *sweeping.metric;
+  if (options.best) return *options.best;
   if (!options.tracked.empty()) return options.tracked[0];
-  if (options.json && !sweeping.output) return "";
+  if (options.json && !sweeping.output && !options.plot && !asks_for_validation(options)) return "";
   // An agent's loss says little about how well it does, so a score to maximise comes first.
   std::set<std::tuple<bool, std::int64_t, std::string>> scores;
   for (const Node& node : graph.nodes) {
@@ -37,7 +40,7 @@ bool is_maximized(const std::string& metric, const std::optional<std::string>& g
   const auto node = graph.by_address.find(metric.substr(0, metric.find('.')));
   const NodeType* type = node == graph.by_address.end() ? nullptr : graph.nodes[node->second].type;
   return goal ? goal == "max"
-              : metric.ends_with(".accuracy") || metric.ends_with(".reward") ||
+              : is_more_better(metric) || metric.ends_with(".reward") ||
                     (type != nullptr && type->traits.score && type->traits.score->is_maximized);
 }
 
@@ -52,12 +55,17 @@ class Sweep {
     Diagnostics ignored("");
     const Graph graph = read_graph(project, registry(), ignored);
     terms_.design = design_sweep(sweeping, graph);
-    terms_.metric = choose_metric(graph, options, sweeping);
+    terms_.curve = terms_.metric = choose_metric(graph, options, sweeping);
     if (options.steps && std::ranges::count(terms_.design.variants[0], "steps", &Variant::value_type::first) > 0)
       refuse("give --steps or vary the steps, not both");
     if (terms_.metric.empty() && !options.json) warn({"the project has no loss to rank by; --metric names a block"});
     maximizes_ = is_maximized(terms_.metric, sweeping.goal, graph);
     title_ = graph.name.empty() ? project.path().filename().string() : graph.name;
+    choose_ranking_rows(terms_);
+    if (options.plot && terms_.metric.empty()) refuse("the project has no loss to plot; --metric names a block");
+    if (options.plot && std::filesystem::path(*options.plot).extension() != ".svg")
+      refuse("--plot needs a name that ends in .svg");
+    if (options.plot && place_.rank == 0) plot_file_.emplace(*options.plot, FileKind::chart);
     if (!sweeping.output) return;
 
     if (options.save || options.resume)
@@ -73,6 +81,7 @@ class Sweep {
     backend.plans = std::make_shared<PlanCache>();
     backend.members = static_cast<int>(
         std::max<std::int64_t>(1, ceil_div(static_cast<std::int64_t>(count) - place_.rank, place_.count)));
+    backend_ = backend;
     for (std::size_t index = place_.rank; index < count; index += place_.count)
       members_.emplace_back(terms_, index).start(backend, [&](const Model& model) { refuse_shared_files(model); });
   }
@@ -107,6 +116,17 @@ class Sweep {
     for (SweepMember& member : members_) member.finish(microseconds_per_step);
   }
 
+  // Any other member's test figure would invite a choice by it.
+  void test_the_winner() {
+    if (!terms_.tests_only_the_winner) return;
+    const SweepResults results(terms_.design, all_outcomes(), terms_.metric, maximizes_);
+    const auto is_open = [](const Outcome& outcome) { return !outcome.is_final && outcome.failure.empty(); };
+    if (std::ranges::any_of(results.outcomes(), is_open)) return;
+    for (SweepMember& member : members_) {
+      if (results.has_won(member.outcome().member)) member.test(backend_);
+    }
+  }
+
   void report() {
     const SweepResults results(terms_.design, all_outcomes(), terms_.metric, maximizes_);
     together(ranks_, [&] {
@@ -114,6 +134,7 @@ class Sweep {
       fmt::print("{}", terms_.options.json ? results.json_text() : results.plain_text());
       std::fflush(stdout);
       if (terms_.folder) write_files(results);
+      if (plot_file_) warn(plot_file_->replace(results.curves_svg(title_, terms_.curve)));
       const auto failed =
           std::ranges::count_if(results.outcomes(), [](const Outcome& outcome) { return !outcome.failure.empty(); });
       if (failed > 0)
@@ -151,7 +172,7 @@ class Sweep {
     const SweepFolder& folder = *terms_.folder;
     folder.write_result("results.csv", results.members_csv());
     folder.write_result("ranking.csv", results.ranking_csv());
-    if (!terms_.metric.empty()) folder.write_result("curves.svg", results.curves_svg(title_));
+    if (!terms_.metric.empty()) folder.write_result("curves.svg", results.curves_svg(title_, terms_.curve));
     const std::optional<std::size_t> best = results.best_member();
     if (best) {
       Project project = open_project(terms_.design.project_of(*best, terms_.project));
@@ -169,6 +190,8 @@ class Sweep {
   bool maximizes_ = false;
   std::string title_;
   Settings identity_;
+  BackendRequest backend_;
+  std::optional<OutputFile> plot_file_;
   std::deque<SweepMember> members_;
 };
 
@@ -184,6 +207,7 @@ void sweep(Ranks* ranks, const ProjectOptions& project, const BackendOptions& ba
   });
   whole.require_a_start();
   whole.train();
+  whole.test_the_winner();
   whole.report();
 }
 

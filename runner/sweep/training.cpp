@@ -30,28 +30,32 @@ class Trainer {
         });
     notice_ = {is_at_stake ? "-o FOLDER" : "", total_};
     for (const std::int64_t end : ends) {
-      if (end > done_ && !is_interrupted()) train_to(end);
+      for (bool has_members = true; has_members && end > done_ && !is_interrupted();) has_members = train_to(end);
     }
     if (has_told_ && has_terminal()) tell("\r\033[K");
     return tell_speed(done_, stepping_);
   }
 
  private:
-  void train_to(std::int64_t end) {
+  // Returns early when a member stops early, since the others go on without it, and false if none is left.
+  bool train_to(std::int64_t end) {
     std::vector<SweepMember*> running;
     std::vector<Simulation*> simulations;
     for (SweepMember& member : members_) {
-      if (member.is_running() && member.run().steps() >= end)
+      if (member.is_running() && member.run().steps() >= end && !member.run().has_stopped_early())
         simulations.push_back(&running.emplace_back(&member)->run().simulation());
     }
-    if (running.empty()) return;
+    if (running.empty()) return false;
     Population population(simulations);
-    const auto is_over = [&] { return is_interrupted() || std::ranges::none_of(running, &SweepMember::is_running); };
+    const auto is_over = [&] {
+      return is_interrupted() || std::ranges::none_of(running, &SweepMember::is_running) ||
+             std::ranges::any_of(running, [](SweepMember* member) { return member->run().has_stopped_early(); });
+    };
     // On the CPU members take turns in the cache, and each turn starts cold.
     constexpr std::chrono::milliseconds long_launch(100);
     for (Pace pace; done_ < end && !is_over();) {
       std::int64_t steps = std::min(pace.launch_size(), end - done_);
-      for (SweepMember* member : running) steps = member->is_running() ? member->run().steps_until_save(steps) : steps;
+      for (SweepMember* member : running) steps = member->is_running() ? member->run().steps_until_pause(steps) : steps;
       const Clock::time_point start = Clock::now();
       population.run(steps, [&](std::size_t place, const Trace& trace) {
         if (terms_.options.log || !terms_.metric.empty()) stepping_ -= time_of([&] { running[place]->note(trace); });
@@ -62,6 +66,7 @@ class Trainer {
       notice_.note(steps);
       look_after(running, population);
     }
+    return true;
   }
 
   void look_after(const std::vector<SweepMember*>& running, const Population& population) {
@@ -69,6 +74,7 @@ class Trainer {
       if (running[place]->is_running() && population.halt_of(place))
         running[place]->attempt([&] { std::rethrow_exception(population.halt_of(place)); });
     }
+    for (SweepMember* member : running) member->validate_if_due();
     const auto save_all = [&](bool only_if_due) {
       for (SweepMember* member : running) {
         if (member->is_running()) member->save(only_if_due);

@@ -16,7 +16,10 @@ class Run(ProgramTest):
         self.assertEqual((result["steps"], result["device"], result["executor"]), (3, "cpu", "cpu"))
         self.assertGreater(result["microseconds_per_step"], 0)
         self.assertEqual(result["blocks"], {"data.targets": {"shape": [4, 1], "values": [0, 1, 1, 0]}})
-        self.assertEqual(set(result["evaluation"]), {"net/loss.value", "net/loss.accuracy"})
+        self.assertEqual(
+            set(result["evaluation"]),
+            {f"net/loss.{name}" for name in ("value", "accuracy", "precision", "recall", "f1", "auc")},
+        )
 
     def test_json_keeps_every_digit_and_has_no_nan(self):
         self.write("p.yaml", "format: 1\nnodes: {'a\"b': {type: Constant, value: [0.123456789, .nan, .inf]}}")

@@ -141,10 +141,12 @@ class Targets(LossTest):
         return set(self.result(self.learner(data, kind, units), "--evaluate")["evaluation"])
 
     def test_a_regression_has_no_accuracy(self):
-        for kind in ("squared", "huber", "gradient"):
-            self.assertEqual(self.scores([0, 2, 4, 6], kind), {"net/loss.value"})
-        self.assertEqual(self.scores([0, 0.25, 0.75, 1]), {"net/loss.value"})
-        self.assertEqual(self.scores([[0, 1], [1, 1], [0, 0], [1, 0]], units=2), {"net/loss.value"})
+        errors = {"net/loss.value", "net/loss.rmse", "net/loss.mae", "net/loss.r2"}
+        for kind in ("squared", "huber"):
+            self.assertEqual(self.scores([0, 2, 4, 6], kind), errors)
+        self.assertEqual(self.scores([0, 2, 4, 6], "gradient"), {"net/loss.value"})
+        self.assertEqual(self.scores([0, 0.25, 0.75, 1]), errors)
+        self.assertEqual(self.scores([[0, 1], [1, 1], [0, 0], [1, 0]], units=2), errors)
 
     def test_classes_have_one_under_any_kind(self):
         self.assertIn("net/loss.accuracy", self.scores([0, 1, 1, 0]))

@@ -106,6 +106,16 @@ class Ranks(ProgramTest):
     def test_one_rank_sums_through_nccl(self):
         self.check_networks((1,), GRAPH)
 
+    def test_they_stop_early_where_one_process_does(self):
+        words = self.project("dense"), *CPU, *self.watched("dense")[:2], "--set=data.validation=0.3", "--set=steps=900"
+        start = self.result(*words, "--steps", 0)
+        words += "--set=net.rate=0.02", "--validate-every=3", "--patience=3"
+        alone, done = self.result(*words), self.on_ranks(2, "run", *words, "--json")
+        self.assertTrue(alone["stopped_early"])
+        for key in "steps", "validation_step":
+            self.assertEqual(json.loads(done.stdout)[key], alone[key])
+        self.assert_same_change(done, alone, start)
+
     def test_a_checkpoint_resumes_on_another_number_of_ranks(self):
         for name in ("dense", "recurrent", "equations"):
             with self.subTest(name):

@@ -64,15 +64,18 @@ class Sweep(ProgramTest):
 
     def test_settings_are_ranked_by_their_mean_with_its_spread(self):
         words = XOR, *CPU, "--vary", "net.rate=0.0001,0.05,0.003", "--repeats", 3, "--steps", 200, "--evaluate"
-        shown = self.succeed("sweep", *words, "-o", "out").stdout
-        self.assertRegex(shown, r"rank +net.rate +test net/loss.value +deviation.*\n *1 +0.05 .*\n *2 +0.003 ")
+        done = self.succeed("sweep", *words, "-o", "out")
+        self.assertIn("too few rows to spare some for validation", done.stderr)
+        self.assertRegex(done.stdout, r"rank +net.rate +net/loss.value +deviation.*\n *1 +0.05 .*\n *2 +0.003 ")
         losses = [member["evaluation"]["net/loss.value"] for member in self.members(*words)]
+        metrics = [float(row["net/loss.value"]) for row in self.table("out/results.csv")][3:6]
         best = self.table("out/ranking.csv")[0]
         self.assertAlmostEqual(float(best["test net/loss.value"]), statistics.mean(losses[3:6]))
-        self.assertAlmostEqual(float(best["deviation"]), statistics.stdev(losses[3:6]))
+        self.assertAlmostEqual(float(best["net/loss.value"]), statistics.mean(metrics))
+        self.assertAlmostEqual(float(best["deviation"]), statistics.stdev(metrics))
         self.assertEqual([row["seed"] for row in self.table("out/results.csv")], ["1", "2", "3"] * 3)
         kept = self.result("out/best.yaml", *CPU, "--steps", 0, "--evaluate")
-        self.assertEqual(kept["evaluation"]["net/loss.value"], min(losses[3:6]))
+        self.assertEqual(kept["evaluation"]["net/loss.value"], losses[3 + metrics.index(min(metrics))])
         self.assertRegex(self.succeed("sweep", *words, "--goal", "max").stdout, r"\n *1 +0.0001 ")
 
     def test_random_draws_fill_their_ranges_and_repeat(self):

@@ -307,7 +307,8 @@ class Checks:
     def test_rows_without_a_target_do_not_dilute_the_loss(self):
         layers = OUT.replace("units: 1", "units: 1, initializer: zeros")
         self.project(dataset("test_file: t.csv, missing: mean"), network(layers), table="x,y\n1,2\n0,2\n1,NA\n0,NA\n")
-        self.assertEqual(self.go(0, evaluate=True).scores, {"net/loss.value": 4})
+        expected = {"net/loss.value": 4, "net/loss.rmse": 2, "net/loss.mae": 2, "net/loss.r2": 0}
+        self.assertEqual(self.go(0, evaluate=True).scores, expected)
         self.assertEqual(self.block("net/loss.value"), 4)
 
     def test_missing_values_are_filled_from_training_rows(self):

@@ -59,9 +59,9 @@ TEST(Evaluation, CountsEachRowOnceAtAnyBatch) {
   const std::vector<Score> whole = simulate(classifier("batch: 5"))->evaluate();
   for (const char* batch : {"batch: 1", "batch: 3", "batch: 8"}) {
     const std::vector<Score> scores = simulate(classifier(batch))->evaluate();
-    ASSERT_EQ(scores.size(), 2);
+    ASSERT_EQ(scores.size(), 6);
     EXPECT_NEAR(scores[0].value, whole[0].value, 1e-6);
-    EXPECT_EQ(scores[1].value, whole[1].value);
+    for (std::size_t index = 1; index < scores.size(); ++index) EXPECT_EQ(scores[index].value, whole[index].value);
   }
 }
 

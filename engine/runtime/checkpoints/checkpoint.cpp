@@ -10,6 +10,7 @@
 namespace ganglion {
 namespace {
 
+constexpr std::string_view other_prefix = "ganglion.other/";
 constexpr const char* load_instead = "to take only its weights, load it instead of resuming";
 
 template <class Action>
@@ -140,7 +141,7 @@ std::set<std::string> Checkpoint::restore(Simulation& simulation) const {
     if (block.is_carried() && !upgraded.contains(block.address)) require_fit(model, block.address);
   }
   for (const auto& [name, values] : file_.tensors) {
-    if (record().outputs.contains(name) || used.contains(name)) continue;
+    if (record().outputs.contains(name) || used.contains(name) || name.starts_with(other_prefix)) continue;
     if (!model.block_ids.contains(name))
       refuse("{}: the project has no '{}', so it has changed too much to resume; {}", path_.string(), name,
              load_instead);
@@ -159,8 +160,20 @@ std::set<std::string> Checkpoint::restore(Simulation& simulation) const {
   return restored;
 }
 
-TensorFile checkpoint_of(Simulation& simulation, RunRecord record) {
+std::map<std::string, Array> Checkpoint::other_weights(bool own) const {
+  std::map<std::string, Array> weights;
+  for (const std::string& name : record().weights) {
+    const auto other = file_.tensors.find(std::string(other_prefix) + name);
+    if (other != file_.tensors.end() && file_.tensors.contains(name))
+      weights.emplace(name, own ? file_.tensors.at(name) : other->second);
+  }
+  return weights;
+}
+
+TensorFile checkpoint_of(Simulation& simulation, RunRecord record, std::map<std::string, Array> other_weights) {
   TensorFile file;
+  for (auto& [address, values] : other_weights)
+    file.tensors.emplace(std::string(other_prefix) + address, std::move(values));
   for (const Block& block : simulation.model().blocks) {
     if (block.gives_meaning) record.outputs.insert(block.address);
     if (block.role == Role::weight) record.weights.insert(block.address);

@@ -36,6 +36,9 @@ class Checkpoint {
   // Restores every block and the step. Returns the blocks' addresses.
   std::set<std::string> restore(Simulation& simulation) const;
 
+  // The second set of weights of a run that chooses its best, or with `own` the values of those in the first set.
+  std::map<std::string, Array> other_weights(bool own = false) const;
+
  private:
   std::vector<std::string> loaded_names() const;
   std::map<std::string, Array> upgraded_blocks(const Model& model, std::set<std::string>& used) const;
@@ -49,7 +52,7 @@ class Checkpoint {
 };
 
 // The simulation's weights and state, and the record's outputs. It fills in what the simulation tells of the record.
-TensorFile checkpoint_of(Simulation& simulation, RunRecord record);
+TensorFile checkpoint_of(Simulation& simulation, RunRecord record, std::map<std::string, Array> other_weights = {});
 
 // The file that the project's `weights` names, if any.
 std::optional<Checkpoint> project_weights(const Project& project, const Model& model);

@@ -48,19 +48,21 @@ std::string json_text(const json& value) { return value.dump(-1, ' ', false, jso
 Metadata to_metadata(const RunRecord& record) {
   Metadata recipes;
   for (const auto& [dataset, recipe] : record.recipes) recipes[dataset] = to_json_text(recipe);
-  return {{prefix + "format", std::to_string(record.format)},
-          {prefix + "steps", std::to_string(record.steps)},
-          {prefix + "seed", std::to_string(record.seed)},
-          {prefix + "lengthened", json_text(record.is_lengthened)},
-          {prefix + "weights", json_text(record.weights)},
-          {prefix + "outputs", json_text(record.outputs)},
-          // As the header will store it, which its checksum must match.
-          {prefix + "project", json::parse(json_text(record.project)).get<std::string>()},
-          {prefix + "data", json_text(recipes)},
-          {prefix + "files", json_text(record.files)},
-          {prefix + "trained_rows", json_text(record.trained_rows)},
-          {prefix + "untrained", json_text(record.untrained)},
-          {prefix + "doubts", json_text(record.doubts)}};
+  Metadata metadata{{prefix + "format", std::to_string(record.format)},
+                    {prefix + "steps", std::to_string(record.steps)},
+                    {prefix + "seed", std::to_string(record.seed)},
+                    {prefix + "lengthened", json_text(record.is_lengthened)},
+                    {prefix + "weights", json_text(record.weights)},
+                    {prefix + "outputs", json_text(record.outputs)},
+                    // As the header will store it, which its checksum must match.
+                    {prefix + "project", json::parse(json_text(record.project)).get<std::string>()},
+                    {prefix + "data", json_text(recipes)},
+                    {prefix + "files", json_text(record.files)},
+                    {prefix + "trained_rows", json_text(record.trained_rows)},
+                    {prefix + "untrained", json_text(record.untrained)},
+                    {prefix + "doubts", json_text(record.doubts)}};
+  if (!record.validation.empty()) metadata[prefix + "validation"] = record.validation;
+  return metadata;
 }
 
 void require_known_format(const Metadata& metadata) {
@@ -89,6 +91,7 @@ std::optional<RunRecord> parse_run_record(const Metadata& metadata) {
   read_json(metadata, "trained_rows", record.trained_rows);
   read_json(metadata, "untrained", record.untrained);
   read_json(metadata, "doubts", record.doubts);
+  if (metadata.contains(prefix + "validation")) record.validation = text_at(metadata, "validation");
   if (std::ranges::count(record.trained_rows, 0, &TrainedRows::sampling) > 0) refuse_as_damaged("trained_rows");
   return record;
 }

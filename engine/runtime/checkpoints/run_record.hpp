@@ -24,6 +24,7 @@ struct RunRecord {
   std::vector<TrainedRows> trained_rows;
   std::vector<std::string> untrained;  // weights that a partial load left at their first values
   Doubts doubts;
+  std::string validation;  // see SavedValidation; empty unless the run chooses its best weights
 };
 
 Metadata to_metadata(const RunRecord& record);

@@ -47,7 +47,10 @@ class Preparer {
                        .dropped_from_test = sets.test.dropped_rows};
     if (builder_.query() != nullptr) answer_query(std::move(sets.training.file_names));
     sets = {};  // or the whole file would stay beside its parts
-    if (builder_.query() == nullptr && properties_.has("held_out")) hold_out();
+    if (builder_.query() == nullptr && properties_.has("held_out"))
+      data_.selection.held_out = data_.test.emplace(set_aside("held_out", 0)).samples;
+    if (builder_.query() == nullptr && properties_.has("validation"))
+      data_.selection.for_validation = data_.validation.emplace(set_aside("validation", 1)).samples;
     preprocess(builder_, data_);
     if (builder_.query() == nullptr && !properties_.has("random_rows")) defer_hashes();
     return std::move(data_);
@@ -113,25 +116,24 @@ class Preparer {
     return part;
   }
 
-  void hold_out() {
+  // Takes this property's share of all samples out of the training rows. Each `draw` has its own lots.
+  DataPart set_aside(const char* property, int draw) {
     const DataPart all = data_.training;
     const std::int64_t held = std::max<std::int64_t>(
-        1, std::llround(properties_.precise_number("held_out") * static_cast<double>(all.samples)));
+        1, std::llround(properties_.precise_number(property) * static_cast<double>(data_.selection.samples)));
     if (held >= all.samples)
-      builder_.refuse_property("held_out", fmt::format("holding out {} of {} leaves none to learn from", held,
-                                                       counted(all.samples, "sample")));
-    data_.selection.held_out = held;
+      builder_.refuse_property(property, fmt::format("holding out {} of {} leaves none to learn from", held,
+                                                     counted(all.samples, "sample")));
     data_.selection.holds_out_the_last =
         has_windows_ || !properties_.boolean("shuffle") || all.features.values.is_mapped;
     if (data_.selection.holds_out_the_last) {
       data_.training = stretch(all, 0, all.samples - held);
-      data_.test = stretch(all, all.samples - held, held);
-      return;
+      return stretch(all, all.samples - held, held);
     }
     // Each row draws its lot by its number alone. With another seed, or with rows added, weights would otherwise be
     // tested on rows that they were trained on.
     std::vector<std::pair<kernels::Word, int>> lots(all.samples);
-    for (int row = 0; row < all.samples; ++row) lots[row] = {kernels::random_bits(0, 0, row).x, row};
+    for (int row = 0; row < all.samples; ++row) lots[row] = {kernels::random_bits(0, draw, row).x, row};
     std::ranges::nth_element(lots, lots.begin() + held);
     std::vector<bool> is_held(all.samples);
     for (const auto& [lot, row] : std::span(lots).first(held)) is_held[row] = true;
@@ -141,10 +143,13 @@ class Preparer {
                       wanted ? held : all.samples - held};
     };
     data_.training = part(false);
-    data_.test = part(true);
+    return part(true);
   }
 
   void defer_hashes() {
+    if (data_.validation)
+      data_.validation_hashes =
+          std::async(std::launch::deferred, hash_samples, *data_.validation, length_, data_.stride);
     data_.row_hashes = std::async(
         std::launch::deferred, [training = data_.training, test = data_.test, length = length_, stride = data_.stride] {
           return RowHashes{hash_samples(training, length, stride),

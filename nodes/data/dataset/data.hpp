@@ -24,6 +24,7 @@ struct RowSelection {
   std::vector<std::int64_t> dropped;
   std::vector<std::int64_t> dropped_from_test;
   std::int64_t held_out = 0;
+  std::int64_t for_validation = 0;
   bool holds_out_the_last = false;
 };
 
@@ -31,6 +32,7 @@ struct Data {
   DataRecipe recipe;
   DataPart training;
   std::optional<DataPart> test;
+  std::optional<DataPart> validation;
   Shape sample_shape;
   int stride = 1;
   RowSelection selection;
@@ -43,6 +45,7 @@ struct Data {
   // Each is computed when it is first asked for, and is not valid if it cannot be.
   std::shared_future<ValueRange> feature_range;  // before scaling
   std::shared_future<RowHashes> row_hashes;
+  std::shared_future<std::vector<std::uint64_t>> validation_hashes;
   RowNames row_names;                                         // of a query
   std::vector<std::pair<std::string, std::string>> warnings;  // a property and the cause
 };

@@ -1,4 +1,5 @@
 #include "engine/model/node_builder.hpp"
+#include "engine/runtime/validation_rows.hpp"
 #include "nodes/data/dataset/data.hpp"
 #include "nodes/data/dataset/pairing.hpp"
 #include "tasks/data/batch.hpp"
@@ -47,6 +48,15 @@ class PartBuilder {
       return Array::zeros(ElementType::f32, shape);
     };
     part.offset = builder_.add_constant(prefix + "offset", statistics.offset);
+  }
+
+  // The same task, with the validation rows for its test rows.
+  tasks::NextBatch on_validation_rows(tasks::NextBatch task) {
+    const DataPart& rows = *data_->validation;
+    task.test_samples = static_cast<int>(rows.samples);
+    task.parts[0].test = add_rows("all_validation_features", rows.features, task.parts[0].output);
+    if (rows.targets) task.parts[1].test = add_rows("all_validation_targets", *rows.targets, task.parts[1].output);
+    return task;
   }
 
  private:
@@ -115,7 +125,11 @@ void build_dataset(NodeBuilder& builder) {
   }
   task.position = builder.add_counter("position");
   if (properties.boolean("shuffle")) task.shuffle_key = add_shuffle_key(builder);
-  builder.add_task("next_batch", Stage::forward, task);
+  if (!data->validation) return builder.add_task("next_batch", Stage::forward, task);
+  builder.add_task("next_batch", Stage::forward,
+                   ValidatedBatch{std::bind_front(&tasks::NextBatch::execute, task),
+                                  std::bind_front(&tasks::NextBatch::execute, parts.on_validation_rows(task)),
+                                  data->validation->samples, validation_hashes_of(*builder.built().source)});
 }
 
 }  // namespace

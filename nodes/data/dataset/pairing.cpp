@@ -65,6 +65,8 @@ std::string why_unpaired(const Model& model, NodeId first, NodeId second) {
   if (differ_in("batch")) return "their batches differ; give both the same 'batch'";
   if (differ_in("shuffle")) return "only one is shuffled; give both the same 'shuffle'";
   if (one.held_out != other.held_out) return "they hold out different rows; give both the same 'held_out'";
+  if (one.for_validation != other.for_validation)
+    return "they validate on different rows; give both the same 'validation'";
   if (one.holds_out_the_last != other.holds_out_the_last) {
     return "'held_out' takes the last rows of the one that has a window or is read as the run goes, and random rows "
            "of the other; give both 'shuffle: false', or let one Dataset read both";
@@ -80,6 +82,16 @@ void register_dataset(DataSource& source, std::shared_ptr<const Data> data) {
   source.dataset = std::make_shared<LoadedDataset>();
   if (data->row_hashes.valid()) source.row_hashes = [dataset = source.dataset] { return hashes_of(dataset); };
   source.dataset->data = std::move(data);
+}
+
+std::function<std::shared_ptr<const RowHashes>()> validation_hashes_of(const DataSource& source) {
+  if (!source.row_hashes) return nullptr;
+  return [dataset = source.dataset] {
+    RowHashes hashes{hashes_of(dataset)->training, dataset->data->validation_hashes.get()};
+    if (!dataset->paired.empty()) std::ranges::fill(hashes.test, 0);
+    for (const auto& [address, data] : dataset->paired) combine_each(hashes.test, data->validation_hashes.get());
+    return std::make_shared<const RowHashes>(std::move(hashes));
+  };
 }
 
 const Data* data_of(const Model& model, NodeId node) {

@@ -18,4 +18,7 @@ BlockRef add_shuffle_key(NodeBuilder& builder);
 // For a loss, once every node is built. Throws an InputError if its Datasets of equal length would drift apart.
 void pair_datasets(NodeBuilder& loss);
 
+// As the source's row_hashes, with the validation rows in the place of the test rows.
+std::function<std::shared_ptr<const RowHashes>()> validation_hashes_of(const DataSource& source);
+
 }  // namespace ganglion::nodes

@@ -11,7 +11,7 @@
 namespace ganglion::nodes {
 namespace {
 
-// The training rows, and then the test rows if there are any.
+// The training rows, and then any test and validation rows.
 using Parts = std::vector<Samples*>;
 
 ValueRange range_over(const std::vector<Samples>& parts) {
@@ -61,7 +61,8 @@ class Preprocessor {
  public:
   Preprocessor(const NodeBuilder& builder, Data& data)
       : builder_(builder), properties_(builder.properties()), data_(data), is_query_(builder.query() != nullptr) {
-    for (DataPart* part : {&data.training, data.test ? &*data.test : nullptr}) {
+    for (DataPart* part :
+         {&data.training, data.test ? &*data.test : nullptr, data.validation ? &*data.validation : nullptr}) {
       if (part != nullptr) features_.push_back(&part->features);
       if (part != nullptr && part->targets) targets_.push_back(&*part->targets);
     }
