@@ -23,6 +23,8 @@ int lanes_across(int columns) {
 
 int band_for(int rows, int columns, bool may_convolve, const Target& target) {
   if (!target.has_blas) return band_on_cpu(rows, columns, may_convolve);
+  if (rows < least_rows_for_bands && !may_convolve)
+    return std::max(static_cast<int>(std::bit_ceil<unsigned>(rows)), kernels::block_threads / lanes_of_whole_columns);
   constexpr int most_values = 8192;  // 32 by 32 results for each warp
   const int width = 4 * lanes_across(columns);
   const int least = std::max(4 * kernels::block_threads / width, may_convolve ? 32 : 1);
@@ -32,15 +34,18 @@ int band_for(int rows, int columns, bool may_convolve, const Target& target) {
   return band;
 }
 
+bool sums_whole_columns(const Command& command) {
+  return command.band_sum() != nullptr && command.band_sum()->band >= command.rows;
+}
+
 bool holds_rows_in_registers(const Command& command) {
   // Fewer rows gain more from sharing a job with thin products and losses.
-  constexpr int least_rows = 512;
   constexpr std::int64_t least_values = 1 << 16;
   constexpr int widest = 1024;
   const Launch* launch = command.launch();
-  return launch != nullptr && launch->kernel->by_row && launch->kernel->is_pointwise && command.rows >= least_rows &&
-         command.work() >= least_values && command.columns > 1 && command.columns <= widest &&
-         std::ranges::all_of(command.operands, [&](const Operand& operand) {
+  return launch != nullptr && launch->kernel->by_row && launch->kernel->is_pointwise &&
+         command.rows >= least_rows_for_bands && command.work() >= least_values && command.columns > 1 &&
+         command.columns <= widest && std::ranges::all_of(command.operands, [&](const Operand& operand) {
            return operand.offset() == 0 && (operand.width == command.columns || operand.width == 1);
          });
 }

@@ -12,6 +12,11 @@ int lanes_across(int columns);
 // The rows of a band. One that `may_convolve` is also the tile of a product.
 int band_for(int rows, int columns, bool may_convolve, const Target& target);
 
+// A batch below this many rows is one band on a GPU, and each thread block takes only a few of its columns.
+constexpr int least_rows_for_bands = 512;
+constexpr int lanes_of_whole_columns = 2;
+bool sums_whole_columns(const Command& command);
+
 // Whether a GPU keeps each row of this row kernel in the registers of one warp.
 bool holds_rows_in_registers(const Command& command);
 

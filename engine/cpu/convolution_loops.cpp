@@ -61,8 +61,14 @@ float* at_least_of(std::vector<float>& values, std::size_t count) {
 // The last vector overlaps the one before, since a call of memcpy takes longer than a short run.
 GANGLION_INLINE void copy_run(float* to, const float* from, int count) {
   if (count >= 8) {
-    for (int i = 0; i + 8 < count; i += 8) std::memcpy(to + i, from + i, 8 * sizeof(float));
-    std::memcpy(to + count - 8, from + count - 8, 8 * sizeof(float));
+    Floats<8>::Vector values;
+    for (int first = 0; first + 8 < count; first += 8) {
+      Floats<8>::load(values, from + first);
+      asm("" ::: "memory");  // or GCC turns the loop into that call
+      Floats<8>::store(to + first, values);
+    }
+    Floats<8>::load(values, from + count - 8);
+    Floats<8>::store(to + count - 8, values);
   } else if (count >= 4) {
     std::memcpy(to, from, 4 * sizeof(float));
     std::memcpy(to + count - 4, from + count - 4, 4 * sizeof(float));
@@ -178,10 +184,15 @@ GANGLION_INLINE void multiply_patches(ConvolutionRoom& room, const PatchSource& 
            (taps + rest[count].count) * source.channels <= deepest_patch)
       taps += rest[count++].count;
     const int depth = taps * source.channels;
-    float* patches = at_least_of(room.patches, static_cast<std::size_t>(rows) * depth);
-    gather_patches(source, room.corners, rest.first(count), depth, patches);
-    multiply({patches, depth}, {weights + std::ptrdiff_t{rest[0].tap} * source.channels * columns, columns}, results,
-             stride, {rows, columns, depth}, adds);
+    // A narrow product reads each patch only once or twice, so a few at a time stay in the first cache.
+    const int together = columns < 64 ? std::max(24, 6144 / depth / 12 * 12) : rows;
+    float* patches = at_least_of(room.patches, static_cast<std::size_t>(together) * depth);
+    for (int first = 0; first < rows; first += together) {
+      const int some = std::min(together, rows - first);
+      gather_patches(source, std::span(room.corners).subspan(first, some), rest.first(count), depth, patches);
+      multiply({patches, depth}, {weights + std::ptrdiff_t{rest[0].tap} * source.channels * columns, columns},
+               results + std::ptrdiff_t{first} * stride, stride, {some, columns, depth}, adds);
+    }
     rest = rest.subspan(count);
   }
 }

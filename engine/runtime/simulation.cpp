@@ -6,6 +6,7 @@
 #include "engine/compiler/passes/tall_batches.hpp"
 #include "engine/ir/scheduler.hpp"
 #include "engine/runtime/devices/one_off.hpp"
+#include "engine/runtime/devices/recording.hpp"
 
 namespace ganglion {
 
@@ -117,7 +118,7 @@ void Simulation::observe(const std::vector<std::string>& observed, const std::ve
 
 void Simulation::plan_for(const std::vector<std::string>& observed, const std::vector<Tracked>& tracked) {
   const bool is_resident = backend_.executor == ExecutorKind::resident;
-  Program program = record_step(model_, Purpose::run, is_resident ? Convolvers::none : backend_.convolvers());
+  Program program = is_resident ? record_step(model_, Purpose::run) : record_for(backend_, model_, Purpose::run);
   readable_.clear();
   for (const Block& block : model_.blocks) {
     readable_.push_back(block.is_carried() || block.role == Role::constant ||

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/compiler/passes/adaptation.hpp"
-#include "engine/ir/scheduler.hpp"
+#include "engine/runtime/devices/recording.hpp"
 
 namespace ganglion {
 
@@ -18,7 +18,7 @@ TestPass::TestPass(const Model& model, const Backend& backend, Memory& memory, c
   // Each batch's figures are read back, so a loop on the chip would gain nothing.
   Target target = backend.target(model.graph.precision);
   target.resident_threads = 0;
-  Program program = record_step(model, Purpose::evaluation, backend.convolvers());
+  Program program = record_for(backend, model, Purpose::evaluation);
   adapt_to_device(program, blocks_, passes, target);
   plan_ = make_plan(std::move(program), blocks_, kept, passes, target);
   executor_ =

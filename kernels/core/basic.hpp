@@ -66,7 +66,7 @@ struct AddProduct {
     result.add(row, column, b ? a(row, column) * b(row, column) : a(row, column));
   }
 };
-GANGLION_KERNEL(AddProduct)
+GANGLION_KERNEL(AddProduct, AllowsBf16)
 
 // A matrix product at batch 1. Each launched row is one value of the result.
 struct VectorProduct {

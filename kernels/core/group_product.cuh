@@ -66,7 +66,7 @@ struct GroupProduct {
     if (rank() >= spans * Slices) return;
     receive_factors(step);
     __syncthreads();
-#pragma unroll 1
+#pragma unroll(Down* Depth <= 256 ? 2 : 1)
     for (int eight = 0; eight < Eights; ++eight) {
       // Two chains for each result, since a tensor core's sum takes long to come back.
       float sums[Down][2][4] = {};
@@ -159,6 +159,11 @@ struct GroupProduct {
       const Word empty = stamp(0, place(i) == nullptr ? step : step + 1);
       letters[i] = {empty, empty, empty, empty};
     }
+#ifdef FIRST
+    if constexpr (!InCluster && Count > 1) {
+      while (!is_current(letters[0], step)) ask(place(0), letters[0]);
+    }
+#endif
     for (bool is_missing = true; is_missing;) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) {

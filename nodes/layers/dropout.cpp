@@ -1,6 +1,8 @@
 #include "engine/model/node_builder.hpp"
+#include "kernels/core/basic.hpp"
 #include "nodes/layers/layer.hpp"
 #include "tasks/data/random.hpp"
+#include "tasks/launch.hpp"
 #include "tasks/math/join.hpp"
 
 namespace ganglion::nodes {
@@ -12,6 +14,16 @@ void build_dropout(NodeBuilder& builder) {
   const BlockRef mask = builder.add_block("mask", Role::scratch, input.value.shape());
   const tasks::RandomStream stream{builder.add_random_key("key"), builder.add_counter("runs"),
                                    builder.noise_offset(mask)};
+  // As a type's constant it is often 0. A window's checkpoints hold the mask all the same.
+  if (builder.properties().number("rate") == 0 && !builder.learns_through_time()) {
+    builder.add_task("forward", Stage::forward, [=](Commands& commands) {
+      commands.copy(input.value, output.value, mask.rows(), mask.columns());
+    });
+    if (input.delta)
+      builder.add_task("backward", Stage::backward,
+                       tasks::launch(kernels::AddProduct{.a = output.delta, .result = input.delta}, mask));
+    return;
+  }
   builder.add_task("forward", Stage::forward,
                    tasks::DropoutForward{stream, input.value, mask, output.value, builder.properties().number("rate")});
   builder.add_task("backward", Stage::backward,

@@ -1,4 +1,5 @@
 #include "tasks/math/join.hpp"
+#include "kernels/core/basic.hpp"
 
 namespace ganglion::tasks {
 
@@ -13,6 +14,10 @@ void CombineBackward::execute(Commands& commands) const {
   for (const bool is_right : {false, true}) {
     const Flow& operand = is_right ? right : left;
     if (!operand.delta) continue;
+    if (!needs_values && (operation == kernels::Operation::add || !is_right)) {
+      commands.launch(kernels::AddProduct{.a = output_delta, .result = operand.delta}, output_delta);
+      continue;
+    }
     commands.launch(kernels::CombineBackward{.operand = needs_values ? operand.value : output_delta,
                                              .other = !needs_values ? output_delta
                                                       : is_right    ? left.value

@@ -72,7 +72,7 @@ std::vector<Trial> large_networks() {
       residual_network("wide_residual", 41, "[2, 24, 23]", 72),
       on_images("depthwise", 23, "[3, 19, 14]",
                 "a: {type: Convolution, filters: 35, size: 2, activation: tanh, inputs: data},"
-                "b: {type: Convolution, filters: 35, groups: 35, size: 5, padding: 2, inputs: a},"
+                "b: {type: Convolution, filters: 35, groups: 35, size: 5, padding: 2, activation: tanh, inputs: a},"
                 "c: {type: Convolution, filters: 136, size: 1, use_bias: false, inputs: b},"
                 "d: {type: BatchNorm, activation: gelu, inputs: c},"
                 "last: {type: Convolution, filters: 136, groups: 136, size: 3, stride: 2, padding: 1, inputs: d}"),
@@ -84,6 +84,15 @@ std::vector<Trial> large_networks() {
           "c: {type: Expression, formula: 'x * sigmoid(x)', inputs: b},"
           "d: {type: Pooling, kind: average, size: 3, stride: 2, padding: 1, inputs: c},"
           "e: {type: Dropout, rate: 0.2, inputs: d}, last: {type: Convolution, filters: 20, size: 3, inputs: e}"),
+      {{.name = "table",
+        .nodes = "a: {type: Dense, units: 70, use_bias: false, inputs: data}, b: {type: BatchNorm, activation: tanh, "
+                 "inputs: a},"
+                 "c: {type: Dense, units: 300, use_bias: false, inputs: b}, d: {type: BatchNorm, activation: elu, "
+                 "inputs: c},"
+                 "it: {type: LayerNorm, inputs: d}",
+        .network = "rate: 0.002",
+        .has_stem = false},
+       {300, 0}},
       transformer("causal", 13, 200, 3, 192, "causal: true, inputs: wide"),
       transformer("padded", 9, 131, 5, 200, "rotary: true, inputs: {x: wide, length: count}"),
       transformer("odd_heads", 5, 70, 3, 39, "causal: true, inputs: {x: wide, length: count}"),

@@ -31,6 +31,7 @@ void adapt_to_device(Program& program, std::vector<Block>& blocks, const Passes&
     adapt_to_device(body, blocks, passes, target);
     command = resident::with_body(command, std::move(body));
   }
+  forward_copies(program);
   put_channels_last(program, blocks, target);
   sum_in_bands(program, blocks, target);
   if (target.has_blas && target.chip.has_tensor_cores && target.precision == Precision::bf16)

@@ -9,6 +9,9 @@ namespace ganglion {
 // All of the following, for a plan that is not resident. It leaves an unfused program alone.
 void adapt_to_device(Program& program, std::vector<Block>& blocks, const Passes& passes, const Target& target);
 
+// Lets the readers of a large copy read its source.
+void forward_copies(Program& program);
+
 // Gives each Convolve its method and its layouts, and lets the layers around it work in the same layout.
 void put_channels_last(Program& program, std::vector<Block>& blocks, const Target& target);
 

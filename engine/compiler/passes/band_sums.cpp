@@ -34,11 +34,11 @@ class BandSummer {
     int count;
   };
 
-  // On a GPU a short sum shares a phase with the sum of its parts, which is worth more.
+  // A band of whole columns cannot be a convolution's tile.
   bool sums_columns(const Command& command) const {
     if (command.launch() == nullptr || command.launch()->kernel != &kernel_info<kernels::SumChannel>()) return false;
     const kernels::Channels channels = command.launch()->as<kernels::SumChannel>().channels;
-    return channels.inner == 1 && channels.outer >= (target_.has_blas ? 512 : 16);
+    return channels.inner == 1 && channels.outer >= (target_.has_blas && may_convolve_ ? least_rows_for_bands : 16);
   }
 
   // The CPU's own product reads along the rows already.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/compiler/bands.hpp"
+#include "engine/compiler/passes/band_fusion.hpp"
 #include "engine/compiler/passes/passes.hpp"
 #include "engine/compiler/slabs.hpp"
 #include "engine/ir/patterns.hpp"
@@ -60,6 +61,8 @@ struct Dependency {
   bool within_row;
   int slabs = 1;             // on the CPU
   bool within_slot = false;  // of a band's tile
+  Use earlier{};
+  Use later{};
 };
 
 struct Draft {
@@ -124,8 +127,13 @@ class Fuser {
     // With one column an element is a whole row, whichever of the row's values it touches.
     const bool same_element = earlier.operand->offset() == later.operand->offset() ||
                               (first.columns == 1 && first.is_by_element() && second.is_by_element());
-    return {job_of_[earlier.command], own && same_rows && by_element && first.columns == second.columns && same_element,
-            same_rows && (own || first.rows == 1), slabs, own && earlier.operand->layout == later.operand->layout};
+    return {job_of_[earlier.command],
+            own && same_rows && by_element && first.columns == second.columns && same_element,
+            same_rows && (own || first.rows == 1),
+            slabs,
+            own && earlier.operand->layout == later.operand->layout,
+            earlier,
+            later};
   }
 
   // Those in the last phase. The others are met by then anyway.
@@ -216,20 +224,36 @@ class Fuser {
     return command.rows <= few_rows && passes > most_passes;
   }
 
-  // Whether the command and these jobs can be one job of bands. A convolution's tile does not span whole rows.
-  bool fit_in_one_band(const Command& command, const std::set<int>& jobs) const {
-    std::vector<const Command*> all{&command};
+  // Empty unless all of them are jobs of elements or bands, which have room for one more.
+  std::vector<const Command*> commands_for_bands(const std::set<int>& jobs) const {
+    std::vector<const Command*> all;
     for (const int job : jobs) {
-      if (drafts_[job].kind != JobKind::bands && drafts_[job].kind != JobKind::elements) return false;
+      if (drafts_[job].kind != JobKind::bands && drafts_[job].kind != JobKind::elements) return {};
       for (const int index : drafts_[job].commands) all.push_back(&program_[index]);
     }
-    const auto convolutions =
-        std::ranges::count_if(all, [](const Command* each) { return each->convolve() != nullptr; });
-    return all.size() <= longest_job && convolutions <= 1 && command.convolve() == nullptr &&
-           std::ranges::all_of(all, [&](const Command* each) {
-             return each->rows == command.rows && each->columns == command.columns &&
-                    (convolutions == 0 || each->launch() == nullptr || each->is_by_element());
-           });
+    return all.size() < longest_job ? all : std::vector<const Command*>{};
+  }
+
+  bool can_share_bands(const Command& command, const std::set<int>& jobs) const {
+    std::vector<const Command*> all = commands_for_bands(jobs);
+    all.push_back(&command);
+    return all.size() > 1 && fit_in_one_band(all);
+  }
+
+  // A batch norm of a short batch is one job: it sums its columns, finishes the sums and goes on with the elements.
+  bool can_share_columns(const Command& command, const std::vector<Dependency>& waits,
+                         const std::set<int>& jobs) const {
+    const std::vector<const Command*> all = commands_for_bands(jobs);
+    if (is_for_cpu() || jobs.size() != 1 || !owns_whole_columns(all) || own_kind(command) == JobKind::solo)
+      return false;
+    const auto is_local = [&](Use use) {
+      return use.operand != nullptr &&
+             keeps_to_columns(program_[use.command], *use.operand, all[0]->rows, all[0]->columns);
+    };
+    const auto is_own = [](const Operand& operand) { return operand.reach == Reach::own; };
+    return (command.is_by_element() || (std::ranges::all_of(command.operands, is_own) && !command.converts())) &&
+           std::ranges::all_of(waits,
+                               [&](const Dependency& wait) { return is_local(wait.earlier) && is_local(wait.later); });
   }
 
   // A sum that cannot join the maker of its values joins another of their readers, so that they are loaded once.
@@ -238,7 +262,7 @@ class Fuser {
     if (sum.band_sum() == nullptr) return false;
     for (const Use& reader : history_[sum.operands.front().block].readers) {
       const int job = job_of_[reader.command];
-      if (drafts_[job].phase != phase || !fit_in_one_band(sum, {job})) continue;
+      if (drafts_[job].phase != phase || !can_share_bands(sum, {job})) continue;
       drafts_[job].kind = JobKind::bands;
       drafts_[job].commands.push_back(index);
       job_of_.push_back(job);
@@ -264,8 +288,8 @@ class Fuser {
     if (kinds.contains(JobKind::solo)) return std::nullopt;
     if (kinds.contains(JobKind::bands)) {
       const bool fits = (own_kind(command) == JobKind::bands || own_kind(command) == JobKind::elements) &&
-                        std::ranges::all_of(waits, &Dependency::within_slot) && fit_in_one_band(command, jobs);
-      return fits ? std::optional(JobKind::bands) : std::nullopt;
+                        std::ranges::all_of(waits, &Dependency::within_slot) && can_share_bands(command, jobs);
+      return fits || can_share_columns(command, waits, jobs) ? std::optional(JobKind::bands) : std::nullopt;
     }
     const std::size_t products = kinds.count(JobKind::product);
     const bool stays_in_registers = !is_for_cpu() && kinds.count(JobKind::elements) == kinds.size() &&

@@ -1,5 +1,6 @@
 // Jobs in which a thread block takes a band of rows through every command, in registers. It may start with a
-// convolution, normalise its rows, sum its columns, and keep blocks in bf16. See kernels/core/bands.cuh.
+// convolution, normalise its rows, sum its columns and go on with those sums, and keep blocks in bf16. See
+// kernels/core/bands.cuh.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,26 +11,38 @@
 namespace ganglion::cuda {
 namespace {
 
-class BandWriter {
- public:
-  BandWriter(const Job& job, const JobContext& context)
-      : job_(job), context_(context), lanes_(lanes_across(job.columns())), registers_(context) {
+struct BandShape {
+  int lanes;
+  int quads = 1;
+  int rows = 0;
+
+  explicit BandShape(const Job& job) : lanes(lanes_across(job.columns())) {
     for (const Command& command : job.commands) {
-      if (command.convolve() != nullptr) band_ = command.convolve()->band;
-      if (command.band_sum() != nullptr) band_ = command.band_sum()->band;
-      if (command.launch() != nullptr && !command.is_by_element())
-        quads_ = static_cast<int>(ceil_div(job.columns(), 4L * lanes_));
+      if (command.convolve() != nullptr) rows = command.convolve()->band;
+      if (command.band_sum() != nullptr) rows = command.band_sum()->band;
+      if (sums_whole_columns(command)) lanes = lanes_of_whole_columns;
+      if (holds_rows_in_registers(command)) quads = static_cast<int>(ceil_div(job.columns(), 4L * lanes));
     }
-    if (band_ > 0) return;
+    if (rows > 0) return;
     // Several passes keep more loads in flight, once there are thread blocks enough.
     constexpr int enough_blocks = 1024;
-    for (band_ = 4 * lines(); band_ > lines() && thread_blocks() < enough_blocks;) band_ /= 2;
+    for (rows = 4 * lines(); rows > lines() && thread_blocks(job) < enough_blocks;) rows /= 2;
   }
 
-  JobSource write() {
-    Code& code = source_.code;
-    code.alias("Tile", fmt::format("BandTile<{}, {}, {}, {}, {}>", job_.rows(), job_.columns(), band_, lanes_, quads_));
-    code.declare("const Tile", "tile", "{block}");
+  int lines() const { return kernels::block_threads / lanes; }
+  int width() const { return 4 * lanes * quads; }
+  std::int64_t thread_blocks(const Job& job) const {
+    return ceil_div(job.rows(), rows) * ceil_div(job.columns(), width());
+  }
+};
+
+// Writes commands that stay in registers from one to the next.
+class BandWriter {
+ public:
+  BandWriter(const Job& job, BandShape band, const JobContext& context, JobSource& source)
+      : job_(job), band_(band), context_(context), registers_(context), source_(source) {}
+
+  void write() {
     for (const Command& command : job_.commands) {
       if (command.convolve() != nullptr) {
         convolve(command);
@@ -40,17 +53,10 @@ class BandWriter {
       }
     }
     write_passes();
-    code.append(ending_);
-    source_.shape.thread_blocks = thread_blocks();
-    source_.shape.threads = job_.threads;
-    return std::move(source_);
+    source_.code.append(ending_);
   }
 
  private:
-  int lines() const { return kernels::block_threads / lanes_; }
-  int width() const { return 4 * lanes_ * quads_; }
-  std::int64_t thread_blocks() const { return ceil_div(job_.rows(), band_) * ceil_div(job_.columns(), width()); }
-
   void need_shared(int floats) {
     source_.shape.shared_bytes = std::max(source_.shape.shared_bytes, floats * static_cast<int>(sizeof(float)));
   }
@@ -109,7 +115,7 @@ class BandWriter {
     ending_.call(name + ".store", {"tile", "shared", context_.pointer(parts)});
     source_.stored.insert(parts);
     constexpr int warps = kernels::block_threads / kernels::warp_lanes;
-    need_shared(has_moments ? warps * (2 * width() + 1) : warps * width());
+    need_shared(has_moments ? warps * (2 * band_.width() + 1) : warps * band_.width());
   }
 
   void launch(const Command& command) {
@@ -175,9 +181,9 @@ class BandWriter {
     code.append(sums_);
     int loaded = 0;
     for (const HeldOperands::Held& held : registers_.all())
-      loaded += changes_with_row(held.operand) && held.operand.reads() ? quads_ : 0;
+      loaded += changes_with_row(held.operand) && held.operand.reads() ? band_.quads : 0;
     const bool is_long = job_.commands.front().convolve() != nullptr && product_.empty();
-    const int together = std::min(band_ / lines(), loaded > 6 ? 1 : loaded > 3 || is_long ? 2 : 4);
+    const int together = std::min(band_.rows / band_.lines(), loaded > 6 ? 1 : loaded > 3 || is_long ? 2 : 4);
     Code arrays;
     Code loads;
     Code pass;
@@ -200,7 +206,7 @@ class BandWriter {
     }
     pass.append(work_);
     pass.append(stores);
-    code.repeat({.counter = "first", .end = std::to_string(band_ / lines()), .step = together}, [&] {
+    code.repeat({.counter = "first", .end = std::to_string(band_.rows / band_.lines()), .step = together}, [&] {
       code.append(arrays);
       for (const Code* part : {&loads, &pass}) {
         if (part->empty()) continue;
@@ -215,21 +221,69 @@ class BandWriter {
   }
 
   const Job& job_;
+  BandShape band_;
   const JobContext& context_;
-  int lanes_;
-  int quads_ = 1;
-  int band_ = 0;
   HeldOperands registers_;
   std::map<std::string, std::string> value_types_;
   Code product_;
   Code sums_;
   Code work_;
   Code ending_;
-  JobSource source_;
+  JobSource& source_;
 };
+
+bool finishes_columns(const Command& command) {
+  return command.launch() != nullptr && !command.is_by_element() && !holds_rows_in_registers(command);
+}
+
+// A thread takes each of the tile's columns through row kernels that have a row for it.
+void finish_columns(const Job& stage, const JobContext& context, JobSource& source) {
+  Code& code = source.code;
+  code.declare("const int", "column", "tile.first_column() + threadIdx.x");
+  code.if_divergent(fmt::format("threadIdx.x < Tile::width && column < {}", stage.rows()), [&] {
+    for (const Command& command : stage.commands) {
+      const std::string kernel = kernel_expression(command, [&](const Operand& operand) -> ViewSource {
+        if (operand.writes()) source.stored.insert(operand.block);
+        return {context.start(operand), operand.stride(), 1};
+      });
+      code.call(kernel, {"Team::of(LaneTeam{1, 0, 0})", "column", "1"});
+    }
+  });
+}
+
+// Values pass from one stage to the next through device memory.
+std::vector<Job> stages_of_bands(const Job& job) {
+  std::vector<Job> stages;
+  for (const Command& command : job.commands) {
+    if (stages.empty() || finishes_columns(command) != finishes_columns(stages.back().commands.front()))
+      stages.push_back({.kind = job.kind, .unstored = job.unstored});
+    stages.back().commands.push_back(command);
+    for (Job& earlier : std::span(stages).first(stages.size() - 1)) {
+      for (const Operand& operand : command.operands) earlier.unstored.erase(operand.block);
+    }
+  }
+  return stages;
+}
 
 }  // namespace
 
-JobSource band_job_source(const Job& job, const JobContext& context) { return BandWriter(job, context).write(); }
+JobSource band_job_source(const Job& job, const JobContext& context) {
+  const BandShape band(job);
+  JobSource source{.shape = {band.thread_blocks(job), job.threads}};
+  Code& code = source.code;
+  code.alias("Tile",
+             fmt::format("BandTile<{}, {}, {}, {}, {}>", job.rows(), job.columns(), band.rows, band.lanes, band.quads));
+  code.declare("const Tile", "tile", "{block}");
+  const std::vector<Job> stages = stages_of_bands(job);
+  for (const Job& stage : stages) {
+    if (&stage != stages.data()) code.barrier(SyncScope::block);
+    code.scope([&] {
+      finishes_columns(stage.commands.front()) ? finish_columns(stage, context, source)
+                                               : BandWriter(stage, band, context, source).write();
+    });
+  }
+  if (stages.size() > 1) source.passed_between_threads = source.stored;
+  return source;
+}
 
 }  // namespace ganglion::cuda

@@ -127,11 +127,6 @@ Target Backend::target(Precision precision) const {
   return {precision, chip, resident_threads, device_kind == DeviceKind::cuda};
 }
 
-Convolvers Backend::convolvers() const {
-  if (!passes.fuse || !passes.channels_last) return Convolvers::none;
-  return passes.use_cudnn && device->has_cudnn() ? Convolvers::own_and_library : Convolvers::own;
-}
-
 Backend choose_backend(const BackendRequest& request, const Program& program, const Model& model) {
   Backend backend{.passes = request.passes, .members = request.members};
   request.may_assume_gpu ? open_or_assume_gpu(backend) : open_device(request, program, backend);

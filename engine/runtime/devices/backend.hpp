@@ -34,7 +34,6 @@ struct Backend {
   std::shared_ptr<PlanCache> plans;
 
   Target target(Precision precision) const;
-  Convolvers convolvers() const;  // for a plan that is not resident
 };
 
 // Throws an InputError if what was named cannot be had.
