@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "exchange/to_onnx/writer.hpp"
 #include "formats/formula.hpp"
@@ -74,9 +75,13 @@ std::string reduce(It it) {
 }
 
 std::string matmul(It it) {
-  return it.writer.add(
-      "MatMul", {it.as_rows(0),
-                 it.properties().boolean("transpose") ? it.writer.add("Transpose", {it.inputs[1]}) : it.inputs[1]});
+  Shape order(it.input_shapes[1].size());
+  std::iota(order.begin(), order.end(), 0);
+  std::reverse(order.end() - 2, order.end());
+  const std::string right = it.properties().boolean("transpose")
+                                ? it.writer.add("Transpose", {it.inputs[1]}, {{"perm", order}})
+                                : it.inputs[1];
+  return it.writer.add("MatMul", {order.size() > 2 ? it.inputs[0] : it.as_rows(0), right});
 }
 
 std::string distance(It it) {

@@ -41,6 +41,22 @@ STREAMS = [
     (
         [
             "deep: {type: Reshape, shape: [1, 1], inputs: data}",
+            "both: {type: MatMul, inputs: [deep, deep]}",
+            "result: {type: LastStep, inputs: both}",
+        ],
+        [1, 4, 16, 64, 256],
+    ),
+    (
+        [
+            "deep: {type: Reshape, shape: [1, 1], inputs: data}",
+            "both: {type: MatMul, inputs: [data, deep]}",
+            "result: {type: LastStep, inputs: both}",
+        ],
+        [1, 4, 16, 64, 256],
+    ),
+    (
+        [
+            "deep: {type: Reshape, shape: [1, 1], inputs: data}",
             "both: {type: Expression, formula: x + y, inputs: [deep, data]}",
             "result: {type: LastStep, inputs: both}",
         ],

@@ -134,6 +134,19 @@ class Ranks(ProgramTest):
         done = self.on_ranks(2, "run", *words, "--json")
         self.assert_same_change(done, self.result(*words), self.result(*words, "--steps", 0))
 
+    def test_a_product_of_stacks_can_be_split_unless_its_rows_meet(self):
+        layers = "it: {type: Dense, units: 6, activation: tanh, inputs: data},"
+        layers += "a: {type: Reshape, shape: [2, 3], inputs: it},"
+        layers += (
+            "b: {type: MatMul, transpose: true, inputs: [LEFT, a]}, flat: {type: Reshape, shape: [-1], inputs: b},"
+        )
+        layers += "row: {type: Slice, end: 3, inputs: it}, out: {type: Dense, units: 3, inputs: flat}"
+        words = self.project("dense", layers=layers.replace("LEFT", "a")), *CPU, *self.watched("dense")
+        done = self.on_ranks(2, "run", *words, "--json")
+        self.assert_same_change(done, self.result(*words), self.result(*words, "--steps", 0))
+        self.project("dense", layers=layers.replace("LEFT", "row"))
+        self.assertIn("net/b: it mixes the rows of the batch", self.on_ranks(2, "run", *words, status=2).stderr)
+
     def test_what_cannot_be_split_is_named_once(self):
         layers = "it: {type: BatchNorm, inputs: data}, out: {type: Dense, units: 3, inputs: it}"
         told = self.on_ranks(2, "run", self.project("dense", layers=layers), *CPU, status=2).stderr

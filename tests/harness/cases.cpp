@@ -292,6 +292,7 @@ std::vector<Case> all_cases() {
        {add_dense, add_activations, add_joins, add_losses, add_noise, add_optimizers, add_images, add_norms,
         add_sources, add_recurrences, add_windows, add_equations_cases, add_simulator_cases, add_agent_cases})
     add(cases);
+  add_product_cases(cases);
   return cases;
 }
 

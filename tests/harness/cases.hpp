@@ -40,6 +40,7 @@ inline std::ostream& operator<<(std::ostream& stream, const Trial& trial) { retu
 
 void add_agent_cases(std::vector<Case>& cases);
 void add_equations_cases(std::vector<Case>& cases);
+void add_product_cases(std::vector<Case>& cases);
 void add_simulator_cases(std::vector<Case>& cases);
 std::vector<Case> all_cases();
 std::vector<Trial> trials_at(const std::vector<Size>& sizes);
