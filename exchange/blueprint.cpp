@@ -66,6 +66,16 @@ std::string Blueprint::add(const std::string& hint, const std::string& type, con
   return name;
 }
 
+std::string Blueprint::add_reading(const std::string& hint, const std::string& type, const std::vector<Source>& inputs,
+                                   const std::vector<Setting>& settings) {
+  std::string name = add(hint, type, {}, settings);
+  for (const Source& input : inputs) {
+    part(name).inputs.push_back(input.name);
+    part(name).input_samples.push_back(input.sample);
+  }
+  return name;
+}
+
 const yaml::Value* Blueprint::settings_of(const std::string& node, const std::string& type) const {
   const auto place = places_.find(node);
   return place != places_.end() && parts_[place->second].type == type ? &parts_[place->second].settings : nullptr;
@@ -81,13 +91,12 @@ Source Blueprint::reshaped(const Source& source, const Shape& sample) {
 Source Blueprint::formula(const std::string& hint, const std::string& text, const std::vector<Source>& inputs,
                           const Shape& sample) {
   if (text == "x") return inputs[0];
-  std::vector<std::string> wires;
-  std::ranges::transform(inputs, std::back_inserter(wires), &Source::name);
-  return {add(hint, "Expression", wires, {{"formula", text}}), sample};
+  return {add_reading(hint, "Expression", inputs, {{"formula", text}}), sample};
 }
 
 Source Blueprint::activated(const Source& source, const std::string& activation, bool joins_layer, double slope) {
-  static const std::set<std::string> layers{"Dense", "Convolution", "TransposedConvolution", "BatchNorm", "LayerNorm"};
+  static const std::set<std::string> layers{"Dense",   "Convolution", "TransposedConvolution", "BatchNorm", "LayerNorm",
+                                            "RMSNorm", "GroupNorm"};
   if (activation == "identity") return source;
   // A loss may want the logits before a sigmoid.
   const bool has_room = joins_layer && activation != "sigmoid" && places_.contains(source.name) &&
@@ -103,6 +112,9 @@ Source Blueprint::activated(const Source& source, const std::string& activation,
 std::vector<Blueprint::Part> Blueprint::needed_parts() const {
   std::vector<std::string> open{loss_input.name};
   for (const Source& result : results_) open.push_back(result.name);
+  for (const Part& each : parts_) {
+    if (each.type == "Assert") open.push_back(each.name);
+  }
   std::set<std::size_t> places;
   while (!open.empty()) {
     const auto place = places_.find(source_node(open.back()));

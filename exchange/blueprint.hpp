@@ -42,7 +42,8 @@ class Blueprint {
     std::vector<std::string> inputs;
     yaml::Value settings;
     Shape sample;                          // of an Activation
-    std::vector<std::string> input_names;  // of equations
+    std::vector<std::string> input_names;  // of equations, or the ports if one is left out
+    std::vector<Shape> input_samples;      // if it was added with them
   };
 
   Source add_data(const Shape& sample);
@@ -50,11 +51,18 @@ class Blueprint {
   // The name is `hint` if that is free and plain. Returns it.
   std::string add(const std::string& hint, const std::string& type, const std::vector<std::string>& inputs,
                   const std::vector<Setting>& settings = {});
+  std::string add_reading(const std::string& hint, const std::string& type, const std::vector<Source>& inputs,
+                          const std::vector<Setting>& settings = {});
   void set(const std::string& node, const Setting& setting) { part(node).settings.set(setting.key, setting.value); }
   void freeze(const std::string& node) {
     part(node).settings.map_at("tasks", true).set("update", yaml::Value::scalar("false"));
   }
   Part& part(const std::string& node) { return parts_[places_.at(node)]; }
+
+  // Null for a Dataset, or for a wire that names a block.
+  const Part* find(const std::string& node) const {
+    return places_.contains(node) ? &parts_[places_.at(node)] : nullptr;
+  }
 
   // Null unless there is such a node of this type.
   const yaml::Value* settings_of(const std::string& node, const std::string& type) const;
@@ -82,7 +90,7 @@ class Blueprint {
   const std::vector<Source>& results() const { return results_; }
   const std::set<std::string>& warnings() const { return warnings_; }
 
-  // Those that lead to a result or the loss, in their order.
+  // Those that lead to a result, the loss or an Assert, in their order.
   std::vector<Part> needed_parts() const;
 
   // Of those parts, by their addresses in the project.
@@ -91,8 +99,9 @@ class Blueprint {
   bool equals(const Blueprint& other) const;
 
   std::int64_t batch = 1;
-  bool has_sequences = false;  // of any length, so the data alone says how long
-  Source loss_input;           // without a name if there is no loss
+  bool has_sequences = false;      // of any length, so the data alone says how long
+  std::size_t learned_result = 0;  // the one that a loss reads
+  Source loss_input;               // without a name if there is no loss
 
  private:
   std::vector<Source> data_;

@@ -21,10 +21,24 @@ bool is_uniform(const Array& weights) {
   return std::ranges::count(values, values[0]) == std::ssize(values);
 }
 
+// An output layer that holds nothing but the table of an Embedding.
+bool tie_to_embedding(Blueprint& blueprint, const std::string& layer, const std::string& owner) {
+  Blueprint::Part& part = blueprint.part(layer);
+  if (part.type != "Dense" || part.settings.find("activation") != nullptr ||
+      blueprint.part(owner).type != "Embedding" || blueprint.weights_of(owner) != blueprint.weights_of(layer))
+    return false;
+  part.type = "MatMul";
+  part.inputs.push_back(owner + ".weights");
+  part.settings = yaml::Value::map(true);
+  blueprint.set(layer, {"transpose", "true"});
+  blueprint.weights_of(layer).clear();
+  return true;
+}
+
 }  // namespace
 
 Source add_loss_input(Blueprint& blueprint, const std::string& kind) {
-  const Source result = blueprint.results()[0];
+  const Source result = blueprint.results()[blueprint.learned_result];
   std::vector<Blueprint::Part> moves;
   std::string last = result.name;
   while (blueprint.settings_of(last, "Reshape") != nullptr || blueprint.settings_of(last, "Transpose") != nullptr)
@@ -55,6 +69,7 @@ void tie_equal_weights(Blueprint& blueprint) {
     const auto [owner, is_first] = owners.try_emplace(stable_hash(as_text(matrix->second.bytes)), part.name);
     if (is_first) continue;
 
+    if (tie_to_embedding(blueprint, part.name, owner->second)) continue;
     const bool can_share = (part.type == "Dense" || part.type == "Convolution") &&
                            blueprint.part(owner->second).type == part.type &&
                            blueprint.weights_of(owner->second) == own;

@@ -29,7 +29,27 @@ std::set<NodeId> ifs_that_must_run(const Model& model, std::vector<BlockId> bloc
   return ifs;
 }
 
-Array collect(Simulation& simulation, const BlockRef& block, const DataSource& source, const std::set<NodeId>& ifs) {
+// An Assert does not run in a prediction. But where the answer follows from a NaN that one watches, it has the cause.
+struct Guard {
+  BlockRef input;
+  std::string message;
+};
+
+std::vector<Guard> guards_of(const Model& model, const Dependencies& dependencies, std::int64_t batch) {
+  std::vector<Guard> guards;
+  for (const NodeId id : model.running_order()) {
+    const Node& node = model.graph.nodes[id];
+    const std::optional<Assertion>& assertion = model.nodes[id].io.assertion;
+    const std::optional<BlockId> input =
+        assertion && node.properties.has("message") ? wired_block(model, node, 0) : std::nullopt;
+    if (assertion && input && dependencies.blocks.contains(*input) && model.blocks[*input].shape[0] == batch)
+      guards.push_back({model.ref(*input), assertion->message});
+  }
+  return guards;
+}
+
+Array collect(Simulation& simulation, const BlockRef& block, const DataSource& source, const std::set<NodeId>& ifs,
+              const std::vector<Guard>& guards) {
   const Model& model = simulation.model();
   Memory& memory = simulation.memory();
   Shape shape = block.shape();
@@ -40,6 +60,7 @@ Array collect(Simulation& simulation, const BlockRef& block, const DataSource& s
 
   std::vector<BlockRef> wanted{block};
   for (const NodeId id : ifs) wanted.push_back(model.control[id].when);
+  for (const Guard& guard : guards) wanted.push_back(guard.input);
   TestPass pass(model, simulation.backend(), memory, wanted);
   for (std::int64_t step = 0; step < TestPass::steps_for(source); ++step) {
     pass.step();
@@ -48,6 +69,15 @@ Array collect(Simulation& simulation, const BlockRef& block, const DataSource& s
       pass.finish();
       refuse("{} gets no prediction, since the signal of the If '{}' is not raised there",
              row_text(*source.row_names, step), model.graph.nodes[id].address);
+    }
+    for (const Guard& guard : guards) {
+      const Array watched = memory.read(guard.input.id());
+      const std::span<const float> values = watched.values<float>();
+      const auto bad = std::ranges::find_if(values, [](float value) { return std::isnan(value); });
+      const std::int64_t row = (bad - values.begin()) / (guard.input.size() / source.batch);
+      if (row >= TestPass::new_samples(source, step)) continue;
+      pass.finish();
+      refuse("{} gets no prediction: {}", row_text(*source.row_names, step * source.batch + row), guard.message);
     }
     memory.read_part(block.id(), 0,
                      all.values<float>().subspan(step * block.size(), TestPass::new_samples(source, step) * width));
@@ -173,7 +203,8 @@ Prediction Predictor::run() {
   const Model& model = simulation.model();
   const DataSource& source = *model.nodes[model.owner_of(dependencies_.inputs.front())].source;
   Prediction prediction{.values = collect(simulation, model.ref(answer_.block), source,
-                                          ifs_that_must_run(model, dependencies_.inputs, answer_.block)),
+                                          ifs_that_must_run(model, dependencies_.inputs, answer_.block),
+                                          guards_of(model, dependencies_, source.batch)),
                         .rows = *source.row_names};
   if (answer_.is_standardized) scale_back(prediction.values, scaling_of(answer_, simulation));
   name_columns(model, answer_, prediction);

@@ -14,7 +14,7 @@ namespace {
 using onnx::Kind;
 using Arguments = const std::array<double, 3>&;
 
-struct Formula {
+struct Arithmetic {
   const char* text;
   std::size_t inputs;
   double (*fold)(Arguments) = nullptr;  // for those that models compute shapes and weights with
@@ -24,7 +24,7 @@ struct Formula {
 double larger(Arguments x) { return std::isnan(x[1]) ? x[1] : std::max(x[0], x[1]); }
 double smaller(Arguments x) { return std::isnan(x[1]) ? x[1] : std::min(x[0], x[1]); }
 
-const std::map<std::string, Formula> formulas{
+const std::map<std::string, Arithmetic> formulas{
     {"Add", {"{0} + {1}", 2, [](Arguments x) { return x[0] + x[1]; }}},
     {"Sub", {"{0} - {1}", 2, [](Arguments x) { return x[0] - x[1]; }}},
     {"Mul", {"{0} * {1}", 2, [](Arguments x) { return x[0] * x[1]; }}},
@@ -61,7 +61,7 @@ const std::map<std::string, Formula> formulas{
     {"PRelu", {"where({0} < 0, {1} * {0}, {0})", 2}}};
 
 // A double holds the result of one operation closely enough that rounding it gives what the model's type would.
-Value fold(const std::string& name, const Formula& formula, std::vector<Value> values) {
+Value fold(const std::string& name, const Arithmetic& formula, std::vector<Value> values) {
   const Shape shape = broadcast_shape(values);
   const Value like =
       formula.gives_truth ? Value{.kind = Kind::truth, .type = ElementType::u8} : values[values.size() == 3 ? 1 : 0];
@@ -84,7 +84,7 @@ Value fold(const std::string& name, const Formula& formula, std::vector<Value> v
 }
 
 Value apply(Blueprint& blueprint, const std::string& name, const std::vector<Value>& values) {
-  const Formula& formula = formulas.at(name);
+  const Arithmetic& formula = formulas.at(name);
   if (values.size() != formula.inputs) refuse("it takes {} inputs, not {}", formula.inputs, values.size());
   const auto is_constant = [](const Value& value) { return value.constant != nullptr; };
   if (formula.fold != nullptr && std::ranges::all_of(values, is_constant)) return fold(name, formula, values);

@@ -49,18 +49,22 @@ std::vector<double> without_infinities(const Value& constant, std::string& term)
   return values;
 }
 
-// It learns only if it was trained.
-Source as_parameter(Blueprint& blueprint, const Value& constant, const Shape& sample, std::string& term) {
+Source as_parameter(Blueprint& blueprint, Value constant, const Shape& sample, std::string& term) {
+  constant.constant = std::make_shared<const std::vector<double>>(without_infinities(constant, term));
+  return stored(blueprint, constant, sample);
+}
+
+}  // namespace
+
+Source stored(Blueprint& blueprint, const Value& constant, const Shape& sample) {
   Shape shape = sample;
   shape.insert(shape.begin(), 1);
   const std::string node = blueprint.add(constant.initializer.empty() ? "constant" : constant.initializer, "Parameter",
                                          {}, {{"shape", shape}});
-  blueprint.give(node, "values", shape, without_infinities(constant, term));
+  blueprint.give(node, "values", shape, *constant.constant);
   if (constant.initializer.empty()) blueprint.freeze(node);
   return {node, sample};
 }
-
-}  // namespace
 
 Value for_one_sample(Blueprint& blueprint, const Value& constant, const Value& wire) {
   const int axis = wire.batch_axis;

@@ -204,34 +204,6 @@ Value global_pooling(Op op, const std::string& kind) {
   return images.add("pool", "Pooling", {{"kind", kind}, {"global", "true"}}, {images.channels(), 1, 1});
 }
 
-// Zeros around an image are a frozen convolution that copies each channel.
-Value pad(Op op) {
-  if (op.has_input(3)) refuse("Ganglion has no counterpart of its 'axes'");
-  const Shape pads = op.listed(1, "pads").value_or(Shape{});
-  if (pads == Shape(pads.size())) return op.input(0);
-  Images images(op);
-  const int rank = images.axes() + 2;
-  const double filler =
-      op.has_input(2) && op.constant(2).size() > 0 ? op.constant(2).constant->front() : op.number("value", 0);
-  if (op.text("mode", "constant") != "constant" || filler != 0 || std::ssize(pads) != 2 * rank ||
-      std::ranges::min(pads) < 0 || std::ranges::max(pads) > largest_setting ||
-      pads[0] + pads[1] + pads[rank] + pads[rank + 1] > 0)
-    refuse("Ganglion pads only with zeros, and only around an image");
-  for (int axis = 0; axis < images.axes(); ++axis) {
-    images.at(axis).before = pads[2 + axis];
-    images.at(axis).after = pads[rank + 2 + axis];
-  }
-  std::vector<Setting> settings = images.window_settings(1);
-  const std::int64_t channels = images.channels();
-  settings.insert(settings.end(), {{"filters", channels}, {"groups", channels}, {"use_bias", "false"}});
-  Value output =
-      images.add("padded", "Convolution", settings, {channels, images.slides[0].places(), images.slides[1].places()});
-  op.blueprint.give(output.source.name, "weights", {channels, 1, 1, 1},
-                    *expanded(Value::of({}, {1}), {channels}).constant);
-  op.blueprint.freeze(output.source.name);
-  return output;
-}
-
 // Whether a Resize that lists no pixels reads these.
 bool is_as_in_pytorch(const std::vector<double>& pixels, std::int64_t length, bool is_nearest) {
   const auto places = static_cast<double>(pixels.size());
@@ -291,6 +263,32 @@ Value resize(Op op) {
 
 }  // namespace
 
+// They are a frozen convolution that copies each channel.
+Value image_in_zeros(const Operation& op, const Shape& pads) {
+  Images images(op);
+  const int rank = images.axes() + 2;
+  for (int axis = 0; axis < images.axes(); ++axis) {
+    images.at(axis).before = pads[2 + axis];
+    images.at(axis).after = pads[rank + 2 + axis];
+  }
+  std::vector<Setting> settings = images.window_settings(1);
+  const std::int64_t channels = images.channels();
+  settings.insert(settings.end(), {{"filters", channels}, {"groups", channels}, {"use_bias", "false"}});
+  Value output =
+      images.add("padded", "Convolution", settings, {channels, images.slides[0].places(), images.slides[1].places()});
+  op.blueprint.give(output.source.name, "weights", {channels, 1, 1, 1},
+                    *expanded(Value::of({}, {1}), {channels}).constant);
+  op.blueprint.freeze(output.source.name);
+  return output;
+}
+
+Value image_of_pixels(const Operation& op, const Shape& rows, const Shape& columns) {
+  const Images images(op);
+  const Shape size{std::ssize(rows), std::ssize(columns)};
+  return images.add("padded", "Resize", {{"size", size}, {"method", "nearest"}, {"rows", rows}, {"columns", columns}},
+                    {images.channels(), size[0], size[1]});
+}
+
 Translators image_operators() {
   return {{"Conv", single([](Op op) { return convolution(op, false); })},
           {"ConvTranspose", single([](Op op) { return convolution(op, true); })},
@@ -298,7 +296,6 @@ Translators image_operators() {
           {"AveragePool", single([](Op op) { return pooling(op, "average"); })},
           {"GlobalMaxPool", single([](Op op) { return global_pooling(op, "max"); })},
           {"GlobalAveragePool", single([](Op op) { return global_pooling(op, "average"); })},
-          {"Pad", single(pad)},
           {"Resize", single(resize)},
           {"Upsample", single(resize)}};
 }

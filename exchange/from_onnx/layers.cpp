@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "exchange/from_onnx/idioms.hpp"
 #include "exchange/from_onnx/operation.hpp"
 
 namespace ganglion::exchange {
@@ -31,54 +32,61 @@ Value dense(Blueprint& blueprint, const Value& input, const Value& weights) {
   // A Dense flattens an image by itself.
   const bool is_image = rows == 1 && input.source.sample.size() >= 3;
   const Source source = is_image ? input.source : blueprint.reshaped(input.source, rows_of(rows, input.shape.back()));
-  const std::string node =
-      blueprint.add(Operation::name_from(weights), "Dense", {source.name}, {{"units", units}, {"use_bias", "false"}});
+  const std::string node = blueprint.add_reading(Operation::name_from(weights), "Dense", {source},
+                                                 {{"units", units}, {"use_bias", "false"}});
   blueprint.give(node, "weights", weights.shape, *weights.constant);
   Shape shape = input.shape;
   shape.back() = units;
   return input.from({node, rows_of(rows, units)}, shape);
 }
 
-// Of two stacks of matrices, such as the heads of attention. A formula broadcasts over one pair at a time.
-Value stacked_product(Blueprint& blueprint, const Value& left, const Value& right_transposed) {
-  std::vector<Value> factors{with_axes(left, {-2}), with_axes(right_transposed, {-3})};
-  const Shape shape = broadcast_shape(factors);
-  const int rank = static_cast<int>(shape.size());
-  for (Value& factor : factors) factor = with_axes(factor, axes_from(0, rank - factor.rank()));
-  const int axis =
-      static_cast<int>(std::ranges::find_if(shape, [](std::int64_t size) { return size > 1; }) - shape.begin());
-  if (axis >= rank - 3)
-    return without_axes(reduced(blueprint, "sum", combined(blueprint, "terms", "{0} * {1}", factors), {-1}), {-1});
-
-  // Heads may lie along the batch's axis, and are then within a sample all the same.
-  const bool are_in_the_batch = factors[0].batch_axis == axis && factors[1].batch_axis == axis &&
-                                factors[0].shape[axis] == factors[1].shape[axis] && factors[0].batch_lead == 1 &&
-                                factors[1].batch_lead == 1;
-  std::vector<Value> parts;
-  for (std::int64_t index = 0; index < shape[axis]; ++index) {
-    std::vector<Value> pair = factors;
-    for (Value& factor : pair) {
-      if (are_in_the_batch) factor.batch_axis = no_batch_axis;
-      if (factor.shape[axis] > 1) factor = taken(blueprint, factor, axis, {index});
-    }
-    parts.push_back(stacked_product(blueprint, without_axes(pair[0], {-2}), without_axes(pair[1], {-3})));
+// Of two stacks of matrices, such as the heads of attention. Each sample has its own, unless a stack is stored.
+Value stacked_product(Blueprint& blueprint, Value left, Value right) {
+  const int rank = std::max(left.rank(), right.rank());
+  for (Value* factor : {&left, &right}) *factor = with_axes(*factor, axes_from(0, rank - factor->rank()));
+  if (left.constant && right.constant) refuse("Ganglion cannot work it out from constants alone");
+  if (left.shape.back() != right.shape[rank - 2] || left.size() == 0 || right.size() == 0)
+    refuse("{} cannot be multiplied by {}", shape_text(left.shape), shape_text(right.shape));
+  left.require_within_sample(rank - 1);
+  right.require_within_sample(rank - 2);
+  const Value wire = left.constant ? right : left;
+  Value& other = left.constant ? left : right;
+  const int axis = wire.batch_axis;
+  if (other.constant) {
+    if (axis < rank - 2) other = for_one_sample(blueprint, other, wire);
+  } else if (other.batch_axis != axis || other.batch_lead != wire.batch_lead ||
+             (axis != no_batch_axis && other.shape[axis] != wire.shape[axis])) {
+    refuse("it works across the rows of the batch");
   }
-  Value whole = joined(blueprint, parts, axis);
-  if (are_in_the_batch) whole.batch_axis = axis;
-  return whole;
+
+  const auto stack_of = [](const Value& factor) { return Shape(factor.shape.begin(), factor.shape.end() - 2); };
+  const Shape stack = broadcast_shape({{.shape = stack_of(left)}, {.shape = stack_of(right)}});
+  const auto sample_of = [&](const Shape& shape) {
+    Shape sample;
+    for (int each = 0; each < rank; ++each) {
+      if (each >= rank - 2 || stack[each] > 1) sample.push_back(shape[each]);
+    }
+    return sample;
+  };
+  const auto source_of = [&](const Value& factor) {
+    return factor.constant ? stored(blueprint, factor, sample_of(factor.shape))
+                           : blueprint.reshaped(factor.source, sample_of(factor.shape));
+  };
+  Shape shape = stack;
+  shape.insert(shape.end(), {left.shape[rank - 2], right.shape.back()});
+  return wire.from({blueprint.add_reading("", "MatMul", {source_of(left), source_of(right)}), sample_of(shape)}, shape);
 }
 
 Value product(Blueprint& blueprint, const Value& left, const Value& right) {
   if (left.kind != onnx::Kind::real) refuse("it computes with whole numbers, and Ganglion with floats");
+  if (left.rank() == 0 || right.rank() == 0) refuse("a factor has no axes");
   if (right.rank() == 1) return without_axes(product(blueprint, left, with_axes(right, {1})), {-1});
   if (left.rank() == 1) return without_axes(product(blueprint, with_axes(left, {0}), right), {-2});
-  const Value right_transposed = swapped(blueprint, right, -1, -2);
-  if (!left.constant && right.constant && right.rank() == 2) return dense(blueprint, left, right_transposed);
+  if (!left.constant && right.constant && right.rank() == 2)
+    return dense(blueprint, left, swapped(blueprint, right, -1, -2));
   if (!right.constant && left.constant && left.rank() == 2)
-    return swapped(blueprint, dense(blueprint, right_transposed, left), -1, -2);
-  if (left.shape.at(left.axis_at(-1)) != right_transposed.shape.back())
-    refuse("{} cannot be multiplied by {}", shape_text(left.shape), shape_text(right.shape));
-  return stacked_product(blueprint, left, right_transposed);
+    return swapped(blueprint, dense(blueprint, swapped(blueprint, right, -1, -2), left), -1, -2);
+  return stacked_product(blueprint, left, right);
 }
 
 Value scaled(Blueprint& blueprint, Value value, double factor) {
@@ -126,20 +134,25 @@ Value softmax(Op op, const std::string& activation) {
 
 Setting epsilon_of(Op op) { return {"epsilon", number_text(std::max(op.number("epsilon", 1e-5), 1e-30))}; }
 
+// As vectors or images, for a node that has weights for each channel.
+Source by_channels(Op op, const Value& input) {
+  input.require_within_sample(input.axis_at(1));
+  if (input.shape[0] != 1 || input.batch_axis > 0) refuse("its first axis is not the batch");
+  const std::int64_t channels = input.shape[1];
+  const std::int64_t width = input.shape.back();
+  return op.blueprint.reshaped(
+      input.source, input.rank() == 2 ? Shape{channels} : Shape{channels, input.size() / channels / width, width});
+}
+
 Value batch_norm(Op op) {
   const Value& input = op.wire(0);
   op.require("training_mode", 0);
   op.require("spatial", 1);
   if (std::ranges::count(op.node.outputs, "") + 1 < std::ssize(op.node.outputs))
     refuse("it also gives the batch's statistics, so it is in training mode");
-  input.require_within_sample(input.axis_at(1));
-  if (input.shape[0] != 1 || input.batch_axis > 0) refuse("its first axis is not the batch");
-  const std::int64_t channels = input.shape[1];
-  const std::int64_t pixels = input.size() / channels;
-  const Shape sample =
-      input.rank() == 2 ? Shape{channels} : Shape{channels, pixels / input.shape.back(), input.shape.back()};
-  const std::string node = op.blueprint.add(Operation::name_from(op.input(1)), "BatchNorm",
-                                            {op.blueprint.reshaped(input.source, sample).name}, {epsilon_of(op)});
+  const auto& [images, sample] = by_channels(op, input);
+  const std::int64_t channels = sample[0];
+  const std::string node = op.blueprint.add(Operation::name_from(op.input(1)), "BatchNorm", {images}, {epsilon_of(op)});
   for (int port = 1; const char* block : {"scale", "bias", "mean", "variance"})
     op.blueprint.give(node, block, {channels}, *op.weights(port++, {channels}).constant);
   return input.from({node, sample}, input.shape);
@@ -164,6 +177,52 @@ Value layer_norm(Op op) {
       op.blueprint.give(output.source.name, block, {element_count(row)}, *expanded(op.constant(port), row).constant);
   }
   return output;
+}
+
+Value rms_norm(Op op) {
+  const Value& input = op.wire(0);
+  const int axis = input.axis_at(op.integer("axis", -1));
+  const Source rows = rows_from(op, input, axis);
+  const std::string node =
+      op.blueprint.add(Operation::name_from(op.input(1)), "RMSNorm", {rows.name}, {epsilon_of(op)});
+  op.blueprint.give(node, "scale", {rows.sample.back()},
+                    *expanded(op.constant(1), {input.shape.begin() + axis, input.shape.end()}).constant);
+  return input.from({node, rows.sample}, input.shape);
+}
+
+Value group_norm(Op op) {
+  constexpr int first_by_channel = 21;
+  const Value& input = op.wire(0);
+  const auto& [images, sample] = by_channels(op, input);
+  const std::int64_t groups = op.integer("num_groups", 0);
+  if (groups < 1 || sample[0] % groups != 0) refuse("{} channels do not make {} groups", sample[0], groups);
+  const std::string node =
+      op.blueprint.add(Operation::name_from(op.input(1)), "GroupNorm", {images}, {{"groups", groups}, epsilon_of(op)});
+  const std::int64_t count = op.opset < first_by_channel ? groups : sample[0];
+  for (int port = 1; const char* block : {"scale", "bias"}) {
+    op.blueprint.give(node, block, {sample[0]},
+                      *expanded(with_axes(op.weights(port++, {count}), {1}), {count, sample[0] / count}).constant);
+  }
+  return input.from({node, sample}, input.shape);
+}
+
+// Whether the shapes bear out what idioms.cpp took for a GroupNormalization. Its inputs are the images, the scale, the
+// bias, the images in their groups, and those after their normalisation in the images' shape.
+Value likely_group_norm(Op op) {
+  const Value& input = op.input(0);
+  const Value& grouped = op.input(3);
+  const auto is_for_channels = [&](int port) {
+    Shape shape(input.rank() - 1, 1);
+    shape[0] = input.shape[1];
+    return op.input(port).constant && op.input(port).shape == shape;
+  };
+  if (input.constant || input.rank() < 2 || grouped.rank() < 3 || input.shape[0] != 1 || input.batch_axis > 0 ||
+      grouped.shape[0] != 1 || op.input(4).shape != input.shape || input.shape[1] % grouped.shape[1] != 0 ||
+      !is_for_channels(1) || !is_for_channels(2))
+    return op.run("Add", {op.run("Mul", {op.input(4), op.input(1)}), op.input(2)});
+  const auto flat = [&](int port) { return without_axes(op.input(port), axes_from(1, input.rank() - 1)); };
+  return op.run("GroupNormalization", {input, flat(1), flat(2)},
+                {{"num_groups", grouped.shape[1]}, {"epsilon", op.number("epsilon", 1e-5)}});
 }
 
 Value instance_norm(Op op) {
@@ -212,6 +271,9 @@ Translators layer_operators() {
                   {"BatchNormalization", single(batch_norm)},
                   {"LayerNormalization", single(layer_norm)},
                   {"InstanceNormalization", single(instance_norm)},
+                  {"RMSNormalization", single(rms_norm)},
+                  {"GroupNormalization", single(group_norm)},
+                  {likely_group_norm_type, single(likely_group_norm)},
                   {"ArgMax", single(arg_max)},
                   {"Dropout", single(dropout)}};
   const std::map<std::string, std::string> kinds{

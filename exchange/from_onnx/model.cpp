@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "exchange/from_onnx/attention_fusion.hpp"
+#include "exchange/from_onnx/idioms.hpp"
 #include "exchange/from_onnx/state.hpp"
 #include "exchange/from_onnx/translation.hpp"
 #include "exchange/importers.hpp"
@@ -50,7 +52,8 @@ std::vector<Candidate> candidates_for(const onnx::Port& input) {
 Blueprint translate(const onnx::Model& model, const std::vector<InputShape>& shapes) {
   if (model.graph.outputs.empty()) refuse("it has no output");
   const std::vector<const onnx::Node*> nodes = needed_nodes(model.graph);
-  if (model.opset < oldest_opset)
+  const auto is_classical = [](const onnx::Node* node) { return node->type.starts_with("ai.onnx.ml."); };
+  if (model.opset < oldest_opset && (nodes.empty() || !std::ranges::all_of(nodes, is_classical)))
     refuse("it has opset {}, and Ganglion reads those from {} on; ONNX's version converter can raise it", model.opset,
            oldest_opset);
   if (model.graph.inputs.empty()) refuse("it has no input");
@@ -83,7 +86,10 @@ Blueprint translate(const onnx::Model& model, const std::vector<InputShape>& sha
 
 Blueprint read_onnx(const ImportRequest& request) {
   try {
-    return translate(with_state_in_layers(onnx::read(request.model)), request.shapes);
+    Blueprint blueprint =
+        translate(with_idioms_as_operators(with_state_in_layers(onnx::read(request.model))), request.shapes);
+    fuse_attention(blueprint);
+    return blueprint;
   } catch (const InputError& error) {
     refuse("{}: {}", request.model.string(), error.what());
   }

@@ -54,6 +54,19 @@ void Operation::require(const std::string& attribute, std::int64_t only) const {
     refuse("Ganglion has no counterpart of {} = {}", attribute, integer(attribute, only));
 }
 
+Value Operation::run(const std::string& type, const std::vector<Value>& values,
+                     const onnx::Attributes& attributes) const {
+  constexpr std::int64_t recent_opset = 21;
+  const onnx::Node inner{type, std::vector<std::string>(values.size(), node.name), {node.name}, attributes, node.name};
+  return translators().at(type)({blueprint, inner, recent_opset, batch, {values.begin(), values.end()}}).at(0);
+}
+
+Shape Operation::whole_shape(const Value& value) const {
+  Shape shape = value.shape;
+  if (value.batch_axis != no_batch_axis) shape[value.batch_axis] *= batch;
+  return shape;
+}
+
 std::string Operation::name_from(const Value& weights) {
   const std::size_t end = weights.initializer.rfind(".weight");
   return end == std::string::npos ? "" : weights.initializer.substr(0, end);

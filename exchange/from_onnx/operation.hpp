@@ -44,6 +44,12 @@ struct Operation {
   // Refuses any other value.
   void require(const std::string& attribute, std::int64_t only) const;
 
+  // What another operator makes of these values, with the meaning that it has in recent opsets.
+  Value run(const std::string& type, const std::vector<Value>& values, const onnx::Attributes& attributes = {}) const;
+
+  // With all the rows of the batch.
+  Shape whole_shape(const Value& value) const;
+
   // For a layer's name: "conv1" if its weights are "conv1.weight".
   static std::string name_from(const Value& weights);
 };
@@ -62,9 +68,26 @@ Translators shape_operators();
 Translators layer_operators();
 Translators image_operators();
 Translators recurrent_operators();
+Translators gather_operators();
+Translators padding_operators();
+Translators attention_operators();
+Translators ml_operators();
+
+// All of those.
+const Translators& translators();
+
+// Set on the nodes of a model that PyTorch wrote.
+constexpr const char* pytorch_mark = "ganglion.pytorch";
+
+// For Pad, which lists the sizes before each axis and then those after.
+Value image_in_zeros(const Operation& op, const Shape& pads);
+Value image_of_pixels(const Operation& op, const Shape& rows, const Shape& columns);
 
 // For Resize and Upsample: where each pixel of the output lies on one axis of the input, counted in pixels.
 std::vector<double> source_pixels(const Operation& operation, std::int64_t length, std::int64_t places, float scale);
+
+// Blocks hold no texts, so each class is known by its place in the list.
+Value numbers_for_classes(Blueprint& blueprint, const std::vector<std::string>& names);
 
 // It becomes the bias of a Dense if it can.
 Value added(Blueprint& blueprint, const Value& first, const Value& second);

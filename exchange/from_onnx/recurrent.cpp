@@ -1,7 +1,9 @@
 // LSTM, GRU and RNN, as a layer for each direction.
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.hpp"
+#include "exchange/from_onnx/cell_equations.hpp"
 #include "exchange/from_onnx/operation.hpp"
 #include "exchange/from_onnx/state.hpp"
 
@@ -25,6 +27,8 @@ class Direction {
     if (cells_ < 1) refuse("it has no cells");
   }
 
+  std::int64_t cells() const { return cells_; }
+
   std::vector<std::string> activations(const std::vector<std::string>& usual) const {
     if (!op_.has("activations")) return usual;
     std::vector<std::string> all = op_.get("activations", usual);
@@ -37,6 +41,26 @@ class Direction {
     settings.emplace(settings.begin(), "cells", cells_);
     node_ = op_.blueprint.add(folded(op_.node.type), type, {input_.name}, settings);
     keep_state_in(node_, op_);
+    return {node_, {input_.sample[0], cells_}};
+  }
+
+  // The layers start from zero, so a cell with a given start is written out. It keeps ONNX's order of the gates.
+  Source add_equations(const Source& first_hidden_state, const Source& first_cell_state) {
+    const std::vector<std::string> usual{"sigmoid", "tanh", "tanh"};
+    const std::map<std::int64_t, std::vector<std::string>> curves{{4, usual}, {3, {"sigmoid", "tanh"}}, {1, {"tanh"}}};
+    node_ = add_cell_equations(op_, {.input = input_,
+                                     .first_hidden = first_hidden_state,
+                                     .first_state = first_cell_state,
+                                     .cells = cells_,
+                                     .gates = gates_,
+                                     .curves = activations(curves.at(gates_)),
+                                     .has_peepholes = gates_ == 4 && op_.has_input(peepholes)});
+    Shape order(gates_);
+    std::iota(order.begin(), order.end(), 0);
+    give_matrices("", order);
+    give_bias("input_bias", order, {0});
+    give_bias("recurrent_bias", order, {1});
+    if (gates_ == 4 && op_.has_input(peepholes)) give_peepholes({0, 1, 2});
     return {node_, {input_.sample[0], cells_}};
   }
 
@@ -132,16 +156,24 @@ Source rnn(Op /*op*/, Direction& direction) {
   return output;
 }
 
-void require_plain_start(Op op, std::int64_t steps) {
-  const auto holds_only = [&](int port, double only) {
-    return !op.has_input(port) ||
-           (op.input(port).constant && std::ranges::count(*op.input(port).constant, only) == op.input(port).size());
-  };
-  if (op.has("clip")) refuse("Ganglion has no counterpart of its 'clip'");
-  if (!holds_only(lengths, static_cast<double>(steps)))
-    refuse("its sequences may differ in length, and Ganglion's do not");
-  if (!holds_only(first_hidden, 0) || !holds_only(first_state, 0))
-    refuse("it starts from a given state, and Ganglion's layers start from zero");
+bool holds_only(Op op, int port, double only) {
+  return !op.has_input(port) ||
+         (op.input(port).constant && std::ranges::count(*op.input(port).constant, only) == op.input(port).size());
+}
+
+// One direction's part of a first state, with a row for each sample or one for all.
+Source first_state_of(Op op, int port, int rows_axis, std::int64_t index, std::int64_t count, std::int64_t cells) {
+  if (!op.has_input(port)) return {};
+  const Value& input = op.input(x);
+  Value state = op.input(port);
+  Shape shape{count, cells};
+  shape.insert(shape.begin() + rows_axis, op.whole_shape(input)[rows_axis]);
+  if (op.whole_shape(state) != shape || (!state.constant && state.batch_axis != input.batch_axis))
+    refuse("its first state '{}' needs the shape {}, with the batch on axis {}", op.node.inputs[port],
+           shape_text(shape), rows_axis);
+  if (state.constant) state = for_one_sample(op.blueprint, state, input);
+  state = taken(op.blueprint, state, 1 - rows_axis, {index});
+  return state.constant ? stored(op.blueprint, state, {cells}) : op.blueprint.reshaped(state.source, {cells});
 }
 
 std::vector<Value> recurrence(Op op, std::int64_t gates, Source (*add_layer)(Op, Direction&)) {
@@ -151,7 +183,10 @@ std::vector<Value> recurrence(Op op, std::int64_t gates, Source (*add_layer)(Op,
       (input.batch_axis != rows_axis && input.batch_axis != no_batch_axis))
     refuse("its input's axis {} is not the batch", rows_axis);
   const std::int64_t steps = input.shape[1 - rows_axis];
-  require_plain_start(op, steps);
+  if (op.has("clip")) refuse("Ganglion has no counterpart of its 'clip'");
+  if (!holds_only(op, lengths, static_cast<double>(steps)))
+    refuse("its sequences may differ in length, and Ganglion's do not");
+  const bool starts_at_zero = holds_only(op, first_hidden, 0) && holds_only(op, first_state, 0);
   const std::string way = op.text("direction", "forward");
   if (way != "forward" && way != "reverse" && way != "bidirectional")
     refuse("there is no direction {}", quoted_start(way));
@@ -168,11 +203,15 @@ std::vector<Value> recurrence(Op op, std::int64_t gates, Source (*add_layer)(Op,
                                             : source;
     };
     Direction direction(op, index, count, gates, in_its_order(sequence));
-    const Source layer = add_layer(op, direction);
+    const auto first = [&](int port) { return first_state_of(op, port, rows_axis, index, count, direction.cells()); };
+    const Source layer =
+        starts_at_zero ? add_layer(op, direction) : direction.add_equations(first(first_hidden), first(first_state));
     const Shape row{layer.sample[1]};
     outputs.push_back({.shape = layer.sample, .source = in_its_order(layer)});
     last_outputs.push_back({.shape = row, .source = {blueprint.add("last", "LastStep", {layer.name}), row}});
-    last_states.push_back({.shape = row, .source = {layer.name + ".state", row}});
+    const std::string state =
+        starts_at_zero ? layer.name + ".state" : blueprint.add("last_state", "LastStep", {layer.name + ".c"});
+    last_states.push_back({.shape = row, .source = {state, row}});
   }
 
   const std::int64_t cells = outputs[0].shape[1];

@@ -11,12 +11,6 @@ namespace {
 
 using Op = const Operation&;
 
-Shape whole_shape(Op op, const Value& value) {
-  Shape shape = value.shape;
-  if (value.batch_axis != no_batch_axis) shape[value.batch_axis] *= op.batch;
-  return shape;
-}
-
 Shape counting(std::int64_t first, std::int64_t end, std::int64_t step = 1) {
   constexpr std::size_t longest = 1 << 24;
   Shape indices;
@@ -29,8 +23,8 @@ Shape counting(std::int64_t first, std::int64_t end, std::int64_t step = 1) {
 
 // The batch must lie within one axis of the new shape.
 Value in_shape(Op op, Value value, const Shape& shape) {
-  if (element_count(shape) != element_count(whole_shape(op, value)))
-    refuse("{} does not fit the shape {}", shape_text(whole_shape(op, value)), shape_text(shape));
+  if (element_count(shape) != element_count(op.whole_shape(value)))
+    refuse("{} does not fit the shape {}", shape_text(op.whole_shape(value)), shape_text(shape));
   const std::int64_t before =
       value.batch_axis == no_batch_axis ? 0 : value.size_between(0, value.batch_axis) * value.batch_lead;
   value.shape = shape;
@@ -47,7 +41,7 @@ Value in_shape(Op op, Value value, const Shape& shape) {
 }
 
 Value reshape(Op op) {
-  const Shape old = whole_shape(op, op.input(0));
+  const Shape old = op.whole_shape(op.input(0));
   Shape shape = op.constant_integers(1);
   for (std::size_t axis = 0; axis < std::min(shape.size(), old.size()); ++axis) {
     if (shape[axis] == 0 && op.integer("allowzero", 0) == 0) shape[axis] = old[axis];
@@ -60,14 +54,14 @@ Value reshape(Op op) {
 }
 
 Value flatten(Op op) {
-  const Value whole{.shape = whole_shape(op, op.input(0))};
+  const Value whole{.shape = op.whole_shape(op.input(0))};
   const std::int64_t given = op.integer("axis", 1);
   const int axis = whole.axis_at(given, given < 0 ? 0 : 1);
   return in_shape(op, op.input(0), {whole.size_between(0, axis), whole.size_between(axis, whole.rank())});
 }
 
 Value squeeze(Op op) {
-  const Shape shape = whole_shape(op, op.input(0));
+  const Shape shape = op.whole_shape(op.input(0));
   Shape ones = counting(0, std::ssize(shape));
   std::erase_if(ones, [&](std::int64_t axis) { return shape[axis] != 1; });
   return without_axes(op.input(0), op.listed(1, "axes").value_or(ones));
@@ -92,7 +86,7 @@ Value slice(Op op) {
     refuse("its lists differ in length");
   for (std::size_t index = 0; index < starts.size(); ++index) {
     const int axis = value.axis_at(axes[index]);
-    const std::int64_t length = whole_shape(op, value)[axis];
+    const std::int64_t length = op.whole_shape(value)[axis];
     const Shape indices = sliced_indices(length, starts[index], ends[index], steps[index]);
     if (indices == counting(0, length)) continue;
     value.require_within_sample(axis);
@@ -116,41 +110,6 @@ std::vector<Value> split(Op op) {
   return parts;
 }
 
-Value embedding(Op op) {
-  const Value& table = op.constant(0);
-  const Value& indices = op.input(1);
-  if (table.size() == 0 || table.axis_at(op.integer("axis", 0)) != 0)
-    refuse("Ganglion looks up indices from the data only along a table's first axis");
-  const std::int64_t symbols = table.shape[0];
-  const std::int64_t units = table.size() / symbols;
-  const Source given = op.blueprint.reshaped(indices.source, {indices.size()});
-  const Source rows =
-      op.blueprint.formula("index", fmt::format("where(x < 0, x + {}, x)", symbols), {given}, given.sample);
-  const std::string node =
-      op.blueprint.add(Operation::name_from(table), "Embedding", {rows.name}, {{"symbols", symbols}, {"units", units}});
-  op.blueprint.give(node, "weights", {symbols, units}, *table.constant);
-  Shape shape = indices.shape;
-  shape.insert(shape.end(), table.shape.begin() + 1, table.shape.end());
-  Value vectors = indices.from({node, rows_of(indices.size(), units)}, shape);
-  vectors.kind = table.kind;
-  vectors.type = table.type;
-  return vectors;
-}
-
-Value gather(Op op) {
-  if (!op.input(1).constant) return embedding(op);
-  const Value& whole = op.input(0);
-  const int axis = whole.axis_at(op.integer("axis", 0));
-  whole.require_within_sample(axis);
-  Shape indices = op.constant_integers(1);
-  for (std::int64_t& index : indices) index += index < 0 ? whole.shape[axis] : 0;
-  Value part = taken(op.blueprint, whole, axis, indices);
-  const Shape& pattern = op.input(1).shape;
-  part.shape.insert(part.shape.erase(part.shape.begin() + axis), pattern.begin(), pattern.end());
-  if (part.batch_axis > axis) part.batch_axis += op.input(1).rank() - 1;
-  return part;
-}
-
 Value constant(Op op) {
   if (const auto tensor = op.get<std::shared_ptr<const onnx::Tensor>>("value", nullptr);
       tensor && tensor->kind != onnx::Kind::other)
@@ -169,10 +128,13 @@ Value constant_of_shape(Op op) {
 
 Value expand(Op op) {
   const Value& value = op.input(0);
-  const Shape shape = broadcast_shape({{.shape = whole_shape(op, value)}, {.shape = op.constant_integers(1)}});
+  const Shape shape = broadcast_shape({{.shape = op.whole_shape(value)}, {.shape = op.constant_integers(1)}});
   if (value.constant) return expanded(value, shape);
-  if (element_count(shape) == element_count(whole_shape(op, value))) return in_shape(op, value, shape);
-  return combined(op.blueprint, "expand", "{0} + {1}", {op.wire(0), expanded(Value::of({}, {0}), shape)});
+  if (element_count(shape) == element_count(op.whole_shape(value))) return in_shape(op, value, shape);
+  Value copies = combined(op.blueprint, "expand", "{0} + {1}", {value, expanded(Value::of({}, {0}), shape)});
+  copies.kind = value.kind;
+  copies.type = value.type;
+  return copies;
 }
 
 Value tile(Op op) {
@@ -227,7 +189,7 @@ Value triangle(Op op) {
 }
 
 Value depth_to_space(Op op) {
-  const Shape shape = whole_shape(op, op.input(0));
+  const Shape shape = op.whole_shape(op.input(0));
   const std::int64_t side = op.integer("blocksize", 0);
   if (shape.size() != 4 || side < 1 || side > shape[1] / side) refuse("its 'blocksize' does not fit its input");
   const std::int64_t channels = shape[1] / side / side;
@@ -241,7 +203,7 @@ Value depth_to_space(Op op) {
 }
 
 Value shape_of(Op op) {
-  const Value all = Value::of_integers(whole_shape(op, op.input(0)));
+  const Value all = Value::of_integers(op.whole_shape(op.input(0)));
   return taken(op.blueprint, all, 0,
                sliced_indices(all.size(), op.integer("start", 0), op.integer("end", all.size()), 1));
 }
@@ -262,7 +224,6 @@ Translators shape_operators() {
           {"DepthToSpace", single(depth_to_space)},
           {"Slice", single(slice)},
           {"Split", split},
-          {"Gather", single(gather)},
           {"Constant", single(constant)},
           {"ConstantOfShape", single(constant_of_shape)},
           {"Expand", single(expand)},

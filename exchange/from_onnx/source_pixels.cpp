@@ -14,8 +14,6 @@ float coordinate(const std::string& mode, float place, float length, float place
   if (mode == "pytorch_half_pixel" && places == 1) return 0;
   if (mode == "half_pixel" || mode == "pytorch_half_pixel") return (place + 0.5F) / scale - 0.5F;
   if (mode != "align_corners") refuse("Ganglion has no counterpart of its mode {}", quoted_start(mode));
-  if (std::abs(length * scale - places) > 0.01F)
-    refuse("runtimes differ on where corners lie at a size of {}; give it whole sizes", length * scale);
   return places == 1 ? 0 : place * (length - 1) / (places - 1);
 }
 
@@ -38,6 +36,10 @@ std::vector<double> source_pixels(const Operation& operation, std::int64_t lengt
                                                               : scale < 1 ? "ceil"
                                                                           : "floor");
   const bool is_nearest = operation.text("mode", "nearest") == "nearest";
+  // PyTorch and ONNX Runtime align the corners of the size rounded down, and ONNX's reference those of the fraction.
+  const float size = static_cast<float>(length) * scale;
+  if (mode == "align_corners" && std::abs(size - static_cast<float>(places)) > 0.01F && !operation.has(pytorch_mark))
+    refuse("runtimes differ on where corners lie at a size of {}; give it whole sizes", size);
   std::vector<double> pixels;
   for (std::int64_t place = 0; place < places; ++place) {
     const auto at = static_cast<float>(place);

@@ -12,6 +12,8 @@ constexpr std::size_t first_state_port = 5;
 constexpr std::size_t reset_port = 8;
 constexpr const char* stateful_mark = "ganglion.stateful";
 
+bool is_recurrent(const onnx::Node& node) { return node.type == "LSTM" || node.type == "GRU" || node.type == "RNN"; }
+
 struct CarriedState {
   std::string input;
   std::string reset;  // empty without one
@@ -58,8 +60,7 @@ class StateFinder {
 onnx::Model with_state_in_layers(onnx::Model model) {
   const StateFinder finder(model.graph);
   for (onnx::Node& node : model.graph.nodes) {
-    if ((node.type != "LSTM" && node.type != "GRU" && node.type != "RNN") || node.attributes.contains("direction"))
-      continue;
+    if (!is_recurrent(node) || node.attributes.contains("direction")) continue;
     const std::optional<CarriedState> hidden = finder.find(node, 0);
     const std::optional<CarriedState> cells = node.type == "LSTM" ? finder.find(node, 1) : hidden;
     if (!hidden || !cells || hidden->reset != cells->reset) continue;
@@ -90,6 +91,21 @@ bool is_state(const onnx::Graph& graph, const std::string& input) {
   const auto next = std::ranges::find(graph.outputs, input + next_state_ending, &onnx::Port::name);
   return given != graph.inputs.end() && given != graph.inputs.begin() && next != graph.outputs.end() &&
          given->has_shape && given->shape == next->shape;
+}
+
+std::optional<int> batch_axis_of_first_state(const onnx::Graph& graph, const std::string& input) {
+  std::set<std::string> parts{input};
+  for (const onnx::Node& node : graph.nodes) {
+    const auto reads_part = [&](std::size_t port) {
+      return port < node.inputs.size() && !node.inputs[port].empty() && parts.contains(node.inputs[port]);
+    };
+    if (reads_part(0) && (node.type == "Slice" || node.type == "Split" || node.type == "Identity"))
+      parts.insert(node.outputs.begin(), node.outputs.end());
+    if (!is_recurrent(node) || (!reads_part(first_state_port) && !reads_part(first_state_port + 1))) continue;
+    const auto layout = node.attributes.find("layout");
+    return layout != node.attributes.end() && layout->second == onnx::Attribute(std::int64_t{1}) ? 0 : 1;
+  }
+  return std::nullopt;
 }
 
 std::string state_before(const onnx::Graph& graph, const std::string& output) {

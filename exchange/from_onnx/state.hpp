@@ -13,6 +13,9 @@ void keep_state_in(const std::string& layer, const Operation& operation);
 
 bool is_state(const onnx::Graph& graph, const std::string& input);
 
+// If the input gives recurrent layers their first state, the axis on which those have the batch.
+std::optional<int> batch_axis_of_first_state(const onnx::Graph& graph, const std::string& input);
+
 // The input whose next value this output is, or else nothing.
 std::string state_before(const onnx::Graph& graph, const std::string& output);
 

@@ -11,20 +11,31 @@
 namespace ganglion::exchange {
 namespace {
 
-const Translators& translators() {
-  static const Translators all = [] {
-    Translators merged;
-    for (const auto group :
-         {arithmetic_operators, cast_operators, shape_operators, layer_operators, image_operators, recurrent_operators})
-      merged.merge(group());
-    return merged;
-  }();
-  return all;
+// Numbers that stand in for texts mean nothing to arithmetic.
+void require_numbers(const onnx::Node& node, const Operation& operation) {
+  static const std::set<std::string> movers{"Identity", "Reshape", "Flatten", "Squeeze",
+                                            "ai.onnx.ml.ArrayFeatureExtractor"};
+  for (std::size_t port = movers.contains(node.type) ? 1 : 0; port < node.inputs.size(); ++port) {
+    if (operation.has_input(port) && operation.input(port).kind == onnx::Kind::other)
+      refuse("{} is no tensor of numbers", quoted_start(node.inputs[port]));
+  }
 }
 
 std::string shape_option(const onnx::Port& input) { return fmt::format("--shape {}=SIZES", printable(input.name)); }
 
 }  // namespace
+
+const Translators& translators() {
+  static const Translators all = [] {
+    Translators merged;
+    for (const auto group :
+         {arithmetic_operators, cast_operators, shape_operators, gather_operators, layer_operators, image_operators,
+          padding_operators, recurrent_operators, attention_operators, ml_operators})
+      merged.merge(group());
+    return merged;
+  }();
+  return all;
+}
 
 std::vector<const onnx::Node*> needed_nodes(const onnx::Graph& graph) {
   std::set<std::string> wanted;
@@ -97,12 +108,16 @@ void Translation::add_input(const onnx::Port& port) {
       refuse("its input {} has no shape; give that of a sample with {}", quoted_start(port.name), shape_option(port));
     sample = Shape(samples_.at(port.name).size() + (has_batch ? 1 : 0), onnx::free_size);
   }
+  const int axis = has_batch ? batch_axis_of_first_state(model_.graph, port.name).value_or(guess_.axis) : no_batch_axis;
   if (has_batch) {
-    if (guess_.axis >= std::ssize(sample) ||
-        (sample[guess_.axis] != onnx::free_size && sample[guess_.axis] != guess_.size))
+    if (axis >= std::ssize(sample) || (sample[axis] != onnx::free_size && sample[axis] != guess_.size))
       refuse("its inputs have no batch in common");
-    sample.erase(sample.begin() + guess_.axis);
+    sample.erase(sample.begin() + axis);
   }
+  if (axis != guess_.axis)
+    blueprint_.warn(
+        fmt::format("the first state {} has the batch on axis {}; the project's data and results have it first",
+                    quoted_start(port.name), axis));
   sample = settle_sizes(port, sample);
   if (element_count(sample) == 0) refuse("its input {} is empty", quoted_start(port.name));
   NodeBuilder::require_size(port.name, sample);
@@ -113,17 +128,19 @@ void Translation::add_input(const onnx::Port& port) {
               .type = port.type,
               .source = is_state(model_.graph, port.name) ? add_delay(blueprint_, port, guess_, stored)
                                                           : blueprint_.add_data(stored)};
-  if (has_batch) value = with_axes(value, {guess_.axis});
-  if (has_batch && guess_.size > 1) value.batch_axis = guess_.axis;
+  if (has_batch) value = with_axes(value, {axis});
+  if (has_batch && guess_.size > 1) value.batch_axis = axis;
   values_[port.name] = value;
 }
 
-Value Translation::value_of(const std::string& name) const {
+Value Translation::value_of(const std::string& name) {
   if (const auto found = values_.find(name); found != values_.end()) return found->second;
   const auto stored = model_.graph.initializers.find(name);
   if (stored == model_.graph.initializers.end())
     refuse("Ganglion does not compute {}, or nothing in the model does", quoted_start(name));
   const auto& tensor = stored->second;
+  if (tensor->shape == Shape{std::ssize(tensor->texts)} && !tensor->texts.empty())
+    return numbers_for_classes(blueprint_, tensor->texts);
   if (tensor->kind == onnx::Kind::other) refuse("{} is no tensor of numbers", quoted_start(name));
   return {.shape = tensor->shape,
           .kind = tensor->kind,
@@ -136,6 +153,7 @@ void Translation::translate(const onnx::Node& node) {
   Operation operation{blueprint_, node, model_.opset, guess_.size, {}};
   for (const std::string& name : node.inputs)
     operation.inputs.push_back(name.empty() ? std::nullopt : std::optional(value_of(name)));
+  require_numbers(node, operation);
   std::vector<Value> outputs = translators().at(node.type)(operation);
   for (std::size_t port = 0; port < std::min(outputs.size(), node.outputs.size()); ++port) {
     Value& output = outputs[port];
@@ -149,7 +167,7 @@ void Translation::translate(const onnx::Node& node) {
 void Translation::add_output(const onnx::Port& port) {
   const Value value = value_of(port.name);
   if (value.constant) refuse("its output {} does not depend on its input", quoted_start(port.name));
-  if (port.kind == onnx::Kind::other)
+  if (port.kind == onnx::Kind::other && value.kind != onnx::Kind::other)
     refuse("its output {} is of a type that Ganglion cannot round its floats to", quoted_start(port.name));
   if (const std::string state = state_before(model_.graph, port.name); !state.empty())
     return feed_delay(blueprint_, values_.at(state).source, value.source);
@@ -157,6 +175,10 @@ void Translation::add_output(const onnx::Port& port) {
   // With a batch of one the axis is not followed, and is taken to lie where it did in the input.
   const int axis = value.batch_axis != no_batch_axis ? value.batch_axis : guess_.axis < value.rank() ? guess_.axis : 0;
   if (axis != no_batch_axis && axis < value.rank() && sample[axis] == 1) sample.erase(sample.begin() + axis);
+  // A classifier gives its labels first, and they have no gradient.
+  const bool holds_reals =
+      value.kind == onnx::Kind::real || (value.kind == onnx::Kind::other && value.type == ElementType::f32);
+  if (holds_reals && !std::exchange(has_real_result_, true)) blueprint_.learned_result = blueprint_.results().size();
   blueprint_.add_result(blueprint_.reshaped(value.source, sample.empty() ? Shape{1} : sample));
 }
 

@@ -28,7 +28,7 @@ class Translation {
  private:
   void add_input(const onnx::Port& port);
   Shape settle_sizes(const onnx::Port& port, Shape sample);
-  Value value_of(const std::string& name) const;
+  Value value_of(const std::string& name);
   void translate(const onnx::Node& node);
   void add_output(const onnx::Port& port);
 
@@ -40,6 +40,7 @@ class Translation {
   std::map<std::string, Value> values_;
   std::map<std::string, int> readers_;
   std::size_t nodes_done_ = 0;
+  bool has_real_result_ = false;
 };
 
 }  // namespace ganglion::exchange

@@ -42,16 +42,18 @@ Source range_of_wire(Blueprint& blueprint, const Value& wire, int axis, std::int
   const std::int64_t outer = wire.size_between(0, axis);
   std::int64_t inner = wire.size_between(axis + 1, wire.rank());
   if (outer == 1 && wire.source.sample == Shape{length, inner} && first == length - 1)
-    return {blueprint.add("last", "LastStep", {wire.source.name}), {inner}};
+    return {blueprint.add_reading("last", "LastStep", {wire.source}), {inner}};
   Source input = wire.source;
+  Shape sample = input.sample;
   if (is_along_channels(wire, axis)) {
     inner = 1;
-    input.sample[0] = count;
+    sample[0] = count;
   } else {
-    input = {blueprint.reshaped(input, rows_of(outer, length * inner)).name, rows_of(outer, count * inner)};
+    input = blueprint.reshaped(input, rows_of(outer, length * inner));
+    sample = rows_of(outer, count * inner);
   }
-  return {blueprint.add("", "Slice", {input.name}, {{"start", first * inner}, {"end", (first + count) * inner}}),
-          input.sample};
+  return {blueprint.add_reading("", "Slice", {input}, {{"start", first * inner}, {"end", (first + count) * inner}}),
+          sample};
 }
 
 // The indices pick the rows of an image.
@@ -188,8 +190,8 @@ Value transposed(Blueprint& blueprint, const Value& value, const Shape& order) {
     after.push_back(value.shape[axis]);
   }
   if (!std::ranges::is_sorted(moves))
-    result.source = {blueprint.add("", "Transpose", {blueprint.reshaped(value.source, before).name}, {{"axes", moves}}),
-                     after};
+    result.source = {
+        blueprint.add_reading("", "Transpose", {blueprint.reshaped(value.source, before)}, {{"axes", moves}}), after};
   return result;
 }
 

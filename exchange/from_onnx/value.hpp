@@ -11,8 +11,8 @@ constexpr int no_batch_axis = -1;
 // Our blocks have the batch first, and ONNX may have it anywhere. So a wire is described by one sample's part of the
 // tensor. Its block holds those values in their order, in whatever shape it has, until a node needs another.
 struct Value {
-  Shape shape;  // of a wire, with the batch's axis divided by the batch
-  onnx::Kind kind = onnx::Kind::real;
+  Shape shape;                          // of a wire, with the batch's axis divided by the batch
+  onnx::Kind kind = onnx::Kind::real;   // with `other`, numbers stand in for texts or for a map
   ElementType type = ElementType::f32;  // in the model; a wire holds floats all the same
   std::shared_ptr<const std::vector<double>> constant;
   std::string initializer;  // its name, if it is a trained constant
@@ -62,6 +62,9 @@ Value joined(Blueprint& blueprint, const std::vector<Value>& parts, int axis);
 
 // A constant of the wire's rank may have been made for the whole batch, as by ConstantOfShape.
 Value for_one_sample(Blueprint& blueprint, const Value& constant, const Value& wire);
+
+// A Parameter, which learns only if the constant was trained.
+Source stored(Blueprint& blueprint, const Value& constant, const Shape& sample);
 
 // A formula of {0}, {1} and {2}, of which at least one is a wire.
 Value combined(Blueprint& blueprint, const std::string& hint, const std::string& formula, std::vector<Value> values);

@@ -102,6 +102,37 @@ std::string layer_norm(It it) {
                                      {"axis", std::int64_t{it.block.holds_images() ? 1 : -1}}}));
 }
 
+// Opset 17 has no operator for this norm or the next, so they are written as PyTorch writes them.
+std::string rms_norm(It it) {
+  GraphWriter& writer = it.writer;
+  const std::string rows = it.as_rows(0);
+  const std::string mean = writer.add("ReduceMean", {writer.add("Mul", {rows, rows})}, {{"axes", Shape{-1}}});
+  const std::string result = add_formula(writer, "x / sqrt(mean + epsilon) * scale",
+                                         {{"x", rows},
+                                          {"mean", mean},
+                                          {"epsilon", writer.number(it.properties().precise_number("epsilon"))},
+                                          {"scale", it.weight("scale", {element_count(it.values("scale").shape)})}});
+  return it.activated(it.block.holds_images() ? writer.reshaped(result, sample_of(it.block.shape)) : result);
+}
+
+std::string group_norm(It it) {
+  GraphWriter& writer = it.writer;
+  if (it.channel_axis() != 1) refuse("ONNX normalises groups only of images and vectors");
+  const std::int64_t groups = it.properties().long_integer("groups");
+  const auto filled = [&](const char* name, float value) {
+    return writer.store(it.node.address + name, {groups}, std::vector<float>(groups, value));
+  };
+  const std::string plain = writer.add(
+      "InstanceNormalization", {writer.reshaped(it.inputs[0], {groups, -1}), filled(".ones", 1), filled(".zeros", 0)},
+      {{"epsilon", it.properties().precise_number("epsilon")}});
+  Shape channels(it.block.shape.size() - 1, 1);
+  channels[0] = it.block.shape[1];
+  return it.activated(add_formula(writer, "x * scale + bias",
+                                  {{"x", writer.reshaped(plain, sample_of(it.block.shape))},
+                                   {"scale", it.weight("scale", channels)},
+                                   {"bias", it.weight("bias", channels)}}));
+}
+
 std::string gaussian_sample(It it) {
   const Shape& shape = it.block.shape;
   const std::int64_t axis = it.channel_axis();
@@ -219,6 +250,8 @@ Exporters layer_exporters() {
           {"OneHot", one_hot},
           {"BatchNorm", batch_norm},
           {"LayerNorm", layer_norm},
+          {"RMSNorm", rms_norm},
+          {"GroupNorm", group_norm},
           {"Gaussian", gaussian},
           {"Loss", prediction, "prediction"},
           {"Activation", [](It it) { return it.activated(it.inputs[0]); }},

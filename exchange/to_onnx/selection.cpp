@@ -61,7 +61,8 @@ void require_steady_run(const Model& model, NodeId id, const std::vector<Answer>
 const Exporter* exporter_for(const Node& node, const Block& block) {
   static const Exporters all = [] {
     Exporters merged;
-    for (const auto group : {layer_exporters, recurrent_exporters, maths_exporters, memory_exporters, agent_exporters})
+    for (const auto group : {layer_exporters, attention_exporters, recurrent_exporters, maths_exporters,
+                             memory_exporters, agent_exporters})
       std::ranges::move(group(), std::back_inserter(merged));
     return merged;
   }();

@@ -110,6 +110,7 @@ struct Exporter {
 using Exporters = std::vector<Exporter>;
 
 Exporters layer_exporters();
+Exporters attention_exporters();
 Exporters recurrent_exporters();
 Exporters maths_exporters();
 Exporters memory_exporters();

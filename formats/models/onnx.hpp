@@ -21,6 +21,7 @@ struct Tensor {
   std::vector<double> values;
   Kind kind = Kind::real;
   ElementType type = ElementType::f32;  // in the file that was read
+  std::vector<std::string> texts;       // of a tensor of strings, which is only read
 };
 
 struct Graph;
@@ -60,6 +61,7 @@ struct Model {
   std::int64_t opset = 0;
   Graph graph;
   std::map<std::string, std::string> metadata;
+  std::string producer;  // of the file that was read
 };
 
 // Of one of the file format's numbers for a type.

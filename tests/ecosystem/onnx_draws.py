@@ -294,7 +294,66 @@ def layers(g):
     return outputs
 
 
+def padding(g):
+    g.since(19)
+    shape = g.between(3, 5, g.pick(1, 2, 3))
+    x, rank = g.sample(*shape), len(shape) + 1
+    skipped = min(g.pick(1, 2), rank - 1)
+
+    def pads(least):
+        return [0 if axis % rank < skipped else g.between(least, 2) for axis in range(2 * rank)]
+
+    return [
+        *(g("Pad", x, pads(0), mode=mode) for mode in ("reflect", "edge", "wrap", "constant")),
+        g("Pad", x, pads(-1), 0.7),
+        g("Pad", x, g.between(0, 2, 2), "", [-1], mode="reflect"),
+    ]
+
+
+def gathers(g):
+    g.since(13)
+    height, width = g.between(2, 6, 2)
+    x, pattern = g.sample(2, height, width), g.pick((3,), (4, 2), (9, 8))
+    pixels = np.stack([g.random.integers(-side, side, pattern) for side in (height, width)], -1)
+    picked = g("GatherND", g("Transpose", x, perm=[2, 3, 0, 1]), pixels)
+    # Each row reads its own values out of those of the whole batch.
+    rows = g("Range", np.int64(0), g("Gather", g("Shape", x), np.int64(0)), np.int64(1))
+    own = g("Add", g("Mul", g("Unsqueeze", rows, [1]), [2 * height * width]), g.between(0, 2 * height * width - 1, 5))
+    table = g("GatherElements", g.noise(height, 7), g.random.integers(-7, 7, (height, width)), axis=1)
+    return [
+        g("Transpose", picked, perm=[len(pattern), len(pattern) + 1, *range(len(pattern))]),
+        g("Gather", g("Reshape", x, [-1]), own),
+        g("Add", x, table),
+    ]
+
+
+def products(g):
+    rows, depth, columns = g.between(1, 4, 3)
+    stacks = [[g.pick(1, size) for size in (2, 3)] for _ in range(2)]
+    left, right = g.sample(*stacks[0], rows, depth), g.sample(*stacks[1], depth, columns)
+    return [
+        g("MatMul", left, right),
+        g("MatMul", left, g.noise(*stacks[1], depth, columns)),
+        g("MatMul", g.noise(*stacks[0][1:], rows, depth), right),
+    ]
+
+
+def norms(g):
+    g.since(23)
+    x, flat = g.sample(6, 2, 3), g.sample(6)
+    return [
+        g("RMSNormalization", x, g.noise(*g.pick((3,), (1,))), epsilon=0.1),
+        g("RMSNormalization", x, g.noise(2, 3), axis=2),
+        g("GroupNormalization", x, g.noise(6), g.noise(6), num_groups=g.pick(1, 2, 6), epsilon=0.1),
+        g("GroupNormalization", flat, g.noise(6), g.noise(6), num_groups=2, epsilon=0.1),
+    ]
+
+
 FAMILIES = {
+    padding: 12,
+    gathers: 6,
+    products: 12,
+    norms: 3,
     curves: 3,
     pairs: 8,
     remainders: 4,

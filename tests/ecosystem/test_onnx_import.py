@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import onnx
 from models import ModelTest, in_runtime, model_of
-from onnx.helper import make_node
+from onnx.helper import make_node, make_tensor_value_info
 from program import CPU, ROOT, call
 
 PYTORCH = ROOT / "tests/ecosystem/pytorch"
@@ -12,15 +12,18 @@ PYTORCH = ROOT / "tests/ecosystem/pytorch"
 class Import(ModelTest):
     def test_exports_of_pytorch(self):
         models = sorted(PYTORCH.glob("*.onnx"))
-        self.assertGreaterEqual(len(models), 8)
+        self.assertGreaterEqual(len(models), 15)
         for model in models:
             with self.subTest(model.name):
                 recorded = np.load(PYTORCH / (model.stem.split("-")[0] + ".npz"))
                 self.succeed("import", model, "-o", "p.yaml")
                 self.assertEqual(self.succeed("check", "p.yaml").stderr, "")
                 self.assert_close(self.results_of("p.yaml", [recorded["input"]])[0], recorded["output"])
+                name, text = model.stem.split("-")[0], (self.folder / "p.yaml").read_text()
+                self.assertEqual("type: Attention" in text, name in ("attention", "bert", "gpt"))
+                self.assertEqual("type: GroupNorm" in text, name == "images")
 
-    def check_recurrence(self, kind, gates, direction, peepholes=False, **attributes):
+    def check_recurrence(self, kind, gates, direction, peepholes=False, start=None, **attributes):
         count, cells = 2 if direction == "bidirectional" else 1, 4
         weights = {
             "W": self.noise(count, gates * cells, 3),
@@ -28,15 +31,25 @@ class Import(ModelTest):
             "B": self.noise(count, 2 * gates * cells),
         }
         inputs, outputs = ["x", "W", "R", "B"], ["y", "h", "c"][: 3 if kind == "LSTM" else 2]
+        first = {f"first_{name}": self.noise(count, 2, cells) for name in outputs[1:] if start}
+        inputs += ["", *first] if start else ["", "", ""] * peepholes
         if peepholes:
             weights["P"] = self.noise(count, 3 * cells)
-            inputs += ["", "", "", "P"]
+            inputs += ["P"]
         node = make_node(kind, inputs, outputs, hidden_size=cells, direction=direction, **attributes)
-        model = self.write("m.onnx", model_of([node], [5, "n", 3], weights, outputs=outputs))
-        rows = self.noise(2, 5, 3)
+        if start == "stored":
+            weights |= {name: first.pop(name)[:, [0, 0]] for name in list(first)}
+        model = onnx.load_from_string(
+            model_of([node], [5, 2 if start == "stored" else "n", 3], weights, outputs=outputs)
+        )
+        model.graph.input.extend(
+            make_tensor_value_info(name, onnx.TensorProto.FLOAT, [count, "n", cells]) for name in first
+        )
+        model = self.write("m.onnx", model.SerializeToString())
+        given = [self.noise(5, 2, 3), *first.values()]
         self.succeed("import", model, "-o", "p.yaml")
-        theirs = in_runtime(model, [rows.swapaxes(0, 1)])
-        for ours, expected in zip(self.results_of("p.yaml", [rows], len(outputs)), theirs, strict=True):
+        results = self.results_of("p.yaml", [each.swapaxes(0, 1).copy() for each in given], len(outputs))
+        for ours, expected in zip(results, in_runtime(model, given), strict=True):
             self.assert_close(ours, np.moveaxis(expected, -2, 0))
 
     def test_gates_with_random_weights_are_in_their_order(self):
@@ -47,9 +60,26 @@ class Import(ModelTest):
             ("GRU", 3, {"linear_before_reset": 1}),
             ("RNN", 1, {}),
         )
-        for (kind, gates, more), direction in itertools.product(layers, ("forward", "reverse", "bidirectional")):
-            with self.subTest(kind, direction=direction, **more):
-                self.check_recurrence(kind, gates, direction, **more)
+        directions, starts = ("forward", "reverse", "bidirectional"), (None, "input", "stored")
+        for (kind, gates, more), direction, start in itertools.product(layers, directions, starts):
+            with self.subTest(kind, direction=direction, start=start, **more):
+                self.check_recurrence(kind, gates, direction, start=start, **more)
+
+    def test_a_state_keeps_its_batch_second_beside_data_that_has_it_first(self):
+        text = """<ir_version: 8, opset_import: ["": 17]>
+        g (float[n, 5, 3] x, float[2, n, 4] first) => (float[1, n, 4] last) <int64[1] one = {1}, int64[1] two = {2}> {
+            steps = Transpose<perm = [1, 0, 2]>(x)
+            second = Slice(first, one, two)
+            all, last = GRU<hidden_size = 4>(steps, W, R, "", "", second)
+        }"""
+        model = onnx.parser.parse_model(text)
+        model.graph.initializer.extend(
+            map(onnx.numpy_helper.from_array, (self.noise(1, 12, 3), self.noise(1, 12, 4)), "WR")
+        )
+        path, rows, first = self.write("m.onnx", model.SerializeToString()), self.noise(2, 5, 3), self.noise(2, 2, 4)
+        self.assertIn("'first' has the batch on axis 1", self.succeed("import", path, "-o", "p.yaml").stderr)
+        [ours] = self.results_of("p.yaml", [rows, first.swapaxes(0, 1).copy()])
+        self.assert_close(ours, in_runtime(path, [rows, first])[0])
 
     def test_an_import_learns(self):
         self.succeed("import", PYTORCH / "lenet-script.onnx", "-o", "p.yaml", "--loss", "softmax_cross_entropy")

@@ -72,6 +72,7 @@ std::shared_ptr<const Tensor> read_tensor(const Proto& proto, const fs::path& fo
     if (tensor.values.size() != count)
       refuse("the tensor {} does not hold the {} values of its shape", quoted_start(proto.name()), count);
   }
+  if (proto.data_type() == Proto::STRING) tensor.texts.assign(proto.string_data().begin(), proto.string_data().end());
   return std::make_shared<const Tensor>(std::move(tensor));
 }
 
@@ -160,7 +161,7 @@ Model read(const fs::path& path) {
                      ? "it is a Git LFS pointer, not the model; fetch that with 'git lfs pull'"
                      : "it is no ONNX model, or it is cut short");
   }
-  Model model{.graph = read_graph(proto.graph(), path.parent_path())};
+  Model model{.graph = read_graph(proto.graph(), path.parent_path()), .producer = proto.producer_name()};
   for (const auto& set : proto.opset_import()) {
     if (is_own_domain(set.domain())) model.opset = set.version();
   }
