@@ -217,8 +217,8 @@ Value likely_group_norm(Op op) {
     return op.input(port).constant && op.input(port).shape == shape;
   };
   if (input.constant || input.rank() < 2 || grouped.rank() < 3 || input.shape[0] != 1 || input.batch_axis > 0 ||
-      grouped.shape[0] != 1 || op.input(4).shape != input.shape || input.shape[1] % grouped.shape[1] != 0 ||
-      !is_for_channels(1) || !is_for_channels(2))
+      grouped.shape[0] != 1 || grouped.shape[1] == input.size() || op.input(4).shape != input.shape ||
+      input.shape[1] % grouped.shape[1] != 0 || !is_for_channels(1) || !is_for_channels(2))
     return op.run("Add", {op.run("Mul", {op.input(4), op.input(1)}), op.input(2)});
   const auto flat = [&](int port) { return without_axes(op.input(port), axes_from(1, input.rank() - 1)); };
   return op.run("GroupNormalization", {input, flat(1), flat(2)},

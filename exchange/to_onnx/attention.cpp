@@ -13,13 +13,6 @@ using It = const Exported&;
 
 enum AttentionPort { queries_port, context_port, length_port };
 
-void require_sequences(It it) {
-  if (it.block.shape.size() != 3)
-    refuse(
-        "it takes one time step at a time, and only its form for whole sequences can be written; export a project "
-        "that gives it sequences, with the same weights");
-}
-
 Shape time_steps(std::int64_t count) {
   Shape steps(count);
   std::iota(steps.begin(), steps.end(), 0);
@@ -67,12 +60,14 @@ std::string shares_of(It it, std::string scores, std::int64_t queries, std::int6
 }
 
 std::string attention(It it) {
-  require_sequences(it);
   GraphWriter& writer = it.writer;
-  const std::int64_t width = it.block.shape[2];
+  const std::int64_t width = it.block.shape.back();
   const std::int64_t heads = it.properties().long_integer("heads");
   const std::int64_t size = width / heads;
   const AttentionPort context = it.inputs[context_port].empty() ? queries_port : context_port;
+  if (it.input_shapes[context].size() != 3)
+    refuse("it keeps a cache of time steps; export a project that gives it sequences, with the same weights");
+  const auto steps_at = [&](AttentionPort port) { return element_count(sample_of(it.input_shapes[port])) / width; };
   const auto reordered = [&](const std::string& tensor, const Shape& order) {
     return writer.add("Transpose", {tensor}, {{"perm", order}});
   };
@@ -81,7 +76,7 @@ std::string attention(It it) {
       return writer.range(it.weight(name), 0, third * width, (third + 1) * width);
     };
     const std::string product = writer.add("MatMul", {it.inputs[port], reordered(part("input_weights"), {1, 0})});
-    const std::int64_t steps = it.input_shapes[port][1];
+    const std::int64_t steps = steps_at(port);
     const std::string apart = reordered(
         writer.reshaped(writer.add("Add", {product, part("input_bias")}), {steps, heads, size}), {0, 2, 1, 3});
     return may_turn && it.properties().boolean("rotary") ? rotated(it, apart, steps, size) : apart;
@@ -90,13 +85,18 @@ std::string attention(It it) {
       writer.add("MatMul", {projected(queries_port, 0, true), reordered(projected(context, 1, true), {0, 1, 3, 2})});
   const std::string scores = writer.add("Mul", {products, writer.number(1 / std::sqrt(static_cast<double>(size)))});
   const std::string mixed = writer.add(
-      "MatMul", {shares_of(it, scores, it.block.shape[1], it.input_shapes[context][1]), projected(context, 2, false)});
+      "MatMul", {shares_of(it, scores, steps_at(queries_port), steps_at(context)), projected(context, 2, false)});
   return it.linear(writer.reshaped(reordered(mixed, {0, 2, 1, 3}), sample_of(it.block.shape)), "output_", true);
 }
 
 std::string positions(It it) {
-  require_sequences(it);
-  return it.writer.add("Add", {it.inputs[0], it.writer.range(it.weight("weights"), 0, 0, it.block.shape[1])});
+  GraphWriter& writer = it.writer;
+  if (it.block.shape.size() == 3)
+    return writer.add("Add", {it.inputs[0], writer.range(it.weight("weights"), 0, 0, it.block.shape[1])});
+  const std::string steps = it.states({"steps"}, {it.block.shape[0], 1})[0];
+  it.keep("steps", add_formula(writer, "steps + 1", {{"steps", steps}}));
+  const std::string index = writer.cast(writer.reshaped(steps, {}), onnx::Kind::whole);
+  return writer.add("Add", {it.inputs[0], writer.add("Gather", {it.weight("weights"), index})});
 }
 
 }  // namespace

@@ -117,18 +117,19 @@ std::string rms_norm(It it) {
 
 std::string group_norm(It it) {
   GraphWriter& writer = it.writer;
-  if (it.channel_axis() != 1) refuse("ONNX normalises groups only of images and vectors");
   const std::int64_t groups = it.properties().long_integer("groups");
   const auto filled = [&](const char* name, float value) {
     return writer.store(it.node.address + name, {groups}, std::vector<float>(groups, value));
   };
-  const std::string plain = writer.add(
-      "InstanceNormalization", {writer.reshaped(it.inputs[0], {groups, -1}), filled(".ones", 1), filled(".zeros", 0)},
-      {{"epsilon", it.properties().precise_number("epsilon")}});
-  Shape channels(it.block.shape.size() - 1, 1);
-  channels[0] = it.block.shape[1];
+  // Each time step of a sequence is a row of its own.
+  Shape channels(it.block.shape.begin() + it.channel_axis(), it.block.shape.end());
+  const std::string grouped =
+      writer.add("Reshape", {it.inputs[0], writer.integers({-1, groups, element_count(channels) / groups})});
+  const std::string plain = writer.add("InstanceNormalization", {grouped, filled(".ones", 1), filled(".zeros", 0)},
+                                       {{"epsilon", it.properties().precise_number("epsilon")}});
+  std::fill(channels.begin() + 1, channels.end(), 1);
   return it.activated(add_formula(writer, "x * scale + bias",
-                                  {{"x", writer.reshaped(plain, sample_of(it.block.shape))},
+                                  {{"x", writer.add("Reshape", {plain, writer.add("Shape", {it.inputs[0]})})},
                                    {"scale", it.weight("scale", channels)},
                                    {"bias", it.weight("bias", channels)}}));
 }

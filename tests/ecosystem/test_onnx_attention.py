@@ -180,5 +180,24 @@ class Attention(ExportTest):
                 self.assert_close(ours, self.results_of("back.yaml", inputs)[0])
                 self.assert_fused((self.folder / "back.yaml").read_text(), "inputs" not in settings)
 
+    def test_a_vector_attends_to_a_sequence(self):
+        rows = self.noise(4, STEPS, WIDTH)
+        np.save(self.folder / "rows.npy", rows)
+        nodes = {"data": {"type": "Dataset", "file": "rows.npy", "batch": 4, "shuffle": False}}
+        nodes["last"] = {"type": "LastStep", "inputs": "data"}
+        project = self.write_project(nodes | {"result": {"type": "Attention", "heads": 2, "inputs": ["last", "data"]}})
+        words = project, self.first_weights(project)
+        self.assert_close(self.arrays(["result.output"], *words)[0], in_runtime(self.exported(*words), [rows])[0])
+
+    def test_positions_of_vectors_count_in_a_state(self):
+        rows = self.noise(1, WIDTH)
+        nodes = {"data": {"type": "Dataset", "values": rows.tolist()}}
+        project = self.write_project(nodes | {"result": {"type": "Positions", "length": 4, "inputs": "data"}})
+        words = project, self.first_weights(project)
+        model, steps = self.exported(*words), np.zeros((1, 1), np.float32)
+        for count in (1, 2, 3):
+            theirs, steps = in_runtime(model, [rows, steps])
+            self.assert_close(self.arrays(["result.output"], *words, "--steps", count)[0], theirs)
+
     def test_a_cache_is_not_exported(self):
         self.refuse("gives it sequences", "export", *self.project_of((WIDTH,), causal=True, memory=4), "-o", "m.onnx")

@@ -25,7 +25,7 @@ LAYERS = [
     (IMAGE, "Pooling, kind: average, global: true"),
     *((shape, norm) for shape in (VECTOR, SEQUENCE, IMAGE) for norm in ("BatchNorm", "LayerNorm, activation: tanh")),
     *((shape, "RMSNorm, activation: tanh") for shape in (VECTOR, SEQUENCE, IMAGE)),
-    *((shape, "GroupNorm, groups: 2, epsilon: 0.01, activation: tanh") for shape in (VECTOR, IMAGE)),
+    *((shape, "GroupNorm, groups: 2, epsilon: 0.01, activation: tanh") for shape in (VECTOR, SEQUENCE, IMAGE)),
     (SEQUENCE, "Positions, length: 9"),
     (SEQUENCE, "Attention, heads: 2"),
     (SEQUENCE, "Attention, heads: 3, causal: true, inputs: [data, twin]"),
