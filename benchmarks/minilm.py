@@ -32,6 +32,9 @@ class Comparison:
         options.intra_op_num_threads = threads
         self.session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self.ganglion("import", model.resolve(), "-o", "p.yaml", *(f"--shape={name}={length}" for name in DATASETS))
+        # A run leaves out what nobody reads, so it tracks this sum of the result.
+        with (folder / "p.yaml").open("a", encoding="utf-8") as project:
+            project.write("  total: {type: Reduce, over: all, inputs: result}\n")
 
     def ganglion(self, *words: str | Path) -> str:
         environment = os.environ | {"OMP_NUM_THREADS": str(self.threads)}
@@ -64,6 +67,7 @@ class Comparison:
         settings = [
             f"--set={data}.{each}" for data in DATASETS.values() for each in (f"file={data}.npy", f"batch={batch}")
         ]
+        settings.append("--track=total.output")
         result = json.loads(self.ganglion("run", "p.yaml", *settings, "--device=cpu", f"--steps={STEPS}", "--json"))
         self.session.run(None, inputs)
         start = time.perf_counter()

@@ -54,12 +54,27 @@ Source Blueprint::add_data(const Shape& sample) {
   return data_.emplace_back(Source{numbered_name("data", data_.size()), sample});
 }
 
+std::string Blueprint::free_name(const std::string& stem) const {
+  std::string name = stem;
+  for (std::size_t index = 1; places_.contains(name); ++index) name = numbered_name(stem, index);
+  return name;
+}
+
+void Blueprint::rename(const std::string& node, const std::string& hint) {
+  const std::string name = free_name(plain_name(hint, part(node).type));
+  part(node).name = name;
+  places_[name] = places_.extract(node).mapped();
+  if (weights_.contains(node)) weights_[name] = std::move(weights_.extract(node).mapped());
+  for (Part& each : parts_) std::ranges::replace(each.inputs, node, name);
+  for (Source& result : results_) {
+    if (result.name == node) result.name = name;
+  }
+}
+
 std::string Blueprint::add(const std::string& hint, const std::string& type, const std::vector<std::string>& inputs,
                            const std::vector<Setting>& settings) {
   if (std::ssize(parts_) >= limits::nodes) refuse("it would need more than {} nodes", with_commas(limits::nodes));
-  const std::string stem = plain_name(hint, type);
-  std::string name = stem;
-  for (std::size_t index = 1; places_.contains(name); ++index) name = numbered_name(stem, index);
+  std::string name = free_name(plain_name(hint, type));
   places_[name] = parts_.size();
   parts_.push_back({name, type, inputs, yaml::Value::map(true)});
   for (const Setting& setting : settings) set(name, setting);

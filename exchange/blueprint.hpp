@@ -59,6 +59,9 @@ class Blueprint {
   }
   Part& part(const std::string& node) { return parts_[places_.at(node)]; }
 
+  // Wires that name only the node follow it.
+  void rename(const std::string& node, const std::string& hint);
+
   // Null for a Dataset, or for a wire that names a block.
   const Part* find(const std::string& node) const {
     return places_.contains(node) ? &parts_[places_.at(node)] : nullptr;
@@ -99,11 +102,14 @@ class Blueprint {
   bool equals(const Blueprint& other) const;
 
   std::int64_t batch = 1;
-  bool has_sequences = false;      // of any length, so the data alone says how long
-  std::size_t learned_result = 0;  // the one that a loss reads
-  Source loss_input;               // without a name if there is no loss
+  bool has_sequences = false;          // of any length, so the data alone says how long
+  std::set<std::string> data_of_ones;  // whose stand-in cannot be zeros, as a mask's cannot
+  std::size_t learned_result = 0;      // the one that a loss reads
+  Source loss_input;                   // without a name if there is no loss
 
  private:
+  std::string free_name(const std::string& stem) const;
+
   std::vector<Source> data_;
   std::vector<Part> parts_;
   std::map<std::string, std::size_t> places_;

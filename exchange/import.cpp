@@ -50,11 +50,8 @@ class ProjectFiles {
         write_safetensors(path, {weights_, {}});
       });
     }
-    for (const auto& [name, shape] : stand_in_files()) {
-      others.emplace_back(claim(name, FileKind::array), [shape = shape](const fs::path& path) {
-        write_npy(path, Array::zeros(ElementType::f32, shape));
-      });
-    }
+    for (const auto& [name, row] : stand_in_files())
+      others.emplace_back(claim(name, FileKind::array), [row = row](const fs::path& path) { write_npy(path, row); });
     const auto note = [&](const std::vector<std::string>& notes) {
       imported.warnings.insert(imported.warnings.end(), notes.begin(), notes.end());
     };
@@ -70,7 +67,10 @@ class ProjectFiles {
   fs::path beside(const std::string& ending) const { return fs::path(request_.project).replace_extension(ending); }
   std::string name_beside(const std::string& ending) const { return beside(ending).filename().string(); }
 
-  static std::string stand_in_for(const Source& data) { return "zero-" + data.name + ".npy"; }
+  float stand_in_value(const Source& data) const { return blueprint_.data_of_ones.contains(data.name) ? 1 : 0; }
+  std::string stand_in_for(const Source& data) const {
+    return (stand_in_value(data) == 0 ? "zero-" : "one-") + data.name + ".npy";
+  }
 
   Shape target_shape() const {
     Shape shape = blueprint_.loss_input.sample;
@@ -78,11 +78,14 @@ class ProjectFiles {
     return shape;
   }
 
-  std::map<fs::path, Shape> stand_in_files() const {
-    std::map<fs::path, Shape> files;
-    for (const Source& data : blueprint_.data()) files[beside(stand_in_for(data))] = data.sample;
-    if (request_.loss) files[beside("zero-targets.npy")] = target_shape();
-    for (auto& [path, shape] : files) shape.insert(shape.begin(), 1);
+  std::map<fs::path, Array> stand_in_files() const {
+    std::map<fs::path, Array> files;
+    const auto add = [&](const std::string& ending, Shape shape, float value) {
+      shape.insert(shape.begin(), 1);
+      files[beside(ending)] = Array::of_floats(shape, std::vector<float>(element_count(shape), value));
+    };
+    for (const Source& data : blueprint_.data()) add(stand_in_for(data), data.sample, stand_in_value(data));
+    if (request_.loss) add("zero-targets.npy", target_shape(), 0);
     return files;
   }
 

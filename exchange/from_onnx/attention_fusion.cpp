@@ -271,6 +271,9 @@ void fuse_attention(Blueprint& blueprint) {
     }
     become_attention(blueprint, last.name, *found, length.node);
   }
+  for (const Blueprint::Part& part : parts) {
+    if (blueprint.part(part.name).type == "Attention") blueprint.rename(part.name, "attention");
+  }
 }
 
 }  // namespace ganglion::exchange

@@ -196,6 +196,17 @@ std::optional<MaskArray> offsets_of(MaskEvaluator& evaluator, const Blueprint::P
   return evaluator.of_term(formula, part);
 }
 
+// Whether data of zeros raises the flags. `test` is null if the data holds the flags themselves.
+bool zero_raises_flags(Blueprint& blueprint, const Blueprint::Part* test) {
+  std::optional<Formula> formula = test != nullptr ? formula_of(*test) : std::nullopt;
+  if (!formula) return false;
+  for (Formula& argument : formula->arguments) {
+    if (port_of(argument)) argument = {};
+  }
+  const std::optional<MaskArray> flag = MaskEvaluator(blueprint, 1).of_term(*formula, *test);
+  return flag && flag->values[0].by_flag[0] != 0;
+}
+
 }  // namespace
 
 std::optional<MaskedScores> as_masking(Blueprint& blueprint, const Blueprint::Part& part, const ScoreSizes& sizes,
@@ -229,9 +240,10 @@ std::string add_length(Blueprint& blueprint, const Masking& masking) {
       {{"code", code}, {"outputs", yaml::Value::list({yaml::Value::scalar("length"), yaml::Value::scalar("sound")})}});
   blueprint.part(length).input_names = {"mask"};
   const Blueprint::Part* test = blueprint.find(masking.flags.name);
-  const std::string rule =
-      fmt::format("each row of '{}' must have at least one time step that counts, and all its padding at the end",
-                  test != nullptr ? before_reshapes(blueprint, test->inputs[0]) : masking.flags.name);
+  const std::string data = test != nullptr ? before_reshapes(blueprint, test->inputs[0]) : masking.flags.name;
+  if (zero_raises_flags(blueprint, test) == masking.flags_hide) blueprint.data_of_ones.insert(data);
+  const std::string rule = fmt::format(
+      "each row of '{}' must have at least one time step that counts, and all its padding at the end", data);
   blueprint.add("mask_check", "Assert", {length + ".sound"},
                 {{"message", "attention takes its mask as a length, so " + rule}});
   blueprint.warn(rule);

@@ -79,6 +79,7 @@ class Attention(ExportTest):
         """Returns the project's text."""
         model, inputs = self.write("m.onnx", g.model(outputs).SerializeToString()), list(g.inputs.values())
         self.succeed("import", model, "-o", "p.yaml")
+        self.succeed("run", "p.yaml", *CPU)
         for ours, theirs in zip(
             self.results_of("p.yaml", inputs, len(outputs)), in_runtime(model, inputs), strict=True
         ):

@@ -19,6 +19,7 @@ class Import(ModelTest):
                 self.succeed("import", model, "-o", "p.yaml")
                 self.assertEqual(self.succeed("check", "p.yaml").stderr, "")
                 self.assert_close(self.results_of("p.yaml", [recorded["input"]])[0], recorded["output"])
+                self.succeed("run", "p.yaml", *CPU)
                 name, text = model.stem.split("-")[0], (self.folder / "p.yaml").read_text()
                 self.assertEqual("type: Attention" in text, name in ("attention", "bert", "gpt"))
                 self.assertEqual("type: GroupNorm" in text, name == "images")
@@ -87,6 +88,16 @@ class Import(ModelTest):
         np.save(self.folder / "y.npy", np.arange(8) % 4)
         words = "p.yaml", *CPU, "--set=data.file=x.npy", "--set=data.target_file=y.npy", "--set=data.batch=8"
         first, last = (self.values("net/loss.value", *words, "--steps", steps)[0] for steps in (1, 1000))
+        self.assertLess(last, first / 3)
+
+    def test_imported_attention_learns_on_padded_rows(self):
+        self.succeed("import", PYTORCH / "bert-script.onnx", "-o", "p.yaml", "--loss", "softmax_cross_entropy")
+        tokens = np.load(PYTORCH / "bert.npz")["input"]
+        np.save(self.folder / "x.npy", tokens)
+        np.save(self.folder / "y.npy", tokens % 6)
+        words = "p.yaml", *CPU, "--set=data.file=x.npy", "--set=data.target_file=y.npy", "--set=data.batch=3"
+        self.assertEqual(self.succeed("check", "p.yaml").stderr, "")
+        first, last = (self.values("net/loss.value", *words, "--steps", steps)[0] for steps in (1, 2000))
         self.assertLess(last, first / 3)
 
     def test_a_loss_reads_the_logits_of_each_pixel(self):
