@@ -20,13 +20,13 @@ class Focus : public QObject {
   const std::vector<std::string>& selection() const { return selection_; }
   bool is_selected(const std::string& node) const;
   // The one selected node, or without a selection the group on show.
-  std::string subject() const { return selection_.empty() ? level_ : selection_.front(); }
+  std::string subject() const;
 
   void enter(const std::string& group);
   void leave();
   void select(std::vector<std::string> nodes);
   // Goes to the node's group, selects it and brings it into view.
-  void reveal(const std::string& node);
+  void reveal(const std::string& address);
   // Goes into a group, or asks for a node's equations. False for any other node.
   bool open(const std::string& node);
   bool can_open(const std::string& node) const;

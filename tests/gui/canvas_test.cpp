@@ -136,6 +136,23 @@ TEST_F(User, SelectsWithABoxGroupsEntersRenamesAndUngroups) {
   EXPECT_TRUE(contains(text(), "# stays"));
 }
 
+TEST_F(User, RepeatsANodeInAStackAndEditsAllCopiesAtOnce) {
+  open(chain);
+  click(title_of("last"));
+  press("Ctrl+G");
+  pick("stack");
+  fill("count", "3");
+  double_click(title_of("stack"));
+  EXPECT_EQ(window.focus().level(), "stack/1");
+  EXPECT_EQ(window.focus().subject(), "stack");
+  click(title_of("stack/1/last"));
+  choose("activation", "sigmoid");
+  EXPECT_EQ(revision().find_node("stack/3/last")->properties.integer("activation"), 1);
+  EXPECT_EQ(source_of("stack/3/last", 0), "stack/2/last.output");
+  window.focus().leave();
+  EXPECT_EQ(window.focus().subject(), "stack");
+}
+
 TEST_F(User, CopiesPastesAndDeletes) {
   open(chain);
   click(title_of("sum"));

@@ -293,6 +293,7 @@ std::vector<Case> all_cases() {
                          add_simulator_cases, add_agent_cases})
     add(cases);
   add_product_cases(cases);
+  add_augment_cases(cases);
   return cases;
 }
 
