@@ -54,15 +54,40 @@ Source Blueprint::add_data(const Shape& sample) {
   return data_.emplace_back(Source{numbered_name("data", data_.size()), sample});
 }
 
+std::string Blueprint::free_name(const std::string& stem) const {
+  std::string name = stem;
+  for (std::size_t index = 1; places_.contains(name); ++index) name = numbered_name(stem, index);
+  return name;
+}
+
+void Blueprint::rename(const std::string& node, const std::string& hint) {
+  const std::string name = free_name(plain_name(hint, part(node).type));
+  part(node).name = name;
+  places_[name] = places_.extract(node).mapped();
+  if (weights_.contains(node)) weights_[name] = std::move(weights_.extract(node).mapped());
+  for (Part& each : parts_) std::ranges::replace(each.inputs, node, name);
+  for (Source& result : results_) {
+    if (result.name == node) result.name = name;
+  }
+}
+
 std::string Blueprint::add(const std::string& hint, const std::string& type, const std::vector<std::string>& inputs,
                            const std::vector<Setting>& settings) {
   if (std::ssize(parts_) >= limits::nodes) refuse("it would need more than {} nodes", with_commas(limits::nodes));
-  const std::string stem = plain_name(hint, type);
-  std::string name = stem;
-  for (std::size_t index = 1; places_.contains(name); ++index) name = numbered_name(stem, index);
+  std::string name = free_name(plain_name(hint, type));
   places_[name] = parts_.size();
   parts_.push_back({name, type, inputs, yaml::Value::map(true)});
   for (const Setting& setting : settings) set(name, setting);
+  return name;
+}
+
+std::string Blueprint::add_reading(const std::string& hint, const std::string& type, const std::vector<Source>& inputs,
+                                   const std::vector<Setting>& settings) {
+  std::string name = add(hint, type, {}, settings);
+  for (const Source& input : inputs) {
+    part(name).inputs.push_back(input.name);
+    part(name).input_samples.push_back(input.sample);
+  }
   return name;
 }
 
@@ -81,13 +106,12 @@ Source Blueprint::reshaped(const Source& source, const Shape& sample) {
 Source Blueprint::formula(const std::string& hint, const std::string& text, const std::vector<Source>& inputs,
                           const Shape& sample) {
   if (text == "x") return inputs[0];
-  std::vector<std::string> wires;
-  std::ranges::transform(inputs, std::back_inserter(wires), &Source::name);
-  return {add(hint, "Expression", wires, {{"formula", text}}), sample};
+  return {add_reading(hint, "Expression", inputs, {{"formula", text}}), sample};
 }
 
 Source Blueprint::activated(const Source& source, const std::string& activation, bool joins_layer, double slope) {
-  static const std::set<std::string> layers{"Dense", "Convolution", "TransposedConvolution", "BatchNorm", "LayerNorm"};
+  static const std::set<std::string> layers{"Dense",   "Convolution", "TransposedConvolution", "BatchNorm", "LayerNorm",
+                                            "RMSNorm", "GroupNorm"};
   if (activation == "identity") return source;
   // A loss may want the logits before a sigmoid.
   const bool has_room = joins_layer && activation != "sigmoid" && places_.contains(source.name) &&
@@ -103,6 +127,9 @@ Source Blueprint::activated(const Source& source, const std::string& activation,
 std::vector<Blueprint::Part> Blueprint::needed_parts() const {
   std::vector<std::string> open{loss_input.name};
   for (const Source& result : results_) open.push_back(result.name);
+  for (const Part& each : parts_) {
+    if (each.type == "Assert") open.push_back(each.name);
+  }
   std::set<std::size_t> places;
   while (!open.empty()) {
     const auto place = places_.find(source_node(open.back()));

@@ -102,6 +102,38 @@ std::string layer_norm(It it) {
                                      {"axis", std::int64_t{it.block.holds_images() ? 1 : -1}}}));
 }
 
+// Opset 17 has no operator for this norm or the next, so they are written as PyTorch writes them.
+std::string rms_norm(It it) {
+  GraphWriter& writer = it.writer;
+  const std::string rows = it.as_rows(0);
+  const std::string mean = writer.add("ReduceMean", {writer.add("Mul", {rows, rows})}, {{"axes", Shape{-1}}});
+  const std::string result = add_formula(writer, "x / sqrt(mean + epsilon) * scale",
+                                         {{"x", rows},
+                                          {"mean", mean},
+                                          {"epsilon", writer.number(it.properties().precise_number("epsilon"))},
+                                          {"scale", it.weight("scale", {element_count(it.values("scale").shape)})}});
+  return it.activated(it.block.holds_images() ? writer.reshaped(result, sample_of(it.block.shape)) : result);
+}
+
+std::string group_norm(It it) {
+  GraphWriter& writer = it.writer;
+  const std::int64_t groups = it.properties().long_integer("groups");
+  const auto filled = [&](const char* name, float value) {
+    return writer.store(it.node.address + name, {groups}, std::vector<float>(groups, value));
+  };
+  // Each time step of a sequence is a row of its own.
+  Shape channels(it.block.shape.begin() + it.channel_axis(), it.block.shape.end());
+  const std::string grouped =
+      writer.add("Reshape", {it.inputs[0], writer.integers({-1, groups, element_count(channels) / groups})});
+  const std::string plain = writer.add("InstanceNormalization", {grouped, filled(".ones", 1), filled(".zeros", 0)},
+                                       {{"epsilon", it.properties().precise_number("epsilon")}});
+  std::fill(channels.begin() + 1, channels.end(), 1);
+  return it.activated(add_formula(writer, "x * scale + bias",
+                                  {{"x", writer.add("Reshape", {plain, writer.add("Shape", {it.inputs[0]})})},
+                                   {"scale", it.weight("scale", channels)},
+                                   {"bias", it.weight("bias", channels)}}));
+}
+
 std::string gaussian_sample(It it) {
   const Shape& shape = it.block.shape;
   const std::int64_t axis = it.channel_axis();
@@ -219,6 +251,8 @@ Exporters layer_exporters() {
           {"OneHot", one_hot},
           {"BatchNorm", batch_norm},
           {"LayerNorm", layer_norm},
+          {"RMSNorm", rms_norm},
+          {"GroupNorm", group_norm},
           {"Gaussian", gaussian},
           {"Loss", prediction, "prediction"},
           {"Activation", [](It it) { return it.activated(it.inputs[0]); }},

@@ -292,6 +292,7 @@ std::vector<Case> all_cases() {
                          add_norms, add_attention_cases, add_sources, add_recurrences, add_windows, add_equations_cases,
                          add_simulator_cases, add_agent_cases})
     add(cases);
+  add_product_cases(cases);
   add_augment_cases(cases);
   return cases;
 }
