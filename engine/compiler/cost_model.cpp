@@ -63,7 +63,7 @@ double cycles_of_a_slot(const Operand& operand, const Residence& residence) {
 
 // A kernel that keeps several arrays up to date, as an optimiser does, has much more arithmetic than most.
 double cycles_of_updates(const Command& command) {
-  return 20 * real(std::max<std::int64_t>(0, std::ranges::count_if(command.operands, &Operand::writes) - 1));
+  return 30 * real(std::max<std::int64_t>(0, std::ranges::count_if(command.operands, &Operand::writes) - 1));
 }
 
 // A shard so small that each of a multiprocessor's four schedulers has one warp at most goes faster.

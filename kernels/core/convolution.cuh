@@ -54,16 +54,17 @@ struct Patches {
   }
 };
 
-// One pass of a MatrixTile's results, which are in shared memory.
+// One pass of a MatrixTile's results, which are in shared memory. It may be narrower than the band's tile.
 template <class Product, class Tile>
 GANGLION_INLINE void add_product(float (&values)[4], int pass, const float* shared) {
   const float* line = shared + Tile::line(pass) * Product::pitch;
   float4 total{};
 #pragma unroll
   for (int split = 0; split < Product::splits; ++split, line += Product::rows * Product::pitch) {
-    const float4 part = Tile::has_quads ? load_quad(line + Tile::place(0))
-                                        : float4{line[Tile::place(0)], line[Tile::place(1)], line[Tile::place(2)],
-                                                 line[Tile::place(3)]};
+    const auto at = [&](int slot) { return Tile::place(slot) < Product::columns ? line[Tile::place(slot)] : 0.0F; };
+    const float4 part = !Tile::has_quads                    ? float4{at(0), at(1), at(2), at(3)}
+                        : Tile::place(0) < Product::columns ? load_quad(line + Tile::place(0))
+                                                            : float4{};
     total = {total.x + part.x, total.y + part.y, total.z + part.z, total.w + part.w};
   }
   values[0] += total.x;

@@ -159,11 +159,6 @@ struct GroupProduct {
       const Word empty = stamp(0, place(i) == nullptr ? step : step + 1);
       letters[i] = {empty, empty, empty, empty};
     }
-#ifdef FIRST
-    if constexpr (!InCluster && Count > 1) {
-      while (!is_current(letters[0], step)) ask(place(0), letters[0]);
-    }
-#endif
     for (bool is_missing = true; is_missing;) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) {

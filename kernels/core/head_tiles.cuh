@@ -176,10 +176,7 @@ struct HeadTile {
 
   GANGLION_INLINE static void multiply(float (&c)[4], const Word (&a)[4], Word b0, Word b1) {
     if constexpr (in_bf16) {
-      asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, "
-          "%2, %3};"
-          : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-          : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+      add_bf16_fragment(c, a[0], a[1], a[2], a[3], b0, b1);
     } else {
       add_rounded_fragment(c, a[0], a[1], a[2], a[3], b0, b1);
     }

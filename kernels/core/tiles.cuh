@@ -59,8 +59,9 @@ struct VectorTile {
 // Each warp takes Down × Across fragments of 16 × 8 results. Warps left over split the depth, which keeps a small
 // product's chain of loads short. Operands go straight from memory to registers, as none is used often enough to stage.
 // A tile that `IsOneOfMany` on its multiprocessor waits less, so it saves registers and instructions instead.
+// `InPairs`, each float of the operands is really two values in bf16.
 template <class A, class B, int WarpsDown, int WarpsAcross, int Down, int Across, bool TensorCores, int Threads,
-          bool IsOneOfMany = false>
+          bool IsOneOfMany = false, bool InPairs = false>
 struct MatrixTile {
   static constexpr int rows = 16 * Down * WarpsDown;
   static constexpr int columns = 8 * Across * WarpsAcross;
@@ -114,6 +115,14 @@ struct MatrixTile {
   GANGLION_INLINE static int group() { return threadIdx.x % warp_lanes / 4; }
   GANGLION_INLINE static int member() { return threadIdx.x % 4; }
 
+  GANGLION_INLINE static void add(float (&c)[4], float a0, float a1, float a2, float a3, float b0, float b1) {
+    if constexpr (InPairs) {
+      add_bf16_fragment(c, bits_of(a0), bits_of(a1), bits_of(a2), bits_of(a3), bits_of(b0), bits_of(b1));
+    } else {
+      add_fragment<IsOneOfMany>(c, a0, a1, a2, a3, b0, b1);
+    }
+  }
+
   GANGLION_INLINE static void add_exactly(A a, B b, int top, int left, int split, float (&sums)[Down][Across][4]) {
 #pragma unroll 4
     for (int quarter = 0; quarter < 4 * slices; ++quarter) {
@@ -134,7 +143,8 @@ struct MatrixTile {
   // A lane loads four neighbours in depth from both operands. That permutes the terms of each sum, and nothing else.
   GANGLION_INLINE static void add_on_tensor_cores(A a, B b, int top, int left, int split,
                                                   float (&sums)[Down][Across][4]) {
-    constexpr int batches = ceil_div(slices, (IsOneOfMany ? 18 : 24) / (2 * Down + Across));
+    constexpr int loads = !IsOneOfMany ? 24 : Down * Across <= 8 ? 18 : 2 * Down + Across;
+    constexpr int batches = ceil_div(slices, loads / (2 * Down + Across));
     constexpr int batch = ceil_div(slices, batches);  // loads in flight together
 #pragma unroll 1
     for (int first = 0; first < slices; first += batch) {
@@ -155,8 +165,8 @@ struct MatrixTile {
           const float4 upper = x[s][f / Across * 2];
           const float4 lower = x[s][f / Across * 2 + 1];
           const float4 right = y[s][f % Across];
-          add_fragment<IsOneOfMany>(sums[f / Across][f % Across], upper.x, lower.x, upper.y, lower.y, right.x, right.y);
-          add_fragment<IsOneOfMany>(sums[f / Across][f % Across], upper.z, lower.z, upper.w, lower.w, right.z, right.w);
+          add(sums[f / Across][f % Across], upper.x, lower.x, upper.y, lower.y, right.x, right.y);
+          add(sums[f / Across][f % Across], upper.z, lower.z, upper.w, lower.w, right.z, right.w);
         }
       }
     }

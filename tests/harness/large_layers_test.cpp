@@ -69,6 +69,7 @@ std::vector<Trial> large_networks() {
   return {
       residual_network("narrow_residual", 37, "[3, 17, 13]", 12),
       residual_network("odd_residual", 19, "[1, 15, 22]", 21),
+      residual_network("residual_in_pairs", 21, "[2, 13, 16]", 40),
       residual_network("wide_residual", 41, "[2, 24, 23]", 72),
       on_images("depthwise", 23, "[3, 19, 14]",
                 "a: {type: Convolution, filters: 35, size: 2, activation: tanh, inputs: data},"
@@ -107,7 +108,7 @@ std::vector<Trial> large_networks() {
        {31, 0}},
       recurrent_network("gru_in_clusters", 27, "type: GRU, cells: 250"),
       recurrent_network("lstm_on_the_grid", 30, "type: LSTM, cells: 515, peepholes: true"),
-      recurrent_network("lstm_in_tall_groups", 45, "type: LSTM, cells: 900"),
+      recurrent_network("lstm_in_tall_groups", 70, "type: LSTM, cells: 600"),
       recurrent_network("rnn_of_one_row", 1, "type: RNN, cells: 1111"),
   };
 }

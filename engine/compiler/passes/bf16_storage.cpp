@@ -64,6 +64,15 @@ BlockSet choose_bf16_blocks(const Program& program, const std::vector<Block>& bl
   return chosen;
 }
 
+// Our own kernel takes its factors in pairs if both are in bf16.
+bool wants_rounded_weights(const Command& command, const BlockSet& chosen) {
+  const Convolve* convolve = command.convolve();
+  if (convolve == nullptr || convolve->result == ConvolutionPart::weights || convolve->shape.groups > 1) return false;
+  const bool goes_back = convolve->result == ConvolutionPart::images;
+  return chosen.contains(command.operand(goes_back ? ConvolutionPart::maps : ConvolutionPart::images).block) &&
+         (goes_back ? convolve->shape.filters : convolve->shape.channels) % values_of_a_unit == 0;
+}
+
 ShadowForm whole_in_bf16(const Block& block) {
   return {StridedLayout::dense({block.size() / block.shape.back(), block.shape.back()}), ElementType::bf16};
 }
@@ -93,12 +102,13 @@ void store_in_bf16(Program& program, std::vector<Block>& blocks) {
     // The library adds a bias only of its result's type.
     const auto addition = as_row_vector_addition(command);
     const bool is_epilogue = addition && addition->target.block == rounded_result;
+    const bool rounds_weights = wants_rounded_weights(command, chosen);
     Shadows::Forms forms;
     for (Operand& operand : command.operands) {
       const bool is_factor = is_rounded_product && !operand.writes();
       if (is_factor && !is_in_units(operand)) {
         forms.emplace_back(padded_in_bf16(operand));
-      } else if (is_factor || is_by_library || is_epilogue ||
+      } else if (is_factor || is_by_library || is_epilogue || (rounds_weights && operand.name == "weights") ||
                  (chosen.contains(operand.block) && !resident::is_recording(command))) {
         forms.emplace_back(whole_in_bf16(blocks[operand.block]));
       } else {

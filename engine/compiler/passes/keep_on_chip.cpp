@@ -111,8 +111,9 @@ std::optional<RowGroups> find_row_groups(const Command& command, const resident:
   if (product == nullptr) return std::nullopt;
   std::optional<RowGroups> groups;
   if (chip.largest_cluster == 8) groups = cut_matrix(*product, 1, chip.largest_cluster, true);
-  // Without clusters all thread blocks must run at once.
-  for (int eights = 1; !groups && eights <= 8; eights *= 2)
+  // Without clusters all thread blocks must run at once. Taller groups send so much that a launch for each time step
+  // wins.
+  for (int eights = 1; !groups && eights <= 4; eights *= 2)
     groups = cut_matrix(*product, eights, static_cast<int>(chip.multiprocessors / ceil_div(product->rows, 8L * eights)),
                         false);
   if (!groups) return std::nullopt;

@@ -92,9 +92,9 @@ class BandWriter {
     if (convolve.shape.is_depthwise()) {
       work_.call("add_depthwise", {result, "tile", "pass", patches, weights});
     } else {
-      const ConvolutionTile product = convolution_tile(command, patches, context_.precision);
+      const ConvolutionTile product = convolution_tile(command, context_);
       product_.alias("Product", product.type);
-      product_.call("Product{block}.multiply", {patches, "{" + weights + "}", "shared"});
+      product_.call("Product{block}.multiply", {patches, product.weights, "shared"});
       product_.barrier(SyncScope::block);
       work_.call("add_product<Product, Tile>", {result, "pass", "shared"});
       need_shared(product.shared_floats);

@@ -16,32 +16,48 @@ std::string slide_literal(kernels::Slide slide) {
                      slide.padding);
 }
 
+// The source and the weights are both in bf16 then.
+bool is_in_pairs(const Command& command) { return command.operand(ConvolutionPart::weights).type == ElementType::bf16; }
+
+std::string as_words(const std::string& pointer) { return fmt::format("reinterpret_cast<const float*>({})", pointer); }
+
+int words_of_a_pixel(const Command& command) {
+  const Convolve& convolve = *command.convolve();
+  return (convolve.result == ConvolutionPart::images ? convolve.shape.filters : convolve.shape.channels) /
+         (is_in_pairs(command) ? 2 : 1);
+}
+
 }  // namespace
 
 std::string patches_of(const Command& command, const JobContext& context) {
   const Convolution& shape = command.convolve()->shape;
   const bool goes_back = command.convolve()->result == ConvolutionPart::images;
   const BlockId source = command.operand(goes_back ? ConvolutionPart::maps : ConvolutionPart::images).block;
-  return fmt::format("Patches<{}, {}, {}, {}, {}>{{{}, {{{}, {}}}}}", context.type(source),
+  return fmt::format("Patches<{}, {}, {}, {}, {}>{{{}, {{{}, {}}}}}",
+                     is_in_pairs(command) ? "float" : context.type(source),
                      shape.batch * (goes_back ? shape.window.pixels() : shape.window.places()),
-                     goes_back ? shape.filters : shape.channels, shape.window.taps(), goes_back,
-                     context.pointer(source), slide_literal(shape.window.y), slide_literal(shape.window.x));
+                     words_of_a_pixel(command), shape.window.taps(), goes_back,
+                     is_in_pairs(command) ? as_words(context.pointer(source)) : context.pointer(source),
+                     slide_literal(shape.window.y), slide_literal(shape.window.x));
 }
 
-// A warp takes up to 32 by 32 results, and those that are left over split the depth.
-ConvolutionTile convolution_tile(const Command& command, const std::string& patches, Precision precision) {
+// A warp takes about 32 by 32 results, and those that are left over split the depth.
+ConvolutionTile convolution_tile(const Command& command, const JobContext& context) {
+  constexpr int most_across = 6;
   const Convolve& convolve = *command.convolve();
-  const Convolution& shape = convolve.shape;
-  const std::int64_t depth = 4L * shape.window.taps() *
-                             ceil_div(convolve.result == ConvolutionPart::images ? shape.filters : shape.channels, 4);
-  const int width = 4 * lanes_across(command.columns);
-  const int warps_across = std::max(1, width / 32);
+  const std::int64_t depth = 4L * convolve.shape.window.taps() * ceil_div(words_of_a_pixel(command), 4);
+  const std::int64_t fragments = ceil_div(std::min(command.columns, 4 * lanes_across(command.columns)), 8);
+  const int warps_across = fragments <= most_across ? 1 : fragments <= 2L * most_across ? 2 : 4;
+  const std::int64_t across = ceil_div(fragments, warps_across);
   const int warps_down = std::min(warps_of_a_band / warps_across, convolve.band / (depth < 64 ? 16 : 32));
-  return {fmt::format(
-              "MatrixTile<decltype({0}), MatrixOperand<{1}, {2}, {2}, true, true>, {3}, {4}, {5}, {6}, {7}, {8}, true>",
-              patches, command.columns, depth, warps_down, warps_across, convolve.band / 16 / warps_down,
-              width / 8 / warps_across, precision != Precision::fp32, kernels::block_threads),
-          warps_of_a_band / (warps_down * warps_across) * convolve.band * (width + 8)};
+  return {fmt::format("MatrixTile<decltype({0}), MatrixOperand<{1}, {2}, {2}, true, true>, {3}, {4}, {5}, {6}, {7}, "
+                      "{8}, true, {9}>",
+                      patches_of(command, context), command.columns, depth, warps_down, warps_across,
+                      convolve.band / 16 / warps_down, across, context.precision != Precision::fp32,
+                      kernels::block_threads, is_in_pairs(command)),
+          "{" + as_words(context.pointer(command.operand(ConvolutionPart::weights).block)) + "}",
+          static_cast<int>(warps_of_a_band / (warps_down * warps_across) * convolve.band * 8 *
+                           (across * warps_across + 1))};
 }
 
 JobSource weights_gradient_source(const Job& job, const JobContext& context) {

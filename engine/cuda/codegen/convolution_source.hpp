@@ -11,9 +11,10 @@ std::string patches_of(const Command& command, const JobContext& context);
 // The MatrixTile whose results are a band's tile.
 struct ConvolutionTile {
   std::string type;
+  std::string weights;  // its second operand
   int shared_floats;
 };
 
-ConvolutionTile convolution_tile(const Command& command, const std::string& patches, Precision precision);
+ConvolutionTile convolution_tile(const Command& command, const JobContext& context);
 
 }  // namespace ganglion::cuda
