@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import spiking_networks
+from ordinary_networks import NETWORKS
 
 HERE = Path(__file__).resolve().parent
 SECONDS_OF_A_RUN = 0.4
@@ -25,6 +26,7 @@ SWEEPS = {
     "population-odd": "--repeats 171",
     "population-rates": "--log-uniform net.rate=0.0001,0.1 --samples 256",
 }
+FOR_A_GPU = "microcircuit", "resnet18", "resnet18-bf16", "gpt"
 ROLLOUTS = {"ppo": 128, "ppo-wide": 32}  # these learn once in so many steps
 # What makes NAME-odd of the workload NAME.
 ODD = {
@@ -66,6 +68,8 @@ def run_ganglion(command: list[str], steps: int) -> tuple[dict[str, Any], float,
 def command_for(program: Path, name: str, device: str, folder: Path) -> list[str]:
     if name in spiking_networks.NAMES:
         return [str(program), "run", *spiking_networks.options(name, folder), "--device", device, "--json"]
+    if name in NETWORKS:
+        return [str(program), "run", str(NETWORKS[name].write(folder)), "--device", device, "--json"]
     base = name.removesuffix("-odd").removesuffix("-rates")
     words = ["sweep", *SWEEPS[name].split()] if name in SWEEPS else ["run"]
     words += [f"--set={setting}" for setting in ODD[base].split()] if name.endswith("-odd") else []
@@ -119,7 +123,7 @@ def time_peers(names: list[str], device: str, modes: list[str]) -> dict[str, dic
 
 def main() -> int:
     known = sorted(path.stem for path in (HERE / "workloads").glob("*.yaml")) + [f"{name}-odd" for name in ODD]
-    known += ["population-rates", *spiking_networks.NAMES]
+    known += ["population-rates", *NETWORKS, *spiking_networks.NAMES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--only", help="workloads, with commas between them")
@@ -130,7 +134,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=1, help="on a busy machine, take each side's best of several")
     parser.add_argument("--program", type=Path, default=HERE.parent / "build/bin/ganglion")
     args = parser.parse_args()
-    usual = [name for name in known if name != "microcircuit" or args.device == "cuda"]
+    usual = [name for name in known if name not in FOR_A_GPU or args.device == "cuda"]
     names = args.only.split(",") if args.only else usual
     if unknown := [name for name in names if name not in known]:
         parser.error(f"unknown workload {unknown[0]!r}; there are {', '.join(known)}")

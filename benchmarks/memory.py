@@ -7,10 +7,12 @@ import argparse
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import spiking_networks
+from ordinary_networks import NETWORKS
 
 ROOT = Path(__file__).resolve().parents[1]
 FACTORS = (1, 5, 10)
@@ -73,22 +75,27 @@ def gpu_peak(command: list[str]) -> float:
     return peak - before
 
 
-def compare_with_pytorch(program: Path) -> None:
-    for name in ("lstm-large", "mlp-wide"):
-        ours = on_gpu([str(program), "run", str(ROOT / f"benchmarks/workloads/{name}.yaml"), "--device", "cuda"])
+def compare_with_pytorch(program: Path, only: str) -> None:
+    names = "lstm-large", "mlp-wide", *(name for name in NETWORKS if not name.startswith("odd"))
+    for name in (name for name in names if only in name):
+        with tempfile.TemporaryDirectory() as folder:
+            project = (
+                NETWORKS[name].write(Path(folder)) if name in NETWORKS else ROOT / f"benchmarks/workloads/{name}.yaml"
+            )
+            ours = on_gpu([str(program), "run", str(project), "--device", "cuda"])
         theirs = gpu_peak([sys.executable, str(ROOT / "benchmarks/peers.py"), "--only", name, "--modes", "torch-eager"])
-        print(f"{name:12} Ganglion {ours:6.0f} MB   PyTorch {theirs:6.0f} MB", flush=True)
+        print(f"{name:14} Ganglion {ours:6.0f} MB   PyTorch {theirs:6.0f} MB", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cpu")
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/ganglion")
-    parser.add_argument("--pytorch", action="store_true", help="compare the large workloads with PyTorch on the GPU")
+    parser.add_argument("--pytorch", action="store_true", help="compare the larger workloads with PyTorch on the GPU")
     parser.add_argument("--only", default="", help="the projects whose paths contain this text")
     args = parser.parse_args()
     if args.pytorch:
-        compare_with_pytorch(args.program)
+        compare_with_pytorch(args.program, args.only)
         return
     measure = on_cpu if args.device == "cpu" else on_gpu
     print(f"Megabytes at {', '.join(map(str, FACTORS))} times the size:")

@@ -23,6 +23,8 @@ class Workload:
     chunk: int = 50  # steps in one CUDA graph; a JAX scan runs four times as many
     replicas: int = 0
     starts: dict[str, Function] = field(default_factory=dict)  # each takes a random generator and the shape
+    is_twin: bool = False  # of an ordinary network; PyTorch then has its images' channels last, which is faster
+    in_bf16: bool = False
 
 
 def layers(**shapes: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
