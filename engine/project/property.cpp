@@ -168,7 +168,9 @@ std::string Property::expectation() const {
     case PropertyType::sizes: return "a whole number or a list of them" + range_text(*this);
     case PropertyType::values: return "a number or nested lists of numbers";
     case PropertyType::names: return "a name or a list of them";
-    case PropertyType::map: return "a map from names to values";
+    case PropertyType::map:
+      return choices.empty() ? "a map from names to values"
+                             : fmt::format("a map from names to values, a list, or {}", fmt::join(choices, " or "));
     case PropertyType::code:
     case PropertyType::text: break;
   }
@@ -194,6 +196,9 @@ PropertyValue Property::parse(const yaml::Value& value) const {
       break;
     case PropertyType::map:
       if (value.is_map() || value.is_null()) return yaml::to_flow_text(value);
+      // With choices, the node also reads one of those, or the values without their names.
+      if (!choices.empty() && value.is_list()) return yaml::to_flow_text(value);
+      if (std::ranges::count(choices, value.text) > 0) return value.text;
       break;
     default:
       if (!value.text.empty()) return value.text;

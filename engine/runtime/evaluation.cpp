@@ -184,8 +184,12 @@ void add_batch(TaskTally& task, std::int64_t step, Memory& memory) {
 
 void add_scores(const TaskTally& task, Memory& memory, std::vector<Score>& scores) {
   std::vector<double> values = task.metrics ? task.metrics->values(memory) : std::vector<double>{};
-  if (task.has_perplexity)
-    values.push_back(std::exp(std::ranges::find(scores, task.loss + ".value", &Score::address)->value));
+  if (task.has_perplexity) {
+    // Weights and smoothing change the value, but not how likely the model finds the symbols.
+    auto loss = std::ranges::find(scores, task.loss + ".plain_value", &Score::address);
+    if (loss == scores.end()) loss = std::ranges::find(scores, task.loss + ".value", &Score::address);
+    values.push_back(std::exp(loss->value));
+  }
   for (std::size_t index = 0; const std::string& address : task.addresses())
     scores.push_back({address, values[index++], task.source.test_rows});
 }

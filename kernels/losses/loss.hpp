@@ -10,6 +10,18 @@ enum class LossTerm { squared, huber, cross_entropy, log_likelihood, sigmoid_cro
 // Keeps the logarithm and its derivative finite when a probability underflows.
 constexpr float least_probability = 1e-30F;
 
+GANGLION_INLINE float loss_term(LossTerm kind, float threshold, float y, float t) {
+  const float clipped = at_most(fabsf(y - t), threshold);
+  switch (kind) {
+    case LossTerm::huber: return clipped * (fabsf(y - t) - 0.5F * clipped);
+    case LossTerm::cross_entropy: return -t * logf(at_least(y, least_probability));
+    case LossTerm::log_likelihood: return -t * at_least(y, lowest_float);
+    case LossTerm::sigmoid_cross_entropy: return softplus(y) - y * t;
+    case LossTerm::linear: return y * t;
+    default: return (y - t) * (y - t);
+  }
+}
+
 struct RowLoss {
   In<> input;
   In<> target;
@@ -19,22 +31,10 @@ struct RowLoss {
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
     const float total = team.sum(columns, [&](int i) {
-      const float value = term(input(row, i), target(row, i));
+      const float value = loss_term(kind, threshold, input(row, i), target(row, i));
       return is_nan(target(row, i)) ? 0 : value;
     });
     team.once([&] { loss(row, 0) = total; });
-  }
-
-  GANGLION_INLINE float term(float y, float t) const {
-    const float clipped = at_most(fabsf(y - t), threshold);
-    switch (kind) {
-      case LossTerm::huber: return clipped * (fabsf(y - t) - 0.5F * clipped);
-      case LossTerm::cross_entropy: return -t * logf(at_least(y, least_probability));
-      case LossTerm::log_likelihood: return -t * at_least(y, lowest_float);
-      case LossTerm::sigmoid_cross_entropy: return softplus(y) - y * t;
-      case LossTerm::linear: return y * t;
-      default: return (y - t) * (y - t);
-    }
   }
 };
 GANGLION_KERNEL(RowLoss, SwitchesOn<&RowLoss::kind>)

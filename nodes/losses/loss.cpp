@@ -6,9 +6,11 @@
 #include "engine/model/node_builder.hpp"
 #include "nodes/data/dataset/pairing.hpp"
 #include "nodes/layers/layer.hpp"
+#include "nodes/losses/class_weights.hpp"
 #include "nodes/losses/loss_warnings.hpp"
 #include "nodes/losses/metrics.hpp"
 #include "nodes/losses/targets.hpp"
+#include "tasks/losses/weighted_loss.hpp"
 #include "tasks/math/one_hot.hpp"
 
 namespace ganglion::nodes {
@@ -85,6 +87,13 @@ BlockRef add_prediction(NodeBuilder& builder, Kind kind, const BlockRef& input) 
   return prediction;
 }
 
+// Evaluation and prediction look for the names at the target itself.
+void inherit_class_names(NodeBuilder& builder) {
+  const Wire& origin = *origin_of_target(builder).wire;
+  const Block* source = builder.model().find_block(builder.graph().nodes[origin.source].address + "." + origin.block);
+  if (source != nullptr && source->classes) builder.edit(builder.input(1)).classes = source->classes;
+}
+
 bool picks_a_class(const NodeBuilder& builder, Kind kind) {
   const BlockRef input = builder.input(0);
   const auto& classes = builder.block(builder.input(1)).classes;
@@ -131,6 +140,51 @@ void add_backward(NodeBuilder& builder, const tasks::LossBackward& task, bool is
           .count = builder.ranks() != nullptr ? builder.add_block("learned_count", Role::scratch, {1}) : BlockRef{}});
 }
 
+bool is_weighted(const NodeBuilder& builder, Kind kind) {
+  const Properties& properties = builder.properties();
+  const bool has_weights = properties.has("class_weights") && !properties.written("class_weights").is_null();
+  const bool smooths = properties.number("label_smoothing") > 0;
+  if ((has_weights || smooths) && !takes_classes(kind) && kind != Kind::sigmoid_cross_entropy) {
+    const char* name = has_weights ? "class_weights" : "label_smoothing";
+    builder.refuse_property(name, fmt::format("'{}' needs a cross entropy as the 'kind'", name));
+  }
+  return has_weights || smooths || builder.input(2);
+}
+
+void add_weighted_loss(NodeBuilder& builder, Kind kind, const tasks::LossBackward& plain, const BlockRef& value) {
+  const int rows = plain.input.value.rows();
+  const BlockRef weights = builder.input(2);
+  if (weights) check_row_weights(builder, 2);
+  const bool has_indices = builder.input(1).size() != builder.input(0).size();
+  const bool has_class_weights = builder.properties().has("class_weights");
+  if (rows == 1 && (weights || (has_indices && has_class_weights)) && builder.ranks() == nullptr &&
+      builder.model().queries.empty())
+    builder.warn_property("class_weights", "the loss is a weighted mean, so in a batch of one row the weights cancel");
+  const ClassWeights classes = read_class_weights(builder, kind == Kind::sigmoid_cross_entropy);
+  const auto scratch = [&](const char* name, int size) { return builder.add_block(name, Role::scratch, {size}); };
+  const tasks::WeightedLoss task{
+      .term = plain.term,
+      .threshold = plain.threshold,
+      .input = plain.input,
+      .target = plain.target,
+      .smoothing = builder.properties().number("label_smoothing"),
+      .counts_class = has_indices,
+      .class_weights =
+          builder.add_constant("class_weights", Array::of_floats({std::ssize(classes.columns)}, classes.columns)),
+      .weight_of_no = classes.of_no,
+      .weights = weights,
+      .spread_weights = weights && weights.size() != rows ? scratch("spread_weights", rows) : BlockRef{},
+      .factors = scratch("row_factors", rows),
+      .counts = scratch("row_counts", rows),
+      .row_losses = scratch("weighted_losses", rows),
+      .value = value,
+      .scale = scratch("inverse_count", 1),
+      .ranks = builder.ranks(),
+      .count = builder.ranks() != nullptr ? scratch("learned_count", 1) : BlockRef{}};
+  builder.add_passes(task);
+  add_metric(builder, "value", {value, task.row_losses, task.counts});
+}
+
 void add_accuracy(NodeBuilder& builder, Kind kind, const BlockRef& input, const BlockRef& target) {
   const bool of_logits = kind == Kind::sigmoid_cross_entropy;
   const tasks::MeasureAccuracy task{.by_class = !of_logits && input.columns() > 1,
@@ -150,6 +204,7 @@ void build_loss(NodeBuilder& builder) {
   if (kind != Kind::huber) builder.warn_unused({"threshold"}, "without huber");
   const Flow input = builder.differentiable_input(0);
   const BlockRef value = builder.add_block("value", Role::output, {1});
+  inherit_class_names(builder);
   const bool is_classifier = picks_a_class(builder, kind);
   const Flow target = full_target(builder, kind);
 
@@ -170,13 +225,19 @@ void build_loss(NodeBuilder& builder) {
   const bool is_masked = may_lack_rows(builder);
   const BlockRef known_rows =
       is_masked ? builder.add_block("known_rows", Role::scratch, {input.value.rows()}) : BlockRef{};
+  const bool has_weights = is_weighted(builder, kind);
+  const BlockRef plain = has_weights ? builder.add_block("plain_value", Role::output, {1}) : value;
   builder.add_task(
       "forward", Stage::forward,
-      tasks::LossForward{term_of(kind), threshold, judged.value, target.value, row_losses, value, known_rows});
-  add_backward(builder, {term_of(kind), threshold, judged, target}, is_masked);
+      tasks::LossForward{term_of(kind), threshold, judged.value, target.value, row_losses, plain, known_rows});
+  if (has_weights) {
+    add_weighted_loss(builder, kind, {term_of(kind), threshold, judged, target}, value);
+  } else {
+    add_backward(builder, {term_of(kind), threshold, judged, target}, is_masked);
+  }
 
   builder.built().measures.objective = value;
-  add_metric(builder, "value", {value, row_losses, known_rows});
+  add_metric(builder, has_weights ? "plain_value" : "value", {plain, row_losses, known_rows});
   builder.built().measures.predicts = {add_prediction(builder, kind, input.value), builder.input(1), is_classifier};
   if (has_accuracy(builder, kind, is_classifier)) add_accuracy(builder, kind, input.value, target.value);
 }
@@ -196,7 +257,8 @@ NodeType loss() {
                 {"target",
                  "as many values as the input, or for cross_entropy and softmax_cross_entropy a class index "
                  "for each row; a NaN is unknown, and a row with no known target does not count",
-                 false, PortKind::target}},
+                 false, PortKind::target},
+                {"weight", "how much each row or each sample counts in the mean, from 0 up", true}},
       .properties = {{.name = "kind",
                       .type = PropertyType::choice,
                       .help = "cross_entropy takes probabilities, while softmax_cross_entropy and "
@@ -210,11 +272,23 @@ NodeType loss() {
                       .help = "the error at which huber changes from quadratic to linear",
                       .fallback = "1",
                       .least = 0,
-                      .excludes_least = true}},
+                      .excludes_least = true},
+                     {.name = "class_weights",
+                      .type = PropertyType::map,
+                      .help = "for a cross entropy: a weight for each class, a map from some classes to their weights, "
+                              "or balanced, which gives each class the same total over the training rows",
+                      .choices = {"balanced"}},
+                     {.name = "label_smoothing",
+                      .type = PropertyType::number,
+                      .help = "for a cross entropy: the share of each target that is spread evenly over the classes",
+                      .fallback = "0",
+                      .least = 0,
+                      .most = 1}},
       .blocks =
           {{"value",
             "the sum over features, averaged over the rows with a target; a row is a vector, a time step or a whole "
             "image"},
+           {"plain_value", "the value without weights and smoothing; present only if there are any"},
            {"prediction", "the input, as probabilities if it holds logits"},
            {"accuracy",
             "the share of rows whose largest input is at the largest target; with one feature or "

@@ -11,7 +11,37 @@ namespace {
 
 const Wire& target_wire(const NodeBuilder& loss) { return *loss.node().inputs[1]; }
 
+std::optional<ValueRange> range_at_port(const NodeBuilder& loss, int port) {
+  const Wire& wire = *loss.node().inputs[port];
+  const Data* data = data_of(loss.model(), wire.source);
+  if (data == nullptr || wire.block != "features") return loss.block(loss.input(port)).range;
+  if (data->of_features || !data->feature_range.valid()) return std::nullopt;
+  const ValueRange& stored = data->feature_range.get();
+  if (stored.least > stored.most) return stored;
+  const float scale = loss.graph().nodes[wire.source].properties.number("scale");
+  const auto [least, most] = std::minmax({scale * stored.least, scale * stored.most});
+  return ValueRange{least, most, stored.whole && std::floor(scale) == scale};
+}
+
 }  // namespace
+
+TargetOrigin origin_of_target(const NodeBuilder& loss) {
+  const Model& model = loss.model();
+  const auto size_of = [&](const Wire& wire) {
+    return model.blocks[model.block_at(model.graph.nodes[wire.source].address + "." + wire.block)].size();
+  };
+  for (TargetOrigin origin{&target_wire(loss)};;) {
+    const Node& node = model.graph.nodes[origin.wire->source];
+    const ValueFlow flow = node.type->traits.values;
+    const bool makes_one_hot = node.type->name == "OneHot" && !origin.is_one_hot;
+    if (flow == ValueFlow::computed && !makes_one_hot) return origin;
+    const Wire& input = *node.inputs[0];
+    const bool is_whole = makes_one_hot || (flow == ValueFlow::copied && size_of(input) == size_of(*origin.wire));
+    // A part of a one-hot vector has other classes than the indices.
+    if (makes_one_hot && !origin.keeps_columns) return origin;
+    origin = {&input, origin.is_one_hot || makes_one_hot, origin.keeps_columns && is_whole};
+  }
+}
 
 KnownTargets known_targets(const NodeBuilder& loss) {
   const Model& model = loss.model();
@@ -36,16 +66,22 @@ KnownTargets known_targets(const NodeBuilder& loss) {
   return KnownTargets::all;
 }
 
-std::optional<ValueRange> target_range(const NodeBuilder& loss) {
-  const Wire& wire = target_wire(loss);
+std::optional<ValueRange> target_range(const NodeBuilder& loss) { return range_at_port(loss, 1); }
+
+void check_row_weights(const NodeBuilder& loss, int port) {
+  const BlockRef input = loss.input(0);
+  const BlockRef weights = loss.input(port);
+  if (weights.size() != input.rows() && (weights.size() != input.length(0) || input.rank() == 1)) {
+    loss.refuse_input(port, fmt::format("the weights have the shape {} and the input {}, but there must be one weight "
+                                        "for each row or for each sample",
+                                        shape_text(weights.shape()), shape_text(input.shape())));
+  }
+  const Wire& wire = *loss.node().inputs[port];
   const Data* data = data_of(loss.model(), wire.source);
-  if (data == nullptr || wire.block != "features") return loss.block(loss.input(1)).range;
-  if (data->of_features || !data->feature_range.valid()) return std::nullopt;
-  const ValueRange& stored = data->feature_range.get();
-  if (stored.least > stored.most) return stored;
-  const float scale = loss.graph().nodes[wire.source].properties.number("scale");
-  const auto [least, most] = std::minmax({scale * stored.least, scale * stored.most});
-  return ValueRange{least, most, stored.whole && std::floor(scale) == scale};
+  if (data != nullptr && (wire.block == "features" ? data->of_features : data->of_targets))
+    loss.refuse_input(port, "standardized weights are negative for some rows; read them as they are");
+  if (const std::optional<ValueRange> range = range_at_port(loss, port); range && range->least < 0)
+    loss.refuse_input(port, fmt::format("a row's weight must be at least 0, but these {}", range->text()));
 }
 
 const char* standardizing_property(const NodeBuilder& loss) {

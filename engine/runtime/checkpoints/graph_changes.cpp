@@ -51,6 +51,11 @@ struct Side {
 
 bool is_wired(const Node& node) { return std::ranges::any_of(node.inputs, &std::optional<Wire>::has_value); }
 
+// How a loss weighs its rows does not change what the weights compute.
+bool weighs_rows(const NodeType& type, std::size_t port) {
+  return type.traits.has_objective && port < type.ports.size() && type.ports[port].name == "weight";
+}
+
 bool is_same_value(const std::string& was, const std::string& is) {
   return was == is || (parse_number(was) && parse_number(was) == parse_number(is));
 }
@@ -123,8 +128,9 @@ class Comparison {
     }
     for (const Property& property : node.type->properties) compare(old, node, property);
     if (!node.type->names_its_inputs || old.input_names.empty() || node.input_names.empty()) {
-      for (std::size_t port = 0; port < std::max(old.inputs.size(), node.inputs.size()); ++port)
-        compare(before_.input(old, port), now_.input(node, port), node);
+      for (std::size_t port = 0; port < std::max(old.inputs.size(), node.inputs.size()); ++port) {
+        if (!weighs_rows(*node.type, port)) compare(before_.input(old, port), now_.input(node, port), node);
+      }
       return;
     }
     for (std::size_t port = 0; const std::string& name : node.input_names) {
