@@ -7,6 +7,7 @@
 #include "engine/ir/scheduler.hpp"
 #include "engine/model/gradient_paths.hpp"
 #include "engine/model/node_builder.hpp"
+#include "engine/model/node_patterns.hpp"
 #include "engine/model/written_files.hpp"
 #include "engine/project/wires.hpp"
 
@@ -22,6 +23,7 @@ void warn_of_idle_switches(const Model& model, NodeId id, Diagnostics& diagnosti
   const Node& node = model.graph.nodes[id];
   for (const std::string& task : node.tasks_off) {
     if (find_named(model.nodes[id].tasks, task) != nullptr) continue;
+    if (is_learning_task(task) && is_frozen_by_network(model.graph, id)) continue;
     diagnostics.warn(
         node.line, node.address,
         fmt::format("it has no '{}' to switch off here{}", task,
@@ -159,6 +161,7 @@ Model build_model(const Project& project, const Registry& registry, Diagnostics&
                   const std::vector<Query>& queries, Ranks* ranks, const Model* whole) {
   Model model{.queries = queries, .ranks = ranks, .whole = whole};
   model.graph = read_graph(project, registry, diagnostics);
+  freeze_picked_nodes(model.graph);
   model.order = order_nodes(model.graph, diagnostics);
   model.leads_to_objective = nodes_before_objectives(model);
   model.nodes.resize(model.graph.nodes.size());

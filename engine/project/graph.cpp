@@ -261,6 +261,11 @@ const std::vector<Property>& project_properties() {
        .fallback = "tf32",
        .choices = {"fp32", "tf32", "bf16"}},
       {.name = "weights", .type = path, .help = "a safetensors file to load at the start"},
+      {.name = "load",
+       .type = choice,
+       .help = "which of a file's weights are loaded: all, or only those whose name and shape fit the project",
+       .fallback = "all",
+       .choices = {"all", "fitting"}},
   };
   return properties;
 }

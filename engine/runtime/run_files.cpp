@@ -110,6 +110,7 @@ void RunController::start_weights(const std::optional<Checkpoint>& more) {
 
 void RunController::warn_of_weights(const Checkpoint& weights) {
   const std::string file = weights.path().string();
+  warn(weights.left_out(simulation_.model()));
   for (const auto& [node, change] : lineage_.provenance.changes(*setup(), registry_)) warn({file + ": " + change});
   const std::vector<std::string> untrained = lineage_.provenance.untrained_weights(simulation_.model());
   if (!untrained.empty())

@@ -39,4 +39,14 @@ struct ScheduleRate {
 };
 GANGLION_KERNEL(ScheduleRate)
 
+// The rate of some layers, as a multiple of their network's.
+struct ScaleRate {
+  In<> rate;
+  Out<> scaled;
+  float factor;
+
+  GANGLION_INLINE void operator()(int row, int column) const { scaled(row, column) = factor * rate(row, column); }
+};
+GANGLION_KERNEL(ScaleRate)
+
 }  // namespace ganglion::kernels

@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "engine/model/node_patterns.hpp"
 #include "nodes/optimizers/optimizer.hpp"
 #include "nodes/optimizers/schedule.hpp"
 #include "nodes/signals/signal_inputs.hpp"
@@ -17,6 +18,11 @@ std::int64_t period_of(const NodeBuilder& builder) {
 }
 
 void build_network(NodeBuilder& builder) {
+  for (const char* property : {"freeze", "train"}) {
+    if (!builder.properties().has(property)) continue;
+    for (const std::string& pattern : builder.properties().names(property))
+      require_pattern_picks(builder.graph(), builder.id(), property, pattern);
+  }
   Training& training = builder.own_training();
   training.period = period_of(builder);
   training.optimizer = add_optimizer(builder);
@@ -25,6 +31,17 @@ void build_network(NodeBuilder& builder) {
     builder.warn_property("window", "'window' is longer than the project's 'steps', so the network never updates");
   training.learns = builder.properties().boolean("learn");
   if (const BlockRef signal = signal_input(builder, 0)) training.to_learn.all.push_back({signal, true});
+}
+
+std::vector<Property> tuning_properties() {
+  return {{.name = "freeze",
+           .type = PropertyType::names,
+           .help = "the nodes or groups in it that keep their weights; in a name, * stands for any text and ? for one "
+                   "character"},
+          {.name = "train",
+           .type = PropertyType::names,
+           .help = "the only nodes or groups that learn, or beside 'freeze' the exceptions from it"},
+          rate_factors_property()};
 }
 
 std::vector<Property> network_properties() {
@@ -41,7 +58,7 @@ std::vector<Property> network_properties() {
                                     .fallback = "1",
                                     .least = 1,
                                     .most = 100'000}};
-  for (const std::vector<Property>& more : {hyperparameter_properties(), schedule_properties()})
+  for (const std::vector<Property>& more : {hyperparameter_properties(), schedule_properties(), tuning_properties()})
     properties.insert(properties.end(), more.begin(), more.end());
   return properties;
 }

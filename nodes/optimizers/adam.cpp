@@ -10,8 +10,8 @@ namespace {
 float logarithm(double beta) { return static_cast<float>(std::log(std::max(beta, 1e-30))); }
 
 UpdateRule build_adam(const OptimizerSetup& setup) {
-  const BlockRef step_size = setup.network.add_block("step_size", Role::scratch, {1});
-  const BlockRef deviation_scale = setup.network.add_block("deviation_scale", Role::scratch, {1});
+  const BlockRef step_size = setup.network.add_block("step_size" + setup.suffix, Role::scratch, {1});
+  const BlockRef deviation_scale = setup.network.add_block("deviation_scale" + setup.suffix, Role::scratch, {1});
   const kernels::CorrectAdam correct{.updates = setup.updates,
                                      .rate = setup.rate,
                                      .step_size = step_size,

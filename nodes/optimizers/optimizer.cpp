@@ -2,12 +2,16 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <set>
 #include <utility>
 
 #include "base/text.hpp"
+#include "engine/model/node_patterns.hpp"
+#include "kernels/optimizers/schedule.hpp"
 #include "nodes/optimizers/optimizer_type.hpp"
 #include "nodes/optimizers/schedule.hpp"
+#include "tasks/launch.hpp"
 #include "tasks/optimizers/regularization.hpp"
 
 namespace ganglion::nodes {
@@ -97,14 +101,45 @@ tasks::Regularization add_regularization(NodeBuilder& network) {
   return regularization;
 }
 
+// The layers that a pattern of `rate_factors` picks, and the rule with their rate.
+struct RateGroup {
+  std::string pattern;
+  std::shared_ptr<const UpdateRule> rule;
+};
+
+std::vector<RateGroup> add_rate_groups(const OptimizerType& type, const OptimizerSetup& setup) {
+  NodeBuilder& network = setup.network;
+  std::vector<RateGroup> groups;
+  if (!network.properties().has("rate_factors")) return groups;
+  for (const yaml::Entry& entry : network.properties().written("rate_factors").entries) {
+    require_pattern_picks(network.graph(), network.id(), "rate_factors", entry.key);
+    const auto factor = static_cast<float>(parse_number(entry.value.text).value_or(-1));
+    if (!std::isfinite(factor) || factor < 0) {
+      network.refuse_property("rate_factors", fmt::format("the factor of '{}' must be a number of at least 0, not '{}'",
+                                                          entry.key, yaml::to_flow_text(entry.value)));
+    }
+    OptimizerSetup own = setup;
+    own.suffix = fmt::format("_{}", groups.size() + 1);
+    own.rate = network.add_block("current_rate" + own.suffix, Role::output, {1});
+    network.add_task("schedule", Stage::measure,
+                     tasks::launch(kernels::ScaleRate{setup.rate, own.rate, factor}, own.rate));
+    groups.push_back({entry.key, std::make_shared<const UpdateRule>(type.build(own))});
+  }
+  return groups;
+}
+
 class NetworkOptimizer : public Optimizer {
  public:
   NetworkOptimizer(NodeBuilder& network, const OptimizerType& type)
-      : rate_(network.add_block("current_rate", Role::output, {1})), regularization_(add_regularization(network)) {
+      : network_(network.id()),
+        rate_(network.add_block("current_rate", Role::output, {1})),
+        regularization_(add_regularization(network)) {
     std::map<std::string, double> settings = read_settings(network, type);
     const auto base_rate = static_cast<float>(number_or(network.properties(), "rate", type.default_rate));
     updates_ = add_schedule(network, base_rate, rate_);
-    rule_ = std::make_shared<const UpdateRule>(type.build({network, std::move(settings), rate_, updates_}));
+    const OptimizerSetup setup{network, std::move(settings), rate_, updates_, ""};
+    rule_ = std::make_shared<const UpdateRule>(type.build(setup));
+    groups_ = add_rate_groups(type, setup);
     // The network's own task comes first in its stage.
     network.add_task("measure", Stage::update,
                      [parts = norm_parts_, regularization = regularization_](Commands& commands) {
@@ -119,7 +154,7 @@ class NetworkOptimizer : public Optimizer {
     for (const std::string& scratch : rule_->scratch)
       blocks[scratch] = layer.add_block(name + "_" + scratch, Role::scratch, weight.value.shape());
     layer.add_task("update", Stage::update,
-                   [rule = rule_, regularization = regularization_, weight, blocks,
+                   [rule = rule_of(layer), regularization = regularization_, weight, blocks,
                     is_penalized = name.ends_with("weights")](Commands& commands) {
                      regularization.apply(commands, weight, is_penalized);
                      rule->record({commands, weight.value, weight.delta, blocks});
@@ -144,14 +179,25 @@ class NetworkOptimizer : public Optimizer {
   }
 
   BlockRef plain_descent_rate() const override {
-    return rule_->is_plain_descent && regularization_.is_off() ? rate_ : BlockRef{};
+    return rule_->is_plain_descent && regularization_.is_off() && groups_.empty() ? rate_ : BlockRef{};
   }
 
  private:
+  // The last pattern that picks the layer counts.
+  std::shared_ptr<const UpdateRule> rule_of(const NodeBuilder& layer) const {
+    std::shared_ptr<const UpdateRule> rule = rule_;
+    for (const RateGroup& group : groups_) {
+      if (pattern_picks(layer.graph(), network_, group.pattern, layer.id())) rule = group.rule;
+    }
+    return rule;
+  }
+
+  NodeId network_;
   BlockRef rate_;
   BlockRef updates_;
   tasks::Regularization regularization_;
   std::shared_ptr<const UpdateRule> rule_;
+  std::vector<RateGroup> groups_;
   std::shared_ptr<std::vector<tasks::NormPart>> norm_parts_ = std::make_shared<std::vector<tasks::NormPart>>();
   std::set<BlockId> borrowed_;
 };
@@ -174,6 +220,14 @@ Property rate_property() {
           .help = "the learning rate" + defaults_text(defaults),
           .least = 0,
           .live = true};
+}
+
+Property rate_factors_property() {
+  return {.name = "rate_factors",
+          .type = PropertyType::map,
+          .help =
+              "a map from nodes, groups or patterns, as in 'freeze', to what multiplies their rate; the last that "
+              "fits a node counts"};
 }
 
 std::vector<Property> hyperparameter_properties() {

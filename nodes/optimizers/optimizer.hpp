@@ -10,6 +10,7 @@ namespace ganglion::nodes {
 
 Property optimizer_property();
 Property rate_property();
+Property rate_factors_property();
 
 // Those of every optimiser, and then the penalties and the clipping that all of them take.
 std::vector<Property> hyperparameter_properties();

@@ -29,6 +29,7 @@ struct OptimizerSetup {
   std::map<std::string, double> settings;  // its hyperparameters
   BlockRef rate;                           // of this update
   BlockRef updates;                        // so far, with this one
+  std::string suffix;  // for the names of its blocks, since it is built once for each of the network's rates
 };
 
 // One weight while its update is recorded.

@@ -57,7 +57,11 @@ void export_model(const ProjectOptions& project_options, const ExportOptions& op
                      .may_be_saved = false},
                     {});
   if (const std::optional<Checkpoint> own = project_weights(project, run.simulation().model())) run.load_quietly(*own);
-  if (options.load) run.load_quietly(Checkpoint(*options.load));
+  if (options.load) {
+    const Checkpoint weights(*options.load);
+    run.load_quietly(weights);
+    warn(weights.left_out(run.simulation().model()));
+  }
   warn(is_nir ? exchange::export_nir(run, {options.printed, options.inputs, read_time_step(options.dt)}, options.output)
               : exchange::export_onnx(run, options.printed, options.output));
   tell("Wrote {}\n", printable(options.output));

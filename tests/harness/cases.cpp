@@ -293,6 +293,7 @@ std::vector<Case> all_cases() {
         add_sources, add_recurrences, add_windows, add_equations_cases, add_simulator_cases, add_agent_cases})
     add(cases);
   add_augment_cases(cases);
+  add_tuning_cases(cases);
   return cases;
 }
 

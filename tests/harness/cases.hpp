@@ -42,6 +42,7 @@ void add_agent_cases(std::vector<Case>& cases);
 void add_augment_cases(std::vector<Case>& cases);
 void add_equations_cases(std::vector<Case>& cases);
 void add_simulator_cases(std::vector<Case>& cases);
+void add_tuning_cases(std::vector<Case>& cases);
 std::vector<Case> all_cases();
 std::vector<Trial> trials_at(const std::vector<Size>& sizes);
 std::vector<Trial> trials_at_every_size();

@@ -55,6 +55,10 @@ Texts candidates_for(const Property& property, const Node& node) {
                                                     {"Synapses.on_pre", {"recent += 2"}},
                                                     {"Synapses.on_post", {"weight -= recent"}},
                                                     {"Synapses.on_reward", {"weight -= reward"}},
+                                                    {"Loss.class_weights", {"{0: 2}"}},
+                                                    {"Network.freeze", {"stem"}},
+                                                    {"Network.train", {"stem"}},
+                                                    {"Network.rate_factors", {"{stem: 2}"}},
                                                     {"Stack.outputs", {"{y: a}"}},
                                                     {"World.definitions", {"y = 2 * k"}}};
   if (const auto found = fitting.find(node.type->name + "." + property.name); found != fitting.end())

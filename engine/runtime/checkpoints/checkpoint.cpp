@@ -1,5 +1,7 @@
 #include "engine/runtime/checkpoints/checkpoint.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -44,6 +46,11 @@ std::string address_in_format_1(const std::string& address) {
   return address.ends_with(renamed) ? address.substr(0, address.size() - renamed.size()) + "sharpness" : address;
 }
 
+bool loads_what_fits(const Model& model) {
+  const Properties& settings = model.graph.nodes[root_node].properties;
+  return settings.has("load") && settings.integer("load") == 1;
+}
+
 }  // namespace
 
 Checkpoint::Checkpoint(const std::filesystem::path& path)
@@ -67,11 +74,41 @@ std::optional<DataRecipe> Checkpoint::recipe_of(const std::string& dataset) cons
   return record_ && record_->recipes.contains(dataset) ? std::optional(record_->recipes.at(dataset)) : std::nullopt;
 }
 
-std::vector<std::string> Checkpoint::loaded_names() const {
+std::vector<std::string> Checkpoint::weight_names() const {
   if (record_) return {record_->weights.begin(), record_->weights.end()};
   std::vector<std::string> names;
   for (const auto& [name, values] : file_.tensors) names.push_back(name);
   return names;
+}
+
+std::vector<std::string> Checkpoint::loaded_names(const Model& model) const {
+  std::vector<std::string> names = weight_names();
+  if (!loads_what_fits(model)) return names;
+  const auto misfits = std::erase_if(names, [&](const std::string& name) {
+    const Block* block = model.find_block(name);
+    const auto tensor = file_.tensors.find(name);
+    return block == nullptr || !block->is_carried() ||
+           (tensor != file_.tensors.end() && tensor->second.shape != block->shape);
+  });
+  if (misfits > 0 && names.empty())
+    refuse("{}: none of its weights fits the project: {}", path_.string(), list_text(weight_names()));
+  return names;
+}
+
+std::vector<std::string> Checkpoint::left_out(const Model& model) const {
+  const std::vector<std::string> names = loaded_names(model);
+  const std::set<std::string> loaded(names.begin(), names.end());
+  std::vector<std::string> rest;
+  for (const std::string& name : weight_names()) {
+    if (loaded.contains(name)) continue;
+    const Block* block = model.find_block(name);
+    rest.push_back(block == nullptr || !block->is_carried()
+                       ? name + " (not in the project)"
+                       : fmt::format("{} ({} in the file, {} in the project)", name,
+                                     shape_text(file_.tensors.at(name).shape), shape_text(block->shape)));
+  }
+  if (rest.empty()) return {};
+  return {fmt::format("{}: these weights do not fit, and are left out: {}", path_.string(), fmt::join(rest, ", "))};
 }
 
 void Checkpoint::require_fit(const Model& model, const std::string& name) const {
@@ -102,12 +139,23 @@ void Checkpoint::require_same_meaning(const Model& model) const {
 
 void Checkpoint::check_loadable(const Model& model) const {
   require_same_meaning(model);
-  for (const std::string& name : loaded_names()) require_fit(model, name);
+  const std::vector<std::string> names = loaded_names(model);
+  for (const std::string& name : names) {
+    try {
+      require_fit(model, name);
+    } catch (const InputError& error) {
+      const Block* block = model.find_block(name);
+      const bool is_misfit =
+          file_.tensors.contains(name) && (block == nullptr || block->shape != file_.tensors.at(name).shape);
+      if (!is_misfit || names.size() == 1) throw;
+      refuse("{} (with 'load: fitting', a project takes only the weights that fit)", error.what());
+    }
+  }
 }
 
 std::vector<std::string> Checkpoint::load_into(Simulation& simulation) const {
   check_loadable(simulation.model());
-  std::vector<std::string> names = loaded_names();
+  std::vector<std::string> names = loaded_names(simulation.model());
   for (const std::string& name : names) simulation.write(name, file_.tensors.at(name));
   return names;
 }

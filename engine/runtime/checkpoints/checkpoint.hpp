@@ -33,6 +33,9 @@ class Checkpoint {
   // Throws as load_into would.
   void check_loadable(const Model& model) const;
 
+  // Under the project's `load: fitting`, a warning that names what load_into leaves out. Empty if that is nothing.
+  std::vector<std::string> left_out(const Model& model) const;
+
   // Restores every block and the step. Returns the blocks' addresses.
   std::set<std::string> restore(Simulation& simulation) const;
 
@@ -40,7 +43,8 @@ class Checkpoint {
   std::map<std::string, Array> other_weights(bool own = false) const;
 
  private:
-  std::vector<std::string> loaded_names() const;
+  std::vector<std::string> weight_names() const;
+  std::vector<std::string> loaded_names(const Model& model) const;
   std::map<std::string, Array> upgraded_blocks(const Model& model, std::set<std::string>& used) const;
   void require_same_meaning(const Model& model) const;
   void require_fit(const Model& model, const std::string& name) const;
