@@ -60,6 +60,10 @@ struct PredictOptions {
   std::optional<std::string> output;
   std::optional<std::string> data;
   std::optional<std::string> printed;
+  std::vector<std::string> carried;
+  std::optional<std::string> prompt;
+  std::optional<std::string> length;
+  std::optional<std::string> temperature;
 };
 
 struct ImportOptions {

@@ -63,13 +63,17 @@ void add_run_options(CLI::App& command, RunOptions& options) {
 void add_predict_options(CLI::App& command, PredictOptions& options) {
   command
       .add_option("input", options.inputs, "New rows, in any form that a Dataset reads, for each input of the model")
-      ->required()
       ->type_name("[NODE=]FILE");
   add_value(command, "--load", options.load, "FILE", "The trained weights");
   add_value(command, "-o,--output", options.output, "FILE",
             "Write CSV, or with .npy an array, here and not to standard output");
   add_value(command, "--data", options.data, "NODE", "The Dataset that takes a FILE that names none");
   add_value(command, "--print", options.printed, "ADDRESS", "The block to write, in place of the loss's prediction");
+  add_list(command, "--carry", options.carried, "COLUMN", "Copy a column of the input, such as an id, into the result");
+  add_value(command, "--prompt", options.prompt, "TEXT", "Continue this text, with a model that has learned a Text");
+  add_value(command, "--length", options.length, "N", "The characters to add to the prompt, 200 by default");
+  add_value(command, "--temperature", options.temperature, "T",
+            "How freely they are drawn: 1 by default, and 0 for the likeliest");
 }
 
 void add_edit_options(CLI::App& command, EditOptions& options) {

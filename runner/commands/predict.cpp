@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "engine/project/data_paths.hpp"
+#include "exchange/carried_columns.hpp"
+#include "exchange/continuation.hpp"
 #include "exchange/prediction.hpp"
 #include "formats/arrays/array_file.hpp"
 #include "runner/loading.hpp"
@@ -69,9 +72,37 @@ exchange::Predictor make_predictor(const Project& project, const exchange::Predi
   }
 }
 
+bool writes_array(const PredictOptions& options) { return options.output && folded(*options.output).ends_with(".npy"); }
+
+void check_predict_options(const PredictOptions& options) {
+  if (options.prompt) {
+    if (!options.inputs.empty() || options.data || options.output || !options.carried.empty())
+      refuse("--prompt writes text to standard output, and takes no input file, --data, --carry or --output");
+    return;
+  }
+  if (options.inputs.empty()) refuse("input is required: give a file of new rows, or --prompt. See 'ganglion --help'.");
+  if (options.length || options.temperature) refuse("--length and --temperature need a --prompt");
+  if (!options.carried.empty() && writes_array(options)) refuse("an array holds only numbers, so --carry needs CSV");
+}
+
+void write_continuation(const Project& project, const exchange::PredictionRequest& request,
+                        const PredictOptions& options) {
+  exchange::Continuation wanted{.prompt = *options.prompt};
+  if (options.length) wanted.length = parse_integer(*options.length).value_or(-1);
+  if (wanted.length < 0) refuse("--length needs a whole number of at least 0, not '{}'", *options.length);
+  if (options.temperature) wanted.temperature = parse_number(*options.temperature).value_or(-1);
+  if (!std::isfinite(wanted.temperature) || wanted.temperature < 0)
+    refuse("--temperature needs a number of at least 0, not '{}'", *options.temperature);
+  const Model model = checked_model(project);
+  if (!request.weights.empty()) warn(request.weights.back().left_out(model));
+  Diagnostics told(project.path().string());
+  fmt::print("{}{}\n", wanted.prompt, exchange::continue_text(project, registry(), told, request, wanted));
+}
+
 }  // namespace
 
 void predict(const ProjectOptions& project_options, const BackendOptions& backend, const PredictOptions& options) {
+  check_predict_options(options);
   exchange::PredictionRequest request{.answer = options.printed, .backend = read_backend(backend)};
   const Project project = open_project(project_options);
   Diagnostics diagnostics(project.path().string());
@@ -81,18 +112,21 @@ void predict(const ProjectOptions& project_options, const BackendOptions& backen
 
   if (std::optional<Checkpoint> own = open_project_weights(project, graph)) request.weights.push_back(std::move(*own));
   if (options.load) request.weights.emplace_back(*options.load);
+  if (options.prompt) return write_continuation(project, request, options);
 
   exchange::Predictor predictor = make_predictor(project, request);
   RunController& run = predictor.controller();
+  if (!request.weights.empty()) warn(request.weights.back().left_out(run.simulation().model()));
   if (options.output) {
     refuse_to_replace_data(*options.output, run.simulation().model());
     if (!options.output->empty()) require_writable(*options.output);
   }
   const exchange::Prediction prediction = predictor.run();
-  if (options.output && folded(*options.output).ends_with(".npy"))
+  if (writes_array(options))
     return warn(
         run.claim(*options.output, FileKind::array).replace([&] { write_npy(*options.output, prediction.values); }));
-  const std::string table = prediction_table(prediction);
+  const std::string table =
+      prediction_table(prediction, exchange::carried_columns(run.simulation().model(), prediction, options.carried));
   if (options.output)
     return warn(run.claim(*options.output, FileKind::table, table.substr(0, table.find('\n'))).replace(table));
   fmt::print("{}", table);

@@ -5,6 +5,6 @@
 
 namespace ganglion::runner {
 
-std::string prediction_table(const exchange::Prediction& prediction);
+std::string prediction_table(const exchange::Prediction& prediction, const std::vector<RowNames>& carried);
 
 }  // namespace ganglion::runner
