@@ -94,6 +94,13 @@ class Samples(ProgramTest):
         self.assertLess(grown, seed / 2)
 
     @trains_at_length
+    def test_the_gan_covers_its_ring(self):
+        values = self.values("generator/point.output", PROJECTS / "ring-gan.yaml", *CPU)
+        points = list(zip(values[::2], values[1::2], strict=True))
+        self.assertLess(statistics.mean(abs(math.hypot(*point) - 1) for point in points), 0.08)
+        self.assertEqual(len({math.atan2(*point) // (math.pi / 4) for point in points}), 8)
+
+    @trains_at_length
     def test_text_samples_take_any_text(self):
         self.write("other.txt", "раз, два, три. " * 100)
         for name in ("text-lstm", "text-darknet-rnn", "text-cell"):
