@@ -294,6 +294,7 @@ std::vector<Case> all_cases() {
     add(cases);
   add_product_cases(cases);
   add_augment_cases(cases);
+  add_tuning_cases(cases);
   return cases;
 }
 
