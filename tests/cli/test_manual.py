@@ -1,8 +1,8 @@
-"""The projects that the README and the pages of equations, spiking networks and agents invite a reader to paste."""
+"""The projects that the README and the manual invite a reader to paste."""
 
 import re
 
-from program import ROOT, ProgramTest
+from program import ROOT, ProgramTest, trains_at_length
 
 
 def projects_in(page):
@@ -15,7 +15,8 @@ class Manual(ProgramTest):
         return self.write("pasted.yaml", text)
 
     def test_no_project_has_a_warning(self):
-        for text in projects_in("README.md") + projects_in("docs/equations.md") + projects_in("docs/agents.md"):
+        pages = "README.md", "docs/equations.md", "docs/agents.md", "docs/networks.md"
+        for text in (text for page in pages for text in projects_in(page)):
             with self.subTest(text):
                 self.assertEqual(self.succeed("check", self.write("pasted.yaml", text)).stderr, "")
 
@@ -33,6 +34,12 @@ class Manual(ProgramTest):
         for step, spikes in (7, [1, 0]), (35, [0, 0]), (36, [0, 1]):
             self.assertEqual(self.values("cells.spikes", played, "--steps", step), spikes)
         self.assertEqual(self.values("trained/loss.accuracy", self.pasted("trained", page)), [1])
+
+    @trains_at_length
+    def test_the_deep_networks_learn(self):
+        self.assertLess(self.values("net/loss.value", self.pasted("large", "docs/networks.md"))[0], 0.3)
+        scores = self.result(self.pasted("blocks", "docs/networks.md"), "--evaluate")["evaluation"]
+        self.assertLess(scores["net/loss.value"], 0.08)  # without memory the best loss is 0.47
 
     def test_the_tank_fills(self):
         self.assertAlmostEqual(self.values("tank.v", self.pasted("tank"), "--steps", 3)[0], 2.71, places=5)

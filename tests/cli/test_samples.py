@@ -107,6 +107,32 @@ class Samples(ProgramTest):
             words = PROJECTS / f"{name}.yaml", "--set", "data.file=other.txt", "--steps", 60, "--evaluate"
             self.assertGreater(self.result(*words)["evaluation"]["net/loss.accuracy"], 0.9)
 
+    @trains_at_length
+    def test_the_transformer_writes_on_beyond_its_window(self):
+        self.write("song.txt", "раз, два, три. " * 100)
+        text = "--set", "data.file=song.txt", "--set", "net/blocks.count=2"
+        self.result(PROJECTS / "text-gpt.yaml", *text, "--set", "steps=150", "--set", "data.batch=4", "--save", "gpt")
+        settings = "--set", "prompt.text=раз, д", "--set", "next.temperature=0", "--load", "gpt", "--steps", 299
+        done = self.succeed("run", PROJECTS / "text-gpt-generate.yaml", *text, *settings)
+        self.assertEqual(done.stdout.strip(), ("раз, два, три. " * 20).strip())
+        self.assertNotIn("warning", done.stderr)
+
+    def test_the_residual_network_takes_cifar_as_its_comment_says(self):
+        (self.folder / "cifar-10-batches-bin").mkdir()
+        for name in ("data_batch_1", "test_batch"):
+            self.write(f"cifar-10-batches-bin/{name}.bin", b"".join(bytes([label] * 3073) for label in range(10)))
+        project = PROJECTS / "fashion-resnet.yaml"
+        words = [f"--set={setting}" for setting in re.findall(r"--set (\S+)", project.read_text())]
+        result = self.result(project, *words, "--set=data.batch=2", "--steps", 1, "--print=varied.output", "--evaluate")
+        self.assertEqual(result["blocks"]["varied.output"]["shape"], [2, 3, 32, 32])
+
+    @needs_gpu
+    def test_the_residual_network_learns_in_bf16(self):
+        project = PROJECTS / "fashion-resnet.yaml"
+        self.require_data(project)
+        scores = self.result(project, *GRAPH, "--set=precision=bf16", "--evaluate")["evaluation"]
+        self.assertGreaterEqual(scores["net/loss.accuracy"], 0.93)
+
     @needs_gpu
     def test_lenet_and_vae_on_the_gpu(self):
         self.require_data(PROJECTS / "fashion-lenet.yaml")
@@ -165,8 +191,9 @@ class Samples(ProgramTest):
     def test_the_number_of_threads_changes_no_result(self):
         layers = ("lenet", "net/conv1.weights"), ("lstm", "net/cell.bias"), ("vae", "net/code.bias")
         equations = ("fast-weights", "net/cell.K"), ("force", "model.w"), ("hodgkin-huxley", "model.v")
-        for name, address in layers + equations:
-            words = "run", ROOT / f"benchmarks/workloads/{name}.yaml", *CPU, "--steps", 3, "--print", address
+        projects = [(ROOT / f"benchmarks/workloads/{name}.yaml", address) for name, address in layers + equations]
+        for project, address in [*projects, (PROJECTS / "text-gpt.yaml", "net/norm.scale")]:
+            words = "run", project, *CPU, "--steps", 3, "--print", address
             one, *others = (call(*words, env={**os.environ, "OMP_NUM_THREADS": count}).stdout for count in "1237")
             self.assertIn(address, one)
-            self.assertEqual(others, [one] * 3, name)
+            self.assertEqual(others, [one] * 3, project.name)

@@ -28,11 +28,12 @@ void add_attention_cases(std::vector<Case>& cases) {
                    .sources = "anew: {type: Random, shape: [BATCH, 1], distribution: bernoulli, probability: 0.2}"});
   cases.push_back({"rms_norm", "it: {type: RMSNorm, epsilon: 0.1, inputs: stem}"});
   cases.push_back({.name = "group_norm",
-                   .nodes = "planes: {type: Convolution, filters: 6, size: 2, inputs: data},"
+                   .nodes = "planes: {type: Convolution, filters: 6, size: 1, inputs: data},"
                             "groups: {type: GroupNorm, groups: 2, epsilon: 0.1, activation: tanh, inputs: planes},"
-                            "flat: {type: Dense, units: 8, inputs: groups},"
+                            "mean: {type: Pooling, kind: average, global: true, inputs: groups},"
+                            "flat: {type: Dense, units: 8, inputs: mean},"
                             "it: {type: GroupNorm, groups: 2, epsilon: 0.1, inputs: flat}",
-                   .data = "shape: [WIDTH, 3, 4], random_targets: [3]",
+                   .data = "shape: [2, 3, WIDTH], random_targets: [3]",
                    .has_stem = false});
 }
 
