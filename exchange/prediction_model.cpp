@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "exchange/rows.hpp"
-#include "nodes/math/matmul.hpp"
 
 namespace ganglion::exchange {
 namespace {
@@ -98,7 +97,7 @@ Project with_batch_of_one(Project project, const Model& model, const std::set<st
   for (const Node& node : model.graph.nodes) {
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
       // What closes a cycle has the rows of its own input.
-      if (node.inputs[port] && nodes::wired_port_kind(model, node, port) == PortKind::matrix &&
+      if (node.inputs[port] && model.port_kind(node, port) == PortKind::matrix &&
           !model.graph.nodes[node.inputs[port]->source].runs_ahead())
         matrices.insert(node.inputs[port]->source);
     }

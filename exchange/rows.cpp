@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "nodes/equations/row_analysis.hpp"
-#include "nodes/math/matmul.hpp"
 
 namespace ganglion::exchange {
 namespace {
@@ -34,8 +33,7 @@ std::vector<RowBlock> blocks_with_rows(const Model& model, const Dependencies& d
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
       const std::optional<BlockId> wired = wired_block(model, node, port);
       if (wired && dependencies.blocks.contains(*wired))
-        block.wires.push_back(
-            {nodes::wired_port_kind(model, node, port), model.blocks[*wired].shape, with_rows.contains(*wired)});
+        block.wires.push_back({model.port_kind(node, port), model.blocks[*wired].shape, with_rows.contains(*wired)});
     }
     if (!node.runs_ahead() && std::ranges::none_of(block.wires, &Wiring::has_rows)) continue;
     with_rows.insert(id);

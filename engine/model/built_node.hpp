@@ -89,6 +89,8 @@ struct NodeGradient {
 // What its type's traits cannot say of its results, since it depends on properties or shapes.
 struct NodeResults {
   bool mixes_rows = false;
+  bool broadcasts_matrices =
+      false;  // its ports of the kind `matrix` get stacks of them, and so are of the kind `broadcast`
   std::string why_learning_mixes_rows;     // empty if it does not
   bool draws_noise = false;                // for each row of the whole batch
   std::map<std::string, int> noise_sizes;  // of noise that may have no rows

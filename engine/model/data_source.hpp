@@ -5,11 +5,13 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace ganglion {
 
+class Commands;
 struct DataRecipe;
 struct LoadedDataset;
 
@@ -33,6 +35,13 @@ struct RowHashes {
   std::vector<std::uint64_t> test;
 };
 
+// Validation is an evaluation in which these rows stand for the test rows, so the run's own step knows nothing of them.
+struct ValidationRows {
+  std::int64_t count;
+  std::function<void(Commands&)> next_batch;                     // in place of the source's task of that name
+  std::function<std::shared_ptr<const RowHashes>()> row_hashes;  // with these rows for the test rows; may be empty
+};
+
 struct DataSource {
   int batch;
   std::int64_t rows;  // 0 if they never repeat
@@ -42,6 +51,7 @@ struct DataSource {
   std::shared_ptr<const RowNames> row_names;
   std::function<std::shared_ptr<const RowHashes>()> row_hashes;  // empty if the rows are drawn, or a query's
   std::shared_ptr<LoadedDataset> dataset;  // for the nodes that look at its values; null for other sources
+  std::optional<ValidationRows> validation;
 };
 
 }  // namespace ganglion

@@ -141,6 +141,12 @@ NodeId Model::owner_of(const std::string& address) const {
   return graph.by_address.at(address.substr(0, address.find('.')));
 }
 
+PortKind Model::port_kind(const Node& node, std::size_t port) const {
+  const PortKind declared = node.type->port_kind(port);
+  const bool broadcasts = nodes[graph.by_address.at(node.address)].results.broadcasts_matrices;
+  return declared == PortKind::matrix && broadcasts ? PortKind::broadcast : declared;
+}
+
 bool Model::may_be_skipped(NodeId id) const {
   const NodeId unit = graph.nodes[id].unit;
   return unit != root_node && (control[unit].when || may_be_skipped(unit));

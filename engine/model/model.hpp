@@ -48,6 +48,9 @@ struct Model {
   NodeId owner_of(const std::string& address) const;  // of a block
   NodeId owner_of(BlockId block) const { return owner_of(blocks[block].address); }
 
+  // How the node treats what is wired to the port, which for a product depends on the shapes of its factors.
+  PortKind port_kind(const Node& node, std::size_t port) const;
+
   // The unit whose Training the node takes part in: its own, or the network around a loop on a gradient's path.
   NodeId trainer_of(NodeId id) const {
     const NodeId unit = graph.nodes[id].unit;

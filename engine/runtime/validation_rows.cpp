@@ -11,7 +11,7 @@ namespace {
 // A source without validation rows would give its test rows.
 void require_no_test_rows_beside(const Model& model, NodeId loss) {
   const std::set<NodeId> origins = row_origins(model, loss);
-  const auto validates = [&](NodeId id) { return validated_batch_of(model.nodes[id]) != nullptr; };
+  const auto validates = [&](NodeId id) { return has_validation_rows(model.nodes[id]); };
   if (std::ranges::none_of(origins, validates)) return;
   for (const NodeId id : origins) {
     if (!validates(id) && model.nodes[id].source->test_rows > 0)
@@ -22,28 +22,19 @@ void require_no_test_rows_beside(const Model& model, NodeId loss) {
 
 }  // namespace
 
-const ValidatedBatch* validated_batch_of(const BuiltNode& node) {
-  for (const Task& task : node.tasks) {
-    if (const auto* batch = task.execute.target<ValidatedBatch>()) return batch;
-  }
-  return nullptr;
-}
-
 Model with_validation_rows(const Model& model) {
-  if (std::ranges::none_of(model.nodes, validated_batch_of))
+  if (std::ranges::none_of(model.nodes, has_validation_rows))
     refuse("cannot validate: no Dataset or Text has validation rows; give one a share, as in 'validation: 0.1'");
   Model changed = model;
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
     if (!model.nodes[id].measures.metrics.empty()) require_no_test_rows_beside(model, id);
     BuiltNode& node = changed.nodes[id];
     if (!node.source) continue;
-    const ValidatedBatch* batch = validated_batch_of(model.nodes[id]);
-    node.source->test_rows = batch != nullptr ? batch->rows : 0;
-    node.source->row_hashes = batch != nullptr ? batch->row_hashes : nullptr;
+    const ValidationRows rows = node.source->validation.value_or(ValidationRows{});
+    node.source->test_rows = rows.count;
+    node.source->row_hashes = rows.row_hashes;
     node.source->why_no_test_rows = " for validation";
-    for (Task& task : node.tasks) {
-      if (task.execute.target<ValidatedBatch>() != nullptr) task.execute = batch->on_validation_rows;
-    }
+    if (rows.next_batch) std::ranges::find(node.tasks, "next_batch", &Task::name)->execute = rows.next_batch;
   }
   return changed;
 }

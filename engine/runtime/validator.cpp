@@ -29,7 +29,7 @@ double value_of_score(const Validation& validation, const std::string& address) 
 std::int64_t steps_of_longest_epoch(const Model& model) {
   std::int64_t steps = 1;
   for (const BuiltNode& node : model.nodes) {
-    if (validated_batch_of(node) != nullptr) steps = std::max(steps, ceil_div(node.source->rows, node.source->batch));
+    if (has_validation_rows(node)) steps = std::max(steps, ceil_div(node.source->rows, node.source->batch));
   }
   return steps;
 }

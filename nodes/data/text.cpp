@@ -5,7 +5,6 @@
 
 #include "base/files.hpp"
 #include "engine/model/node_builder.hpp"
-#include "engine/runtime/validation_rows.hpp"
 #include "formats/file_kind.hpp"
 #include "nodes/data/text_passages.hpp"
 #include "tasks/data/text.hpp"
@@ -111,16 +110,16 @@ void build_text(NodeBuilder& builder) {
   auto passages = std::make_shared<const RowHashes>(
       RowHashes{hashes_of_passages(all.substr(0, known)), hashes_of_passages(all.substr(known + validated))});
   builder.built().source->row_hashes = [passages] { return passages; };
-  if (validated == 0) return builder.add_task("next_batch", Stage::forward, task);
+  builder.add_task("next_batch", Stage::forward, task);
+  if (validated == 0) return;
 
   tasks::NextWindows validating = task;
   validating.test_text = builder.add_constant("all_validation_codes", alphabet.encode(all.substr(known, validated)));
   passages = std::make_shared<const RowHashes>(
       RowHashes{passages->training, hashes_of_passages(all.substr(known, validated))});
-  builder.add_task("next_batch", Stage::forward,
-                   ValidatedBatch{std::bind_front(&tasks::NextWindows::execute, task),
-                                  std::bind_front(&tasks::NextWindows::execute, validating), (validated - 1) / window,
-                                  [passages] { return passages; }});
+  builder.built().source->validation = {(validated - 1) / window,
+                                        std::bind_front(&tasks::NextWindows::execute, validating),
+                                        [passages] { return passages; }};
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include "nodes/math/matmul.hpp"
-
 #include <algorithm>
 
 #include "nodes/layers/layer.hpp"
@@ -7,8 +5,6 @@
 
 namespace ganglion::nodes {
 namespace {
-
-constexpr const char* matmul_name = "MatMul";
 
 // How many matrices each factor has along one axis of the stacks.
 struct StackAxis {
@@ -59,6 +55,7 @@ void build_batched_matmul(NodeBuilder& builder, const Flow& left, const Flow& ri
   if (left.value.rank() > 1) shape.push_back(left.value.length(-2));
   shape.push_back(columns);
   const Flow output = builder.add_flow("output", Role::output, shape, left.delta || right.delta);
+  builder.built().results.broadcasts_matrices = true;
 
   // Matrices that meet the same right one are more rows of one product, which also sums that one's gradient.
   axes = merged_stack_axes(axes);
@@ -110,17 +107,8 @@ void build_matmul(NodeBuilder& builder) {
 
 }  // namespace
 
-PortKind wired_port_kind(const Model& model, const Node& node, std::size_t port) {
-  if (node.type->name == matmul_name) {
-    const Wire& wire = node.inputs.at(1).value();
-    const Block* right = model.find_block(model.graph.nodes[wire.source].address + "." + wire.block);
-    if (right != nullptr && right->shape.size() > 2) return PortKind::broadcast;
-  }
-  return node.type->port_kind(port);
-}
-
 NodeType matmul() {
-  return {.name = matmul_name,
+  return {.name = "MatMul",
           .summary = "Multiplies each row by a matrix, or each matrix of a stack by that of another stack.",
           .ports = {{"left", "rows of k values, or a stack of matrices [..., m, k]"},
                     {"right", "[k, n], or a stack [..., k, n]; the first axes of two stacks broadcast as in NumPy",

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "nodes/equations/row_analysis.hpp"
-#include "nodes/math/matmul.hpp"
 
 namespace ganglion::runner {
 namespace {
@@ -37,8 +36,7 @@ class SplitCheck {
     }
     if (!built.results.why_learning_mixes_rows.empty()) return built.results.why_learning_mixes_rows;
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
-      if (node.inputs[port] && nodes::wired_port_kind(own_, node, port) == PortKind::matrix &&
-          has_rows(*node.inputs[port]))
+      if (node.inputs[port] && own_.port_kind(node, port) == PortKind::matrix && has_rows(*node.inputs[port]))
         return "its matrix is made of the rows of the batch";
     }
     const Block* output = own_.find_block(node.address + ".output");

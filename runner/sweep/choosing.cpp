@@ -66,8 +66,7 @@ void choose_ranking_rows(SweepTerms& terms) {
   const std::optional<Model> model = terms.metric.empty() ? std::nullopt : first_sound_model(terms);
   if (!model) return;
   const std::vector<NodeId> sources = sources_of_metric(*model, terms.metric);
-  const bool has_share =
-      std::ranges::any_of(sources, [&](NodeId id) { return validated_batch_of(model->nodes[id]) != nullptr; });
+  const bool has_share = std::ranges::any_of(sources, [&](NodeId id) { return has_validation_rows(model->nodes[id]); });
   const bool is_no_block = model->find_block(terms.metric) == nullptr && is_task_metric(terms.metric);
   const bool wants_share = terms.options.evaluate || asks_for_validation(terms.options) || is_no_block;
   terms.options.validates_at_end =

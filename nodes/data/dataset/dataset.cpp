@@ -1,5 +1,4 @@
 #include "engine/model/node_builder.hpp"
-#include "engine/runtime/validation_rows.hpp"
 #include "nodes/data/dataset/data.hpp"
 #include "nodes/data/dataset/pairing.hpp"
 #include "tasks/data/batch.hpp"
@@ -125,11 +124,12 @@ void build_dataset(NodeBuilder& builder) {
   }
   task.position = builder.add_counter("position");
   if (properties.boolean("shuffle")) task.shuffle_key = add_shuffle_key(builder);
-  if (!data->validation) return builder.add_task("next_batch", Stage::forward, task);
-  builder.add_task("next_batch", Stage::forward,
-                   ValidatedBatch{std::bind_front(&tasks::NextBatch::execute, task),
-                                  std::bind_front(&tasks::NextBatch::execute, parts.on_validation_rows(task)),
-                                  data->validation->samples, validation_hashes_of(*builder.built().source)});
+  builder.add_task("next_batch", Stage::forward, task);
+  if (!data->validation) return;
+  DataSource& source = *builder.built().source;
+  source.validation = {data->validation->samples,
+                       std::bind_front(&tasks::NextBatch::execute, parts.on_validation_rows(task)),
+                       validation_hashes_of(source)};
 }
 
 }  // namespace
