@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "api/shared.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "editing/relocate.hpp"
 #include "engine/model/plugins.hpp"
@@ -22,7 +23,30 @@ void show_engine_to_plugins() {
     dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
+// A path that was set, and not read from the file, is tried in the working directory first. A text cannot say that.
+ganglion::Project with_set_paths_in_full(ganglion::Project project, const Registry& registry) {
+  if (is_same_file(project.path().parent_path(), fs::current_path())) return project;
+  const Graph graph = graph_ignoring_errors(project, registry);
+  for (const Node& node : graph.nodes) {
+    if (node.type == nullptr && !node.address.empty()) continue;
+    for (const Property& property : node.type != nullptr ? node.type->properties : project_properties()) {
+      const std::string& name = property.name;
+      if (property.type != PropertyType::path || !node.properties.was_given(name) || node.properties.line(name) > 0)
+        continue;
+      std::error_code ignored;
+      if (const fs::path path = node.properties.text(name); path.is_relative() && fs::exists(path, ignored))
+        project.set(node.address.empty() ? name : node.address + "." + name, fs::absolute(path).string());
+    }
+  }
+  return project;
+}
+
 }  // namespace
+
+Graph graph_ignoring_errors(const ganglion::Project& project, const Registry& registry) {
+  Diagnostics ignored("");
+  return read_graph(project, registry, ignored);
+}
 
 Model checked_model(const ganglion::Project& project, const Registry& registry, std::vector<std::string>& warnings) {
   Diagnostics diagnostics(project.path().string());
@@ -59,10 +83,10 @@ Project Project::open(const fs::path& path) {
   return opened;
 }
 
-Project Project::from_text(const std::string& yaml) {
+Project Project::from_text(const std::string& yaml, const fs::path& path) {
   Project parsed;
-  parsed.state_->project =
-      with_public_errors([&] { return ganglion::Project::from_text(yaml, fs::absolute("project")); });
+  parsed.state_->project = with_public_errors([&] { return ganglion::Project::from_text(yaml, fs::absolute(path)); });
+  parsed.state_->frames = frames_named_by(parsed.state_->project);
   return parsed;
 }
 
@@ -81,10 +105,15 @@ void Project::add(const std::string& address, const std::string& type,
 
 void Project::remove(const std::string& address) {
   with_public_errors([&] { state_->project.remove_node(address); });
+  if (!state_->frames.empty()) state_->frames = frames_named_by(state_->project);
 }
 
 void Project::set(const std::string& address, const std::string& value) {
-  with_public_errors([&] { state_->project.set(address, value); });
+  with_public_errors([&] {
+    forget_frame(state_->project, state_->frames, address);
+    state_->project.set(address, value);
+  });
+  if (!state_->frames.empty()) state_->frames = frames_named_by(state_->project);
 }
 
 void Project::define(const std::string& type, Function function) {
@@ -115,12 +144,21 @@ std::string Project::text() const {
   return with_public_errors([&] { return state_->project.text(); });
 }
 
+std::pair<std::string, fs::path> Project::text_and_path() const {
+  return with_public_errors([&] {
+    return std::pair(with_set_paths_in_full(state_->project, *state_->registry).text(), state_->project.path());
+  });
+}
+
 std::vector<std::string> Project::save(const fs::path& path) const {
   return with_public_errors([&] {
     const OutputFile file(path, FileKind::project);
     FileVersion& own = state_->own_files[fs::absolute(path).lexically_normal()];
-    std::vector<std::string> notes =
-        file.replace(editing::relocated(state_->project, *state_->registry, fs::absolute(path)).text(), own);
+    const Registry& registry = *state_->registry;
+    ganglion::Project moved =
+        editing::relocated(with_set_paths_in_full(state_->project, registry), registry, fs::absolute(path));
+    save_frames(moved, state_->frames);
+    std::vector<std::string> notes = file.replace(moved.text(), own);
     own = FileVersion::of(path);
     return notes;
   });

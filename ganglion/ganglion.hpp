@@ -34,6 +34,50 @@ struct Tensor {
   std::vector<float> values;
 };
 
+// Of a table. If it has categories, each of its values is the index of one, or NaN for none.
+struct Column {
+  std::string name;
+  std::vector<std::string> categories;
+};
+
+// Data of any size, which is shared and never copied. Nobody may change it afterwards.
+struct Rows {
+  enum class Type { float32, float64, uint8 };
+
+  Shape shape;                         // with the rows first
+  std::shared_ptr<const void> values;  // row-major
+  Type type = Type::float32;
+  std::vector<Column> columns;  // empty unless it is a table
+
+  static Rows of(Tensor tensor);
+};
+
+// A model's answer for each row.
+struct Prediction {
+  Tensor values;
+  std::vector<double> precise;       // the same values, only where the targets need more digits than floats have
+  std::vector<std::string> classes;  // if the values are their probabilities; one value is that of the second of two
+};
+
+// As --validate-every, --best and --patience. What is 0 or empty stays as it was, or else has its default.
+struct ValidationOptions {
+  std::int64_t every_steps = 0;
+  double every_seconds = 0;
+  std::string best;
+  std::int64_t patience = 0;
+};
+
+struct Validation {
+  std::int64_t step = 0;
+  std::map<std::string, double> scores;
+};
+
+struct NodeOutline {
+  std::string address;
+  std::string type;
+  std::vector<std::string> inputs;  // the addresses of blocks
+};
+
 // A value of 1 in a block of zeros and ones.
 struct Spike {
   std::int64_t step;    // counted from 1, so the last step that ran is steps_done()
@@ -63,7 +107,7 @@ class Project {
   // Empty, with its paths relative to the working directory.
   Project();
   static Project open(const std::filesystem::path& path);
-  static Project from_text(const std::string& yaml);
+  static Project from_text(const std::string& yaml, const std::filesystem::path& path = "project");
 
   Project(const Project& other);
   Project& operator=(const Project& other);
@@ -77,6 +121,20 @@ class Project {
   // A property such as net.rate, or a top-level key such as seed.
   void set(const std::string& address, const std::string& value);
 
+  void unset(const std::string& address);
+
+  // What is set there, or else the default, as JSON that `set` takes. Empty if there is neither, or if rows are set.
+  std::optional<std::string> get(const std::string& address) const;
+
+  // The address is a Dataset's `values`, `target_values`, `test_values` or `test_target_values`. The rows also take
+  // the place of the file that it may have for the same purpose.
+  bool takes_rows(const std::string& address) const;
+  void set_rows(const std::string& address, const Rows& rows);
+  std::map<std::string, Rows> rows() const;
+
+  // The nodes other than groups, as far as they can be read.
+  std::vector<NodeOutline> outline() const;
+
   // More types for this project and its copies. A file names them, and holds neither.
   void define(const std::string& type, Function function);
   void load_plugin(const std::filesystem::path& library);
@@ -84,10 +142,14 @@ class Project {
   // Returns the warnings, and throws an InputError with every error.
   std::vector<std::string> check() const;
 
+  // It names the rows that were set, but does not hold them.
   std::string text() const;
 
-  // Relative paths are rewritten, so that they find the same files from there. A project at that path which
-  // this one did not read or write is first kept under another name, and the result says so.
+  // What from_text needs to make the same project in any working directory.
+  std::pair<std::string, std::filesystem::path> text_and_path() const;
+
+  // Rows are written to files beside it. Relative paths are rewritten, so that they find the same files from there. A
+  // project at that path which this one did not read or write is first kept under another name, and the result says so.
   std::vector<std::string> save(const std::filesystem::path& path) const;
 
  private:
@@ -144,6 +206,34 @@ class Simulation {
 
   // One pass over the test data with learning off.
   std::map<std::string, double> evaluate();
+
+  // The same over the validation rows.
+  std::map<std::string, double> validate();
+
+  // From now on, steps validate when that is due. A resume starts this by itself if the saved run chose its weights.
+  // Right after `finish_validation` it goes back to the latest weights, and on with the same choice.
+  void start_validation(const ValidationOptions& options);
+  bool is_validating() const;  // also right after `finish_validation`
+
+  // Steps do not end by themselves then, so `goes_on` is to ask this. It is asked after each validation.
+  bool has_run_out_of_patience() const;
+
+  // Puts the best weights in place, and returns their validation. Later steps go on from them, and do not validate.
+  std::optional<Validation> finish_validation();
+  std::vector<Validation> validations() const;
+
+  // As `ganglion predict`, with rows for each Dataset that the answer depends on. An empty address stands for the usual
+  // Dataset, and an empty `answer` for the usual block.
+  Prediction predict(const std::map<std::string, Rows>& inputs, const std::string& answer = "");
+
+  // As Project::set_rows, for all at once. Weights, state and scaling stay, and validation ends.
+  void set_rows(const std::map<std::string, Rows>& rows);
+
+  // With all that was set since.
+  Project project() const;
+
+  // Those that `write` has changed. Neither the project nor a checkpoint holds their values.
+  std::vector<std::string> written_constants() const;
 
   // As --save, --load and --resume. Like `evaluate` they add to the warnings.
   void save(const std::filesystem::path& path) const;

@@ -77,6 +77,59 @@ std::pair<std::vector<NewArray>, std::vector<NewBytes>> record(Simulation& simul
   return {arrays_of(std::move(recording.tracked)), records};
 }
 
+using Columns = std::vector<std::pair<std::string, std::vector<std::string>>>;
+using GivenRows = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+
+// It keeps the array alive.
+Rows rows_over(const GivenRows& array, const Columns& columns) {
+  using enum Rows::Type;
+  const nb::dlpack::dtype type = array.dtype();
+  if (type != nb::dtype<float>() && type != nb::dtype<double>() && type != nb::dtype<std::uint8_t>())
+    throw nb::type_error("rows are float32, float64 or uint8");
+  Rows rows{{array.shape_ptr(), array.shape_ptr() + array.ndim()},
+            {std::make_shared<GivenRows>(array), array.data()},
+            type == nb::dtype<float>()    ? float32
+            : type == nb::dtype<double>() ? float64
+                                          : uint8,
+            {}};
+  for (const auto& [name, categories] : columns) rows.columns.push_back({name, categories});
+  return rows;
+}
+
+std::pair<nb::ndarray<nb::numpy, nb::ro>, Columns> parts_of(const Rows& rows) {
+  using Owner = std::shared_ptr<const void>;
+  const nb::capsule owner(new Owner(rows.values), [](void* held) noexcept { delete static_cast<Owner*>(held); });
+  const std::vector<std::size_t> shape(rows.shape.begin(), rows.shape.end());
+  const nb::dlpack::dtype type = rows.type == Rows::Type::float32   ? nb::dtype<float>()
+                                 : rows.type == Rows::Type::float64 ? nb::dtype<double>()
+                                                                    : nb::dtype<std::uint8_t>();
+  Columns columns;
+  for (const Column& column : rows.columns) columns.emplace_back(column.name, column.categories);
+  return {{rows.values.get(), shape.size(), shape.data(), owner, nullptr, type}, columns};
+}
+
+std::pair<nb::object, std::vector<std::string>> predict(Simulation& simulation,
+                                                        const std::map<std::string, Rows>& inputs,
+                                                        const std::string& answer) {
+  Prediction prediction = without_gil([&] { return simulation.predict(inputs, answer); });
+  if (prediction.precise.empty()) return {nb::cast(array_of(std::move(prediction.values))), prediction.classes};
+  const Shape& shape = prediction.values.shape;
+  return {
+      nb::cast(array_over<nb::ndarray<nb::numpy, double>>(std::move(prediction.precise), {shape.begin(), shape.end()})),
+      prediction.classes};
+}
+
+void bind_values(nb::module_& module) {
+  nb::class_<Rows>(module, "Rows")
+      .def(nb::new_([](const GivenRows& array, const Columns& columns) { return new Rows(rows_over(array, columns)); }))
+      .def("parts", &parts_of);
+  nb::class_<Validation>(module, "Validation").def_ro("step", &Validation::step).def_ro("scores", &Validation::scores);
+  nb::class_<NodeOutline>(module, "NodeOutline")
+      .def_ro("address", &NodeOutline::address)
+      .def_ro("type", &NodeOutline::type)
+      .def_ro("inputs", &NodeOutline::inputs);
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param,readability-identifier-naming,modernize-*): nanobind's macro
@@ -87,6 +140,8 @@ NB_MODULE(_core, module) {
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   const nb::exception<InputError> input_error(module, "InputError", error);
 
+  bind_values(module);
+
   nb::class_<Project>(module, "Project")
       .def(nb::init<>())
       .def(nb::init<const Project&>())
@@ -95,6 +150,13 @@ NB_MODULE(_core, module) {
       .def("add", &Project::add)
       .def("remove", &Project::remove)
       .def("set", &Project::set)
+      .def("unset", &Project::unset)
+      .def("get", &Project::get)
+      .def("takes_rows", &Project::takes_rows)
+      .def("set_rows", &Project::set_rows)
+      .def("rows", &Project::rows)
+      .def("outline", &Project::outline)
+      .def("text_and_path", &Project::text_and_path)
       .def("define", &define)
       .def("load_plugin", &Project::load_plugin)
       .def("check", &Project::check)
@@ -122,6 +184,21 @@ NB_MODULE(_core, module) {
            })
       .def("set", &Simulation::set, WithoutGil())
       .def("evaluate", &Simulation::evaluate, WithoutGil())
+      .def("validate", &Simulation::validate, WithoutGil())
+      .def(
+          "start_validation",
+          [](Simulation& self, std::int64_t steps, double seconds, const std::string& best, std::int64_t patience) {
+            self.start_validation({steps, seconds, best, patience});
+          },
+          WithoutGil())
+      .def("is_validating", &Simulation::is_validating, WithoutGil())
+      .def("has_run_out_of_patience", &Simulation::has_run_out_of_patience, WithoutGil())
+      .def("finish_validation", &Simulation::finish_validation, WithoutGil())
+      .def("validations", &Simulation::validations, WithoutGil())
+      .def("predict", &predict)
+      .def("set_rows", &Simulation::set_rows, WithoutGil())
+      .def("project", &Simulation::project, WithoutGil())
+      .def("written_constants", &Simulation::written_constants, WithoutGil())
       .def("save", &Simulation::save, WithoutGil())
       .def("load", &Simulation::load, WithoutGil())
       .def("resume", &Simulation::resume, WithoutGil())

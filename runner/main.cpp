@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "engine/model/plugins.hpp"
 #include "runner/commands/commands.hpp"
+#include "runner/commands/doctor.hpp"
 #include "runner/commands/options.hpp"
 #include "runner/distributed/job.hpp"
 #include "runner/interrupt.hpp"
@@ -71,6 +72,7 @@ int dispatch(int count, char** words) {
   CLI::App* edit_command = program.add_subcommand("edit", "Open the editor, with a project or with the samples");
   CLI::App* import_command = program.add_subcommand("import", "Make a project of an ONNX, NIR or Darknet model");
   CLI::App* export_command = program.add_subcommand("export", "Write a project's network as an ONNX or NIR model");
+  CLI::App* doctor_command = program.add_subcommand("doctor", "Say which GPU and libraries are found, and what to do");
   add_edit_options(*edit_command, editing);
   add_import_options(*import_command, importing);
   add_export_options(*export_command, exporting);
@@ -118,6 +120,8 @@ int dispatch(int count, char** words) {
     check(project);
   } else if (plan_command->parsed()) {
     source ? plan_source(project, backend) : plan(project, backend);
+  } else if (doctor_command->parsed()) {
+    doctor();
   } else if (nodes_command->parsed()) {
     markdown ? write_node_manual() : describe_nodes(type, source);
   } else {

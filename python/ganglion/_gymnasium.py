@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -58,44 +59,96 @@ def _policy_blocks(space: Any, copies: int) -> dict[str, Array]:
     return {"legal": np.ones((copies, outputs), np.float32), **bounds, "opponent": np.zeros((copies, 1), np.float32)}
 
 
+def _stacked(space: Any, actions: list[Any]) -> Any:
+    if (parts := _parts(space)) is None:
+        return np.array(actions, dtype=space.dtype)
+    stacks = {key: _stacked(part, [action[key] for action in actions]) for key, part in parts}
+    return stacks if isinstance(space.spaces, Mapping) else tuple(stacks.values())
+
+
+def _flat_rows(space: Any, values: Any) -> Array:
+    if (parts := _parts(space)) is not None:
+        return np.concatenate([_flat_rows(part, values[key]) for key, part in parts], axis=1)
+    return np.asarray(values, dtype=np.float32).reshape(len(values), -1)
+
+
+class _World(ABC):
+    """A node's function. A copy whose episode is over starts a new one in the next step."""
+
+    def __init__(self, type: str, copies: int, observations: Any, actions: Any, seed: int | None) -> None:
+        self.type, self.observations, self.actions, self.seed = type, observations, actions, seed
+        self.action_shape = copies, int(np.prod(_shape_of(actions)))
+        self.observation_shape = copies, *_shape_of(observations)
+        self.fixed = _policy_blocks(actions, copies)
+        self.restart()
+
+    def restart(self) -> None:
+        self.is_new = True
+        self.is_over = np.ones(self.action_shape[0], dtype=bool)
+
+    @abstractmethod
+    def move(self, action: Array) -> tuple[Any, Any, Any, Any]:
+        """The flat observations, the rewards, and which episodes ended by themselves or were cut off."""
+
+    def __call__(self, action: Array) -> tuple[Any, ...]:
+        if (len(action), action[0].size) != self.action_shape:
+            raise InputError(
+                f"{self.type} needs actions of the shape {list(self.action_shape)}, not {list(action.shape)}"
+            )
+        action = action.reshape(self.action_shape)
+        observation, reward, terminal, cut_off = self.move(action)
+        starts, self.is_over, self.is_new = self.is_over, np.logical_or(terminal, cut_off), False
+        observation = np.reshape(observation, self.observation_shape)
+        return observation, reward, self.is_over, terminal, starts, action, *self.fixed.values()
+
+
+class _Copies(_World):
+    def __init__(self, type: str, copies: list[Any], seed: int | None) -> None:
+        if len({id(copy) for copy in copies}) < max(1, len(copies)) or hasattr(copies[0], "num_envs"):
+            raise InputError(
+                f"{type} needs one environment, or a list in which each was made by its own gymnasium.make"
+            )
+        super().__init__(type, len(copies), copies[0].observation_space, copies[0].action_space, seed)
+        self.copies = copies
+
+    def move_one(self, index: int, action: Array) -> tuple[Array, float, bool, bool]:
+        if self.is_over[index]:
+            seed = self.seed + index if self.is_new and self.seed is not None else None
+            return _flat(self.observations, self.copies[index].reset(seed=seed)[0]), 0, False, False
+        observation, reward, terminal, cut_off, _ = self.copies[index].step(_action(self.actions, action))
+        return _flat(self.observations, observation), reward, terminal, cut_off
+
+    def move(self, action: Array) -> tuple[Any, Any, Any, Any]:
+        observation, reward, terminal, cut_off = zip(*map(self.move_one, range(len(action)), action), strict=True)
+        return observation, reward, terminal, cut_off
+
+
+class _Vector(_World):
+    def __init__(self, type: str, vector: Any, seed: int | None) -> None:
+        mode = vector.metadata.get("autoreset_mode")
+        if getattr(mode, "value", mode) not in (None, "NextStep"):
+            raise InputError(f"{type} needs a vector environment with the autoreset mode NEXT_STEP, not {mode}")
+        super().__init__(type, vector.num_envs, vector.single_observation_space, vector.single_action_space, seed)
+        self.vector = vector
+
+    def move(self, action: Array) -> tuple[Any, Any, Any, Any]:
+        if self.is_new:
+            none = np.zeros(len(action), dtype=bool)
+            return _flat_rows(self.observations, self.vector.reset(seed=self.seed)[0]), none, none, none
+        actions = _stacked(self.actions, [_action(self.actions, row) for row in action])
+        observation, reward, terminal, cut_off, _ = self.vector.step(actions)
+        return _flat_rows(self.observations, observation), reward, terminal, cut_off
+
+
 def define_gymnasium(project: Project, type: str, environments: Any, *, seed: int | None = None) -> None:
-    """Makes an environment, or a list of copies of one, a node type with the port and blocks of Ganglion's worlds."""
-    copies = list(environments) if isinstance(environments, Sequence) else [environments]
-    if len({id(copy) for copy in copies}) < max(1, len(copies)) or hasattr(copies[0], "num_envs"):
-        raise InputError(f"{type} needs one environment, or a list in which each was made by its own gymnasium.make")
-    observations, actions = copies[0].observation_space, copies[0].action_space
-    wanted = len(copies), int(np.prod(_shape_of(actions)))
-    fixed = _policy_blocks(actions, len(copies))
-    seeds: list[int | None] = []
-    is_over: list[bool] = []
-
-    def restart() -> None:
-        seeds[:] = [None if seed is None else seed + index for index in range(len(copies))]
-        is_over[:] = [True] * len(copies)
-
-    def move(index: int, action: Array) -> tuple[Array, float, bool, bool, bool]:
-        starts, reward, terminal, cut_off = is_over[index], 0.0, False, False
-        if starts:
-            observation, _ = copies[index].reset(seed=seeds[index])
-            seeds[index] = None
-        else:
-            observation, reward, terminal, cut_off, _ = copies[index].step(_action(actions, action))
-        is_over[index] = bool(terminal or cut_off)
-        return (
-            _flat(observations, observation).reshape(_shape_of(observations)),
-            reward,
-            is_over[index],
-            terminal,
-            starts,
-        )
-
-    def step(action: Array) -> tuple[Any, ...]:
-        if (len(action), action[0].size) != wanted:
-            raise InputError(f"{type} needs actions of the shape {list(wanted)}, not {list(action.shape)}")
-        moved = zip(*(move(index, row.ravel()) for index, row in enumerate(action)), strict=True)
-        return (*moved, action.reshape(wanted), *fixed.values())
-
-    signals = dict.fromkeys(("reward", "done", "terminal", "start"), (len(copies), 1))
-    outputs = {"observation": (len(copies), *_shape_of(observations)), **signals, "action": wanted}
-    project.define(type, step, inputs=["action"], outputs=outputs | {name: each.shape for name, each in fixed.items()})
-    project._restarts[type] = restart
+    """Makes an environment, a list of copies of one, or a vector environment a node type like Ganglion's worlds."""
+    world: _World
+    if hasattr(environments, "num_envs"):
+        world = _Vector(type, environments, seed)
+    else:
+        world = _Copies(type, list(environments) if isinstance(environments, Sequence) else [environments], seed)
+    signals = dict.fromkeys(("reward", "done", "terminal", "start"), (world.action_shape[0], 1))
+    outputs = {"observation": world.observation_shape, **signals, "action": world.action_shape}
+    outputs |= {name: each.shape for name, each in world.fixed.items()}
+    project.define(type, world, inputs=["action"], outputs=outputs)
+    project._restarts[type] = world.restart

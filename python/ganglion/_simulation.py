@@ -1,10 +1,13 @@
 from __future__ import annotations
 
 import operator
+import re
 import signal
+import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -12,16 +15,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._progress import progress_bar
 from ._project import Project
+from ._rows import is_rows_key, rows_of
 from ._shutdown import guarded, must_leave
-from ._values import Array, PathLike, floats_of, pass_on, yaml_of
+from ._values import Array, PathLike, floats_of, one_or_several, pass_on, yaml_of
 
 # As Spike in ganglion.hpp.
 _SPIKE = np.dtype([("step", np.int64), ("neuron", np.int32), ("row", np.int32)])
 
 
-def _addresses_in(one_or_several: Sequence[str]) -> list[str]:
-    return [one_or_several] if isinstance(one_or_several, str) else list(one_or_several)
+_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
+
+
+def _steps_and_seconds(interval: int | str | None) -> tuple[int, float]:
+    if interval is None:
+        return 0, 0
+    if not isinstance(interval, str):
+        if operator.index(interval) > 0:
+            return operator.index(interval), 0
+    elif (time := re.fullmatch(r"(\d*\.?\d+) *(s|min|m|h)", interval)) and float(time[1]) > 0:
+        return 0, float(time[1]) * _SECONDS[time[2]]
+    raise _core.InputError(f"validate_every needs a number of steps, or a time such as '30s', not {interval!r}")
+
+
+def _row_of(validation: _core.Validation) -> dict[str, float]:
+    return {"step": validation.step, **validation.scores}
 
 
 @contextmanager
@@ -56,21 +75,55 @@ class Simulation:
         if not isinstance(project, Project):
             project = Project.open(project)
         self._core = _core.Simulation(project._core, device, executor)
-        self._calls_python = project._calls_python
-        self._restarts = list(project._restarts.values())
+        self._types = project._around(_core.Project())
+        self._backend = {"device": device, "executor": executor}
+        self._chosen: _core.Validation | None = None
         self._restart_worlds()
         self._shapes = self.blocks
         self._warnings_told = 0
         self._tell_warnings()
 
     def _restart_worlds(self) -> None:
-        for restart in self._restarts:
+        for restart in self._types._restarts.values():
             restart()
 
     def _tell_warnings(self) -> None:
         warnings = self._core.warnings()
         pass_on(warnings[self._warnings_told :])
         self._warnings_told = len(warnings)
+
+    @guarded
+    def __getstate__(self) -> dict[str, Any]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(Path(folder, "run"))
+            checkpoint = Path(folder, "run").read_bytes()
+        return {
+            "project": self.project,
+            "backend": self._backend,
+            "checkpoint": checkpoint,
+            "constants": {address: self[address] for address in self._core.written_constants()},
+            "has_chosen": self.validation is not None,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Simulation.__init__(self, state["project"], **state["backend"])
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "run").write_bytes(state["checkpoint"])
+            self.resume(Path(folder, "run"))
+        for address, values in state["constants"].items():
+            self[address] = values
+        # A resume puts the latest weights in place.
+        if state["has_chosen"]:
+            self._chosen = self._core.finish_validation()
+
+    def _repr_svg_(self) -> str:
+        return self.project._repr_svg_()
+
+    @property
+    @guarded
+    def project(self) -> Project:
+        """A copy of the project, with all that was set since."""
+        return self._types._around(self._core.project())
 
     @property
     @guarded
@@ -94,27 +147,107 @@ class Simulation:
         return {address: tuple(shape) for address, shape in self._core.blocks().items()}
 
     @guarded
-    def step(self, count: int = 1, *, track: Sequence[str] = (), spikes: Sequence[str] = ()) -> dict[str, NDArray[Any]]:
+    def step(
+        self, count: int = 1, *, track: Sequence[str] = (), spikes: Sequence[str] = (), progress: bool = False
+    ) -> dict[str, NDArray[Any]]:
         """Runs without the GIL. Ctrl-C raises KeyboardInterrupt between two steps.
 
         Returns each block in `track` with a row for each step, and for each block in `spikes` an array of its spikes,
         with the fields `step`, `neuron` and `row`.
         """
-        tracked, spiking = _addresses_in(track), _addresses_in(spikes)
+        return self._record(operator.index(count), track, spikes, progress, lambda: False)
+
+    def _record(
+        self, count: int, track: Sequence[str], spikes: Sequence[str], progress: bool, is_over: Callable[[], bool]
+    ) -> dict[str, NDArray[Any]]:
+        tracked, spiking = one_or_several(track), one_or_several(spikes)
         if both := set(tracked) & set(spiking):
             raise _core.InputError(f"'{min(both)}' is in both track and spikes; name it in one of them")
-        with _deferred_interrupt(self._calls_python) as caught:
+        with (
+            _deferred_interrupt(bool(self._types._functions)) as caught,
+            progress_bar(self._core, count, progress) as draw,
+        ):
             # Calling into Python is also what lets its signal handlers run.
-            rows, events = self._core.record(
-                operator.index(count), spiking, tracked, lambda: not (caught or must_leave())
-            )
+            def goes_on() -> bool:
+                draw()
+                return not (caught or must_leave() or is_over())
+
+            rows, events = self._core.record(count, spiking, tracked, goes_on)
             arrays: list[NDArray[Any]] = [*rows, *(each.view(_SPIKE) for each in events)]
             return dict(zip(tracked + spiking, arrays, strict=True))
 
     @guarded
-    def run(self, *, track: Sequence[str] = (), spikes: Sequence[str] = ()) -> dict[str, NDArray[Any]]:
-        """Steps on to the project's `steps`."""
-        return self.step(self._core.steps_left(), track=track, spikes=spikes)
+    def run(
+        self,
+        *,
+        track: Sequence[str] = (),
+        spikes: Sequence[str] = (),
+        progress: bool = False,
+        validate_every: int | str | None = None,
+        best: str | None = None,
+        patience: int | None = None,
+    ) -> dict[str, NDArray[Any]]:
+        """Steps on to the project's `steps`, and returns what `step` does.
+
+        It measures on the validation rows every `validate_every` steps, or as often as a time such as "30s" says. It
+        ends with the weights that did best in the score `best`, and stops after `patience` validations without a gain.
+        """
+        count = self._core.steps_left()
+        if patience is not None and operator.index(patience) < 1:
+            raise _core.InputError(f"patience needs a whole number of at least 1, not {patience}")
+        if validate_every is not None or best or patience or self._core.is_validating():
+            self._core.start_validation(*_steps_and_seconds(validate_every), best or "", operator.index(patience or 0))
+            self._chosen = None
+            self._tell_warnings()
+        is_over = self._core.has_run_out_of_patience
+        results = self._record(0 if is_over() else count, track, spikes, progress, is_over)
+        self._chosen = self._core.finish_validation()
+        return results
+
+    @guarded
+    def validate(self) -> dict[str, float]:
+        """One pass over the validation rows with learning off."""
+        return self._core.validate()
+
+    @property
+    @guarded
+    def validations(self) -> list[dict[str, float]]:
+        """The `step` and the scores of each validation during the runs."""
+        return [_row_of(validation) for validation in self._core.validations()]
+
+    @property
+    @guarded
+    def validation(self) -> dict[str, float] | None:
+        """The same for the weights that `run` ended with. It is None if it did not validate, or they have changed."""
+        return _row_of(self._chosen) if self._chosen is not None and self._core.is_validating() else None
+
+    @property
+    @guarded
+    def stopped_early(self) -> bool:
+        return self._core.has_run_out_of_patience()
+
+    @guarded
+    def _predict(self, rows: Any, block: str | None) -> tuple[NDArray[Any], list[str]]:
+        inputs = rows if isinstance(rows, Mapping) else {"": rows}
+        answer = self._core.predict({node: rows_of(values) for node, values in inputs.items()}, block or "")
+        self._tell_warnings()
+        return answer
+
+    def predict(self, rows: Any, block: str | None = None) -> NDArray[Any]:
+        """The loss's prediction, or else `block`, for each row. It changes nothing in the simulation.
+
+        For a model with several inputs, `rows` maps each Dataset's address to its rows.
+        """
+        return self._predict(rows, block)[0]
+
+    def predict_classes(self, rows: Any, block: str | None = None) -> NDArray[Any]:
+        """The likeliest class of each row, by its name, or by its number if the classes have no names."""
+        chances, classes = self._predict(rows, block)
+        if not classes:
+            raise _core.InputError("the model predicts numbers and not classes; use predict")
+        indices = chances.argmax(axis=-1) if chances.shape[-1] > 1 else (chances[..., 0] > 0.5).astype(np.intp)
+        is_numbered = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in classes)
+        return np.array(classes, dtype=np.int64 if is_numbered else str)[indices]
 
     @guarded
     def __getitem__(self, address: str) -> Array:
@@ -139,8 +272,18 @@ class Simulation:
 
     @guarded
     def set(self, address: str, value: Any) -> None:
-        """Changes a network's rate or a slider's value during the run."""
-        self._core.set(address, yaml_of(value))
+        """Changes a network's rate, a slider's value or a Dataset's values during the run."""
+        if is_rows_key(address) and self._core.project().takes_rows(address):
+            self.set_data({address: value})
+        else:
+            self._core.set(address, yaml_of(value))
+
+    @guarded
+    def set_data(self, rows: Mapping[str, Any]) -> None:
+        """Replaces several arrays at once, as in `set_data({"data.values": x, "data.target_values": y})`."""
+        self._core.set_rows({address: rows_of(values) for address, values in rows.items()})
+        self._shapes = self.blocks
+        self._tell_warnings()
 
     @guarded
     def evaluate(self) -> dict[str, float]:
@@ -164,16 +307,17 @@ class Simulation:
     def resume(self, path: PathLike) -> None:
         """Goes on exactly where the checkpoint's run stopped."""
         self._core.resume(path)
+        self._chosen = None
         self._restart_worlds()
         self._tell_warnings()
 
     @guarded
     def export_onnx(self, path: PathLike, outputs: Sequence[str] = ()) -> None:
-        pass_on(self._core.export_onnx(path, _addresses_in(outputs)))
+        pass_on(self._core.export_onnx(path, one_or_several(outputs)))
 
     @guarded
     def export_nir(
         self, path: PathLike, outputs: Sequence[str] = (), *, inputs: Sequence[str] = (), dt: float | None = None
     ) -> None:
         """The model starts at the blocks `inputs`, or else at the data. A step stands for `dt` seconds."""
-        pass_on(self._core.export_nir(path, _addresses_in(outputs), _addresses_in(inputs), dt))
+        pass_on(self._core.export_nir(path, one_or_several(outputs), one_or_several(inputs), dt))

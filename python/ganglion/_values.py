@@ -9,7 +9,7 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import date, timedelta
 from typing import Any, Union
 
@@ -24,14 +24,20 @@ Array = NDArray[np.float32]
 MOST_LISTED_VALUES = 1_000_000
 
 
+def is_array(value: Any) -> bool:
+    return hasattr(value, "__array__") or hasattr(value, "__dlpack__")
+
+
 def plain(value: Any) -> Any:
     """A DataFrame, a Series or a tensor as its array. Iterating over a DataFrame would give its columns' names."""
-    if isinstance(value, (np.ndarray, np.generic)) or not hasattr(value, "__array__"):
+    if isinstance(value, (np.ndarray, np.generic)) or not is_array(value):
         return value
     if hasattr(value, "detach"):
         value = value.detach().cpu()
-        # NumPy has no bfloat16.
-        value = value.double() if value.is_floating_point() else value
+        # NumPy has no bfloat16 and no float8.
+        value = value.float() if value.is_floating_point() and value.element_size() < 4 else value
+    if not hasattr(value, "__array__"):
+        return np.from_dlpack(value)
     if hasattr(value, "isna") and np.any(np.asarray(value.isna())):
         return value.to_numpy(dtype=object, na_value=math.nan)
     return np.asarray(value)
@@ -51,7 +57,7 @@ def yaml_of(value: Any, nested: bool = False) -> str:
                 "dates and durations are no values for a project; leave them out, or turn them into numbers"
             )
         if value.size > MOST_LISTED_VALUES:
-            raise InputError(f"{value.size:,} values are too many for a project; numpy.save them, and name the file")
+            raise InputError(f"{value.size:,} values are too many for this property; only a Dataset takes more")
         if names and all(isinstance(name, str) for name in names) and len(set(names)) == len(names):
             return yaml_of(dict(zip(names, np.asarray(value).T, strict=True)))
         return yaml_of((value.astype(int) if value.dtype == bool and value.ndim else value).tolist(), nested)
@@ -84,6 +90,10 @@ def floats_of(values: Any, shape: tuple[int, ...], name: str) -> Array:
     if [size for size in array.shape if size != 1] != [size for size in shape if size != 1]:
         raise InputError(f"'{name}' has the shape {list(shape)}, not {list(array.shape)}")
     return np.ascontiguousarray(array).reshape(shape)
+
+
+def one_or_several(addresses: Sequence[str]) -> list[str]:
+    return [addresses] if isinstance(addresses, str) else list(addresses)
 
 
 def pass_on(messages: Iterable[str]) -> None:

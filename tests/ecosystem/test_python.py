@@ -1,9 +1,11 @@
 import os
+import re
 import signal
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -140,8 +142,12 @@ class Python(ModelTest):
         self.succeed("run", "p.yaml", "--save", "w")
         self.write("new.csv", "pay,age\n1,3\n")
         self.assertAlmostEqual(float(self.succeed("predict", "p.yaml", "--load=w", "new.csv").stdout.split()[1]), 5, 3)
+        self.assertEqual(on_cpu(made(frame, other_order)).evaluate(), on_cpu(made(frame, frame)).evaluate())
         with self.assertRaisesRegex(ganglion.InputError, r"'test_values' has the columns \[pay, age\]"):
-            made(frame, other_order).check()
+            listed = made(frame, frame)
+            listed.set("data.values", frame.to_dict("list"))
+            listed.set("data.test_values", other_order.to_dict("list"))
+            listed.check()
         simulation = on_cpu(made(other_order, other_order))
         with self.assertWarnsRegex(UserWarning, "columns") as caught:
             simulation.load(self.folder / "w")
@@ -306,6 +312,43 @@ class Python(ModelTest):
         self.assertGreater(seen["world.done"].sum(), 1)
         again = on_cpu(project).step(30, track="world.observation")
         assert_array_equal(again["world.observation"], seen["world.observation"])
+
+    def test_a_vector_environment_equals_its_copies(self):
+        def seen(environments, action):
+            project = ganglion.Project()
+            ganglion.define_gymnasium(project, "Gym", environments, seed=5)
+            project.add("action", "Constant", value=action)
+            project.add("world", "Gym", inputs="action")
+            blocks = [f"world.{name}" for name in ("observation", "reward", "done", "terminal", "start")]
+            return [on_cpu(project).step(40, track=blocks) for _ in range(2)][-1]
+
+        for name, options in ("CartPole-v1", {}), ("Pendulum-v1", {"max_episode_steps": 9}), ("Blackjack-v1", {}):
+            ours = seen(gymnasium.make_vec(name, 3, "sync", **options), [[0], [1], [1]])
+            for block, values in seen([gymnasium.make(name, **options) for _ in range(3)], [[0], [1], [1]]).items():
+                assert_array_equal(ours[block], values, f"{name} {block}")
+            self.assertGreater(ours["world.start"].sum(), 6)
+        native = seen(gymnasium.make_vec("CartPole-v1", 2, "vector_entry_point"), [[0], [1]])
+        assert_array_equal(native["world.start"][1:], native["world.done"][:-1])
+        other = gymnasium.make_vec("CartPole-v1", 2, "sync", vector_kwargs={"autoreset_mode": "SameStep"})
+        self.assertRaisesRegex(ganglion.InputError, "NEXT_STEP", seen, other, [[0], [1]])
+
+    def test_the_doctor_finds_libraries_where_pip_puts_them(self):
+        def doctor(**variables):
+            own = {name: value for name, value in os.environ.items() if name != "GANGLION_NVIDIA_WHEELS"}
+            words = [sys.executable, "-m", "ganglion", "doctor"]
+            return subprocess.check_output(words, text=True, env=own | {"CUDA_VISIBLE_DEVICES": ""} | variables)
+
+        shown = doctor()
+        self.assertRegex(shown, r"\nCPU +found .*\nGPU +missing .*\n +Projects run on the CPU")
+        if not (found := re.search(r"\ncuBLAS +found +(/.*)", shown)):
+            self.skipTest("there is no cuBLAS")
+        wheel = self.folder / "nvidia/cublas/lib"
+        wheel.mkdir(parents=True)
+        for library in Path(found[1]).parent.glob("libcublas*"):
+            (wheel / library.name).symlink_to(library)
+        path = f"{self.folder}:{os.environ.get('PYTHONPATH', '')}"
+        self.assertIn(f"found    {wheel}/libcublas.so", doctor(PYTHONPATH=path))
+        self.assertNotIn(str(wheel), doctor(PYTHONPATH=path, GANGLION_NVIDIA_WHEELS=""))
 
     def test_a_program_may_end_while_a_daemon_thread_steps(self):
         program = f"""import ganglion, threading

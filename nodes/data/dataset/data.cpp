@@ -8,6 +8,7 @@
 #include "formats/samples/row_hashes.hpp"
 #include "kernels/core/philox.hpp"
 #include "nodes/data/arrays.hpp"
+#include "nodes/data/dataset/files.hpp"
 #include "nodes/data/dataset/missing.hpp"
 #include "nodes/data/dataset/preprocessing.hpp"
 #include "nodes/data/dataset/sources.hpp"
@@ -187,7 +188,7 @@ std::string key_of(const NodeBuilder& builder) {
     if (!properties.has(property.name) || property.name == "batch" || property.name == "scale") continue;
     if (property.type == PropertyType::values) return "";
     key += property.name + "=" +
-           (property.type == PropertyType::path ? stamp_of(builder.data_file(property.name), 2)
+           (property.type == PropertyType::path ? stamp_of(data_path(builder, property.name), 2)
                                                 : properties.exact_text(property.name)) +
            "\n";
   }

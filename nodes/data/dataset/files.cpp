@@ -6,11 +6,13 @@
 #include "base/files.hpp"
 #include "base/readers.hpp"
 #include "base/text.hpp"
+#include "engine/model/node_builder.hpp"
 #include "formats/file_kind.hpp"
 #include "formats/images/cifar.hpp"
 #include "formats/images/image.hpp"
 #include "formats/images/image_folder.hpp"
 #include "formats/table/encoding.hpp"
+#include "nodes/data/dataset/frames.hpp"
 #include "nodes/data/table_properties.hpp"
 
 namespace ganglion::nodes {
@@ -43,6 +45,11 @@ class DataFile {
       : request_(request), properties_(request.properties), recipe_(recipe) {}
 
   SampleSets read(const fs::path& path) {
+    if (is_frame_path(path)) {
+      const std::shared_ptr<const Frame> frame = frame_at(path);
+      if (!frame) refuse("it was only in a program's memory; Project.save writes it beside the project");
+      return {encode_frame(*frame, request_, recipe_), {}};
+    }
     if (is_cifar(path)) return one_use_of(read_cifar(path, wants_coarse_labels()));
     if (!fs::is_directory(path) && !fs::is_regular_file(path))
       refuse("it is no regular file; save it to one first{}",
@@ -52,6 +59,8 @@ class DataFile {
       return one_use_of(read_images(path, image_shape(), request_.wants_targets || is_for_targets()));
     if (start.empty()) refuse("it is empty");
     refuse_foreign_data(start);
+    if (const std::optional<Frame> frame = is_zip_file(start) ? read_frame(path) : std::nullopt)
+      return {encode_frame(*frame, request_, recipe_), {}};
     if (is_zip_file(start))
       return read_npz(path, {text("array"), text("target_array"), text("test_array"), text("test_target_array")},
                       request_.use);
@@ -139,6 +148,13 @@ class DataFile {
 
 }  // namespace
 
+fs::path data_path(const NodeBuilder& builder, const std::string& property) {
+  const fs::path written = builder.properties().text(property);
+  return is_frame_path(written) ? written : builder.data_file(property);
+}
+
+std::string data_name(const fs::path& path) { return is_frame_path(path) ? "the array" : path.string(); }
+
 SampleSets read_data_file(const fs::path& path, const FileRequest& request, DataRecipe& recipe, Names& warnings) {
   DataFile file(request, recipe);
   try {
@@ -149,13 +165,13 @@ SampleSets read_data_file(const fs::path& path, const FileRequest& request, Data
         set->features = with_channels_first(set->features->values);
       // Labels are matched with the classes later, and an error must name their file then too.
       if (std::optional<Samples>& targets = holds_targets ? set->features : set->targets) {
-        for (Label& label : targets->labels) label.place = path.string() + ": " + label.place;
+        for (Label& label : targets->labels) label.place = data_name(path) + ": " + label.place;
       }
     }
-    for (const std::string& warning : file.warnings) warnings.push_back(path.string() + ": " + warning);
+    for (const std::string& warning : file.warnings) warnings.push_back(data_name(path) + ": " + warning);
     return sets;
   } catch (const InputError& error) {
-    refuse("{}: {}", path.string(), error.what());
+    refuse("{}: {}", data_name(path), error.what());
   } catch (const fs::filesystem_error& error) {
     refuse("{}: {}", error.path1().string(), error.code().message());
   }

@@ -5,6 +5,10 @@
 #include "formats/arrays/array_file.hpp"
 #include "formats/samples/data_recipe.hpp"
 
+namespace ganglion {
+class NodeBuilder;
+}
+
 namespace ganglion::nodes {
 
 struct FileRequest {
@@ -17,5 +21,11 @@ struct FileRequest {
 // Training fills in the recipe, and a test follows it. Errors and warnings name the file.
 SampleSets read_data_file(const std::filesystem::path& path, const FileRequest& request, DataRecipe& recipe,
                           std::vector<std::string>& warnings);
+
+// What a property names: a file, or a frame in memory.
+std::filesystem::path data_path(const NodeBuilder& builder, const std::string& property);
+
+// For messages.
+std::string data_name(const std::filesystem::path& path);
 
 }  // namespace ganglion::nodes

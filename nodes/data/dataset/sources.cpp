@@ -6,6 +6,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "engine/project/precise_values.hpp"
+#include "formats/samples/frame.hpp"
 #include "formats/samples/row_hashes.hpp"
 #include "nodes/data/arrays.hpp"
 #include "nodes/data/dataset/classes.hpp"
@@ -86,15 +87,15 @@ class SourceReader {
       set.features->hashes.reset();
     }
     if (!set.features->labels.empty() || !can_stand_for(set.features->row_shape(), query.recipe->row_shape)) {
-      refuse("{}: its rows hold {} of the shape {}, and the model takes numbers of the shape {}", query.input.string(),
-             set.features->labels.empty() ? "numbers" : "texts", shape_text(set.features->row_shape()),
-             shape_text(query.recipe->row_shape));
+      refuse("{}: its rows hold {} of the shape {}, and the model takes numbers of the shape {}",
+             data_name(query.input), set.features->labels.empty() ? "numbers" : "texts",
+             shape_text(set.features->row_shape()), shape_text(query.recipe->row_shape));
     }
     set.targets.reset();
     try {
       refuse_or_drop_missing(builder_, set);
     } catch (const InputError& error) {
-      refuse("{}: {}", query.input.string(), error.what());
+      refuse("{}: {}", data_name(query.input), error.what());
     }
     return {set, {}};
   }
@@ -107,6 +108,12 @@ class SourceReader {
     if (properties_.has(file) && properties_.has(values))
       builder_.refuse_property(values, fmt::format("give '{}' or '{}', not both", file, values));
     return properties_.has(file) ? file : properties_.has(values) ? values : "";
+  }
+
+  // A program gives its arrays as values, though they stand in the place of files.
+  std::string as_given(const std::string& property) const {
+    const bool is_array = property.ends_with("file") && is_frame_path(properties_.text(property));
+    return is_array ? property.substr(0, property.rfind("file")) + "values" : property;
   }
 
   template <class Action>
@@ -125,7 +132,7 @@ class SourceReader {
   SampleSets read_property(const std::string& property, const FileRequest& request) {
     std::vector<std::string> warnings;
     SampleSets sets = blaming(property, [&] {
-      return property.ends_with("file") ? read_data_file(builder_.data_file(property), request, data_.recipe, warnings)
+      return property.ends_with("file") ? read_data_file(data_path(builder_, property), request, data_.recipe, warnings)
                                         : SampleSets{{Samples::of(precise_values(properties_, property))}, {}};
     });
     tell(property, warnings);
@@ -156,19 +163,22 @@ class SourceReader {
         other,
         own == other
             ? fmt::format("'{}' has {} targets and {} rows of features", own, set.targets->rows(), set.features->rows())
-            : fmt::format("'{}' has {} rows and '{}' has {}{}", other, set.targets->rows(), own, set.features->rows(),
-                          std::abs(set.targets->rows() - set.features->rows()) == 1
+            : fmt::format("'{}' has {} rows and '{}' has {}{}", as_given(other), set.targets->rows(), as_given(own),
+                          set.features->rows(),
+                          std::abs(set.targets->rows() - set.features->rows()) == 1 && as_given(own) == own
                               ? "; in a table, a first line may have been taken as a header or as a row"
                               : ""));
   }
 
   void warn_of_infinity(const std::string& property, const SharedArray& features) {
     if (features.type != ElementType::f32 || features.is_mapped) return;
-    for (std::size_t i = 0; i < features.bytes.size() / sizeof(float); ++i) {
-      if (!std::isinf(features.at(i))) continue;
+    const std::span floats(reinterpret_cast<const float*>(features.bytes.data()),
+                           features.bytes.size() / sizeof(float));
+    for (std::size_t i = 0; i < floats.size(); ++i) {
+      if (!std::isinf(floats[i])) continue;
       const std::size_t width = features.row_bytes() / sizeof(float);
       return tell(property, {fmt::format("row {} of '{}' holds {} in column {}, which will spread to the weights",
-                                         i / width + 1, property, features.at(i), i % width + 1)});
+                                         i / width + 1, as_given(property), features.at(i), i % width + 1)});
     }
   }
 
@@ -235,7 +245,8 @@ class SourceReader {
   }
 
   void settle_missing(SampleSet& set, const std::string& property) {
-    const std::string place = property.ends_with("file") ? builder_.data_file(property).string() : "'" + property + "'";
+    const std::string place =
+        property.ends_with("file") ? data_name(data_path(builder_, property)) : "'" + property + "'";
     try {
       if (const std::string warning = refuse_or_drop_missing(builder_, set); !warning.empty())
         tell(property, {place + ": " + warning});

@@ -1,0 +1,86 @@
+"""A project as an SVG picture, in which each node stands below those that it reads."""
+
+from __future__ import annotations
+
+from collections import Counter
+from html import escape
+
+from ._core import NodeOutline
+
+_CHARACTER, _HEIGHT, _GAP, _MARGIN = 7.5, 40, 28, 12
+_LONGEST_LABEL = 40
+_WIRE = "#7a8494"
+
+
+def _label(text: str) -> str:
+    """XML has no place for control characters, escaped or not."""
+    text = "".join(character if character.isprintable() else "\ufffd" for character in text)
+    return text if len(text) <= _LONGEST_LABEL else "…" + text[1 - _LONGEST_LABEL :]
+
+
+def _rows_of_nodes(sources: dict[str, list[str]]) -> dict[str, int]:
+    """The longest path to each node, without the wires that close a cycle."""
+    rows: dict[str, int] = {}
+    seen = set()
+    for start in sources:
+        path = [start]
+        while path:
+            node = path[-1]
+            seen.add(node)
+            if unseen := [source for source in sources[node] if source not in seen]:
+                path.append(unseen[0])
+            else:
+                rows.setdefault(path.pop(), 1 + max((rows.get(source, -1) for source in sources[node]), default=-1))
+    return rows
+
+
+def svg_of(nodes: list[NodeOutline]) -> str:
+    known = {node.address for node in nodes}
+    wires = [(block, block.partition(".")[0], node.address) for node in nodes for block in node.inputs]
+    wires = [wire for wire in wires if wire[1] in known]
+    sources: dict[str, list[str]] = {node.address: [] for node in nodes}
+    for _, source, target in wires:
+        sources[target].append(source)
+    rows = _rows_of_nodes(sources)
+    box = _CHARACTER * max((len(_label(text)) for node in nodes for text in (node.address, node.type)), default=0) + 20
+    counts = Counter(rows.values())
+    widest = max(counts.values(), default=0)
+    taken: Counter[int] = Counter()
+    corners: dict[str, tuple[float, float]] = {}
+    for node in nodes:
+        row = rows[node.address]
+        column = taken[row] + (widest - counts[row]) / 2
+        corners[node.address] = _MARGIN + column * (box + _GAP), _MARGIN + row * (_HEIGHT + _GAP)
+        taken[row] += 1
+
+    shapes = []
+    right = width = _MARGIN + widest * (box + _GAP) - _GAP
+    for block, source, target in wires:
+        (x, y), (to_x, to_y) = corners[source], corners[target]
+        if rows[target] == rows[source] + 1:
+            x, y, to_x = x + box / 2, y + _HEIGHT, to_x + box / 2
+            line = f"M{x},{y} C{x},{to_y} {to_x},{y} {to_x},{to_y - 5}"
+            head = f"M{to_x},{to_y} l-4,-7 h8 z"
+        else:
+            # It goes around the rows between, and the further the more they are.
+            side = right + _GAP + 8 * min(abs(rows[target] - rows[source]), 12)
+            x, y, to_x, to_y = x + box, y + _HEIGHT * 0.7, to_x + box, to_y + _HEIGHT * 0.3
+            line = f"M{x},{y} C{side},{y} {side},{to_y} {to_x + 5},{to_y}"
+            head = f"M{to_x},{to_y} l7,-4 v8 z"
+            width = max(width, side)
+        shapes.append(
+            f'<g><title>{escape(_label(block))}</title><path d="{line}" fill="none" stroke="{_WIRE}"/>'
+            f'<path d="{head}" fill="{_WIRE}"/></g>'
+        )
+    for node in nodes:
+        x, y = corners[node.address]
+        shapes.append(
+            f'<rect x="{x}" y="{y}" width="{box}" height="{_HEIGHT}" rx="6" fill="#eef2f8" stroke="{_WIRE}"/>'
+            f'<text x="{x + box / 2}" y="{y + 17}" fill="#16202e">{escape(_label(node.address))}</text>'
+            f'<text x="{x + box / 2}" y="{y + 32}" fill="#55606f">{escape(_label(node.type))}</text>'
+        )
+    width, height = max(width, 0) + _MARGIN, max(len(counts) * (_HEIGHT + _GAP) - _GAP, 0) + 2 * _MARGIN
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
+        f'font-family="monospace" font-size="12" text-anchor="middle">{"".join(shapes)}</svg>'
+    )
