@@ -54,7 +54,8 @@ def svg_of(nodes: list[NodeOutline]) -> str:
         taken[row] += 1
 
     shapes = []
-    right = width = _MARGIN + widest * (box + _GAP) - _GAP
+    right = _MARGIN + widest * (box + _GAP) - _GAP
+    width: float = right
     for block, source, target in wires:
         (x, y), (to_x, to_y) = corners[source], corners[target]
         if rows[target] == rows[source] + 1:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import numbers
+import os
 import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, time, timedelta
 from typing import Any
 
@@ -13,8 +16,8 @@ from numpy.typing import NDArray
 from ._core import InputError, Rows
 from ._values import is_array, plain
 
-# A table is turned into rows in pieces of this many values, which stay in the cache.
-_PIECE = 1 << 18
+# Rows are copied in pieces of about this many values, which stay in the cache while a table's columns become rows.
+_PIECE = 400_000
 _FEW_VALUES = 1_000_000
 
 
@@ -41,6 +44,23 @@ def _type_for(parts: list[NDArray[Any]]) -> type:
     wide = [part for part in parts if part.dtype.itemsize > (4 if part.dtype.kind == "f" else 2)]
     is_large = sum(part.size for part in parts) > _FEW_VALUES
     return np.float32 if not wide or (is_large and all(map(_floats_keep_apart, wide))) else np.float64
+
+
+def _copied(shape: tuple[int, ...], dtype: type, piece_at: Callable[[slice], NDArray[Any]]) -> NDArray[Any]:
+    """Touching new memory takes longer than copying, and several threads can do it at once."""
+    values: NDArray[Any] = np.empty(shape, dtype)
+    count = max(1, _PIECE * len(values) // values.size)
+    pieces = [slice(first, first + count) for first in range(0, len(values), count)]
+
+    def copy(piece: slice) -> None:
+        values[piece] = piece_at(piece)
+
+    if len(pieces) == 1:
+        copy(pieces[0])
+    else:
+        with ThreadPoolExecutor(min(4, len(os.sched_getaffinity(0)))) as threads:
+            list(threads.map(copy, pieces))
+    return values
 
 
 def _is_missing(cell: Any) -> bool:
@@ -73,10 +93,8 @@ def _table(columns: list[Any], names: list[str]) -> Rows:
     titles = [f"column {name!r}" if name else f"column {place + 1}" for place, name in enumerate(names)]
     encoded = [_encoded(column, title) for column, title in zip(columns, titles, strict=True)]
     parts = [part for part, _ in encoded]
-    values: NDArray[Any] = np.empty((len(parts[0]), len(parts)), _type_for(parts))
-    rows = max(1024, _PIECE // len(parts))
-    for first in range(0, len(values), rows):
-        values[first : first + rows] = np.stack([part[first : first + rows] for part in parts], dtype=values.dtype).T
+    dtype = _type_for(parts)
+    values = _copied((len(parts[0]), len(parts)), dtype, lambda rows: np.array([part[rows] for part in parts], dtype).T)
     described = [(name, categories) for name, (_, categories) in zip(names, encoded, strict=True)]
     return Rows(values, described if any(name or categories for name, categories in described) else [])
 
@@ -92,6 +110,7 @@ def rows_of(value: Any) -> Rows:
     values = np.asanyarray(plain(value))
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
+    values = np.asarray(values)
     if values.size == 0 or values.ndim == 0:
         raise InputError(f"the array holds no rows of values: its shape is {list(values.shape)}")
     if values.dtype.names and values.ndim == 1:
@@ -100,7 +119,8 @@ def rows_of(value: Any) -> Rows:
         raise InputError("the array holds complex numbers; give their real and imaginary parts")
     # bfloat16 and its kin are of the kind V.
     if values.dtype.kind in "biufV" and not names:
-        return Rows(np.array(values, np.uint8 if values.dtype == np.uint8 else _type_for([values]), order="C"), [])
+        dtype = np.uint8 if values.dtype == np.uint8 else _type_for([values])
+        return Rows(_copied(values.shape, dtype, values.__getitem__), [])
     if values.ndim > 2:
         raise InputError(f"an array with {values.ndim} axes must hold numbers, and not {values.dtype}")
     columns = list(values.reshape(len(values), -1).T)

@@ -53,15 +53,14 @@ class _Estimator(BaseEstimator):
         return tags
 
     def _rows(self, X: Any, reset: bool) -> Any:
-        """The engine takes a table's categories, and knows what the project does about a missing value."""
+        """A DataFrame stays one, since the engine takes its categories."""
         if hasattr(X, "iloc"):
             return validate_data(self, X, reset=reset, skip_check_array=True)
-        return validate_data(self, X, reset=reset, allow_nd=True, ensure_all_finite="allow-nan")
+        finite = "allow-nan" if self._takes_missing else True
+        return validate_data(self, X, reset=reset, allow_nd=True, ensure_all_finite=finite)
 
     def _project_for(self, X: Any, targets: NDArray[Any]) -> tuple[Project, str]:
         """Also returns the address of the Dataset."""
-        rows = self._rows(X, reset=True)
-        check_consistent_length(rows, targets)
         project = self.project.copy() if isinstance(self.project, Project) else Project.open(self.project)
         datasets = [node.address for node in project._core.outline() if node.type == "Dataset"]
         if len(datasets) != 1:
@@ -69,14 +68,17 @@ class _Estimator(BaseEstimator):
         data = datasets[0]
         for key in _OWN_DATA:
             project.set(f"{data}.{key}", None)
-        project.set(f"{data}.values", rows)
-        project.set(f"{data}.target_values", targets)
         if isinstance(self.random_state, (int, np.integer)):
             project.set("seed", self.random_state)
         elif self.random_state is not None:
             project.set("seed", check_random_state(self.random_state).randint(2**31 - 1))
         for address, value in (self.settings or {}).items():
             project.set(address, value)
+        self._takes_missing = project.get(f"{data}.missing") != "refuse"
+        rows = self._rows(X, reset=True)
+        check_consistent_length(rows, targets)
+        project.set(f"{data}.values", rows)
+        project.set(f"{data}.target_values", targets)
         return project, data
 
     def _train(self, project: Project, data: str, outputs: int) -> None:

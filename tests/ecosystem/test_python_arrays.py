@@ -136,6 +136,25 @@ class Arrays(ModelTest):
         for message, rows in (("'pink' was not in", new.assign(colour="pink")), ("no column 'size'", new[["colour"]])):
             self.assertRaisesRegex(ganglion.InputError, message, ours.predict, rows)
 
+    def test_a_table_as_a_series_with_times_that_floats_would_round(self):
+        frame = pd.DataFrame({"wave": np.sin(np.arange(80) / 3), "time": 1.7e9 + np.arange(80)})
+        frame.to_csv(self.folder / "s.csv", index=False)
+        data = {"window": 4, "target_column": "time", "standardize": True, "standardize_targets": True, "shape": 8}
+        ours, theirs = (trained(linear(**own, **data)) for own in ({"values": frame}, {"file": self.folder / "s.csv"}))
+        assert_array_equal(ours.predict(frame), theirs.predict(frame))
+        assert_allclose(ours.predict(frame).ravel() - 1.7e9, np.arange(4, 81), atol=0.5)
+        before = ours.predict(frame)
+        ours.set("data.values", frame[40:])
+        assert_allclose(ours.predict(frame) - 1.7e9, before - 1.7e9, atol=1e-3)
+
+    def test_an_array_replaces_a_list_that_others_refer_to(self):
+        project = ganglion.Project.open(XOR)
+        project.set("data.values", np.eye(4, 2))
+        project.save(self.folder / "p.yaml")
+        saved = ganglion.Project.open(self.folder / "p.yaml")
+        self.assertEqual(saved.get("data.test_values"), [[0, 0], [0, 1], [1, 0], [1, 1]])
+        assert_array_equal(on_cpu(saved).step(track="data.features")["data.features"][0], np.eye(4, 2))
+
     def test_wrong_data_is_named(self):
         frame, x = self.pets(), self.noise(8, 2)
         for message, data in (

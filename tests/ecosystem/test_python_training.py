@@ -17,6 +17,7 @@ from program import CPU, ROOT, XOR
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import ganglion
 
@@ -142,6 +143,11 @@ class Estimators(ModelTest):
             self.assertEqual(search.best_params_["settings"], {"net.rate": 0.01})
             self.assertGreater(search.best_score_, 0.98)
             self.assertEqual(search.predict(x).shape, y.shape)
+
+    def test_scikit_learns_own_checks_pass(self):
+        for estimator, kind in (Classifier, "softmax_cross_entropy"), (Regressor, "squared"):
+            project = network(kind, steps=100, standardize=True, standardize_targets=estimator is Regressor)
+            check_estimator(estimator(project, device="cpu"), on_skip=None)
 
     def test_the_projects_own_data_is_replaced(self):
         frame = pd.DataFrame({"a": ["on", "on", "off", "off"], "b": [0, 1, 0, 1]})

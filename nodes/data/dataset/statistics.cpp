@@ -173,11 +173,20 @@ void subtract_offsets(Samples& rows, Grouping grouping, const std::vector<double
 std::vector<float> means_of(const Samples& rows, Grouping grouping) {
   std::vector<double> sums(grouping.size);
   std::vector<double> counts(grouping.size);
-  for_each_number(rows, grouping, [&](std::size_t index, std::size_t entry) {
-    if (!std::isfinite(rows.values.at(index))) return;
-    sums[entry] += rows.values.at(index);
-    ++counts[entry];
-  });
+  const auto add = [&](float value, std::size_t entry) {
+    const bool counts_in = std::isfinite(value);
+    sums[entry] += counts_in ? value : 0.0F;
+    counts[entry] += counts_in ? 1.0F : 0.0F;
+  };
+  // Every table passes here, so the usual one gets a loop that the compiler can vectorize.
+  if (rows.widths.empty() && grouping.run == 1 && rows.values.type == ElementType::f32) {
+    const auto* values = reinterpret_cast<const float*>(rows.values.bytes.data());
+    for (const float* end = values + rows.size(); values < end; values += grouping.size) {
+      for (std::size_t entry = 0; entry < grouping.size; ++entry) add(values[entry], entry);
+    }
+  } else {
+    for_each_number(rows, grouping, [&](std::size_t index, std::size_t entry) { add(rows.values.at(index), entry); });
+  }
   std::vector<float> means(grouping.size);
   for (std::size_t entry = 0; entry < means.size(); ++entry)
     means[entry] = static_cast<float>(sums[entry] / std::max(1.0, counts[entry]));
