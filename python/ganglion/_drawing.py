@@ -7,7 +7,7 @@ from html import escape
 
 from ._core import NodeOutline
 
-_CHARACTER, _HEIGHT, _GAP, _MARGIN = 7.5, 40, 28, 12
+_CHARACTER, _HEIGHT, _GAP, _LANE, _MARGIN = 7.5, 40, 36, 10, 16
 _LONGEST_LABEL = 40
 _WIRE = "#7a8494"
 
@@ -55,23 +55,21 @@ def svg_of(nodes: list[NodeOutline]) -> str:
 
     shapes = []
     right = _MARGIN + widest * (box + _GAP) - _GAP
-    width: float = right
-    for block, source, target in wires:
+    lanes: dict[str, int] = {}
+    for block, source, target in dict.fromkeys(wires):
         (x, y), (to_x, to_y) = corners[source], corners[target]
+        x, y, to_x = x + box / 2, y + _HEIGHT, to_x + box / 2
         if rows[target] == rows[source] + 1:
-            x, y, to_x = x + box / 2, y + _HEIGHT, to_x + box / 2
             line = f"M{x},{y} C{x},{to_y} {to_x},{y} {to_x},{to_y - 5}"
-            head = f"M{to_x},{to_y} l-4,-7 h8 z"
         else:
-            # It goes around the rows between, and the further the more they are.
-            side = right + _GAP + 8 * min(abs(rows[target] - rows[source]), 12)
-            x, y, to_x, to_y = x + box, y + _HEIGHT * 0.7, to_x + box, to_y + _HEIGHT * 0.3
-            line = f"M{x},{y} C{side},{y} {side},{to_y} {to_x + 5},{to_y}"
-            head = f"M{to_x},{to_y} l7,-4 v8 z"
-            width = max(width, side)
+            # It keeps to the gaps and to a lane at the side, since behind a node it would seem to start there.
+            lane = lanes.setdefault(source, len(lanes))
+            shift = 2 * (lane % 3)
+            x, to_x = x + box / 4, to_x + box / 4 + 4 * shift
+            line = f"M{x},{y} v{4 + shift} H{right + _LANE * (lane + 1)} V{to_y - 8 - shift} H{to_x} V{to_y - 5}"
         shapes.append(
             f'<g><title>{escape(_label(block))}</title><path d="{line}" fill="none" stroke="{_WIRE}"/>'
-            f'<path d="{head}" fill="{_WIRE}"/></g>'
+            f'<path d="M{to_x},{to_y} l-4,-7 h8 z" fill="{_WIRE}"/></g>'
         )
     for node in nodes:
         x, y = corners[node.address]
@@ -80,7 +78,10 @@ def svg_of(nodes: list[NodeOutline]) -> str:
             f'<text x="{x + box / 2}" y="{y + 17}" fill="#16202e">{escape(_label(node.address))}</text>'
             f'<text x="{x + box / 2}" y="{y + 32}" fill="#55606f">{escape(_label(node.type))}</text>'
         )
-    width, height = max(width, 0) + _MARGIN, max(len(counts) * (_HEIGHT + _GAP) - _GAP, 0) + 2 * _MARGIN
+    width, height = (
+        max(right, 0) + _LANE * len(lanes) + _MARGIN,
+        max(len(counts) * (_HEIGHT + _GAP) - _GAP, 0) + 2 * _MARGIN,
+    )
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         f'font-family="monospace" font-size="12" text-anchor="middle">{"".join(shapes)}</svg>'
