@@ -5,6 +5,7 @@
 #include "engine/compiler/passes/adaptation.hpp"
 #include "engine/compiler/passes/tall_batches.hpp"
 #include "engine/ir/scheduler.hpp"
+#include "engine/runtime/assertions.hpp"
 #include "engine/runtime/devices/one_off.hpp"
 #include "engine/runtime/devices/recording.hpp"
 
@@ -179,16 +180,11 @@ void Simulation::end_steps(std::int64_t steps, const OnTrace& on_trace) {
 
 void Simulation::check_assertions() {
   for (const NodeId id : asserting_) {
-    const Assertion& assertion = *model_.nodes[id].io.assertion;
-    const Array failures = memory_->read(assertion.failed_run.id());
-    std::int64_t run = 0;
-    for (const std::int64_t each : failures.values<std::int64_t>()) {
-      if (each > 0 && (run == 0 || each < run)) run = each;
-    }
-    if (run == 0) continue;
-    if (forgets_failures_)
-      memory_->write(assertion.failed_run.id(), Array::zeros(ElementType::i64, assertion.failed_run.shape()));
-    throw Halt(fmt::format("'{}' failed in its run {}: {}", model_.graph.nodes[id].address, run, assertion.message));
+    const std::optional<std::string> failure = failure_of(model_, id, *memory_);
+    if (!failure) continue;
+    const BlockRef& failed_run = model_.nodes[id].io.assertion->failed_run;
+    if (forgets_failures_) memory_->write(failed_run.id(), Array::zeros(ElementType::i64, failed_run.shape()));
+    throw Halt(*failure);
   }
 }
 

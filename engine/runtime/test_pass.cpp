@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "engine/compiler/passes/adaptation.hpp"
+#include "engine/runtime/assertions.hpp"
 #include "engine/runtime/devices/recording.hpp"
 
 namespace ganglion {
 
 TestPass::TestPass(const Model& model, const Backend& backend, Memory& memory, const std::vector<BlockRef>& wanted)
-    : memory_(memory), blocks_(model.blocks) {
+    : model_(model), memory_(memory), blocks_(model.blocks) {
   std::vector<bool> kept(model.blocks.size());
   for (const BlockRef& block : wanted) {
     if (block) kept[block.id()] = true;
@@ -38,7 +40,15 @@ TestPass::TestPass(const Model& model, const Backend& backend, Memory& memory, c
 }
 
 void TestPass::finish() {
+  std::optional<std::string> failure;
+  for (NodeId id = 0; id < std::ssize(model_.nodes) && !failure; ++id) {
+    const std::optional<Assertion>& assertion = model_.nodes[id].io.assertion;
+    // An Assert is the user's test of the run. The others are limits, beyond which the results are wrong.
+    if (assertion && saved_.contains(assertion->failed_run.id()) && !model_.graph.nodes[id].properties.has("message"))
+      failure = failure_of(model_, id, memory_);
+  }
   for (const auto& [block, values] : saved_) memory_.write(block, values);
+  if (failure) throw Halt(*failure);
 }
 
 std::int64_t TestPass::new_samples(const DataSource& source, std::int64_t step) {

@@ -13,7 +13,7 @@ class TestPass {
   TestPass(const Model& model, const Backend& backend, Memory& memory, const std::vector<BlockRef>& wanted);
 
   void step() { executor_->run(1); }
-  void finish();
+  void finish();  // throws a Halt if a node ran into one of its limits, such as a full cache
 
   static std::int64_t steps_for(const DataSource& source) { return ceil_div(source.test_rows, source.batch); }
 
@@ -21,6 +21,7 @@ class TestPass {
   static std::int64_t new_samples(const DataSource& source, std::int64_t step);
 
  private:
+  const Model& model_;
   Memory& memory_;
   std::vector<Block> blocks_;  // the model's, and then the plan's own
   std::optional<Memory> with_own_blocks_;

@@ -3,6 +3,7 @@
 import math
 
 from graphs import BACKENDS, GraphTest
+from program import call
 
 LATE = 10**9
 
@@ -152,3 +153,19 @@ class Replays(GraphTest):
             wanted = [value for lap in (0, 1) for copy in kept for value in (lap * copy, copy, copy, copy, 0)]
             for backend in BACKENDS:
                 self.assertEqual(self.blocks("replay.transitions", steps=2, backend=backend), [wanted])
+
+
+class Evaluations(GraphTest):
+    def test_a_cache_that_the_test_rows_overfill_is_named(self):
+        self.write("t.csv", "x,y\n" + "".join(f"{row % 7},{row % 5}.5\n" for row in range(600)))
+        project = self.write(
+            "p.yaml",
+            "format: 1\nsteps: 10\nnodes:\n  data: {type: Dataset, file: t.csv, target_column: y, held_out: 0.5}\n"
+            "  net: {type: Network, window: 2, nodes: {mix: {type: Attention, heads: 1, inputs: data},"
+            " loss: {type: Loss, inputs: [mix, data.targets]}}}\n",
+        )
+        done = call("run", project, "--evaluate", "--save=w.safetensors", cwd=self.folder)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("'net/mix' failed in its run 257: its cache holds 256 time steps", done.stderr)
+        self.assertTrue((self.folder / "w.safetensors").exists())
+        self.succeed("run", project, "--evaluate", "--set=net/mix.memory=8")
