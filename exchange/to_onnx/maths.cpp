@@ -52,8 +52,29 @@ std::string transpose(It it) {
   return it.writer.add("Transpose", {it.inputs[0]}, {{"perm", order}});
 }
 
+// With `rank` axes, and no greater than the number of time steps.
+std::string counted_steps(It it, std::size_t rank) {
+  return it.writer.add("Min", {it.along_rows(1, rank), it.writer.number(static_cast<double>(it.input_shapes[0][1]))});
+}
+
+std::string last_step(It it) {
+  GraphWriter& writer = it.writer;
+  const std::int64_t steps = it.input_shapes[0][1];
+  if (it.inputs[1].empty()) return writer.reshaped(writer.range(it.inputs[0], 1, -1, steps), sample_of(it.block.shape));
+  std::vector<float> counts(steps);
+  std::iota(counts.begin(), counts.end(), 1.0F);
+  const std::string is_last =
+      writer.add("Equal", {writer.store(it.node.address + ".counts", {steps, 1}, counts), counted_steps(it, 3)});
+  return writer.add("ReduceSum", {writer.add("Where", {is_last, it.inputs[0], writer.number(0)}), writer.integers({1})},
+                    {{"keepdims", std::int64_t{0}}});
+}
+
 std::string reverse(It it) {
   GraphWriter& writer = it.writer;
+  if (!it.inputs[1].empty()) {
+    return writer.add("ReverseSequence", {it.inputs[0], writer.cast(counted_steps(it, 1), onnx::Kind::whole)},
+                      {{"batch_axis", std::int64_t{0}}, {"time_axis", std::int64_t{1}}});
+  }
   return writer.add("Slice", {it.inputs[0], writer.integers({-1}), writer.integers({-it.block.shape[1] - 1}),
                               writer.integers({1}), writer.integers({-1})});
 }
@@ -118,11 +139,7 @@ Exporters maths_exporters() {
           {"Reshape", [](It it) { return it.writer.reshaped(it.inputs[0], sample_of(it.block.shape)); }},
           {"Transpose", transpose},
           {"Reverse", reverse},
-          {"LastStep",
-           [](It it) {
-             return it.writer.reshaped(it.writer.range(it.inputs[0], 1, -1, it.input_shapes[0][1]),
-                                       sample_of(it.block.shape));
-           }},
+          {"LastStep", last_step},
           {"Reduce", reduce},
           {"StopGradient", [](It it) { return it.inputs[0]; }},
           {"MatMul", matmul},

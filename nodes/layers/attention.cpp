@@ -4,8 +4,8 @@
 
 #include "nodes/layers/initializers.hpp"
 #include "nodes/layers/layer.hpp"
+#include "nodes/layers/lengths.hpp"
 #include "nodes/layers/time_steps.hpp"
-#include "nodes/signals/signal_inputs.hpp"
 #include "tasks/layers/linear.hpp"
 
 namespace ganglion::nodes {
@@ -118,7 +118,7 @@ class AttentionBuilder {
     tasks::Attention task{
         .shape = {heads_, head_size(), queries, keys, properties_.boolean("causal") ? 1 : 0, is_packed ? 1 : 0},
         .queries = rotate("turned_queries", project("queries", input_, 0, is_packed ? 3 : 1), turns, is_packed ? 2 : 1),
-        .lengths = row_values(builder_, length_port, batch_),
+        .lengths = checked_lengths(builder_, length_port, builder_.input(context_port) ? context_port : 0),
         .mixed = mixed,
         .log_totals = builder_.add_block("log_totals", Role::scratch, {std::int64_t{batch_} * heads_, queries})};
     if (!is_packed) task.pairs = rotate("turned_pairs", project("pairs", context_, 1, 2), turns, 1);

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "engine/model/node_builder.hpp"
 #include "nodes/data/dataset/pairing.hpp"
+#include "nodes/data/dataset/row_counts.hpp"
 #include "nodes/layers/layer.hpp"
 #include "nodes/losses/class_weights.hpp"
 #include "nodes/losses/loss_warnings.hpp"
@@ -155,6 +156,8 @@ void add_weighted_loss(NodeBuilder& builder, Kind kind, const tasks::LossBackwar
   const int rows = plain.input.value.rows();
   const BlockRef weights = builder.input(2);
   if (weights) check_row_weights(builder, 2);
+  if (const std::string cause = weights ? unequal_row_counts(builder, 0, 2) : ""; !cause.empty())
+    builder.refuse_input(2, cause + ", and each row needs its own weight");
   const bool has_indices = builder.input(1).size() != builder.input(0).size();
   const bool has_class_weights = builder.properties().has("class_weights");
   if (rows == 1 && (weights || (has_indices && has_class_weights)) && builder.ranks() == nullptr &&

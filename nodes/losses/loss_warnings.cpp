@@ -7,6 +7,8 @@
 
 #include "base/text.hpp"
 #include "engine/model/node_builder.hpp"
+#include "engine/model/upstream.hpp"
+#include "nodes/data/dataset/row_counts.hpp"
 #include "nodes/layers/layer_weights.hpp"
 
 namespace ganglion::nodes {
@@ -72,11 +74,37 @@ void warn_of_probabilities_as_logits(NodeBuilder& builder) {
                                     nodes[wire->source].address, function, builder.node().address));
 }
 
+void warn_of_unequal_datasets(NodeBuilder& builder) {
+  if (const std::string cause = unequal_row_counts(builder, 0, 1); !cause.empty())
+    builder.warn_property("inputs", cause + ", so a row does not keep its target");
+}
+
+// A Text's target is the next time step of its input.
+void warn_of_attention_to_targets(NodeBuilder& builder) {
+  const Model& model = builder.model();
+  const Wire& target = *builder.node().inputs[1];
+  if (model.graph.nodes[target.source].type->name != "Text" || target.block != "targets") return;
+  for (const NodeId id : upstream_of(model.graph, {builder.node().inputs[0]->source})) {
+    const Node& node = model.graph.nodes[id];
+    if (!model.nodes[id].built || node.type->name != "Attention" || node.properties.boolean("causal")) continue;
+    const Wire& context = node.inputs[1] ? *node.inputs[1] : *node.inputs[0];
+    const Block* block = model.find_block(model.graph.nodes[context.source].address + "." + context.block);
+    if (block->shape.size() < 3 || block->shape[1] == 1 || !row_origins(model, context.source).contains(target.source))
+      continue;
+    return builder.warn_property(
+        "inputs", fmt::format("'{}' sees the characters that are to be predicted, so the scores will be far too good; "
+                              "give it 'causal: true'",
+                              node.address));
+  }
+}
+
 }  // namespace
 
 void warn_of_slips_before_loss(NodeBuilder& loss) {
   warn_of_layers_outside_networks(loss);
   warn_of_probabilities_as_logits(loss);
+  warn_of_unequal_datasets(loss);
+  warn_of_attention_to_targets(loss);
 }
 
 }  // namespace ganglion::nodes

@@ -2,6 +2,8 @@
 
 #include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
+#include "nodes/layers/lengths.hpp"
+#include "tasks/math/lengths.hpp"
 #include "tasks/math/slice.hpp"
 
 namespace ganglion::nodes {
@@ -45,7 +47,12 @@ void build_last_step(NodeBuilder& builder) {
     builder.refuse_input(0,
                          fmt::format("it needs sequences, [batch, time, features], not {}", shape_text(input.shape())));
   }
-  add_slice(builder, {input.length(0), input.length(2)}, (input.length(1) - 1) * input.length(2));
+  const Shape shape{input.length(0), input.length(2)};
+  const BlockRef lengths = checked_lengths(builder, 1);
+  if (!lengths) return add_slice(builder, shape, (input.length(1) - 1) * input.length(2));
+  const Flow sequences = builder.differentiable_input(0);
+  const Flow output = builder.add_flow("output", Role::output, shape, static_cast<bool>(sequences.delta));
+  builder.add_passes(tasks::LastCountedStep{sequences, lengths, output});
 }
 
 }  // namespace
@@ -68,8 +75,8 @@ NodeType reshape() {
 NodeType last_step() {
   return {.name = "LastStep",
           .summary = "Takes the last time step of each sequence.",
-          .ports = {{"input", "sequences"}},
-          .blocks = {{"output", "[batch, features]"}},
+          .ports = {{"input", "sequences"}, length_port_of_sequences()},
+          .blocks = {{"output", "[batch, features]; zeros for a sequence of length 0"}},
           .tasks = passing_tasks(),
           .build = build_last_step,
           .traits = {.independent_rows = true, .values = ValueFlow::moved, .makes_nan = MakesNan::never}};

@@ -5,6 +5,8 @@
 
 #include "engine/model/node_builder.hpp"
 #include "nodes/layers/layer.hpp"
+#include "nodes/layers/lengths.hpp"
+#include "tasks/math/lengths.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -41,7 +43,12 @@ void build_reverse(NodeBuilder& builder) {
   if (builder.input(0).rank() != 3)
     builder.refuse_input(
         0, fmt::format("it needs sequences, [batch, time, features], not {}", shape_text(builder.input(0).shape())));
-  add_permutation(builder, own_order(builder), true);
+  const BlockRef lengths = checked_lengths(builder, 1);
+  if (!lengths) return add_permutation(builder, own_order(builder), true);
+  const Flow input = builder.differentiable_input(0);
+  const Flow output = builder.add_flow("output", Role::output, input.value.shape(), static_cast<bool>(input.delta));
+  builder.edit(output.value).range = builder.block(input.value).range;
+  builder.add_passes(tasks::ReverseCountedSteps{input, lengths, output});
 }
 
 }  // namespace
@@ -67,8 +74,8 @@ NodeType reverse() {
           .summary =
               "Reverses each sequence in time. Put one before and one after a recurrent layer to make that layer read "
               "from the end.",
-          .ports = {{"input", "sequences"}},
-          .blocks = {{"output", "the result"}},
+          .ports = {{"input", "sequences"}, length_port_of_sequences()},
+          .blocks = {{"output", "the result, with any padding still at the end"}},
           .tasks = passing_tasks(),
           .build = build_reverse,
           .traits = {.independent_rows = true, .values = ValueFlow::moved, .makes_nan = MakesNan::never}};

@@ -39,3 +39,14 @@ if __name__ == "__main__":
     block("positions", {"input": "placed"}, {"placed": node("Positions", "norm", length=9)})
     planes = {"stem": node("Convolution", "data", filters=6, size=2), "groups": node("GroupNorm", "stem", groups=3)}
     trains("group-norm", data(3, rng.normal(size=(9, 2, 4, 3)), rng.normal(size=(9, 2))), planes)
+    both_ways = {
+        "embed": dense("data", 5),
+        "ahead": node("LSTM", "embed", cells=3),
+        "turned": node("Reverse", {"input": "embed", "length": "length"}),
+        "back": node("GRU", "turned", cells=4),
+        "again": node("Reverse", {"input": "back", "length": "length"}),
+        "both": node("Join", ["ahead", "again"]),
+        "last": node("LastStep", {"input": "both", "length": "length"}),
+    }
+    sequences = data(3, rng.normal(size=(9, 6, 4)), rng.normal(size=(9, 2)))
+    trains("padded-recurrent", sequences, both_ways, length=data(3, rng.integers(1, 7, (9, 1)).astype(float)))

@@ -59,6 +59,25 @@ class Recipes(ProgramTest):
             found = [row["class"] == name for row in answers if frauds[row["id"]] == kind]
             self.assertGreater(sum(found) / len(found), 0.7)
 
+    def test_sequences_of_different_lengths(self):
+        noise = random.Random(1)
+
+        def signals(prefix, count):
+            """The class is the sign of the last value that counts, and the padding is more of the same noise."""
+            rows = [[noise.choice([-1, 1]) * noise.uniform(0.3, 1) for _ in range(12)] for _ in range(count)]
+            lengths = [noise.randint(1, 12) for _ in rows]
+            labels = [int(row[length - 1] > 0) for row, length in zip(rows, lengths, strict=True)]
+            self.write(f"{prefix}signals.npy", npy([value for row in rows for value in row], [count, 12, 1]))
+            self.write(f"{prefix}lengths.npy", npy(lengths, [count]))
+            self.write(f"{prefix}labels.npy", npy(labels, [count]))
+            return labels
+
+        signals("", 500)
+        labels = signals("new-", 50)
+        told, answers = self.follow("Sequences of different lengths", "signals.yaml")
+        self.assertNotRegex(told, "warning.*")
+        self.assertEqual([int(row["class"]) for row in answers], labels)
+
     def test_a_new_head(self):
         shutil.copy(ROOT / "tests/ecosystem/pytorch/lenet-dynamo.onnx", self.folder / "lenet.onnx")
         noise = random.Random(1)

@@ -117,6 +117,10 @@ class Samples(ProgramTest):
         self.assertEqual(done.stdout.strip(), ("раз, два, три. " * 20).strip())
         self.assertNotIn("warning", done.stderr)
 
+    def test_a_transformer_that_sees_its_targets_gets_a_warning(self):
+        done = self.succeed("check", PROJECTS / "text-gpt.yaml", "--set", "net/blocks/block.causal=false")
+        self.assertIn("sees the characters that are to be predicted", done.stderr)
+
     def test_the_residual_network_takes_cifar_as_its_comment_says(self):
         (self.folder / "cifar-10-batches-bin").mkdir()
         for name in ("data_batch_1", "test_batch"):

@@ -99,6 +99,8 @@ class Stacks(ProgramTest):
         self.succeed("export", *loaded, "-o", "m.onnx")
         self.assertIn(b"net/blocks/3/mlp/second", (self.folder / "m.onnx").read_bytes())
         self.refuse("untrained", "export", *loaded, "--set=net/blocks.count=4", "-o", "other.onnx")
+        fewer = "--set=net/blocks.count=2", "--set=load=fitting"
+        self.refuse("net/blocks.count was 3, and now it is 2", "export", *loaded, *fewer, "-o", "other.onnx")
 
     def test_a_mistake_in_the_body_is_told_once(self):
         for message, nodes in (

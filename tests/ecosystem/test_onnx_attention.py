@@ -160,7 +160,7 @@ class Attention(ExportTest):
     def project_of(self, shape, **settings):
         np.save(self.folder / "rows.npy", self.noise(4, *shape))
         nodes = {"data": {"type": "Dataset", "file": "rows.npy", "batch": 4, "shuffle": False}}
-        nodes["steps"] = {"type": "Dataset", "values": [5, 2, 0, 1.5], "batch": 4, "shuffle": False}
+        nodes["steps"] = {"type": "Dataset", "values": [5, 2, 0, 99], "batch": 4, "shuffle": False}
         project = self.write_project(
             nodes | {"result": {"type": "Attention", "heads": 2, "inputs": "data", **settings}}
         )
@@ -172,7 +172,7 @@ class Attention(ExportTest):
         for settings in ({}, {"causal": True}, {"inputs": ports}, {"inputs": ports, "causal": True, "rotary": True}):
             with self.subTest(**settings):
                 words = self.project_of((STEPS, WIDTH), **settings)
-                inputs = [np.load(self.folder / "rows.npy"), np.float32([[5], [2], [0], [1.5]])]
+                inputs = [np.load(self.folder / "rows.npy"), np.float32([[5], [2], [0], [99]])]
                 inputs = inputs if "inputs" in settings else inputs[:1]
                 [ours] = self.arrays(["result.output"], *words)
                 model = self.exported(*words)
@@ -180,6 +180,16 @@ class Attention(ExportTest):
                 self.succeed("import", model, "-o", "back.yaml")
                 self.assert_close(ours, self.results_of("back.yaml", inputs)[0])
                 self.assert_fused((self.folder / "back.yaml").read_text(), "inputs" not in settings)
+
+    def test_padded_sequences_keep_their_lengths(self):
+        rows, lengths = self.noise(4, STEPS, WIDTH), np.float32([[5], [2], [0], [99]])
+        np.save(self.folder / "rows.npy", rows)
+        nodes = {"data": {"type": "Dataset", "file": "rows.npy", "batch": 4, "shuffle": False}}
+        nodes["steps"] = {"type": "Dataset", "values": lengths.tolist(), "batch": 4, "shuffle": False}
+        for kind in ("LastStep", "Reverse"):
+            project = self.write_project(nodes | {"result": {"type": kind, "inputs": ["data", "steps"]}})
+            [ours] = self.arrays(["result.output"], project)
+            self.assert_close(ours, in_runtime(self.exported(project), [rows, lengths])[0])
 
     def test_a_vector_attends_to_a_sequence(self):
         rows = self.noise(4, STEPS, WIDTH)

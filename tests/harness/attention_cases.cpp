@@ -20,6 +20,11 @@ void add_attention_cases(std::vector<Case>& cases) {
                    "it: {type: Attention, heads: 4, inputs: {input: narrow, context: other, length: count}}",
                    "long: {type: Random, shape: [BATCH, 7, 2], distribution: normal},"
                    "count: {type: Random, shape: [BATCH, 1], distribution: integer, high: 8}");
+  cases.push_back({.name = "padded_sequences",
+                   .nodes = "back: {type: Reverse, inputs: [stem, count]}, cell: {type: GRU, cells: 3, inputs: back},"
+                            "it: {type: LastStep, inputs: [cell, count]}",
+                   .data = "shape: [4, 5], random_targets: [3]",
+                   .sources = "count: {type: Random, shape: [BATCH, 1], distribution: integer, high: 6}"});
   cases.push_back({.name = "attention_with_a_cache",
                    .nodes = narrow + "placed: {type: Positions, length: 40, inputs: [narrow, anew]},"
                                      "it: {type: Attention, heads: 2, rotary: true, memory: 3,"

@@ -167,7 +167,8 @@ Texts more_projects() {
       with_data(
           "file: arrays.npz, array: x_train, target_array: y_train, test_array: x_train, test_target_array: y_train"),
       with_noise("[1, 4, 4]",
-                 "a: {type: BatchNorm, LEAKY}, b: {type: LayerNorm, LEAKY}, c: {type: Dense, units: 4, LEAKY}," +
+                 "a: {type: BatchNorm, LEAKY}, b: {type: LayerNorm, LEAKY}, rms: {type: RMSNorm, LEAKY},"
+                 "groups: {type: GroupNorm, groups: 1, LEAKY}, c: {type: Dense, units: 4, LEAKY}," +
                      image_layers("Convolution") + image_layers("TransposedConvolution")),
       with_noise("[3, 2]", "a: {type: RNN, cells: 4, LEAKY}, b: {type: DarknetRNN, cells: 4, units: 2, LEAKY}"),
       with_noise(

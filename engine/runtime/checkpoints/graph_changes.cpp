@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "engine/project/stacks.hpp"
 #include "formats/formula.hpp"
 
 namespace ganglion {
@@ -177,12 +178,31 @@ class Comparison {
     const Node& old_source = before_.graph.nodes[was->source];
     const Node& source = now_.graph.nodes[is->source];
     if (stands_in(old_source, source)) return;
+    if (old_source.address != source.address) {
+      if (const std::string change = change_of_stack_around(source); !change.empty()) return doubt(node, change);
+    }
     const bool is_another = old_source.address != source.address && is_wired(source) &&
                             now_.graph.by_address.contains(old_source.address) &&
                             before_.graph.by_address.contains(source.address);
     if (old_source.type == source.type && was->block == is->block && !is_another) return pair(was->source, is->source);
     doubt(node, fmt::format("'{}' read {}.{}, and now it reads {}.{}", node.address, old_source.address, was->block,
                             source.address, is->block));
+  }
+
+  // With another count, a Stack's output comes from another copy.
+  std::string change_of_stack_around(const Node& node) const {
+    for (NodeId id = node.parent; id != root_node; id = now_.graph.nodes[id].parent) {
+      const Node& stack = now_.graph.nodes[id];
+      const auto old = before_.graph.by_address.find(stack.address);
+      if (!is_stack(stack) || old == before_.graph.by_address.end() || !is_stack(before_.graph.nodes[old->second]))
+        continue;
+      const Properties& was = before_.graph.nodes[old->second].properties;
+      if (was.has("count") && was.integer("count") != stack.properties.integer("count")) {
+        return fmt::format("{}.count was {}, and now it is {}", stack.address, was.integer("count"),
+                           stack.properties.integer("count"));
+      }
+    }
+    return "";
   }
 
   void doubt(const Node& node, const std::string& change) {
