@@ -147,6 +147,24 @@ class Arrays(ModelTest):
         ours.set("data.values", frame[40:])
         assert_allclose(ours.predict(frame) - 1.7e9, before - 1.7e9, atol=1e-3)
 
+    def test_a_table_of_several_series(self):
+        data = {"series_column": "shop", "window": 2, "horizon": [1, 2], "shape": 2, "shuffle": False, "batch": 4}
+        for shops in ["north", "south"], [7, 3]:
+            frame = pd.DataFrame({"shop": shops * 5, "sales": [1, 10, 2, 20, 3, 30, 4, 40, 5, 50]})
+            simulation = on_cpu(linear(2, values=frame, **data))
+            simulation.run(1)
+            assert_array_equal(simulation["data.features"], [[1, 2], [2, 3], [10, 20], [20, 30]])
+            assert_array_equal(simulation["data.targets"], [[3, 4], [4, 5], [30, 40], [40, 50]])
+            new = frame[5:][["sales", "shop"]]
+            assert_array_equal(simulation.predict(new, "data.features"), [[30, 40], [40, 50], [4, 5]])
+            for message, rows in (
+                (f"fewer of the series '{shops[0]}'", frame[7:]),
+                ("no column 'shop'", frame[["sales"]]),
+                ("no table with columns", np.ones((4, 1))),
+                ("name of the series is missing", frame.assign(shop=frame.shop.where(frame.sales != 3))),
+            ):
+                self.assertRaisesRegex(ganglion.InputError, message, simulation.predict, rows)
+
     def test_an_array_replaces_a_list_that_others_refer_to(self):
         project = ganglion.Project.open(XOR)
         project.set("data.values", np.eye(4, 2))

@@ -12,18 +12,21 @@
 #include "nodes/data/dataset/missing.hpp"
 #include "nodes/data/dataset/preprocessing.hpp"
 #include "nodes/data/dataset/sources.hpp"
+#include "nodes/data/dataset/windows.hpp"
 
 namespace ganglion::nodes {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::uint64_t> hash_samples(const DataPart& part, int length, int stride) {
+std::vector<std::uint64_t> hash_samples(const DataPart& part, int length, int feature_stride, int stride) {
   const std::vector<std::uint64_t> features = hash_windows(hash_rows(part.features), length);
   const std::vector<std::uint64_t> targets = part.targets ? hash_rows(*part.targets) : std::vector<std::uint64_t>{};
   std::vector<std::uint64_t> hashes(part.samples);
-  for (std::size_t sample = 0; sample < hashes.size(); ++sample)
-    hashes[sample] = combine_hashes(features[sample * stride], part.targets ? targets[sample * stride] : 0);
+  for (std::size_t sample = 0; sample < hashes.size(); ++sample) {
+    const std::size_t start = part.starts.empty() ? sample * feature_stride : part.starts[sample];
+    hashes[sample] = combine_hashes(features[start], part.targets ? targets[sample * stride] : 0);
+  }
   return hashes;
 }
 
@@ -31,33 +34,46 @@ class Preparer {
  public:
   explicit Preparer(const NodeBuilder& builder)
       : builder_(builder), properties_(builder.properties()), has_windows_(properties_.has("window")) {
+    check_window_properties(builder);
     if (!has_windows_) return;
     length_ = properties_.integer("window");
-    horizon_ = builder.query() != nullptr ? 0 : properties_.integer("horizon");
-    data_.stride = properties_.integer("stride");
+    horizon_ = builder.query() != nullptr ? 0 : static_cast<int>(properties_.sizes("horizon")[0]);
+    data_.stride = data_.feature_stride = properties_.integer("stride");
   }
 
   Data prepare() {
     SampleSets sets = read_sources(builder_, data_);
     settle_shape();
+    data_.selection.file_rows = sets.training.features->rows() + std::ssize(sets.training.dropped_rows);
+    data_.selection.dropped = sets.training.dropped_rows;
+    data_.selection.dropped_from_test = sets.test.dropped_rows;
+    if (properties_.has("series_column") || (horizon_ > 0 && properties_.sizes("horizon").size() > 1)) {
+      cut_windows(builder_, sets, data_);
+      sets = {};
+    } else {
+      split(std::move(sets));
+    }
+    if (builder_.query() != nullptr) answer_query();
+    preprocess(builder_, data_);
+    if (builder_.query() == nullptr && !properties_.has("random_rows")) defer_hashes();
+    copy_windows_out(data_, length_);
+    return std::move(data_);
+  }
+
+ private:
+  // Where each sample has its target in one row, the parts need no copy of either.
+  void split(SampleSets sets) {
     data_.training = part_of(sets.training, "training");
     if (sets.test.features) data_.test = part_of(sets.test, "test");
-    data_.selection = {.file_rows = sets.training.features->rows() + std::ssize(sets.training.dropped_rows),
-                       .samples = data_.training.samples,
-                       .dropped = sets.training.dropped_rows,
-                       .dropped_from_test = sets.test.dropped_rows};
-    if (builder_.query() != nullptr) answer_query(std::move(sets.training.file_names));
+    data_.selection.samples = data_.training.samples;
+    if (builder_.query() != nullptr) name_rows(std::move(sets.training.file_names));
     sets = {};  // or the whole file would stay beside its parts
     if (builder_.query() == nullptr && properties_.has("held_out"))
       data_.selection.held_out = data_.test.emplace(set_aside("held_out", 0)).samples;
     if (builder_.query() == nullptr && properties_.has("validation"))
       data_.selection.for_validation = data_.validation.emplace(set_aside("validation", 1)).samples;
-    preprocess(builder_, data_);
-    if (builder_.query() == nullptr && !properties_.has("random_rows")) defer_hashes();
-    return std::move(data_);
   }
 
- private:
   void settle_shape() {
     Shape stored = data_.recipe.row_shape;
     if (has_windows_) stored.insert(stored.begin(), length_);
@@ -88,25 +104,24 @@ class Preparer {
     // Without other targets a series is to foretell itself.
     if (set.targets || horizon_ > 0)
       part.targets = (set.targets ? set.targets : set.features)->slice(span - 1, rows - span + 1);
-    if (!set.targets && horizon_ > 0) {
-      data_.recipe.target_shape = data_.recipe.row_shape;
-      data_.recipe.target_names.clear();
-      for (const FeatureColumn& column : data_.recipe.columns) data_.recipe.target_names.push_back(column.name);
-    }
+    if (!set.targets && horizon_ > 0) take_features_as_targets(data_.recipe);
     return part;
   }
 
-  void answer_query(std::vector<std::string> file_names) {
+  void answer_query() {
     if (Shape shape = data_.recipe.target_shape; !shape.empty()) {
       NodeBuilder::require_size("targets", shape);
       shape.insert(shape.begin(), 1);
       data_.training.targets = Samples::of(repeated(Array::of_floats({1}, std::vector{NAN}), shape));
     }
     data_.test = data_.training;
+  }
+
+  void name_rows(std::vector<std::string> file_names) {
     data_.row_names = {"file", std::move(file_names)};
     if (!has_windows_) return;
     data_.row_names = {"last_row", {}};
-    for (std::int64_t sample = 0; sample < data_.test->samples; ++sample)
+    for (std::int64_t sample = 0; sample < data_.training.samples; ++sample)
       data_.row_names.names.push_back(std::to_string(sample * data_.stride + length_));
   }
 
@@ -149,12 +164,13 @@ class Preparer {
 
   void defer_hashes() {
     if (data_.validation)
-      data_.validation_hashes =
-          std::async(std::launch::deferred, hash_samples, *data_.validation, length_, data_.stride);
-    data_.row_hashes = std::async(
-        std::launch::deferred, [training = data_.training, test = data_.test, length = length_, stride = data_.stride] {
-          return RowHashes{hash_samples(training, length, stride),
-                           test ? hash_samples(*test, length, stride) : std::vector<std::uint64_t>{}};
+      data_.validation_hashes = std::async(std::launch::deferred, hash_samples, *data_.validation, length_,
+                                           data_.feature_stride, data_.stride);
+    data_.row_hashes =
+        std::async(std::launch::deferred, [training = data_.training, test = data_.test, length = length_,
+                                           feature_stride = data_.feature_stride, stride = data_.stride] {
+          return RowHashes{hash_samples(training, length, feature_stride, stride),
+                           test ? hash_samples(*test, length, feature_stride, stride) : std::vector<std::uint64_t>{}};
         });
   }
 

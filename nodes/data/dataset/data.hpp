@@ -6,15 +6,17 @@
 #include "engine/model/node_builder.hpp"
 #include "formats/samples/data_recipe.hpp"
 #include "formats/samples/samples.hpp"
+#include "nodes/data/dataset/series.hpp"
 #include "nodes/data/dataset/statistics.hpp"
 
 namespace ganglion::nodes {
 
-// A sample is `length` rows of the features. The next starts `stride` rows on, in the targets too.
+// A sample is `length` rows of the features. The next starts `feature_stride` rows on, and its target `stride` rows on.
 struct DataPart {
   Samples features;
   std::optional<Samples> targets;
   std::int64_t samples = 0;
+  std::vector<std::int64_t> starts;  // of the windows of several series, until they are copied out
 };
 
 // Which of the files' rows became which samples. Data sets stay paired only if they agree in it.
@@ -25,7 +27,10 @@ struct RowSelection {
   std::vector<std::int64_t> dropped_from_test;
   std::int64_t held_out = 0;
   std::int64_t for_validation = 0;
+  std::int64_t between_parts = 0;  // samples left out, since their targets would lie in two parts
   bool holds_out_the_last = false;
+  Series series;
+  Series test_series;
 };
 
 struct Data {
@@ -35,6 +40,7 @@ struct Data {
   std::optional<DataPart> validation;
   Shape sample_shape;
   int stride = 1;
+  int feature_stride = 1;
   RowSelection selection;
   std::optional<Statistics> of_features;
   std::optional<Statistics> of_targets;

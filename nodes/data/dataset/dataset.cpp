@@ -23,11 +23,12 @@ class PartBuilder {
  public:
   PartBuilder(NodeBuilder& builder, const std::shared_ptr<const Data>& data) : builder_(builder), data_(data) {}
 
-  tasks::NextBatch::Part add(const std::string& name, Shape sample, const Samples& training, const Samples* test) {
+  tasks::NextBatch::Part add(const std::string& name, Shape sample, const Samples& training, const Samples* test,
+                             int stride) {
     sample.insert(sample.begin(), builder_.share_batch().rows);
     const BlockRef output = builder_.add_block(name, Role::output, sample);
-    return {.training = add_rows("all_" + name, training, output),
-            .test = test != nullptr ? add_rows("all_test_" + name, *test, output) : tasks::NextBatch::Rows{},
+    return {.training = add_rows("all_" + name, training, output, stride),
+            .test = test != nullptr ? add_rows("all_test_" + name, *test, output, stride) : tasks::NextBatch::Rows{},
             .output = output};
   }
 
@@ -53,16 +54,18 @@ class PartBuilder {
   tasks::NextBatch on_validation_rows(tasks::NextBatch task) {
     const DataPart& rows = *data_->validation;
     task.test_samples = static_cast<int>(rows.samples);
-    task.parts[0].test = add_rows("all_validation_features", rows.features, task.parts[0].output);
-    if (rows.targets) task.parts[1].test = add_rows("all_validation_targets", *rows.targets, task.parts[1].output);
+    task.parts[0].test =
+        add_rows("all_validation_features", rows.features, task.parts[0].output, data_->feature_stride);
+    if (rows.targets)
+      task.parts[1].test = add_rows("all_validation_targets", *rows.targets, task.parts[1].output, data_->stride);
     return task;
   }
 
  private:
-  tasks::NextBatch::Rows add_rows(const std::string& name, const Samples& samples, const BlockRef& output) {
+  tasks::NextBatch::Rows add_rows(const std::string& name, const Samples& samples, const BlockRef& output, int stride) {
     SharedArray values = samples.values;
     values.owner = data_;
-    const std::int64_t pitch = samples.rows() == 1 ? 0 : data_->stride * (element_count(values.shape) / samples.rows());
+    const std::int64_t pitch = samples.rows() == 1 ? 0 : stride * (element_count(values.shape) / samples.rows());
     NodeBuilder::require_size("stride", {pitch});
     tasks::NextBatch::Rows rows{builder_.add_block(name, Role::constant, values.shape, values.type),
                                 static_cast<int>(pitch)};
@@ -108,14 +111,14 @@ void build_dataset(NodeBuilder& builder) {
   tasks::NextBatch task{.share = builder.share_batch(),
                         .samples = static_cast<int>(data->training.samples),
                         .test_samples = test ? static_cast<int>(test->samples) : 0};
-  task.parts.push_back(
-      parts.add("features", data->sample_shape, data->training.features, test ? &test->features : nullptr));
+  task.parts.push_back(parts.add("features", data->sample_shape, data->training.features,
+                                 test ? &test->features : nullptr, data->feature_stride));
   task.parts.back().scale = data->of_features ? 1 : recipe->scale;
   builder.edit(task.parts.back().output).may_hold_nan = data->features_may_lack_values;
   if (data->of_features) parts.standardize(task.parts.back(), "", *data->of_features);
   if (data->training.targets) {
-    task.parts.push_back(
-        parts.add("targets", data->recipe.target_shape, *data->training.targets, test ? &*test->targets : nullptr));
+    task.parts.push_back(parts.add("targets", data->recipe.target_shape, *data->training.targets,
+                                   test ? &*test->targets : nullptr, data->stride));
     if (data->of_targets) parts.standardize(task.parts.back(), "target_", *data->of_targets);
     Block& targets = builder.edit(task.parts.back().output);
     targets.range = data->target_range;

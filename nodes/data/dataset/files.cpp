@@ -12,6 +12,7 @@
 #include "formats/images/image.hpp"
 #include "formats/images/image_folder.hpp"
 #include "formats/table/encoding.hpp"
+#include "formats/table/feature_choice.hpp"
 #include "nodes/data/dataset/frames.hpp"
 #include "nodes/data/table_properties.hpp"
 
@@ -99,7 +100,8 @@ class DataFile {
     if (choice.classes.empty()) choice.classes = names("classes");
     if (request_.wants_targets || is_for_targets()) choice.targets = names("target_column");
     choice.is_a_series = properties_.has("window");
-    choice.targets_are_features = choice.is_a_series && properties_.integer("horizon") > 0;
+    choice.targets_are_features = choice.is_a_series && properties_.sizes("horizon")[0] > 0;
+    if (request_.series != nullptr) choice.skipped.push_back(names("series_column")[0]);
     choice.missing = properties_.choice<Missing>("missing");
     if (choice.missing == Missing::drop && request_.keeps_rows) choice.missing = Missing::none_may_drop;
     return choice;
@@ -115,8 +117,10 @@ class DataFile {
                                                      : TableUse::test;
     options.keeps_rows = request_.keeps_rows;
     options.names = choice.targets;
-    if (request_.use == DataUse::training)
+    if (request_.use == DataUse::training) {
       options.names.insert(options.names.end(), choice.features.begin(), choice.features.end());
+      if (request_.series != nullptr) options.names.push_back(names("series_column")[0]);
+    }
     for (const FeatureColumn& column : recipe_.columns) {
       if (request_.use == DataUse::test && !column.name.empty()) options.names.push_back(column.name);
     }
@@ -130,7 +134,25 @@ class DataFile {
     const Table table(read_file(path), options);
     warnings = table.warnings();
     TableProfile profile(table, options);
+    if (request_.series != nullptr) *request_.series = series_in_table(profile, find_series(profile, choice), warnings);
     return encode_table(profile, choice);
+  }
+
+  std::size_t find_series(const TableProfile& profile, const ColumnChoice& choice) const {
+    const Table& table = profile.table();
+    const std::string name = names("series_column")[0];
+    const std::size_t column = profile.find(name);
+    if (!table.names().empty() && !profile.find_named(name)) refuse_numbered_series(table.place(column));
+    if (request_.use == DataUse::test) {
+      if (table.names().empty() && table.columns() != recipe_.table_width)
+        refuse("without a header it needs all {} columns of the training table to tell its series apart, and it has {}",
+               recipe_.table_width, table.columns());
+      return column;
+    }
+    for (const Names* others : {&choice.features, &choice.categorical, &choice.targets}) {
+      if (std::ranges::count(find_all(profile, *others), column) > 0) refuse_other_use_of_series(table.place(column));
+    }
+    return column;
   }
 
   SampleSet encode_table(TableProfile& profile, const ColumnChoice& choice) {
@@ -159,6 +181,8 @@ SampleSets read_data_file(const fs::path& path, const FileRequest& request, Data
   DataFile file(request, recipe);
   try {
     SampleSets sets = file.read(path);
+    if (request.series != nullptr && request.series->rows.empty())
+      refuse("it is no table with columns, so it has no 'series_column'");
     const bool holds_targets = request.use == DataUse::targets || request.use == DataUse::test_targets;
     for (SampleSet* set : {&sets.training, &sets.test}) {
       if (set->features && set->file_names.empty() && !holds_targets && request.properties.boolean("channels_last"))

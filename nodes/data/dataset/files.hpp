@@ -4,6 +4,7 @@
 #include "engine/project/property.hpp"
 #include "formats/arrays/array_file.hpp"
 #include "formats/samples/data_recipe.hpp"
+#include "nodes/data/dataset/series.hpp"
 
 namespace ganglion {
 class NodeBuilder;
@@ -14,8 +15,9 @@ namespace ganglion::nodes {
 struct FileRequest {
   const Properties& properties;
   DataUse use;
-  bool wants_targets;  // beside the features, if the file has them
-  bool keeps_rows;     // none may be dropped
+  bool wants_targets;        // beside the features, if the file has them
+  bool keeps_rows;           // none may be dropped
+  Series* series = nullptr;  // is filled from the `series_column`, unless it is null
 };
 
 // Training fills in the recipe, and a test follows it. Errors and warnings name the file.

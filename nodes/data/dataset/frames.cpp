@@ -37,6 +37,7 @@ class FrameEncoder {
     if (!is_test && !targets.empty() && has_names()) recipe_.target_names = names_of(targets);
     if (is_for_targets) return {encode_targets(targets)};
 
+    if (request_.series != nullptr) *request_.series = series_in_frame(frame_, find_series(is_test, targets).place);
     SampleSet set{encode_features(is_test ? features_of_recipe(targets) : choose_features(targets))};
     if (!targets.empty()) set.targets = encode_targets(targets);
     return set;
@@ -77,17 +78,28 @@ class FrameEncoder {
     return found;
   }
 
+  FeatureColumn find_series(bool is_test, const Columns& targets) const {
+    const Texts name = listed("series_column");
+    FeatureColumn column = find(name)[0];
+    if (has_names() && !places_.contains(name[0])) refuse_numbered_series(title_of(column));
+    if (!is_test && (holds(targets, column) || holds(find(listed("columns")), column) ||
+                     holds(find(listed("category_columns")), column)))
+      refuse_other_use_of_series(title_of(column));
+    return column;
+  }
+
   Columns other_columns(const Columns& targets) const {
     const Properties& properties = request_.properties;
-    const bool keeps_targets = properties.has("window") && properties.integer("horizon") > 0;
+    const bool keeps_targets = properties.has("window") && properties.sizes("horizon")[0] > 0;
     const Columns skipped = find(listed("skip_columns"));
+    const Columns series = find(listed("series_column"));
     Columns features = properties.has("columns") ? find(listed("columns")) : frame_.columns;
     for (const FeatureColumn& column : targets) {
       if (!keeps_targets && properties.has("columns") && holds(features, column))
         refuse("{} is both a feature and a target; take it out of 'columns'", title_of(column));
     }
     std::erase_if(features, [&](const FeatureColumn& column) {
-      return holds(skipped, column) || (!keeps_targets && holds(targets, column));
+      return holds(skipped, column) || holds(series, column) || (!keeps_targets && holds(targets, column));
     });
     if (features.empty()) refuse("it has no column of features");
     return features;

@@ -58,6 +58,8 @@ std::string why_unpaired(const Model& model, NodeId first, NodeId second) {
   };
   if (one.dropped != other.dropped || one.dropped_from_test != other.dropped_from_test)
     return "'missing: drop' leaves out different rows of each; set 'missing' to mean, or let one Dataset read both";
+  if (one.series.rows != other.series.rows || one.test_series.rows != other.test_series.rows)
+    return "their rows belong to different series; give both the same 'series_column'";
   if (one.samples != other.samples) {
     return fmt::format("they make {} and {} samples of them; give both the same 'window', 'horizon' and 'stride'",
                        one.samples, other.samples);
@@ -67,6 +69,8 @@ std::string why_unpaired(const Model& model, NodeId first, NodeId second) {
   if (one.held_out != other.held_out) return "they hold out different rows; give both the same 'held_out'";
   if (one.for_validation != other.for_validation)
     return "they validate on different rows; give both the same 'validation'";
+  if (one.between_parts != other.between_parts)
+    return "they leave out different samples before those that they hold out; give both the same 'horizon'";
   if (one.holds_out_the_last != other.holds_out_the_last) {
     return "'held_out' takes the last rows of the one that has a window or is read as the run goes, and random rows "
            "of the other; give both 'shuffle: false', or let one Dataset read both";

@@ -76,8 +76,8 @@ class SourceReader {
   SampleSets read_query(const Query& query) {
     data_.recipe = *query.recipe;
     std::vector<std::string> warnings;
-    SampleSet set =
-        read_data_file(query.input, {properties_, DataUse::test, false, true}, data_.recipe, warnings).training;
+    const FileRequest request{properties_, DataUse::test, false, true, if_wanted(data_.selection.series)};
+    SampleSet set = read_data_file(query.input, request, data_.recipe, warnings).training;
     tell("file", warnings);
     Shape& shape = set.features->values.shape;
     if (set.features->widths.empty() && !can_stand_for(set.features->row_shape(), query.recipe->row_shape) &&
@@ -101,6 +101,8 @@ class SourceReader {
   }
 
  private:
+  Series* if_wanted(Series& series) const { return properties_.has("series_column") ? &series : nullptr; }
+
   // Empty if there is neither.
   std::string property_for(const std::string& prefix) const {
     const std::string file = prefix + "file";
@@ -143,7 +145,8 @@ class SourceReader {
     const std::string own = property_for(prefix);
     const std::string other = property_for(prefix + "target_");
     const bool keeps_rows = !other.empty() || properties_.has("window");
-    SampleSets sets = read_property(own, {properties_, use, wants_targets && other.empty(), keeps_rows});
+    Series* series = if_wanted(use == DataUse::test ? data_.selection.test_series : data_.selection.series);
+    SampleSets sets = read_property(own, {properties_, use, wants_targets && other.empty(), keeps_rows, series});
     SampleSet& set = sets.training;
     if (!set.features->labels.empty())
       builder_.refuse_property(own, fmt::format("'{}' holds text, and only targets may", own));
