@@ -1,6 +1,7 @@
 """Runs the recipes from the text of their page."""
 
 import csv
+import datetime
 import os
 import random
 import re
@@ -58,6 +59,26 @@ class Recipes(ProgramTest):
         for kind, name in (True, "yes"), (False, "no"):  # the best rule finds 84% of each
             found = [row["class"] == name for row in answers if frauds[row["id"]] == kind]
             self.assertGreater(sum(found) / len(found), 0.7)
+
+    def test_a_forecast(self):
+        noise = random.Random(1)
+        levels = {"north": 100, "south": 160, "east": 60, "west": 220}
+        week = (0.8, 0.9, 1, 0.9, 1.2, 1.5, 0.7)
+        sales = {
+            shop: [round(level * (week[(day + shift) % 7] + noise.gauss(0, 0.03))) for day in range(306)]
+            for shift, (shop, level) in enumerate(levels.items())
+        }
+        dates = [str(datetime.date(2024, 1, 1) + datetime.timedelta(day)) for day in range(300)]
+        for name, days in ("sales.csv", range(300)), ("recent.csv", range(272, 300)):
+            lines = (f"{dates[day]},{shop},{sales[shop][day]}\n" for day in days for shop in sales)
+            self.write(name, "day,shop,sales\n" + "".join(lines))
+        told, answers = self.follow("A forecast six steps ahead", "sales.yaml")
+        self.assertNotRegex(told, "warning.*")
+        self.assertEqual([(row["shop"], row["day"]) for row in answers], [(shop, dates[-1]) for shop in sales])
+        for row in answers:
+            last, *future = sales[row["shop"]][299:]
+            error = sum(abs(float(row[f"sales+{step}"]) - value) for step, value in enumerate(future, 1))
+            self.assertLess(error, sum(abs(last - value) for value in future) / 2, row)
 
     def test_a_new_head(self):
         shutil.copy(ROOT / "tests/ecosystem/pytorch/lenet-dynamo.onnx", self.folder / "lenet.onnx")
