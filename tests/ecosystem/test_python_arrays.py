@@ -152,7 +152,7 @@ class Arrays(ModelTest):
         for shops in ["north", "south"], [7, 3]:
             frame = pd.DataFrame({"shop": shops * 5, "sales": [1, 10, 2, 20, 3, 30, 4, 40, 5, 50]})
             simulation = on_cpu(linear(2, values=frame, **data))
-            simulation.run(1)
+            simulation.step()
             assert_array_equal(simulation["data.features"], [[1, 2], [2, 3], [10, 20], [20, 30]])
             assert_array_equal(simulation["data.targets"], [[3, 4], [4, 5], [30, 40], [40, 50]])
             new = frame[5:][["sales", "shop"]]
