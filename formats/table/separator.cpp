@@ -5,6 +5,17 @@
 #include "base/error.hpp"
 
 namespace ganglion {
+namespace {
+
+bool has_commas_only_in_numbers(const Split& split) {
+  return std::ranges::all_of(split.records, [&](const Record& record) {
+    return record.cells.size() != split.modal_width || std::ranges::all_of(record.cells, [](const std::string& cell) {
+             return cell.find(',') == std::string::npos || holds_number(cell);
+           });
+  });
+}
+
+}  // namespace
 
 Split::Split(std::string_view text, char separator) : separator(separator) {
   constexpr std::size_t enough_records = 200;
@@ -65,6 +76,9 @@ Split sniff_separator(std::string_view text, const TableOptions& options) {
     const bool has_decimal_commas = options.had_decimal_commas || options.decimal == Decimal::comma;
     // Cells such as 5 May 2024 have spaces and numbers in them, which their header lacks.
     if (other == ' ' && best.score > 0 && split.modal_records < best.modal_records) break;
+    // Cut at its comma, a row such as a;b;1,5 has a larger share of numbers, but its header no longer fits.
+    if (other == ',' && best.score > 0 && split.modal_records < best.modal_records && has_commas_only_in_numbers(best))
+      continue;
     if (split.score > best.score && !(has_decimal_commas && may_be_one_column(split))) best = std::move(split);
   }
   return best;

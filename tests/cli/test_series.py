@@ -80,6 +80,13 @@ class Series(DataTest):
         tested = self.batch(1, "all_test_features", "all_test_targets", **SHOPS, test_file="u.csv")
         self.assertEqual(tested, [[4, 5, 7, 8], [6, 9]])
 
+    def test_an_export_with_semicolons_and_decimal_commas(self):
+        rows = (
+            f"2024-01-{day};{shop};{day * size},5\n" for day in range(10, 30) for shop, size in (("a", 1), ("b", 2))
+        )
+        self.write("t.csv", "day;shop;sales\n" + "".join(rows))
+        self.assertEqual(self.batch(2, **SHOPS, stride=18), [[10.5, 11.5, 20.5, 22.5], [12.5, 24.5]])
+
     def test_the_end_of_each_is_held_out(self):
         self.table(south=range(1, 14), north=range(101, 110))
         split = SHOPS | {"horizon": [1, 2], "held_out": 0.2, "validation": 0.1}
