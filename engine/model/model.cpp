@@ -142,9 +142,8 @@ NodeId Model::owner_of(const std::string& address) const {
 }
 
 PortKind Model::port_kind(const Node& node, std::size_t port) const {
-  const PortKind declared = node.type->port_kind(port);
   const bool broadcasts = nodes[graph.by_address.at(node.address)].results.broadcasts_matrices;
-  return declared == PortKind::matrix && broadcasts ? PortKind::broadcast : declared;
+  return broadcasts ? PortKind::broadcast : node.type->port_kind(port);
 }
 
 bool Model::may_be_skipped(NodeId id) const {
