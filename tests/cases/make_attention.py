@@ -45,7 +45,7 @@ if __name__ == "__main__":
         "turned": node("Reverse", {"input": "embed", "length": "length"}),
         "back": node("GRU", "turned", cells=4),
         "again": node("Reverse", {"input": "back", "length": "length"}),
-        "both": node("Join", ["ahead", "again"]),
+        "both": node("Join", ["ahead", "again", "back"]),
         "last": node("LastStep", {"input": "both", "length": "length"}),
     }
     sequences = data(3, rng.normal(size=(9, 6, 4)), rng.normal(size=(9, 2)))

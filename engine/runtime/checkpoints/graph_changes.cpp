@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "engine/project/stacks.hpp"
 #include "formats/formula.hpp"
 
 namespace ganglion {
@@ -43,6 +42,13 @@ struct Side {
       wire = source.inputs[0];
     }
     return wire;
+  }
+
+  // A setup holds a Stack as a group of numbered copies.
+  int copies_in(const std::string& group) const {
+    int count = 0;
+    while (graph.by_address.contains(fmt::format("{}/{}", group, count + 1))) ++count;
+    return count;
   }
 
   const Setup& setup;
@@ -192,15 +198,10 @@ class Comparison {
   // With another count, a Stack's output comes from another copy.
   std::string change_of_stack_around(const Node& node) const {
     for (NodeId id = node.parent; id != root_node; id = now_.graph.nodes[id].parent) {
-      const Node& stack = now_.graph.nodes[id];
-      const auto old = before_.graph.by_address.find(stack.address);
-      if (!is_stack(stack) || old == before_.graph.by_address.end() || !is_stack(before_.graph.nodes[old->second]))
-        continue;
-      const Properties& was = before_.graph.nodes[old->second].properties;
-      if (was.has("count") && was.integer("count") != stack.properties.integer("count")) {
-        return fmt::format("{}.count was {}, and now it is {}", stack.address, was.integer("count"),
-                           stack.properties.integer("count"));
-      }
+      const std::string& group = now_.graph.nodes[id].address;
+      const int was = before_.copies_in(group);
+      const int is = now_.copies_in(group);
+      if (was > 0 && is > 0 && was != is) return fmt::format("{}.count was {}, and now it is {}", group, was, is);
     }
     return "";
   }

@@ -20,7 +20,7 @@ nodes:
         inputs: {input: back, length: length}
       both:
         type: Join
-        inputs: [ahead, again]
+        inputs: [ahead, again, back]
       last:
         type: LastStep
         inputs: {input: both, length: length}
