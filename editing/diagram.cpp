@@ -156,8 +156,9 @@ class DiagramBuilder {
     const Node& stack = graph_.nodes[graph_.nodes[level_].parent];
     for (std::size_t port = 0; port < stack.input_names.size(); ++port) {
       if (!stack.inputs[port]) continue;
-      const int socket = source_end(*stack.inputs[port]).socket;
-      diagram_.cards[inputs_card].outputs[socket].label = stack.input_names[port];
+      // A wrong wire may come from the body itself.
+      const auto [card, socket] = source_end(*stack.inputs[port]);
+      if (card == inputs_card) diagram_.cards[card].outputs[socket].label = stack.input_names[port];
     }
     diagram_.cards[outputs_card].inputs.push_back({"next copy", "and from the last, the output", "", {{group_, 0}}});
     const auto outputs = outputs_of_group(graph_, graph_.nodes[level_]);

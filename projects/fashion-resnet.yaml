@@ -2,7 +2,7 @@
 #   ganglion run projects/fashion-resnet.yaml --evaluate
 # It also takes the folder of CIFAR-10's binary version, which brings its own labels and test images:
 #   ganglion run projects/fashion-resnet.yaml --evaluate --set varied.shift=4 --set data.file=cifar-10-batches-bin \
-#     --set data.target_file=null --set data.test_file=null --set data.test_target_file=null
+#     --set data.target_file= --set data.test_file= --set data.test_target_file=
 format: 1
 name: ResNet-20 on Fashion-MNIST
 seed: 1

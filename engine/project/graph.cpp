@@ -150,7 +150,11 @@ class GraphReader {
     const yaml::Value& description = *descriptions_[id];
     for (const Property& property : declared) {
       keys.push_back(property.name);
-      if (const yaml::Value* value = description.find(property.name)) {
+      const yaml::Value* value = description.find(property.name);
+      // So that --set can take a file away.
+      const bool is_unset =
+          value != nullptr && property.type == PropertyType::path && value->is_scalar() && value->text.empty();
+      if (value != nullptr && !is_unset) {
         read_property(id, property, *value, true);
       } else if (!property.fallback.empty()) {
         const bool is_nested = property.type == PropertyType::values || property.type == PropertyType::map;

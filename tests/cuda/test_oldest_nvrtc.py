@@ -12,6 +12,7 @@ from program import GRAPH, RESIDENT, ROOT, XOR, call
 OLDEST = Path(sysconfig.get_path("platlib")) / "nvidia/cuda_nvrtc/lib"
 ARCHITECTURES = 75, 90
 TOO_LARGE_TO_BE_RESIDENT = "fashion-lenet", "fashion-vae", "spiking-cell", "text-darknet-rnn", "text-lstm"
+TOO_LARGE_TO_BE_RESIDENT += "fashion-resnet", "text-gpt"
 LEFT_OUT = {(name, RESIDENT, architecture) for name in TOO_LARGE_TO_BE_RESIDENT for architecture in ARCHITECTURES}
 # A resident agent takes ten seconds to compile, so one stands for both, on one target.
 LEFT_OUT |= {("pong-dqn", RESIDENT, 75), ("pong-dqn", RESIDENT, 90), ("cartpole-dqn", RESIDENT, 90)}
@@ -25,6 +26,8 @@ LEFT_OUT |= {("arm-ppo", GRAPH, 75), ("arm-ppo", RESIDENT, 75), ("arm-ppo", RESI
 # Equations all go through one generator, so these take one target, and fashion-map stands for them when resident.
 EQUATIONS = "fashion-rbm", "growing-flower", "lorenz-reservoir", "reaction-diffusion", "text-cell"
 LEFT_OUT |= {(name, *way) for name in EQUATIONS for way in ((GRAPH, 75), (RESIDENT, 75), (RESIDENT, 90))}
+# The cache of attention is plain kernels, which one target compiles.
+LEFT_OUT |= {("text-gpt-generate", *way) for way in ((GRAPH, 75), (RESIDENT, 75), (RESIDENT, 90))}
 # cuba and stdp-pattern stand for the spiking networks, whose largest would take gigabytes.
 SPIKING = "brunel", "fashion-spiking", "izhikevich", "microcircuit"
 LEFT_OUT |= {(name, executor, target) for name in SPIKING for executor in (GRAPH, RESIDENT) for target in ARCHITECTURES}

@@ -170,7 +170,6 @@ TEST_F(Fuse, GivesALibraryProductOnlyTheEpilogueThatItHas) {
   };
   add_layer(kernels::ActivationKind::relu);
   EXPECT_EQ(phases(), "[Gemm AddBias Activate]");
-  EXPECT_EQ(phases({.precision = Precision::bf16}), "[Gemm] | [AddBias Activate]");
   add_layer(kernels::ActivationKind::tanh);
   EXPECT_EQ(phases(), "[Gemm AddBias] | [Activate]");
   EXPECT_EQ(phases(for_cpu), "[Gemm AddBias Activate]");

@@ -108,7 +108,7 @@ std::vector<Trial> large_networks() {
        {31, 0}},
       recurrent_network("gru_in_clusters", 27, "type: GRU, cells: 250"),
       recurrent_network("lstm_on_the_grid", 30, "type: LSTM, cells: 515, peepholes: true"),
-      recurrent_network("lstm_in_tall_groups", 70, "type: LSTM, cells: 600"),
+      recurrent_network("lstm_in_tall_groups", 41, "type: LSTM, cells: 600"),
       recurrent_network("rnn_of_one_row", 1, "type: RNN, cells: 1111"),
   };
 }

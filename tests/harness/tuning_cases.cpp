@@ -19,6 +19,7 @@ void add_tuning_cases(std::vector<Case>& cases) {
       "shape: [5], random_classes: 3", "rate: 0.01");
   add("weighted_wide_classes", "WIDTH", "kind: softmax_cross_entropy, class_weights: {0: 3}, label_smoothing: 0.1",
       "shape: [5], random_classes: WIDTH", "rate: 0.01");
+  cases.back().has_kinks = true;  // its accuracy jumps where two of the many classes nearly tie
   add("weighted_sequences", "3", "kind: softmax_cross_entropy, class_weights: balanced",
       "shape: [4, 5], random_classes: 3, random_targets: [4]", "rate: 0.01");
   add("weighted_binary", "1", "kind: sigmoid_cross_entropy, class_weights: [0.5, 3], label_smoothing: 0.2",

@@ -16,7 +16,8 @@ bool copies_a_large_block(const Command& command) {
   return launch != nullptr &&
          (launch->kernel == &kernel_info<kernels::Copy>() || launch->kernel == &kernel_info<kernels::AddProduct>()) &&
          command.operands.size() == 2 && std::ranges::all_of(command.operands, is_whole) &&
-         command.operands[1].replaces_block() && command.work() >= least_values;
+         command.operands[0].layout == command.operands[1].layout && command.operands[1].replaces_block() &&
+         command.work() >= least_values;
 }
 
 }  // namespace
@@ -49,7 +50,7 @@ void forward_copies(Program& program) {
     }
     std::erase_if(
         copies, [&](const auto& copy) { return is_written(copy.first) || is_written(copy.second.operands[0].block); });
-    if (copies_a_large_block(command)) copies.emplace(command.operands[1].block, command);
+    if (additions.empty() && copies_a_large_block(command)) copies.emplace(command.operands[1].block, command);
     program.push_back(std::move(command));
     std::ranges::move(additions, std::back_inserter(program));
   }

@@ -71,7 +71,7 @@ class DotProduct {
     for (int i = 0; i < Rows; ++i) a[i] = p.a + top * p.a_row + std::min(i, rows - 1) * p.a_row;
 
     Vector sums[count] = {};
-    const auto add = [&](int k, auto trim) {
+    const auto add = [&](int k, auto trim) __attribute__((always_inline)) {
       if constexpr (Rows > 1) __builtin_prefetch(ahead + k, 0, 2);
       Vector x[Rows];
 #pragma GCC unroll 8

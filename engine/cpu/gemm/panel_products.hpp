@@ -11,6 +11,7 @@ namespace ganglion::cpu {
 
 constexpr int most_packed_rows = 264;
 
+// The lambdas must be inlined, or they lose the caller's instruction set, and with it the rounding of an FMA.
 // A tile has up to `High` rows. With `PacksA`, A is transposed, and a region has at most `most_packed_rows`.
 template <int Width, int Across, int High = 6, bool PacksA = false>
 class PanelProduct {
@@ -36,12 +37,13 @@ class PanelProduct {
           copy_panel<Width>(p, panel.values, panel.depth, panel.columns, copy.data(), panel.stride);
           panel.values = copy.data();
         }
-        each_tile(region, [&]<int Rows>(int row) {
-          if (first + slice >= p.depth) prefetch_next<Rows>(p, std::ptrdiff_t{row} * p.columns + left);
-          const float* a = PacksA ? copy_of_a.data() + (row - region.first_row) * panel.depth
-                                  : p.a + row * p.a_row + first * p.a_depth;
-          tile<Rows, Across>(p, panel, a, p.c + row * p.c_row + left);
-        });
+        each_tile(
+            region, [&]<int Rows>(int row) __attribute__((always_inline)) {
+              if (first + slice >= p.depth) prefetch_next<Rows>(p, std::ptrdiff_t{row} * p.columns + left);
+              const float* a = PacksA ? copy_of_a.data() + (row - region.first_row) * panel.depth
+                                      : p.a + row * p.a_row + first * p.a_depth;
+              tile<Rows, Across>(p, panel, a, p.c + row * p.c_row + left);
+            });
       }
     }
   }
@@ -61,7 +63,7 @@ class PanelProduct {
   template <class Body>
   GANGLION_INLINE static void each_tile(Region region, Body body) {
     int row = region.first_row;
-    const auto tiles = [&]<int Rows>() {
+    const auto tiles = [&]<int Rows>() __attribute__((always_inline)) {
       // Two tiles of four rows wait less for B than one of six and one of two.
       for (; row + Rows <= region.end_row && (Rows != 6 || region.end_row - row != 8); row += Rows)
         body.template operator()<Rows>(row);
@@ -81,11 +83,12 @@ class PanelProduct {
     for (int start = 0; start < depth; start += together) {
       const float* from = p.a + (first + start) * a_depth;
       const int count = std::min(together, depth - start);
-      each_tile(region, [&]<int Rows>(int row) {
-        float* to = copy + (row - region.first_row) * depth + start * Rows;
-        for (std::ptrdiff_t k = 0; k < count; ++k)
-          std::memcpy(to + k * Rows, from + k * a_depth + row, Rows * sizeof(float));
-      });
+      each_tile(
+          region, [&]<int Rows>(int row) __attribute__((always_inline)) {
+            float* to = copy + (row - region.first_row) * depth + start * Rows;
+            for (std::ptrdiff_t k = 0; k < count; ++k)
+              std::memcpy(to + k * Rows, from + k * a_depth + row, Rows * sizeof(float));
+          });
     }
   }
 
@@ -122,6 +125,7 @@ class PanelProduct {
     const int last_lanes = panel.columns - (Count - 1) * Width;
     const bool adds = panel.adds;
     float edge[Rows * Width];
+    if (last_lanes < Width) std::fill_n(edge, Rows * Width, 0.0F);  // or GCC warns of lanes that are never read
 #pragma GCC unroll 24
     for (int i = 0; i < Rows * Count; ++i) {
       float* to = c + i / Count * c_row + i % Count * Width;
