@@ -166,8 +166,8 @@ std::optional<Masking> masking_by(const MaskArray& offsets, const Shape& sample,
   const auto hides = [&](float offset) { return offset * factor <= hiding_score; };
   const auto always_hides = [&](const MaskValue& value) { return hides(value.by_flag[0]) && hides(value.by_flag[1]); };
   const MaskValue& first = offsets.at(0, sample);
-  const Masking masking{.is_causal = sizes.queries == sizes.keys && always_hides(offsets.at(sizes.keys - 1, sample)),
-                        .flags_hide = hides(first.by_flag[1])};
+  Masking masking{.is_causal = sizes.queries == sizes.keys && always_hides(offsets.at(sizes.keys - 1, sample)),
+                  .flags_hide = hides(first.by_flag[1])};
   for (std::int64_t place = 0; place < sizes.count(); ++place) {
     const MaskValue& value = offsets.at(place, sample);
     const std::int64_t key = place % sizes.keys;

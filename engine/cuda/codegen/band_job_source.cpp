@@ -118,6 +118,18 @@ class BandWriter {
     need_shared(has_moments ? warps * (2 * band_.width() + 1) : warps * band_.width());
   }
 
+  // Not in a loop, even an unrolled one. There NVRTC 12.4 and 13.0 can drop all calls but the first, if the kernel has
+  // a lambda that captures `this`.
+  void call_for_slot(const Command& command, const std::string& kernel, int slot) {
+    work_.scope([&] {
+      work_.declare("constexpr int", "slot", std::to_string(slot));
+      const auto call = [&] { work_.call(kernel, {"row", "tile.column(slot)"}); };
+      // Without a test, the compiler can interleave the elements.
+      if (command.launch()->kernel->is_pointwise) return call();
+      work_.if_divergent("has_row && tile.has_column(slot)", call);
+    });
+  }
+
   void launch(const Command& command) {
     const std::string kernel = kernel_expression(command, [&](const Operand& operand) -> ViewSource {
       if (operand.reach == Reach::anywhere && !operand.is_strided) {
@@ -129,13 +141,7 @@ class BandWriter {
       return ViewSource::of_register(name + (operand.reach == Reach::single ? "[0]" : "[slot]"));
     });
     if (command.is_by_element()) {
-      work_.for_each({.counter = "slot", .end = "Tile::slots", .unroll = Loop::fully}, [&] {
-        // Without a test, the compiler can interleave the elements.
-        if (command.launch()->kernel->is_pointwise) return work_.call(kernel, {"row", "tile.column(slot)"});
-        work_.if_divergent("has_row && tile.has_column(slot)", [&] {
-          work_.call(kernel, {"row", "tile.column(slot)"});
-        });
-      });
+      for (int slot = 0; slot < 4 * band_.quads; ++slot) call_for_slot(command, kernel, slot);
     } else {
       work_.call(kernel, {"tile.team()", "row", std::to_string(command.columns)});
     }

@@ -36,7 +36,7 @@ struct JobContext {
   Precision precision;
   Symbols& symbols;
   std::function<std::string(BlockId)> pointer;  // asking for it makes the block a parameter of the kernel
-  std::set<BlockId> moving{};                   // in a loop, by steps that may spoil their alignment
+  std::set<BlockId> moving;                     // in a loop, by steps that may spoil their alignment
 
   const char* type(BlockId block) const;
   std::string start(const Operand& operand) const;

@@ -1,5 +1,7 @@
 #include "nodes/data/dataset/windows.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
