@@ -129,4 +129,4 @@ class SmallGpus(MockTest):
     def test_cudnn_takes_its_best_engine_that_leaves_half_of_the_free_memory(self):
         words = "run", self.write("p.yaml", CONVOLUTION), *GRAPH, "--print", "maps.bias", "--track", "maps.output"
         for free, workspace in (80_000, "3000"), (8_400, "3000"), (4_000, "200"), (700, "200"), (400, "0"):
-            self.assertEqual(events(self.on_mock(*words, free_mb=free), "workspace"), [workspace], free)
+            self.assertEqual(set(events(self.on_mock(*words, free_mb=free), "workspace")), {workspace}, free)

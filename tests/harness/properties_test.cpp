@@ -137,7 +137,7 @@ Texts more_projects() {
       with_data("values: [1, 2], target_values: [3, 4], test_values: [5, 6], test_target_values: [7, 8]"),
 
       "nodes: {data: {type: Dataset, values: [1, 2, 3, 4, 5, 6], window: 2}}",
-      "nodes: {data: {type: Dataset, file: series.csv, series_column: 1, columns: 3, window: 2}}",
+      "nodes: {data: {type: Dataset, file: series.csv, series_column: a, columns: c, window: 2}}",
       "nodes: {data: {type: Dataset, file: thousands.csv, decimal: point}}",
       "nodes: {data: {type: Dataset, file: first.csv, separator: comma, header: false}}",
       "nodes: {data: {type: Dataset, file: halves.csv}}",
@@ -192,7 +192,7 @@ class Properties : public testing::Test {
  protected:
   Properties() {
     folder_.write("table.csv", "a,b,c\n1,2,a\n3,4,b\n,6,a\n7,9,b\n");
-    folder_.write("series.csv", "a,b,c\n1,1,1\n1,2,2\n1,1,3\n2,2,4\n2,1,5\n2,2,6\n");
+    folder_.write("series.csv", "a,x,c\n1,1,1\n1,2,2\n1,1,3\n2,2,4\n2,1,5\n2,2,6\n");
     folder_.write("first.csv", "0.1\n0.2\n");
     folder_.write("labels.csv", "0.4\n0.3\n");
     folder_.write("other.csv", "0.5\n0.7\n");
