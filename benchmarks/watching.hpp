@@ -72,7 +72,7 @@ inline std::vector<Watched> six_observers(const Model& model) {
 }
 
 // Runs without and with the observers in turn, and prints a row. `pass_time` does a front's work for some seconds.
-inline void compare(const std::string& name, live::LiveRun& run, const std::function<void(bool)>& set_observed,
+inline void compare(const std::string& name, live::Run& run, const std::function<void(bool)>& set_observed,
                     const std::function<int(double)>& pass_time, int rounds) {
   constexpr double seconds = 1.5;
   std::vector<double> bare;

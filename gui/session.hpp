@@ -4,8 +4,9 @@
 #include <QObject>
 #include <QTimer>
 
+#include "engine/runtime/pace.hpp"
 #include "gui/document.hpp"
-#include "live/live_run.hpp"
+#include "live/run.hpp"
 
 namespace ganglion::gui {
 
@@ -15,13 +16,14 @@ class Session : public QObject {
  public:
   explicit Session(Document& document);
 
-  live::LiveRun& run() { return run_; }
+  // Keep no reference to it, since another machine's may take its place.
+  live::Run& run() { return *run_; }
   const std::shared_ptr<const live::Snapshot>& snapshot() const { return snapshot_; }
 
   // Snapshots hold what any watcher wants. An empty watch ends one.
   void set_watch(const QObject* watcher, const live::Watch& watch);
 
-  bool has_training_to_lose() { return run_.snapshot()->unsaved_training > cheap_training_; }
+  bool has_training_to_lose() { return run_->snapshot()->unsaved_training > cheap_training_; }
   void set_cheap_training(double seconds) { cheap_training_ = seconds; }
 
   // Waits until the run has stopped, and shows its end.
@@ -38,7 +40,7 @@ class Session : public QObject {
   void plan_next_frame();
 
   Document& document_;
-  live::LiveRun run_;
+  std::unique_ptr<live::Run> run_;
   std::shared_ptr<const live::Snapshot> snapshot_ = std::make_shared<const live::Snapshot>();
   std::map<const QObject*, live::Watch> watches_;
   live::Watch whole_watch_;

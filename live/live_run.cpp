@@ -23,49 +23,48 @@ LiveRun::~LiveRun() {
   thread_.join();
 }
 
-void LiveRun::open(std::shared_ptr<const editing::Revision> revision) {
-  send([this, revision = std::move(revision)] {
-    steps_to_go_ = 0;
-    pace_ = {};
-    breaks_ = {};
-    bench_.close();
-    forget_notes();
-    if (revision) bench_.revise(revision, {});
-  });
-}
-
-void LiveRun::revise(std::shared_ptr<const editing::Revision> revision, editing::Moves moves) {
-  send([this, revision = std::move(revision), moves = std::move(moves)] { bench_.revise(revision, moves); });
-}
-
-void LiveRun::watch(Watch watch) {
-  send([this, watch = std::move(watch)] { bench_.watch(watch); });
-}
-
-void LiveRun::set_device(std::optional<DeviceKind> device) {
-  send([this, device] { bench_.set_device(device); });
-}
-
-void LiveRun::set_speed_limit(double steps_per_second) {
-  send([this, steps_per_second] { pace_.set_limit(steps_per_second); });
-}
-
-void LiveRun::set_breaks(Breaks breaks) {
-  send([this, breaks = std::move(breaks)] { breaks_ = breaks; });
-}
-
-void LiveRun::run(std::int64_t steps) {
-  send([this, steps] { start(steps); }, true);
-}
-
-void LiveRun::run_to(std::int64_t step) {
-  send(
-      [this, step] {
-        if (step <= bench_.steps_done())
-          tell({Message::Kind::result, fmt::format("It has already reached step {}", with_commas(step))});
-        start(std::max<std::int64_t>(0, step - bench_.steps_done()));
+void LiveRun::carry_out(const Order& order) {
+  const Overloaded cases{
+      [&](const order::Open& open) { open_anew(open.revision); },
+      [&](const order::Revise& edit) { bench_.revise(edit.revision, edit.moves); },
+      [&](const order::SetWatch& set) { bench_.watch(set.watch); },
+      [&](const order::SetDevice& set) { bench_.set_device(set.device); },
+      [&](const order::SetSpeedLimit& set) { pace_.set_limit(set.steps_per_second); },
+      [&](const order::SetBreaks& set) { breaks_ = set.breaks; },
+      [&](const order::RunFor& run) { start(run.steps); },
+      [&](const order::RunTo& run) {
+        if (run.step <= bench_.steps_done())
+          tell({Message::Kind::result, fmt::format("It has already reached step {}", with_commas(run.step))});
+        start(std::max<std::int64_t>(0, run.step - bench_.steps_done()));
       },
-      true);
+      [&](order::Pause) {
+        if (std::exchange(steps_to_go_, 0) > 0) bench_.check_weights();
+      },
+      [&](order::Step) { run_one_step(); },
+      [&](order::StepTask) {
+        steps_to_go_ = 0;
+        if (const std::optional<Stop> stop = bench_.run_task({.on_nan = breaks_.on_nan})) stop_for(*stop);
+      },
+      [&](order::Reset) {
+        steps_to_go_ = 0;
+        bench_.reset();
+      },
+      [&](order::Evaluate) { bench_.evaluate(); },
+      [&](order::TakeProfile) { bench_.profile(); },
+      [&](const order::SaveCheckpoint& save) { bench_.save(save.file.path); },
+      [&](const order::LoadWeights& load) { bench_.load(load.file.path); },
+      [&](const order::Resume& resume) { bench_.resume(resume.file.path); },
+  };
+  std::visit(cases, order);
+}
+
+void LiveRun::open_anew(const std::shared_ptr<const editing::Revision>& revision) {
+  steps_to_go_ = 0;
+  pace_ = {};
+  breaks_ = {};
+  bench_.close();
+  forget_notes();
+  if (revision) bench_.revise(revision, {});
 }
 
 void LiveRun::start(std::int64_t steps) {
@@ -74,55 +73,11 @@ void LiveRun::start(std::int64_t steps) {
   pace_.restart();
 }
 
-void LiveRun::pause() {
-  send(
-      [this] {
-        if (std::exchange(steps_to_go_, 0) > 0) bench_.check_weights();
-      },
-      false);
-}
-
-void LiveRun::step() {
-  send([this] {
-    steps_to_go_ = 0;
-    bench_.catch_up();
-    breaks_.any() ? launch_by_tasks(Clock::time_point::max(), 1) : bench_.run(1);
-    bench_.check_weights();
-  });
-}
-
-void LiveRun::step_task() {
-  send([this] {
-    steps_to_go_ = 0;
-    if (const std::optional<Stop> stop = bench_.run_task({.on_nan = breaks_.on_nan})) stop_for(*stop);
-  });
-}
-
-void LiveRun::reset() {
-  send([this] {
-    steps_to_go_ = 0;
-    bench_.reset();
-  });
-}
-
-void LiveRun::evaluate() {
-  send([this] { bench_.evaluate(); });
-}
-
-void LiveRun::profile() {
-  send([this] { bench_.profile(); });
-}
-
-void LiveRun::save_checkpoint(std::filesystem::path path) {
-  send([this, path = std::move(path)] { bench_.save(path); });
-}
-
-void LiveRun::load_weights(std::filesystem::path path) {
-  send([this, path = std::move(path)] { bench_.load(path); });
-}
-
-void LiveRun::resume(std::filesystem::path path) {
-  send([this, path = std::move(path)] { bench_.resume(path); });
+void LiveRun::run_one_step() {
+  steps_to_go_ = 0;
+  bench_.catch_up();
+  breaks_.any() ? launch_by_tasks(Clock::time_point::max(), 1) : bench_.run(1);
+  bench_.check_weights();
 }
 
 std::shared_ptr<const Snapshot> LiveRun::snapshot() {
@@ -156,12 +111,12 @@ void LiveRun::wait() {
   published_.wait(lock, [&] { return unfinished_orders_ == 0 && !snapshot_->is_running; });
 }
 
-void LiveRun::send(Order order, std::optional<bool> runs) {
+void LiveRun::send(Order order) {
   {
     const std::scoped_lock lock(mutex_);
+    if (const std::optional<bool> runs = starts_the_run(order)) ordered_to_run_ = runs;
     orders_.push_back(std::move(order));
     ++unfinished_orders_;
-    if (runs) ordered_to_run_ = runs;
   }
   ordered_.notify_one();
 }
@@ -197,7 +152,7 @@ void LiveRun::work() {
       orders.swap(orders_);
       is_last_round = is_closing_;
     }
-    for (const Order& order : orders) attempt(order);
+    for (const Order& order : orders) attempt([&] { carry_out(order); });
     if (!orders.empty() && !is_last_round) {
       attempt([&] { bench_.catch_up(); });
       pace_.shorten_launches();
@@ -209,9 +164,9 @@ void LiveRun::work() {
   bench_.close();
 }
 
-void LiveRun::attempt(const Order& order) {
+void LiveRun::attempt(const std::function<void()>& act) {
   try {
-    return order();
+    return act();
   } catch (const WaitInterrupted&) {
     return;
   } catch (const std::bad_alloc&) {

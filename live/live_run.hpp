@@ -1,4 +1,4 @@
-// A simulation on a thread of its own. A front sends it orders, which never wait, and takes snapshots.
+// A simulation on a thread of its own.
 #pragma once
 
 #include <atomic>
@@ -7,63 +7,33 @@
 #include <thread>
 
 #include "engine/runtime/pace.hpp"
+#include "live/run.hpp"
 #include "live/workbench.hpp"
 
 namespace ganglion::live {
 
-class LiveRun {
+class LiveRun final : public Run {
  public:
   LiveRun();
-  ~LiveRun();
+  ~LiveRun() override;
   LiveRun(const LiveRun&) = delete;
   LiveRun& operator=(const LiveRun&) = delete;
 
-  // Drops the simulation, and starts over with another project.
-  void open(std::shared_ptr<const editing::Revision> revision);
-
-  // A revision with errors leaves the one before it running.
-  void revise(std::shared_ptr<const editing::Revision> revision, editing::Moves moves = {});
-
-  void watch(Watch watch);
-  void set_device(std::optional<DeviceKind> device);
-  void set_speed_limit(double steps_per_second);  // 0 for none
-  void set_breaks(Breaks breaks);
-
-  // Until a pause, or for at most this many steps.
-  void run(std::int64_t steps = std::numeric_limits<std::int64_t>::max());
-  void run_to(std::int64_t step);
-  void pause();
-  void step();
-  void step_task();
-  void reset();
-
-  void evaluate();
-  void profile();
-  void save_checkpoint(std::filesystem::path path);
-  void load_weights(std::filesystem::path path);
-  void resume(std::filesystem::path path);
-
-  // The latest. While it runs, the next is made only once this has been asked for.
-  std::shared_ptr<const Snapshot> snapshot();
-  std::vector<Message> take_messages();
-
-  // Whether an order has yet to show in the snapshot.
-  bool is_busy();
-  bool is_running();
-  // Also if the order to run has yet to be carried out, and not if one to stop has.
-  bool will_run();
-
-  // Until every order is done and it has stopped running.
-  void wait();
+  void send(Order order) override;
+  std::shared_ptr<const Snapshot> snapshot() override;
+  std::vector<Message> take_messages() override;
+  bool is_busy() override;
+  bool is_running() override;
+  bool will_run() override;
+  void wait() override;
 
  private:
-  using Order = std::function<void()>;
-
-  // `runs` says whether the order starts or stops the run, if it does either.
-  void send(Order order, std::optional<bool> runs = std::nullopt);
+  void carry_out(const Order& order);
+  void open_anew(const std::shared_ptr<const editing::Revision>& revision);
+  void run_one_step();
   void start(std::int64_t steps);
   void work();
-  void attempt(const Order& order);
+  void attempt(const std::function<void()>& act);
   void launch();
   void launch_by_tasks(Clock::time_point end, std::int64_t most_steps);
   void stop_for(const Stop& stop);

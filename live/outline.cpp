@@ -12,8 +12,7 @@ std::vector<OutlineRow> command_rows(TaskCommands commands, const Model& model, 
   std::vector<OutlineRow> rows;
   for (const Command& command : commands) {
     if (command.body() != nullptr) {
-      rows.push_back(
-          {condition_text(command, model), "", nullptr, command_rows(*command.body(), model, blocks, name_tasks)});
+      rows.push_back({condition_text(command, model), "", 0, command_rows(*command.body(), model, blocks, name_tasks)});
       continue;
     }
     const CommandText text = command_text(command, blocks);
@@ -27,10 +26,10 @@ std::vector<OutlineRow> task_rows(const Program& program, const Model& model) {
   for (const TaskCommands task : split_by_task(program)) {
     const Command& first = task.front();
     if (holds_other_tasks(first)) {
-      rows.push_back({first.task, condition_text(first, model), nullptr, task_rows(*first.body(), model)});
+      rows.push_back({first.task, condition_text(first, model), 0, task_rows(*first.body(), model)});
     } else if (first.task != Tracker::task) {
-      rows.push_back(
-          {first.task, counted(std::ssize(task), "command"), &first, command_rows(task, model, model.blocks, false)});
+      rows.push_back({first.task, counted(std::ssize(task), "command"), id_of(&first),
+                      command_rows(task, model, model.blocks, false)});
     }
   }
   return rows;
@@ -42,7 +41,7 @@ std::vector<OutlineRow> phase_rows(const std::vector<Phase>& phases, const Model
   for (const Phase& phase : phases) {
     OutlineRow row{fmt::format("Phase {}", rows.size() + 1), counted(std::ssize(phase), "job")};
     for (const Job& job : phase) {
-      row.children.push_back({job_title(job, model), "", nullptr,
+      row.children.push_back({job_title(job, model), "", 0,
                               job.turn ? phase_rows(job.turn->phases, model, job.turn->residence->blocks)
                               : job.kind == JobKind::nested ? phase_rows(job.inner, model, blocks)
                                                             : command_rows(job.commands, model, blocks, true)});

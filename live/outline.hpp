@@ -8,10 +8,14 @@
 
 namespace ganglion::live {
 
+// Tells apart the places where the debugger can stop. 0 is none.
+using TaskId = std::uint64_t;
+inline TaskId id_of(const Command* first_command) { return reinterpret_cast<std::uintptr_t>(first_command); }
+
 struct OutlineRow {
   std::string title;
   std::string detail;
-  const void* task = nullptr;  // tells apart the places where the debugger can stop; the title is then the task's name
+  TaskId task = 0;  // with one, the title is the task's name
   std::vector<OutlineRow> children;
 };
 

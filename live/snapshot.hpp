@@ -50,7 +50,7 @@ struct Snapshot {
   std::string printed;  // the end of it
 
   std::shared_ptr<const Outline> outline;
-  const void* next_task = nullptr;  // within a step, as in the outline
+  TaskId next_task = 0;  // within a step, as in the outline
   std::string next_task_name;
   std::shared_ptr<const Profile> profile;
 };

@@ -363,7 +363,7 @@ void Workbench::fill(Snapshot& snapshot) {
   snapshot.outline = outline_;
   snapshot.profile = profile_;
   if (is_within_step()) {
-    snapshot.next_task = debugger_->next_task();
+    snapshot.next_task = id_of(debugger_->next_task());
     snapshot.next_task_name = debugger_->next_task()->task;
   }
   for (const std::string& name : blocks_to_track(watch_, simulation_->model()).second) {

@@ -142,7 +142,7 @@ QString Sight::why_blank() const {
   }
   const Block& block = *model->find_block(observer.blocks[0]);
   const bool is_computed = block.role != Role::constant && !block.is_carried();
-  if (is_computed && snapshot->steps == 0 && snapshot->next_task == nullptr) return "Run or step to compute it";
+  if (is_computed && snapshot->steps == 0 && snapshot->next_task == 0) return "Run or step to compute it";
   return values() == nullptr ? "No values yet" : "";
 }
 

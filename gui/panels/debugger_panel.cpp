@@ -103,15 +103,15 @@ void DebuggerPanel::rebuild() {
 void DebuggerPanel::add_rows(QTreeWidgetItem& parent, const std::vector<live::OutlineRow>& rows) {
   for (const live::OutlineRow& row : rows) {
     const QString whole = qt(row.detail.empty() ? row.title : row.title + " (" + row.detail + ")");
-    auto* item = new QTreeWidgetItem(&parent, {row.task != nullptr ? qt(row.title) : whole});
+    auto* item = new QTreeWidgetItem(&parent, {row.task != 0 ? qt(row.title) : whole});
     item->setToolTip(0, as_tip(whole));
-    if (row.task != nullptr) {
+    if (row.task != 0) {
       item->setData(0, Qt::UserRole, qt(row.title));
       item->setCheckState(0, breaks_.tasks.contains(row.title) ? Qt::Checked : Qt::Unchecked);
       tasks_[row.task] = item;
     }
     add_rows(*item, row.children);
-    item->setExpanded(row.task == nullptr);
+    item->setExpanded(row.task == 0);
   }
 }
 

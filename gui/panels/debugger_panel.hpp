@@ -29,7 +29,7 @@ class DebuggerPanel : public QWidget {
   QCheckBox* on_nan_ = new QCheckBox("Break on the first NaN or infinity");
   QTreeWidget* tree_ = new QTreeWidget;
   std::shared_ptr<const live::Outline> outline_;
-  std::map<const void*, QTreeWidgetItem*> tasks_;
+  std::map<live::TaskId, QTreeWidgetItem*> tasks_;
   QTreeWidgetItem* next_ = nullptr;
 };
 

@@ -66,27 +66,27 @@ QAction* RunBar::guarded(const QString& text, const QList<QKeySequence>& shortcu
 
 void RunBar::make_actions() {
   using Key = QKeySequence;
-  live::LiveRun& run = session_.run();
-  QAction* start = guarded("Start", {}, [&run] { run.run(); });
-  run_ = make_action(this, "Run", {Key("F5")}, [&run, start] { run.will_run() ? run.pause() : start->trigger(); });
+  QAction* start = guarded("Start", {}, [this] { session_.run().run(); });
+  run_ = make_action(this, "Run", {Key("F5")},
+                     [this, start] { session_.run().will_run() ? session_.run().pause() : start->trigger(); });
   run_->setToolTip("Run or pause (F5)");
-  QAction* step = guarded("Step", {Key("F10")}, [&run] { run.step(); });
-  step_task_ = guarded("Next task", {Key("F11")}, [&run] { run.step_task(); });
-  QAction* reset = make_action(this, "Reset", {Key("Shift+F5")}, [this, &run] {
+  QAction* step = guarded("Step", {Key("F10")}, [this] { session_.run().step(); });
+  step_task_ = guarded("Next task", {Key("F11")}, [this] { session_.run().step_task(); });
+  QAction* reset = make_action(this, "Reset", {Key("Shift+F5")}, [this] {
     if (!may_drop_training(window(), document_, session_)) return;
     document_.check_files(true);
-    run.reset();
+    session_.run().reset();
   });
-  QAction* evaluate = guarded("Evaluate", {Key("F6")}, [&run] { run.evaluate(); });
-  profile_ = guarded("Profile", {Key("F7")}, [&run] { run.profile(); });
+  QAction* evaluate = guarded("Evaluate", {Key("F6")}, [this] { session_.run().evaluate(); });
+  profile_ = guarded("Profile", {Key("F7")}, [this] { session_.run().profile(); });
   run_to_end_ = guarded("Run to the end", {Key("Ctrl+F5")},
-                        [this, &run] { run.run_to(document_.revision()->graph().steps.value_or(0)); });
+                        [this] { session_.run().run_to(document_.revision()->graph().steps.value_or(0)); });
   QAction* save =
       make_action(this, "Save a checkpoint…", {}, [this] { order_checkpoint(window(), document_, session_); });
-  QAction* resume = guarded("Resume a checkpoint…", {},
-                            [this] { ask_for_checkpoint("Resume a checkpoint", &live::LiveRun::resume); });
+  QAction* resume =
+      guarded("Resume a checkpoint…", {}, [this] { ask_for_checkpoint("Resume a checkpoint", &live::Run::resume); });
   QAction* load =
-      guarded("Load weights…", {}, [this] { ask_for_checkpoint("Load weights", &live::LiveRun::load_weights); });
+      guarded("Load weights…", {}, [this] { ask_for_checkpoint("Load weights", &live::Run::load_weights); });
   menu_actions_ = {run_,     run_to_end_, step,    step_task_, reset,  nullptr,
                    evaluate, profile_,    nullptr, save,       resume, load};
 
@@ -102,7 +102,7 @@ void RunBar::make_actions() {
   widgetForAction(run_)->setFixedWidth(78);
 }
 
-void RunBar::ask_for_checkpoint(const QString& title, void (live::LiveRun::*take)(std::filesystem::path)) {
+void RunBar::ask_for_checkpoint(const QString& title, void (live::Run::*take)(std::filesystem::path)) {
   if (const auto path = ask_what_to_open(window(), title, "Checkpoints (*.safetensors)", folder_for(document_)))
     (session_.run().*take)(*path);
 }
@@ -166,11 +166,11 @@ void RunBar::refresh() {
   counters_->setText("Step " + qt(with_commas(now.steps)) +
                      (now.steps_per_second > 0 && now.steps > 0 ? "   ·   " + speed + " steps/s" : ""));
   const bool is_stale = now.is_running && document_.revision()->has_errors();
-  const QString state = is_busy_                                      ? "Working…"
-                        : is_stale                                    ? "Running the last version that had no errors"
-                        : now.next_task != nullptr && !now.is_running ? "Next: " + qt(now.next_task_name)
-                        : now.device.empty()                          ? ""
-                                                                      : "Runs on the " + qt(now.device);
+  const QString state = is_busy_                                ? "Working…"
+                        : is_stale                              ? "Running the last version that had no errors"
+                        : now.next_task != 0 && !now.is_running ? "Next: " + qt(now.next_task_name)
+                        : now.device.empty()                    ? ""
+                                                                : "Runs on the " + qt(now.device);
   state_->setText(state);
   set_look(*state_, is_stale || is_busy_ ? "doubtful" : "faint");
 }

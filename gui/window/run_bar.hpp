@@ -29,7 +29,7 @@ class RunBar : public QToolBar {
   QAction* guarded(const QString& text, const QList<QKeySequence>& shortcuts, const std::function<void()>& act);
   void make_actions();
   void add_choices();
-  void ask_for_checkpoint(const QString& title, void (live::LiveRun::*take)(std::filesystem::path));
+  void ask_for_checkpoint(const QString& title, void (live::Run::*take)(std::filesystem::path));
   void show_device(std::optional<DeviceKind> device);
   void follow_document();
   void refresh();

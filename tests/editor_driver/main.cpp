@@ -45,7 +45,7 @@ class Driver {
 
  private:
   void obey(const QString& order, const std::string& text) {
-    live::LiveRun& run = window_.session().run();
+    live::Run& run = window_.session().run();
     if (order == "open") open(text);
     if (order == "steps") run.run(std::stoll(text));
     if (order == "load") run.load_weights(text);

@@ -1,0 +1,83 @@
+// What a front can ask of a run. Orders are plain data, since the run may be on another machine.
+#pragma once
+
+#include <filesystem>
+#include <variant>
+
+#include "editing/moves.hpp"
+#include "editing/revision.hpp"
+#include "live/debugger.hpp"
+#include "live/snapshot.hpp"
+
+namespace ganglion::live {
+
+// Files of the front's machine. A remote run is sent the one, and sends back the other.
+struct FileToRead {
+  std::filesystem::path path;
+};
+struct FileToWrite {
+  std::filesystem::path path;
+};
+
+namespace order {
+
+// Drops the simulation, and starts over with another project, or with none.
+struct Open {
+  std::shared_ptr<const editing::Revision> revision;
+};
+// A revision with errors leaves the one before it running.
+struct Revise {
+  std::shared_ptr<const editing::Revision> revision;
+  editing::Moves moves;
+};
+struct SetWatch {
+  Watch watch;
+};
+struct SetDevice {
+  std::optional<DeviceKind> device;
+};
+struct SetSpeedLimit {
+  double steps_per_second;  // 0 for none
+};
+struct SetBreaks {
+  Breaks breaks;
+};
+
+// Until a pause, or for at most this many steps.
+struct RunFor {
+  std::int64_t steps;
+};
+struct RunTo {
+  std::int64_t step;
+};
+struct Pause {};
+struct Step {};
+struct StepTask {};
+struct Reset {};
+
+struct Evaluate {};
+struct TakeProfile {};
+struct SaveCheckpoint {
+  FileToWrite file;
+};
+struct LoadWeights {
+  FileToRead file;
+};
+struct Resume {
+  FileToRead file;
+};
+
+}  // namespace order
+
+using Order =
+    std::variant<order::Open, order::Revise, order::SetWatch, order::SetDevice, order::SetSpeedLimit, order::SetBreaks,
+                 order::RunFor, order::RunTo, order::Pause, order::Step, order::StepTask, order::Reset, order::Evaluate,
+                 order::TakeProfile, order::SaveCheckpoint, order::LoadWeights, order::Resume>;
+
+// Whether it starts or stops the run, if it does either.
+inline std::optional<bool> starts_the_run(const Order& order) {
+  if (std::holds_alternative<order::RunFor>(order) || std::holds_alternative<order::RunTo>(order)) return true;
+  return std::holds_alternative<order::Pause>(order) ? std::optional(false) : std::nullopt;
+}
+
+}  // namespace ganglion::live
