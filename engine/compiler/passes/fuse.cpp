@@ -50,6 +50,13 @@ JobKind job_kind_of_product(const Command& command) {
   return plain_vector || suits_own_tiles(command) ? JobKind::product : JobKind::library;
 }
 
+// cuDNN's gradients of the images and of the weights would take turns in one phase. Nothing urgent waits for the
+// second, so it goes beside the next phase's work on memory, which can use the multiprocessors that it leaves idle.
+bool fills_later_phase(const Command& command) {
+  const Convolve* convolve = command.convolve();
+  return convolve != nullptr && convolve->by_library && convolve->result == ConvolutionPart::weights;
+}
+
 struct Use {
   int command;
   const Operand* operand;
@@ -382,6 +389,7 @@ class Fuser {
     const std::optional<JobKind> kind = jobs.empty() ? std::nullopt : joint_kind(program_[index], waits, jobs);
     if (!kind) {
       if (joins_other_reader(index, phase + 1)) return;
+      if (fills_later_phase(program_[index])) ++phase;
       job_of_.push_back(static_cast<int>(drafts_.size()));
       drafts_.push_back({own_kind(program_[index]), phase + 1, {index}, false, most_slabs_of(program_[index])});
       return;
