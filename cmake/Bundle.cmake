@@ -1,7 +1,7 @@
 # Copies the small libraries that `program` needs, whose versions differ between systems, with their licences.
 # The C and C++ runtimes, zlib, Qt and the OpenSSL that libzip links stay the system's.
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${program} RESOLVED_DEPENDENCIES_VAR libraries
-     PRE_INCLUDE_REGEXES "^lib(bz2|fmt|jpeg|png|protobuf|utf8proc|yaml-cpp|zip)" PRE_EXCLUDE_REGEXES ".")
+     PRE_INCLUDE_REGEXES "^lib(bz2|fmt|jpeg|png|protobuf|utf8proc|yaml-cpp|zip|zstd)" PRE_EXCLUDE_REGEXES ".")
 foreach(library IN LISTS libraries)
   file(REAL_PATH ${library} real)
   get_filename_component(name ${library} NAME)

@@ -19,6 +19,7 @@ endfunction()
 # utf8proc has no CMake package, and Debian's for libzip fails unless libzip's programs are installed too.
 find_plain_library(utf8proc)
 find_plain_library(zip)
+find_plain_library(zstd)
 
 # Before 0.8 its target has no namespace.
 if(NOT TARGET yaml-cpp::yaml-cpp)

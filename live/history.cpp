@@ -54,6 +54,14 @@ void History::add(std::int64_t first_step, std::span<const float> rows, int widt
   }
 }
 
+bool History::is_sound() const {
+  constexpr std::int64_t most_steps = std::int64_t{1} << 60U;
+  const auto is_a_count = [](std::int64_t count) { return count >= 0 && count < most_steps; };
+  return is_a_count(width_) && is_a_count(first_step_) && is_a_count(steps_) && is_a_count(stretch_length_) &&
+         stretch_length_ > 0 && stretches() <= most_stretches && std::ssize(stretches_) == stretches() * curves() &&
+         (width_ > 0 ? recent_.size() % width_ == 0 : recent_.empty() && steps_ == 0);
+}
+
 void History::join_stretches() {
   for (std::int64_t index = 0; index < most_stretches / 2; ++index) {
     for (int curve = 0; curve < curves(); ++curve) {

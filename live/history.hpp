@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <tuple>
 #include <vector>
 
 namespace ganglion::live {
@@ -34,6 +35,11 @@ class History {
 
   // Every value of the last steps: up to 4,096 of them for a narrow block, and 512 for a wide one.
   std::span<const float> recent(std::int64_t most_steps) const;
+
+  // For sending it to another machine.
+  auto fields() { return std::tie(width_, first_step_, steps_, stretch_length_, stretches_, recent_); }
+  void replace_recent(std::vector<float> recent) { recent_ = std::move(recent); }
+  bool is_sound() const;
 
  private:
   std::size_t recent_capacity() const { return std::size_t{width_ <= most_curves ? 4096U : 512U} * width_; }

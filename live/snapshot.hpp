@@ -13,14 +13,33 @@
 
 namespace ganglion::live {
 
+struct ValueSpan {
+  std::int64_t begin;
+  std::int64_t end;
+
+  bool operator==(const ValueSpan&) const = default;
+};
+
 // What snapshots should hold. Addresses that the model lacks are passed over.
 struct Watch {
   std::set<std::string> blocks;
   std::map<std::string, int> histories;                          // how many values of each, from its start
   std::set<std::pair<std::string, std::int64_t>> single_values;  // by flat index, each with a history of its own
   std::map<std::string, int> spikes;                             // of how many steps
+  std::map<std::string, ValueSpan> pictured;  // of the blocks, those of which only a picture of these values is needed
 
   void include(const Watch& other) {
+    for (const std::string& address : other.blocks) {
+      const auto own = pictured.find(address);
+      const auto more = other.pictured.find(address);
+      if (more == other.pictured.end()) {
+        pictured.erase(address);
+      } else if (own != pictured.end()) {
+        own->second = {std::min(own->second.begin, more->second.begin), std::max(own->second.end, more->second.end)};
+      } else if (!blocks.contains(address)) {
+        pictured.insert(*more);
+      }
+    }
     blocks.insert(other.blocks.begin(), other.blocks.end());
     for (const auto& [address, values] : other.histories) histories[address] = std::max(histories[address], values);
     single_values.insert(other.single_values.begin(), other.single_values.end());
@@ -37,6 +56,7 @@ inline std::string name_of_value(const std::string& address, std::int64_t index)
 
 struct Snapshot {
   bool is_running = false;
+  bool is_draft = false;  // a slow link has brought its pictures and rasters only roughly
   std::int64_t steps = 0;
   double steps_per_second = 0;  // of the last stretch that it ran
   double unsaved_training = 0;  // seconds of work in weights that no checkpoint holds

@@ -41,6 +41,18 @@ void SpikeHistory::add(const Trace& trace, std::size_t place, const Shape& shape
   drop_old_parts();
 }
 
+bool SpikeHistory::is_sound() const {
+  const std::int64_t neurons = element_count(shape_);
+  const auto fits = [&](const Part& part) {
+    return part.first_step >= 0 && std::ranges::is_sorted(part.spikes, {}, &Spike::step) &&
+           std::ranges::all_of(part.spikes, [&](const Spike& spike) {
+             return spike.index >= 0 && spike.index < neurons && spike.step <= last_step_ - part.first_step;
+           });
+  };
+  return last_step_ >= 0 && first_step_ >= 0 && first_step_ - 1 <= last_step_ && fits(open_) &&
+         std::ranges::all_of(full_, [&](const auto& part) { return part && fits(*part); });
+}
+
 void SpikeHistory::drop_old_parts() {
   while (!full_.empty()) {
     const std::int64_t next_step = full_.size() > 1 ? full_[1]->first_step : open_.first_step;

@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 #include <span>
+#include <tuple>
 
 #include "engine/runtime/tracker.hpp"
 
@@ -37,12 +38,15 @@ class SpikeHistory {
     visit_part(open_);
   }
 
- private:
+  // For sending it to another machine.
   struct Part {
     std::int64_t first_step = 0;
     std::vector<Spike> spikes;
   };
+  auto fields() { return std::tie(shape_, first_step_, last_step_, last_spoiled_step_, count_, full_, open_); }
+  bool is_sound() const;
 
+ private:
   static std::span<const Spike> from_step(std::span<const Spike> spikes, std::int64_t step);
   void drop_old_parts();
 

@@ -3,7 +3,7 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libjpeg-dev libpng-dev libutf8proc-dev libyaml-cpp-dev
-  libzip-dev nlohmann-json3-dev zlib1g-dev)
+  libzip-dev libzstd-dev nlohmann-json3-dev zlib1g-dev)
 [[ $(uname -m) != x86_64 ]] || build_packages+=(libxbyak-dev)
 
 onnx_packages=(libonnx-dev libprotobuf-dev protobuf-compiler)

@@ -1,0 +1,126 @@
+#include "remote/mirror.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <fstream>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "engine/project/data_paths.hpp"
+#include "remote/sockets.hpp"
+
+namespace ganglion::remote {
+
+namespace fs = std::filesystem;
+
+static fs::path without_dots(const fs::path& path) {
+  const fs::path normal = path.lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+fs::path folder_on_this_machine(const std::string& folder) {
+  const std::string from_home = folder == "~" ? "" : folder.starts_with("~/") ? folder.substr(2) : folder;
+  return without_dots(fs::path("/") / environment_variable("HOME") / from_home);
+}
+
+void write_sent_file(const fs::path& path, const std::string& content) {
+  fs::create_directories(path.parent_path());
+  if (!(std::ofstream(path, std::ios::binary) << content << std::flush))
+    refuse("cannot write {}: {}", path.string(), last_error());
+}
+
+std::string replaced(std::string text, const std::string& old_part, const std::string& new_part) {
+  for (std::size_t at = 0; (at = text.find(old_part, at)) != std::string::npos; at += new_part.size())
+    text.replace(at, old_part.size(), new_part);
+  return text;
+}
+
+Mirror::Mirror() {
+  for (int place = 1; root_.empty(); ++place) {
+    const fs::path root = runs_folder() / fmt::format("files-{}", place);
+    lock_ = Descriptor(open((root.string() + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    if (!lock_) refuse("cannot write in {}: {}", runs_folder().string(), last_error());
+    if (flock(lock_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) root_ = root;
+  }
+  fs::remove_all(root_);
+}
+
+Mirror::~Mirror() {
+  std::error_code ignored;
+  fs::remove_all(root_, ignored);
+}
+
+// No `..` leads out of it, since the path is absolute.
+fs::path Mirror::mirrored(const fs::path& real) const { return root_ / "root" / without_dots(real).relative_path(); }
+
+std::string Mirror::without_mirror(std::string text) const {
+  return replaced(std::move(text), (root_ / "root").string(), "");
+}
+
+fs::path Mirror::new_tray() {
+  const fs::path tray = root_ / fmt::format("tray-{}", ++trays_);
+  fs::create_directories(tray);
+  return tray;
+}
+
+// The files come before any link, so none is written through one.
+void Mirror::lay_out(const SentFiles& sent, const fs::path& folder) {
+  fs::remove_all(root_ / "root");
+  folder_ = folder;
+  open_folders_.clear();
+  const auto make_folder = [&](const fs::path& real) {
+    fs::create_directories(mirrored(real));
+    for (fs::path each = without_dots(real); open_folders_.insert(each).second;) each = each.parent_path();
+  };
+  make_folder(folder);
+  for (const SentFile& file : sent.files) {
+    const fs::path real = without_dots(folder / file.path);
+    make_folder(real.parent_path());
+    write_sent_file(mirrored(real), file.content);
+  }
+  for (const std::string& whole : sent.whole_folders) {
+    const std::string start = without_dots(folder / whole).string() + "/";
+    std::erase_if(open_folders_, [&](const fs::path& each) { return (each.string() + "/").starts_with(start); });
+  }
+}
+
+void Mirror::link_the_rest() {
+  std::error_code is_there_already;
+  for (const fs::path& folder : open_folders_) {
+    std::error_code unreadable;
+    for (fs::directory_iterator each(folder, unreadable), end; each != end; each.increment(unreadable))
+      fs::create_symlink(each->path(), mirrored(each->path()), is_there_already);
+  }
+}
+
+// What nodes write must outlast the mirror.
+std::optional<Project> Mirror::with_real_sinks(const editing::Revision& revision) const {
+  std::optional<Project> project;
+  for (std::size_t id = 0; id < revision.model->nodes.size(); ++id) {
+    const std::string written = revision.model->nodes[id].io.written_file.string();
+    const fs::path real = without_mirror(written);
+    if (real == written) continue;
+    const Node& node = revision.graph().nodes[id];
+    for (const Property& property : node.type->properties) {
+      if (property.type != PropertyType::path || !node.properties.has(property.name)) continue;
+      if (!project) project = revision.project;
+      fs::create_directories(folder_);
+      project->node_at(node.address).set(property.name, yaml::Value::scalar(real.lexically_normal().string()));
+    }
+  }
+  return project;
+}
+
+std::shared_ptr<const editing::Revision> Mirror::unpack(const Parcel& parcel, const Registry& registry) {
+  const fs::path folder = folder_on_this_machine(parcel.folder);
+  if (parcel.files || folder_.empty()) lay_out(parcel.files.value_or(SentFiles{}), folder);
+  if (parcel.files || parcel.rebuilds_model) link_the_rest();
+  const Project project = Project::from_text(parcel.text, mirrored(folder_) / fs::path(parcel.name).filename());
+  last_ = editing::make_revision(project, registry, parcel.rebuilds_model ? nullptr : last_.get());
+  std::optional<Project> with_sinks = with_real_sinks(*last_);
+  return with_sinks ? editing::make_revision(std::move(*with_sinks), registry) : last_;
+}
+
+}  // namespace ganglion::remote
