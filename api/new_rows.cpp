@@ -1,9 +1,11 @@
 // New rows for a running simulation: to predict from, or to go on with. Either way another model is built for them.
+#include <cmath>
 #include <cstdlib>
 
 #include "api/simulation_state.hpp"
 #include "base/files.hpp"
-#include "exchange/prediction.hpp"
+#include "exchange/carried_columns.hpp"
+#include "exchange/continuation.hpp"
 
 namespace ganglion::api {
 namespace {
@@ -22,11 +24,27 @@ Checkpoint checkpoint_in_passing(RunController& run) {
   return Checkpoint(file);
 }
 
-exchange::Predictor predictor_for(const ganglion::Project& project, const Registry& registry,
-                                  const exchange::PredictionRequest& request) {
+exchange::PredictionRequest request_for(RunController& run, const std::string& answer) {
+  exchange::PredictionRequest request{.backend = run.simulation_options().backend};
+  if (!answer.empty()) request.answer = answer;
+  return request;
+}
+
+Checkpoint trained_weights(RunController& run) {
+  // A checkpoint of first values would pass them off as trained.
+  if (!run.lineage().provenance.has_a_past()) {
+    std::set<NodeId> all;
+    for (NodeId id = 1; id < std::ssize(run.simulation().model().graph.nodes); ++id) all.insert(id);
+    run.require_trained(all, "predict");
+  }
+  return checkpoint_in_passing(run);
+}
+
+template <class Action>
+auto with_diagnostics(const ganglion::Project& project, Action action) {
   Diagnostics diagnostics(project.path().string());
   try {
-    return {project, registry, diagnostics, request};
+    return action(diagnostics);
   } catch (const ganglion::InputError&) {
     if (diagnostics.has_errors()) refuse("{}", trimmed(diagnostics.text()));
     throw;
@@ -77,9 +95,7 @@ Prediction Simulation::predict(const std::map<std::string, Rows>& inputs, const 
   return state.in_turn([&] {
     RunController& run = *state.run;
     const Graph& graph = state.simulation().model().graph;
-    exchange::PredictionRequest request;
-    request.backend = run.simulation_options().backend;
-    if (!answer.empty()) request.answer = answer;
+    exchange::PredictionRequest request = request_for(run, answer);
     std::vector<std::shared_ptr<const Frame>> frames;
     std::set<std::string> taken;
     // The one without a name sorts first, and must come last.
@@ -88,19 +104,16 @@ Prediction Simulation::predict(const std::map<std::string, Rows>& inputs, const 
       const std::string& dataset = *taken.insert(exchange::choose_dataset(graph, named, taken)).first;
       request.inputs.push_back({dataset, path_for_frame(frames.emplace_back(frame_of(input->second))), {}});
     }
-    // A checkpoint of first values would pass them off as trained.
-    if (!run.lineage().provenance.has_a_past()) {
-      std::set<NodeId> all;
-      for (NodeId id = 1; id < std::ssize(graph.nodes); ++id) all.insert(id);
-      run.require_trained(all, "predict");
-    }
-    request.weights.push_back(checkpoint_in_passing(run));
+    request.weights.push_back(trained_weights(run));
 
-    exchange::Predictor predictor = predictor_for(run.project(), *state.registry, request);
+    exchange::Predictor predictor = with_diagnostics(run.project(), [&](Diagnostics& diagnostics) {
+      return exchange::Predictor(run.project(), *state.registry, diagnostics, request);
+    });
     for (const std::string& address : state.written_constants)
       copy_block(address, state.simulation(), predictor.controller().simulation());
     exchange::Prediction result = predictor.run();
-    Prediction prediction{.classes = result.classes};
+    Prediction prediction{
+        .classes = result.classes, .columns = result.columns, .last_rows = exchange::last_rows_of(result)};
     if (result.values.type == ElementType::f64)
       prediction.precise.assign(result.values.values<double>().begin(), result.values.values<double>().end());
     prediction.values = tensor_of(std::move(result.values));
@@ -108,9 +121,31 @@ Prediction Simulation::predict(const std::map<std::string, Rows>& inputs, const 
   });
 }
 
+std::string Simulation::continue_text(const std::string& prompt, const TextOptions& options,
+                                      const std::string& answer) {
+  State& state = *state_;
+  return state.in_turn([&] {
+    if (options.length < 0) refuse("length needs a whole number of at least 0, not {}", options.length);
+    if (!std::isfinite(options.temperature) || options.temperature < 0)
+      refuse("temperature needs a number of at least 0, not {}", options.temperature);
+    exchange::PredictionRequest request = request_for(*state.run, answer);
+    request.weights.push_back(trained_weights(*state.run));
+    ganglion::Project project = state.run->project();
+    if (options.seed) project.set("seed", std::to_string(*options.seed));
+    const auto copy_constants = [&](ganglion::Simulation& writer) {
+      for (const std::string& address : state.written_constants) copy_block(address, state.simulation(), writer);
+    };
+    return with_diagnostics(project, [&](Diagnostics& diagnostics) {
+      return exchange::continue_text(project, *state.registry, diagnostics, request,
+                                     {prompt, options.length, options.temperature, copy_constants});
+    });
+  });
+}
+
 void Simulation::set_rows(const std::map<std::string, Rows>& rows) {
   State& state = *state_;
   state.in_turn([&] {
+    state.require_no_views("replace the data");
     const Model& before = state.simulation().model();
     ganglion::Project project = state.run->project();
     std::vector<std::shared_ptr<const Frame>> frames;

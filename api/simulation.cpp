@@ -3,7 +3,7 @@
 
 namespace ganglion::api {
 
-Simulation::Simulation(const Project& project, const Options& options) : state_(std::make_unique<State>()) {
+Simulation::Simulation(const Project& project, const Options& options) : state_(std::make_shared<State>()) {
   State& state = *state_;
   state.in_turn([&] {
     state.registry = project.state_->registry;
@@ -88,31 +88,6 @@ void Simulation::observe(const std::string& address) {
   });
 }
 
-Tensor Simulation::read(const std::string& address) const {
-  return state_->in_turn([&] {
-    if (!state_->simulation().is_readable(state_->simulation().model().block_at(address)))
-      refuse("'{}' is kept only if it is asked for; observe it, and then step", address);
-    return tensor_of(state_->run->read(address));
-  });
-}
-
-void Simulation::write(const std::string& address, const Tensor& tensor) {
-  state_->in_turn([&] {
-    const Model& model = state_->simulation().model();
-    const Block& block = model.blocks[model.block_at(address)];
-    if (!block.is_carried() && block.role != Role::constant)
-      refuse("each step computes '{}' anew; to give a graph values, write those of a Constant", address);
-    if (std::ssize(tensor.values) != element_count(tensor.shape))
-      refuse("{} values do not fill the shape {}", tensor.values.size(), shape_text(tensor.shape));
-    const Array values = Array::of_floats(tensor.shape, tensor.values);
-    if (block.role == Role::weight && !is_finite(values))
-      refuse("'{}' is a weight, so its values must be finite", address);
-    state_->run->write(address, values);
-    if (block.role == Role::constant) state_->written_constants.insert(address);
-    if (block.role == Role::weight && state_->validating == State::Validating::finished) state_->end_validation();
-  });
-}
-
 void Simulation::set(const std::string& address, const std::string& value) {
   State& state = *state_;
   state.in_turn([&] {
@@ -157,6 +132,7 @@ void Simulation::load(const std::filesystem::path& path) {
 void Simulation::resume(const std::filesystem::path& path) {
   State& state = *state_;
   state.in_turn([&] {
+    state.require_no_views("resume");
     std::unique_ptr<RunController> next = state.run->resumed(Checkpoint(path));
     const std::optional<ValidationPlan> plan = next->resumed_validation_plan();
     if (plan) next->start_validation(*plan);

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "engine/model/structure.hpp"
 #include "engine/project/expansion.hpp"
+#include "engine/runtime/gpu_memory.hpp"
 #include "engine/runtime/run_controller.hpp"
 #include "formats/spikes/spike_log.hpp"
 
@@ -28,6 +29,9 @@ struct Simulation::State {
   std::vector<Tracked> tracked;
   std::set<std::string> written_constants;
 
+  std::map<std::string, std::weak_ptr<const void>> views;  // with those that have gone since the last wait
+  std::optional<int> gpu_of_views;
+
   enum class Validating { no, yes, finished };
   Validating validating = Validating::no;
   std::vector<Validation> validations;
@@ -42,8 +46,15 @@ struct Simulation::State {
     const std::scoped_lock lock(mutex);
     user = std::this_thread::get_id();
     const std::unique_ptr<State, void (*)(State*)> leave(this, [](State* state) { state->user = std::thread::id(); });
+    with_public_errors([this] { wait_for_viewers(); });
     return with_public_errors(action);
   }
+
+  void wait_for_viewers();
+  void require_no_views(const char* doing) const;
+  BlockId readable_block(const std::string& address) const;
+  BlockId writable_block(const std::string& address) const;
+  void write(const std::string& address, const Array& values);
 
   ganglion::Simulation& simulation() const { return run->simulation(); }
 

@@ -40,13 +40,16 @@ def data_of(kind: str, size: int) -> Any:
     return pd.DataFrame(values, columns=[f"x{column}" for column in range(WIDTH)], copy=False)
 
 
-def measure(kind: str, size: int, device: str) -> tuple[float, float]:
+def measure(kind: str, size: int, device: str, split: bool) -> tuple[float, float]:
     """The seconds, and the growth of the peak of memory in sizes of the array."""
     values = data_of(kind, size)
     labels = np.arange(len(values)) % 10
     before, start = peak_bytes(), time.perf_counter()
     project = ganglion.Project()
     project.add("data", "Dataset", values=values, target_values=labels, batch=64)
+    if split:
+        project.set("data.held_out", 0.1)
+        project.set("data.validation", 0.1)
     project.add("net", "Network")
     project.add("net/hidden", "Dense", units=128, activation="relu", inputs="data")
     project.add("net/out", "Dense", units=10, inputs="hidden")
@@ -60,15 +63,17 @@ def main() -> None:
     parser.add_argument("kinds", nargs="*", default=KINDS, help=f"some of {', '.join(KINDS)}")
     parser.add_argument("--megabytes", type=int, default=1000)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--split", action="store_true", help="set random rows aside for a test and for validation")
     parser.add_argument("--runs", type=int, default=3, help="each in a new process")
     parser.add_argument("--once", action="store_true", help="measure the first kind in this process, and print JSON")
     options = parser.parse_args()
     if options.once:
-        print(json.dumps(measure(options.kinds[0], options.megabytes * 10**6, options.device)))
+        print(json.dumps(measure(options.kinds[0], options.megabytes * 10**6, options.device, options.split)))
         return
     print("| Data | Seconds to the first step | Copies |\n|---|---|---|")
     for kind in options.kinds:
         words = [kind, "--once", f"--megabytes={options.megabytes}", f"--device={options.device}"]
+        words += ["--split"] * options.split
         runs = [json.loads(subprocess.check_output([sys.executable, __file__, *words])) for _ in range(options.runs)]
         seconds, copies = zip(*runs, strict=True)
         print(f"| {kind} | {statistics.median(seconds):.2f} | {max(copies):.2f} |", flush=True)

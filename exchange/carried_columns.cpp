@@ -38,12 +38,13 @@ std::optional<std::size_t> column_named(const Table& table, const std::string& n
 }
 
 RowNames cells_of(const Table& table, std::size_t column, const Prediction& prediction) {
-  const bool has_windows = prediction.rows.title == "last_row";
+  const std::vector<std::int64_t> last_rows = last_rows_of(prediction);
+  const bool has_windows = !last_rows.empty();
   const auto samples = static_cast<std::size_t>(prediction.values.shape[0]);
   const bool has_name = !table.names().empty() && !table.names()[column].empty();
   RowNames cells{has_name ? table.names()[column] : fmt::format("column {}", column + 1), {}};
   for (std::size_t sample = 0; sample < samples; ++sample) {
-    const std::size_t row = has_windows ? std::stoull(prediction.rows.names[sample]) - 1 : sample;
+    const std::size_t row = has_windows ? static_cast<std::size_t>(last_rows[sample]) : sample;
     if (has_windows ? row >= table.rows() : table.rows() != samples)
       refuse("cannot carry '{}': the table has {} rows, and they make {}", cells.title, table.rows(),
              counted(prediction.values.shape[0], "sample"));
@@ -53,6 +54,14 @@ RowNames cells_of(const Table& table, std::size_t column, const Prediction& pred
 }
 
 }  // namespace
+
+std::vector<std::int64_t> last_rows_of(const Prediction& prediction) {
+  if (prediction.rows.title != "last_row") return {};
+  std::vector<std::int64_t> rows;
+  rows.reserve(prediction.rows.names.size());
+  for (const std::string& name : prediction.rows.names) rows.push_back(std::stoll(name) - 1);
+  return rows;
+}
 
 std::vector<RowNames> carried_columns(const Model& model, const Prediction& prediction,
                                       const std::vector<std::string>& names) {

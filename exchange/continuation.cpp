@@ -145,6 +145,7 @@ std::string continue_text(Project project, const Registry& registry, Diagnostics
                     {.simulation = {.backend = request.backend}, .may_be_saved = false}, {});
   for (const Checkpoint& weights : request.weights) run.load_quietly(weights);
   run.require_trained(dependencies.nodes, "predict");
+  if (wanted.adjust) wanted.adjust(run.simulation());
 
   TextReader reader(run.simulation(), names, dependencies);
   for (std::size_t place = 0; reader.window() == 1 && place + 1 < codes.size(); ++place)

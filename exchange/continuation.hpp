@@ -8,8 +8,9 @@ namespace ganglion::exchange {
 
 struct Continuation {
   std::string prompt;
-  std::int64_t length = 200;  // of what is added, in characters
-  double temperature = 1;     // 0 takes the likeliest character
+  std::int64_t length = 200;                // of what is added, in characters
+  double temperature = 1;                   // 0 takes the likeliest character
+  std::function<void(Simulation&)> adjust;  // may change blocks once the weights are loaded
 };
 
 // Returns what it adds. The project's seed decides the draws, and the request's inputs are not used. Throws an

@@ -34,6 +34,14 @@ struct Tensor {
   std::vector<float> values;
 };
 
+// Row-major values where they lie. They stay valid for as long as the pointer is held.
+struct View {
+  Shape shape;
+  std::shared_ptr<const void> values;
+  std::string type = "f32";  // or another of f64, f16, bf16, i8 to i64 and u8 to u64
+  std::optional<int> gpu;    // CUDA's number for the one that holds them, in its primary context
+};
+
 // Of a table. If it has categories, each of its values is the index of one, or NaN for none.
 struct Column {
   std::string name;
@@ -55,8 +63,17 @@ struct Rows {
 // A model's answer for each row.
 struct Prediction {
   Tensor values;
-  std::vector<double> precise;       // the same values, only where the targets need more digits than floats have
-  std::vector<std::string> classes;  // if the values are their probabilities; one value is that of the second of two
+  std::vector<double> precise;          // the same values, only where the targets need more digits than floats have
+  std::vector<std::string> classes;     // if the values are their probabilities; one value is that of the second of two
+  std::vector<std::string> columns;     // a name for each value of a row
+  std::vector<std::int64_t> last_rows;  // if the samples are windows, the input's row at which each ends, from 0
+};
+
+// As --length, --temperature and --seed beside --prompt.
+struct TextOptions {
+  std::int64_t length = 200;
+  double temperature = 1;
+  std::optional<std::int64_t> seed;
 };
 
 // As --validate-every, --best and --patience. What is 0 or empty stays as it was, or else has its default.
@@ -198,8 +215,17 @@ class Simulation {
 
   Tensor read(const std::string& address) const;
 
+  // The block's own memory, which is only to be read, and shows each later step once that has returned. Every later
+  // call first waits for all work on the GPU, which may still read it. While a view lives, `resume` and `set_rows`
+  // throw.
+  View view(const std::string& address);
+
   // Of a weight, state or constant. Any other block is computed anew by each step.
   void write(const std::string& address, const Tensor& tensor);
+
+  // The same from floats on a GPU, once all work there is done. Axes of one may be left out. A constant or a state is
+  // copied within the GPU, while a weight is checked on the host.
+  void write_from_gpu(const std::string& address, const View& values);
 
   // A property that can change during a run: a network's rate or a slider's value.
   void set(const std::string& address, const std::string& value);
@@ -226,6 +252,9 @@ class Simulation {
   // Dataset, and an empty `answer` for the usual block.
   Prediction predict(const std::map<std::string, Rows>& inputs, const std::string& answer = "");
 
+  // As `ganglion predict --prompt`. Returns what it adds to the prompt.
+  std::string continue_text(const std::string& prompt, const TextOptions& options = {}, const std::string& answer = "");
+
   // As Project::set_rows, for all at once. Weights, state and scaling stay, and validation ends.
   void set_rows(const std::map<std::string, Rows>& rows);
 
@@ -248,7 +277,7 @@ class Simulation {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;  // with its views
 };
 
 // What is empty is left out.

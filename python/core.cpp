@@ -96,9 +96,13 @@ Rows rows_over(const GivenRows& array, const Columns& columns) {
   return rows;
 }
 
-std::pair<nb::ndarray<nb::numpy, nb::ro>, Columns> parts_of(const Rows& rows) {
+nb::capsule capsule_holding(const std::shared_ptr<const void>& values) {
   using Owner = std::shared_ptr<const void>;
-  const nb::capsule owner(new Owner(rows.values), [](void* held) noexcept { delete static_cast<Owner*>(held); });
+  return nb::capsule(new Owner(values), [](void* held) noexcept { delete static_cast<Owner*>(held); });
+}
+
+std::pair<nb::ndarray<nb::numpy, nb::ro>, Columns> parts_of(const Rows& rows) {
+  const nb::capsule owner = capsule_holding(rows.values);
   const std::vector<std::size_t> shape(rows.shape.begin(), rows.shape.end());
   const nb::dlpack::dtype type = rows.type == Rows::Type::float32   ? nb::dtype<float>()
                                  : rows.type == Rows::Type::float64 ? nb::dtype<double>()
@@ -108,15 +112,51 @@ std::pair<nb::ndarray<nb::numpy, nb::ro>, Columns> parts_of(const Rows& rows) {
   return {{rows.values.get(), shape.size(), shape.data(), owner, nullptr, type}, columns};
 }
 
-std::pair<nb::object, std::vector<std::string>> predict(Simulation& simulation,
-                                                        const std::map<std::string, Rows>& inputs,
-                                                        const std::string& answer) {
+nb::tuple predict(Simulation& simulation, const std::map<std::string, Rows>& inputs, const std::string& answer) {
   Prediction prediction = without_gil([&] { return simulation.predict(inputs, answer); });
-  if (prediction.precise.empty()) return {nb::cast(array_of(std::move(prediction.values))), prediction.classes};
-  const Shape& shape = prediction.values.shape;
-  return {
-      nb::cast(array_over<nb::ndarray<nb::numpy, double>>(std::move(prediction.precise), {shape.begin(), shape.end()})),
-      prediction.classes};
+  const std::vector<std::size_t> shape(prediction.values.shape.begin(), prediction.values.shape.end());
+  const nb::object values =
+      prediction.precise.empty()
+          ? nb::cast(array_of(std::move(prediction.values)))
+          : nb::cast(array_over<nb::ndarray<nb::numpy, double>>(std::move(prediction.precise), shape));
+  return nb::make_tuple(values, prediction.classes, prediction.columns, prediction.last_rows);
+}
+
+std::string continue_text(Simulation& simulation, const std::string& prompt, std::int64_t length, double temperature,
+                          std::optional<std::int64_t> seed, const std::string& answer) {
+  return simulation.continue_text(prompt, {length, temperature, seed}, answer);
+}
+
+nb::dlpack::dtype dlpack_type(const std::string& name) {
+  using enum nb::dlpack::dtype_code;
+  const nb::dlpack::dtype_code code = name[0] == 'f' ? Float : name[0] == 'b' ? Bfloat : name[0] == 'u' ? UInt : Int;
+  const int bits = std::stoi(name.substr(name.find_first_of("0123456789")));
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(bits), 1};
+}
+
+// The GPU's libraries have no tensors that cannot be written, and some refuse to import one.
+nb::object view(Simulation& simulation, const std::string& address) {
+  const View view = without_gil([&] { return simulation.view(address); });
+  const std::vector<std::size_t> shape(view.shape.begin(), view.shape.end());
+  const nb::capsule owner = capsule_holding(view.values);
+  const nb::dlpack::dtype type = dlpack_type(view.type);
+  if (!view.gpu) {
+    return nb::cast(nb::ndarray<nb::array_api, nb::ro>(view.values.get(), shape.size(), shape.data(), owner, nullptr,
+                                                       type, nb::device::cpu::value));
+  }
+  return nb::cast(nb::ndarray<nb::array_api>(const_cast<void*>(view.values.get()), shape.size(), shape.data(), owner,
+                                             nullptr, type, nb::device::cuda::value, *view.gpu));
+}
+
+// The tensor's own library turns it into dense floats. False if it cannot.
+bool write_from_gpu(Simulation& simulation, const std::string& address, nb::handle tensor) {
+  nb::ndarray<const float, nb::c_contig, nb::device::cuda> array;
+  if (!nb::try_cast(tensor, array)) return false;
+  const View values{.shape = {array.shape_ptr(), array.shape_ptr() + array.ndim()},
+                    .values = {std::shared_ptr<void>(), array.data()},
+                    .gpu = array.device_id()};
+  without_gil([&] { simulation.write_from_gpu(address, values); });
+  return true;
 }
 
 void bind_values(nb::module_& module) {
@@ -182,6 +222,8 @@ NB_MODULE(_core, module) {
            [](Simulation& self, const std::string& address, const GivenArray& values) {
              without_gil([&, tensor = tensor_of(values)] { self.write(address, tensor); });
            })
+      .def("view", &view)
+      .def("write_from_gpu", &write_from_gpu)
       .def("set", &Simulation::set, WithoutGil())
       .def("evaluate", &Simulation::evaluate, WithoutGil())
       .def("validate", &Simulation::validate, WithoutGil())
@@ -196,6 +238,7 @@ NB_MODULE(_core, module) {
       .def("finish_validation", &Simulation::finish_validation, WithoutGil())
       .def("validations", &Simulation::validations, WithoutGil())
       .def("predict", &predict)
+      .def("continue_text", &continue_text, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), WithoutGil())
       .def("set_rows", &Simulation::set_rows, WithoutGil())
       .def("project", &Simulation::project, WithoutGil())
       .def("written_constants", &Simulation::written_constants, WithoutGil())

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "engine/cuda/captures.hpp"
 #include "kernels/core/control.hpp"
 
 namespace ganglion::cuda {
@@ -91,6 +92,7 @@ void Branches::add_conditional_node(const std::byte* signal, const Action& body)
 
 // Bodies are filled in afterwards, since the libraries are bound to the one stream.
 CUgraph Branches::capture(const Action& action) {
+  const std::shared_lock lock(capture_mutex);
   capturing_ = true;
   check(driver().cuStreamBeginCapture(gpu_.stream(), CU_STREAM_CAPTURE_MODE_RELAXED), recording);
   action();

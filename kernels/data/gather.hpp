@@ -42,6 +42,7 @@ GANGLION_INLINE Long sample_for(One<Long> position, One<Long> key, int row, int 
 template <class Stored>
 struct Gather {
   Table<Stored> samples;
+  Table<int> picks;  // which of them to take; null for all
   One<Long> position;
   One<Long> key;
   Out<> output;
@@ -51,7 +52,8 @@ struct Gather {
   int first_row;  // of this rank in the batch
 
   GANGLION_INLINE void operator()(Team team, int row, int columns) const {
-    const Long first = sample_for(position, key, first_row + row, sample_count) * pitch;
+    const Long sample = sample_for(position, key, first_row + row, sample_count);
+    const Long first = (picks ? picks[sample] : sample) * pitch;
     team.each(columns, [&](int i) { output(row, i) = scale * static_cast<float>(samples[first + i]); });
   }
 };

@@ -17,7 +17,9 @@ from ._core import InputError, Rows
 from ._values import is_array, plain
 
 # Rows are copied in pieces of about this many values, which stay in the cache while a table's columns become rows.
-_PIECE = 400_000
+_PIECE = 256_000
+# A piece of a table has few columns, so that they are long. Threads take turns in Python for each of them.
+_COLUMNS_IN_A_PIECE = 64
 _FEW_VALUES = 1_000_000
 
 
@@ -46,20 +48,32 @@ def _type_for(parts: list[NDArray[Any]]) -> type:
     return np.float32 if not wide or (is_large and all(map(_floats_keep_apart, wide))) else np.float64
 
 
-def _copied(shape: tuple[int, ...], dtype: type, piece_at: Callable[[slice], NDArray[Any]]) -> NDArray[Any]:
+def _copy_in_pieces(rows: int, width: int, copy: Callable[[slice], None]) -> None:
     """Touching new memory takes longer than copying, and several threads can do it at once."""
-    values: NDArray[Any] = np.empty(shape, dtype)
-    count = max(1, _PIECE * len(values) // values.size)
-    pieces = [slice(first, first + count) for first in range(0, len(values), count)]
-
-    def copy(piece: slice) -> None:
-        values[piece] = piece_at(piece)
-
+    count = max(1, _PIECE // width)
+    pieces = [slice(first, first + count) for first in range(0, rows, count)]
     if len(pieces) == 1:
         copy(pieces[0])
     else:
         with ThreadPoolExecutor(min(4, len(os.sched_getaffinity(0)))) as threads:
             list(threads.map(copy, pieces))
+
+
+def _copied(given: NDArray[Any], dtype: type) -> NDArray[Any]:
+    values: NDArray[Any] = np.empty(given.shape, dtype)
+    _copy_in_pieces(len(values), values[0].size, lambda rows: values.__setitem__(rows, given[rows]))
+    return values
+
+
+def _side_by_side(columns: list[NDArray[Any]], dtype: type) -> NDArray[Any]:
+    values: NDArray[Any] = np.empty((len(columns[0]), len(columns)), dtype)
+
+    def copy(rows: slice) -> None:
+        for first in range(0, len(columns), _COLUMNS_IN_A_PIECE):
+            some = slice(first, first + _COLUMNS_IN_A_PIECE)
+            values[rows, some] = np.array([column[rows] for column in columns[some]], dtype).T
+
+    _copy_in_pieces(len(values), min(len(columns), _COLUMNS_IN_A_PIECE), copy)
     return values
 
 
@@ -89,12 +103,19 @@ def _encoded(column: Any, title: str) -> tuple[NDArray[Any], list[str]]:
     return np.array([indices.get(cell, np.nan) for cell in cells], np.float32), names
 
 
+def can_be_a_feature(column: Any) -> bool:
+    try:
+        _encoded(column, "")
+    except InputError:
+        return False
+    return True
+
+
 def _table(columns: list[Any], names: list[str]) -> Rows:
     titles = [f"column {name!r}" if name else f"column {place + 1}" for place, name in enumerate(names)]
     encoded = [_encoded(column, title) for column, title in zip(columns, titles, strict=True)]
     parts = [part for part, _ in encoded]
-    dtype = _type_for(parts)
-    values = _copied((len(parts[0]), len(parts)), dtype, lambda rows: np.array([part[rows] for part in parts], dtype).T)
+    values = _side_by_side(parts, _type_for(parts))
     described = [(name, categories) for name, (_, categories) in zip(names, encoded, strict=True)]
     return Rows(values, described if any(name or categories for name, categories in described) else [])
 
@@ -120,7 +141,7 @@ def rows_of(value: Any) -> Rows:
     # bfloat16 and its kin are of the kind V.
     if values.dtype.kind in "biufV" and not names:
         dtype = np.uint8 if values.dtype == np.uint8 else _type_for([values])
-        return Rows(_copied(values.shape, dtype, values.__getitem__), [])
+        return Rows(_copied(values, dtype), [])
     if values.ndim > 2:
         raise InputError(f"an array with {values.ndim} axes must hold numbers, and not {values.dtype}")
     columns = list(values.reshape(len(values), -1).T)

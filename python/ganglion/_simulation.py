@@ -9,17 +9,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._prediction import Prediction, tables_to_carry_from, without_only_carried
 from ._progress import progress_bar
 from ._project import Project
 from ._rows import is_rows_key, rows_of
 from ._shutdown import guarded, must_leave
-from ._values import Array, PathLike, floats_of, one_or_several, pass_on, yaml_of
+from ._values import Array, PathLike, floats_of, is_on_gpu, one_or_several, pass_on, yaml_of
 
 # As Spike in ganglion.hpp.
 _SPIKE = np.dtype([("step", np.int64), ("neuron", np.int32), ("row", np.int32)])
@@ -37,6 +38,10 @@ def _steps_and_seconds(interval: int | str | None) -> tuple[int, float]:
     elif (time := re.fullmatch(r"(\d*\.?\d+) *(s|min|m|h)", interval)) and float(time[1]) > 0:
         return 0, float(time[1]) * _SECONDS[time[2]]
     raise _core.InputError(f"validate_every needs a number of steps, or a time such as '30s', not {interval!r}")
+
+
+def _by_dataset(rows: Any) -> Mapping[str, Any]:
+    return rows if isinstance(rows, Mapping) else {"": rows}
 
 
 def _row_of(validation: _core.Validation) -> dict[str, float]:
@@ -226,28 +231,69 @@ class Simulation:
     def stopped_early(self) -> bool:
         return self._core.has_run_out_of_patience()
 
-    @guarded
-    def _predict(self, rows: Any, block: str | None) -> tuple[NDArray[Any], list[str]]:
-        inputs = rows if isinstance(rows, Mapping) else {"": rows}
+    def _predict(self, inputs: Mapping[str, Any], block: str | None) -> Prediction:
         answer = self._core.predict({node: rows_of(values) for node, values in inputs.items()}, block or "")
         self._tell_warnings()
-        return answer
+        return Prediction(*answer)
 
-    def predict(self, rows: Any, block: str | None = None) -> NDArray[Any]:
+    @overload
+    def predict(self, rows: Any, block: str | None = None) -> NDArray[Any]: ...
+    @overload
+    def predict(self, rows: Any, block: str | None = None, *, carry: Sequence[str]) -> Any: ...
+    @overload
+    def predict(
+        self,
+        *,
+        prompt: str,
+        block: str | None = None,
+        length: int | None = None,
+        temperature: float | None = None,
+        seed: int | None = None,
+    ) -> str: ...
+    @guarded
+    def predict(
+        self,
+        rows: Any = None,
+        block: str | None = None,
+        *,
+        carry: Sequence[str] | None = None,
+        prompt: str | None = None,
+        length: int | None = None,
+        temperature: float | None = None,
+        seed: int | None = None,
+    ) -> Any:
         """The loss's prediction, or else `block`, for each row. It changes nothing in the simulation.
 
-        For a model with several inputs, `rows` maps each Dataset's address to its rows.
+        For a model with several inputs, `rows` maps each Dataset's address to its rows. With `carry` it returns a
+        DataFrame that starts with those columns of the rows. With a `prompt` it returns that and `length` characters more.
         """
-        return self._predict(rows, block)[0]
+        if prompt is not None:
+            if rows is not None or carry is not None:
+                raise _core.InputError("a prompt gives a text, and takes no rows and no carry")
+            count = 200 if length is None else operator.index(length)
+            heat = 1 if temperature is None else temperature
+            return prompt + self._core.continue_text(prompt, count, heat, seed, block or "")
+        if rows is None:
+            raise _core.InputError("predict needs new rows, or a prompt")
+        if (length, temperature, seed) != (None, None, None):
+            raise _core.InputError("length, temperature and seed need a prompt")
+        inputs = _by_dataset(rows)
+        if carry is None:
+            return self._predict(inputs, block).values
+        names = list(dict.fromkeys(one_or_several(carry)))
+        sources = tables_to_carry_from(inputs.values(), names)
+        answer = self._predict({node: without_only_carried(own, names) for node, own in inputs.items()}, block)
+        return answer.table(inputs.values(), names, sources)
 
+    @guarded
     def predict_classes(self, rows: Any, block: str | None = None) -> NDArray[Any]:
         """The likeliest class of each row, by its name, or by its number if the classes have no names."""
-        chances, classes = self._predict(rows, block)
-        if not classes:
-            raise _core.InputError("the model predicts numbers and not classes; use predict")
-        indices = chances.argmax(axis=-1) if chances.shape[-1] > 1 else (chances[..., 0] > 0.5).astype(np.intp)
-        is_numbered = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in classes)
-        return np.array(classes, dtype=np.int64 if is_numbered else str)[indices]
+        return self._predict(_by_dataset(rows), block).likeliest()
+
+    @guarded
+    def view(self, address: str) -> Any:
+        """The block's own memory, for the `from_dlpack` of NumPy, PyTorch, JAX or CuPy. It is only to be read."""
+        return self._core.view(address)
 
     @guarded
     def __getitem__(self, address: str) -> Array:
@@ -255,6 +301,9 @@ class Simulation:
 
     @guarded
     def __setitem__(self, address: str, values: Any) -> None:
+        if is_on_gpu(values) and getattr(values, "ndim", 1) > 0:
+            if self._core.write_from_gpu(address, values.detach() if hasattr(values, "detach") else values):
+                return
         shape = self._shapes.get(address) or self[address].shape
         self._core.write(address, floats_of(values, shape, address))
 

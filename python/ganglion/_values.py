@@ -22,10 +22,18 @@ PathLike = Union[str, "os.PathLike[str]"]
 Array = NDArray[np.float32]
 
 MOST_LISTED_VALUES = 1_000_000
+_DLPACK_CUDA = 2
 
 
 def is_array(value: Any) -> bool:
     return hasattr(value, "__array__") or hasattr(value, "__dlpack__")
+
+
+def is_on_gpu(value: Any) -> bool:
+    try:
+        return bool(value.__dlpack_device__()[0] == _DLPACK_CUDA)
+    except (AttributeError, BufferError, ValueError):  # DLPack has no name for some devices, or for several at once
+        return False
 
 
 def plain(value: Any) -> Any:
@@ -36,8 +44,15 @@ def plain(value: Any) -> Any:
         value = value.detach().cpu()
         # NumPy has no bfloat16 and no float8.
         value = value.float() if value.is_floating_point() and value.element_size() < 4 else value
+    if is_on_gpu(value) and hasattr(value, "get"):
+        return value.get()  # CuPy's arrays go to the host only when asked like this
     if not hasattr(value, "__array__"):
+        if is_on_gpu(value):
+            raise InputError("these values lie on a GPU, and are needed on the host; give a copy that lies there")
         return np.from_dlpack(value)
+    # NumPy's own numbers already mark what is missing as NaN.
+    if isinstance(dtype := getattr(value, "dtype", None), np.dtype) and dtype.kind in "biuf":
+        return np.asarray(value)
     if hasattr(value, "isna") and np.any(np.asarray(value.isna())):
         return value.to_numpy(dtype=object, na_value=math.nan)
     return np.asarray(value)

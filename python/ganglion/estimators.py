@@ -99,7 +99,8 @@ class _Estimator(BaseEstimator):
 
     def _answer(self, X: Any) -> tuple[NDArray[Any], list[str]]:
         check_is_fitted(self, "simulation_")
-        return self.simulation_._predict(self._rows(X, reset=False), None)
+        answer = self.simulation_._predict({"": self._rows(X, reset=False)}, None)
+        return answer.values, answer.classes
 
 
 class Classifier(ClassifierMixin, _Estimator):

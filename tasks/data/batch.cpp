@@ -18,10 +18,11 @@ void NextBatch::execute(Commands& commands) const {
       launch(kernels::GatherOneHot{rows.values, rows.places, rows.categories, position, key, part.output, count,
                                    rows.pitch, part.scale, share.first});
     } else if (rows.values.type() == ElementType::u8) {
-      launch(kernels::GatherBytes{rows.values, position, key, part.output, count, rows.pitch, part.scale, share.first});
+      launch(kernels::GatherBytes{rows.values, rows.picks, position, key, part.output, count, rows.pitch, part.scale,
+                                  share.first});
     } else {
-      launch(
-          kernels::GatherFloats{rows.values, position, key, part.output, count, rows.pitch, part.scale, share.first});
+      launch(kernels::GatherFloats{rows.values, rows.picks, position, key, part.output, count, rows.pitch, part.scale,
+                                   share.first});
     }
     if (part.offset) {
       launch(kernels::StandardizeFromOffset{part.offset, part.mean, part.mean_remainder, part.deviation, part.output,

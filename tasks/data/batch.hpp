@@ -14,6 +14,7 @@ struct NextBatch {
     int pitch = 0;
     BlockRef places;  // with `categories` as for kernels::GatherOneHot; empty unless there are one-hot columns
     BlockRef categories;
+    BlockRef picks;  // empty unless the values also hold other parts' rows
   };
 
   struct Part {

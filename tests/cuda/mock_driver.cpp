@@ -99,6 +99,17 @@ CUresult cuMemcpyDtoHAsync(void* dstHost, CUdeviceptr srcDevice, size_t ByteCoun
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemcpy(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount) {
+  report("sharing", "copy");
+  std::memcpy(std::bit_cast<void*>(dst), std::bit_cast<const void*>(src), ByteCount);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize() {
+  report("sharing", "wait");
+  return CUDA_SUCCESS;
+}
+
 CUresult cuModuleLoadData(CUmodule* /*module*/, const void* image) {
   const std::string_view start(static_cast<const char*>(image), 4);
   report("module", start == "\177ELF" ? "machine code" : start.starts_with("//") ? "PTX" : "precompiled");
@@ -121,6 +132,10 @@ MOCK_SUCCEEDS(cuDevicePrimaryCtxRetain)
 MOCK_SUCCEEDS(cuDevicePrimaryCtxGetState)
 MOCK_SUCCEEDS(cuCtxSetCurrent)
 MOCK_SUCCEEDS(cuCtxSetLimit)
+MOCK_SUCCEEDS(cuCtxPushCurrent)
+MOCK_SUCCEEDS(cuCtxPopCurrent)
+MOCK_SUCCEEDS(cuDevicePrimaryCtxRelease)
+MOCK_SUCCEEDS(cuPointerGetAttribute)
 MOCK_SUCCEEDS(cuStreamCreate)
 MOCK_SUCCEEDS(cuStreamDestroy)
 MOCK_SUCCEEDS(cuStreamSynchronize)
@@ -146,7 +161,6 @@ MOCK_SUCCEEDS(cuModuleGetFunction)
 MOCK_SUCCEEDS(cuFuncSetAttribute)
 MOCK_SUCCEEDS(cuLaunchKernel)
 MOCK_SUCCEEDS(cuLaunchCooperativeKernel)
-MOCK_SUCCEEDS(cuCtxSynchronize)
 MOCK_SUCCEEDS(cuGraphInstantiateWithFlags)
 MOCK_SUCCEEDS(cuGraphUpload)
 MOCK_SUCCEEDS(cuGraphLaunch)

@@ -77,6 +77,10 @@ class Arrays(ModelTest):
         masked = np.ma.masked_equal([[1, 2], [3, 4]], 4)
         assert_array_equal(self.first_batch(masked, missing="mean"), [[1, 2], [3, 2]])
 
+    def test_a_wide_table_arrives_in_its_order(self):
+        values = self.noise(4100, 70)
+        assert_array_equal(self.first_batch(pd.DataFrame(values)), values)
+
     def test_a_large_array_is_taken_as_it_was_and_never_becomes_text(self):
         values = self.noise(2000, 784)
         project = linear(values=values, target_values=values[:, 0], shuffle=False)
@@ -89,8 +93,38 @@ class Arrays(ModelTest):
         assert_array_equal(simulation.step(track="data.features")["data.features"][0], first)
 
     def test_the_benchmark_finds_one_copy(self):
-        words = [sys.executable, ROOT / "benchmarks/arrays.py", "float32", "--once", "--megabytes=200"]
+        words = [sys.executable, ROOT / "benchmarks/arrays.py", "float32", "--once", "--split", "--megabytes=200"]
         self.assertLess(json.loads(subprocess.check_output(words))[1], 1.25)
+
+    def test_a_split_that_shares_the_array_equals_one_that_copies_a_file(self):
+        x, y = self.noise(90, 4), self.noise(90, 1)
+        gaps = np.where(self.noise(90, 4) > 0.8, np.float32("nan"), x)
+        for name, values, options in (
+            ("floats", x, {}),
+            ("bytes", (100 * np.abs(x)).astype(np.uint8), {"standardize": True}),
+            ("images", x.reshape(90, 2, 1, 2), {"standardize": True}),
+            ("offsets", x + np.float32(1e6), {"standardize": True}),
+            ("gaps", gaps, {"missing": "mean", "standardize": True}),
+            ("table", pd.DataFrame(gaps, columns=list("abcd")), {"missing": "mean"}),
+        ):
+            with self.subTest(name):
+                project = linear(values=values, target_values=y, held_out=0.2, validation=0.3, **options)
+                project.save(self.folder / f"{name}.yaml")
+                shared, copied = trained(project), trained(self.folder / f"{name}.yaml")
+                self.assertEqual(len(shared["data.picks"]), 45)
+                assert_array_equal(shared["net/out.weights"], copied["net/out.weights"])
+                self.assertEqual((shared.evaluate(), shared.validate()), (copied.evaluate(), copied.validate()))
+                # The hashes of the rows agree too, or the test rows would pass for ones that were trained on.
+                shared.save(self.folder / f"{name}.safetensors")
+                with self.assertWarnsRegex(UserWarning, "was array"):
+                    copied.resume(self.folder / f"{name}.safetensors")
+                self.assertEqual(copied.evaluate(), shared.evaluate())
+                project.set("data.held_out", 0.6)
+                leaking = on_cpu(project)
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
+                    leaking.load(self.folder / f"{name}.safetensors")
+                self.assertRaisesRegex(ganglion.InputError, "trained on", leaking.evaluate)
 
     def test_large_doubles_keep_the_digits_that_matter(self):
         noise = self.noise(600_000, 2).astype(float) / 3

@@ -192,7 +192,14 @@ class Manual(ModelTest):
         with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.redirect_stderr(io.StringIO()):
             exec(recipe, names)
             self.assertGreater(float(printed.getvalue().split()[-1]), 0.9)
-            for heading in "Validation and early stopping", "Sweeps", "scikit-learn", "Pickling", "Arrays and tables":
+            headings = (
+                "Carrying columns",
+                "Continuing a text",
+                "Validation and early stopping",
+                "Sweeps",
+                "scikit-learn",
+            )
+            for heading in *headings, "Pickling", "Arrays and tables":
                 for example in examples_under(heading):
                     exec(example, names)
         self.assertGreater(names["scores"].min(), 0.9)

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/text.hpp"
+#include "formats/samples/frame.hpp"
 #include "formats/samples/row_hashes.hpp"
 #include "kernels/core/philox.hpp"
 #include "nodes/data/arrays.hpp"
@@ -20,7 +21,9 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<std::uint64_t> hash_samples(const DataPart& part, int length, int feature_stride, int stride) {
-  const std::vector<std::uint64_t> features = hash_windows(hash_rows(part.features), length);
+  std::vector<std::uint64_t> features =
+      part.picks.empty() ? hash_windows(hash_rows(part.features), length) : std::vector<std::uint64_t>{};
+  for (const int row : part.picks) features.push_back(hash_rows(part.features.slice(row, 1))[0]);
   const std::vector<std::uint64_t> targets = part.targets ? hash_rows(*part.targets) : std::vector<std::uint64_t>{};
   std::vector<std::uint64_t> hashes(part.samples);
   for (std::size_t sample = 0; sample < hashes.size(); ++sample) {
@@ -132,6 +135,25 @@ class Preparer {
     return part;
   }
 
+  // A copy of a file's rows replaces them, but a program's array would stay beside it.
+  bool lies_in_an_array(const Samples& rows) const {
+    const std::shared_ptr<const Frame> frame = properties_.has("file") ? frame_at(properties_.text("file")) : nullptr;
+    return frame && frame->values.bytes.data() == rows.values.bytes.data() && rows.widths.empty();
+  }
+
+  DataPart marked(const DataPart& all, const std::vector<bool>& marks, bool wanted) const {
+    DataPart part{all.features, all.targets ? std::optional(all.targets->select(marks, wanted)) : std::nullopt,
+                  std::count(marks.begin(), marks.end(), wanted)};
+    if (!lies_in_an_array(all.features)) {
+      part.features = all.features.select(marks, wanted);
+      return part;
+    }
+    for (int row = 0; row < all.samples; ++row) {
+      if (marks[row] == wanted) part.picks.push_back(all.picks.empty() ? row : all.picks[row]);
+    }
+    return part;
+  }
+
   // Takes this property's share of all samples out of the training rows. Each `draw` has its own lots.
   DataPart set_aside(const char* property, int draw) {
     const DataPart all = data_.training;
@@ -153,13 +175,8 @@ class Preparer {
     std::ranges::nth_element(lots, lots.begin() + held);
     std::vector<bool> is_held(all.samples);
     for (const auto& [lot, row] : std::span(lots).first(held)) is_held[row] = true;
-    const auto part = [&](bool wanted) {
-      return DataPart{all.features.select(is_held, wanted),
-                      all.targets ? std::optional(all.targets->select(is_held, wanted)) : std::nullopt,
-                      wanted ? held : all.samples - held};
-    };
-    data_.training = part(false);
-    return part(true);
+    data_.training = marked(all, is_held, false);
+    return marked(all, is_held, true);
   }
 
   void defer_hashes() {

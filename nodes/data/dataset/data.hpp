@@ -17,6 +17,7 @@ struct DataPart {
   std::optional<Samples> targets;
   std::int64_t samples = 0;
   std::vector<std::int64_t> starts;  // of the windows of several series, until they are copied out
+  std::vector<int> picks;  // if the features are those of all parts, which rows are its own; the targets are its own
 };
 
 // Which of the files' rows became which samples. Data sets stay paired only if they agree in it.

@@ -23,13 +23,28 @@ class PartBuilder {
  public:
   PartBuilder(NodeBuilder& builder, const std::shared_ptr<const Data>& data) : builder_(builder), data_(data) {}
 
-  tasks::NextBatch::Part add(const std::string& name, Shape sample, const Samples& training, const Samples* test,
-                             int stride) {
+  using AddRows = tasks::NextBatch::Rows (PartBuilder::*)(const std::string&, const DataPart&, const BlockRef&);
+
+  tasks::NextBatch::Part add(const std::string& name, Shape sample, AddRows rows_of) {
     sample.insert(sample.begin(), builder_.share_batch().rows);
     const BlockRef output = builder_.add_block(name, Role::output, sample);
-    return {.training = add_rows("all_" + name, training, output, stride),
-            .test = test != nullptr ? add_rows("all_test_" + name, *test, output, stride) : tasks::NextBatch::Rows{},
+    return {.training = (this->*rows_of)("", data_->training, output),
+            .test = data_->test ? (this->*rows_of)("test_", *data_->test, output) : tasks::NextBatch::Rows{},
             .output = output};
+  }
+
+  tasks::NextBatch::Rows add_features(const std::string& purpose, const DataPart& part, const BlockRef& output) {
+    if (part.picks.empty())
+      return add_rows("all_" + purpose + "features", part.features, output, data_->feature_stride);
+    if (!unsplit_.values) unsplit_ = add_rows("unsplit_features", part.features, output, 1);
+    const SharedArray picks{ElementType::i32, {part.samples}, std::as_bytes(std::span(part.picks))};
+    tasks::NextBatch::Rows rows = unsplit_;
+    rows.picks = add_table(purpose + "picks", picks);
+    return rows;
+  }
+
+  tasks::NextBatch::Rows add_targets(const std::string& purpose, const DataPart& part, const BlockRef& output) {
+    return add_rows("all_" + purpose + "targets", *part.targets, output, data_->stride);
   }
 
   // As weights, so that whatever loads a model gets the scaling that it was trained with.
@@ -54,22 +69,24 @@ class PartBuilder {
   tasks::NextBatch on_validation_rows(tasks::NextBatch task) {
     const DataPart& rows = *data_->validation;
     task.test_samples = static_cast<int>(rows.samples);
-    task.parts[0].test =
-        add_rows("all_validation_features", rows.features, task.parts[0].output, data_->feature_stride);
-    if (rows.targets)
-      task.parts[1].test = add_rows("all_validation_targets", *rows.targets, task.parts[1].output, data_->stride);
+    task.parts[0].test = add_features("validation_", rows, task.parts[0].output);
+    if (rows.targets) task.parts[1].test = add_targets("validation_", rows, task.parts[1].output);
     return task;
   }
 
  private:
-  tasks::NextBatch::Rows add_rows(const std::string& name, const Samples& samples, const BlockRef& output, int stride) {
-    SharedArray values = samples.values;
+  BlockRef add_table(const std::string& name, SharedArray values) {
+    BlockRef block = builder_.add_block(name, Role::constant, values.shape, values.type);
     values.owner = data_;
+    builder_.edit(block).table = std::move(values);
+    return block;
+  }
+
+  tasks::NextBatch::Rows add_rows(const std::string& name, const Samples& samples, const BlockRef& output, int stride) {
+    const SharedArray& values = samples.values;
     const std::int64_t pitch = samples.rows() == 1 ? 0 : stride * (element_count(values.shape) / samples.rows());
     NodeBuilder::require_size("stride", {pitch});
-    tasks::NextBatch::Rows rows{builder_.add_block(name, Role::constant, values.shape, values.type),
-                                static_cast<int>(pitch)};
-    builder_.edit(rows.values).table = std::move(values);
+    tasks::NextBatch::Rows rows{add_table(name, values), static_cast<int>(pitch)};
     if (!samples.widths.empty()) add_expansion(rows, name, samples.widths, output.size() / output.length(0));
     return rows;
   }
@@ -91,6 +108,7 @@ class PartBuilder {
 
   NodeBuilder& builder_;
   const std::shared_ptr<const Data>& data_;
+  tasks::NextBatch::Rows unsplit_;
 };
 
 void build_dataset(NodeBuilder& builder) {
@@ -111,14 +129,12 @@ void build_dataset(NodeBuilder& builder) {
   tasks::NextBatch task{.share = builder.share_batch(),
                         .samples = static_cast<int>(data->training.samples),
                         .test_samples = test ? static_cast<int>(test->samples) : 0};
-  task.parts.push_back(parts.add("features", data->sample_shape, data->training.features,
-                                 test ? &test->features : nullptr, data->feature_stride));
+  task.parts.push_back(parts.add("features", data->sample_shape, &PartBuilder::add_features));
   task.parts.back().scale = data->of_features ? 1 : recipe->scale;
   builder.edit(task.parts.back().output).may_hold_nan = data->features_may_lack_values;
   if (data->of_features) parts.standardize(task.parts.back(), "", *data->of_features);
   if (data->training.targets) {
-    task.parts.push_back(parts.add("targets", data->recipe.target_shape, *data->training.targets,
-                                   test ? &*test->targets : nullptr, data->stride));
+    task.parts.push_back(parts.add("targets", data->recipe.target_shape, &PartBuilder::add_targets));
     if (data->of_targets) parts.standardize(task.parts.back(), "target_", *data->of_targets);
     Block& targets = builder.edit(task.parts.back().output);
     targets.range = data->target_range;

@@ -63,7 +63,7 @@ class Preprocessor {
       : builder_(builder), properties_(builder.properties()), data_(data), is_query_(builder.query() != nullptr) {
     for (DataPart* part :
          {&data.training, data.test ? &*data.test : nullptr, data.validation ? &*data.validation : nullptr}) {
-      if (part != nullptr) features_.push_back(&part->features);
+      if (part != nullptr) (part->picks.empty() || features_.empty() ? features_ : sharers_).push_back(&part->features);
       if (part != nullptr && part->targets) targets_.push_back(&*part->targets);
     }
   }
@@ -72,15 +72,16 @@ class Preprocessor {
     DataRecipe& recipe = data_.recipe;
     const Grouping grouping(properties_.has("window") ? recipe.row_shape : data_.sample_shape);
     if (properties_.boolean("standardize")) {
-      data_.of_features = center(features_, grouping, recipe.offsets);
+      data_.of_features = center(features_, data_.training.picks, grouping, recipe.offsets);
     } else {
       warn_of_rounding(*features_[0], "standardize", [&](std::size_t entry) { return feature_name(entry); });
     }
     const std::byte* unfilled = features_[0]->values.bytes.data();
     fill();
     if (data_.of_features && features_[0]->values.bytes.data() != unfilled)
-      data_.of_features = statistics_of(*features_[0], grouping, recipe.offsets);
+      data_.of_features = statistics_of(*features_[0], data_.training.picks, grouping, recipe.offsets);
     forget_doubles(features_);
+    for (Samples* rows : sharers_) *rows = *features_[0];
     data_.features_may_lack_values = missing_policy(builder_) == Missing::keep && may_lack_values(features_);
     if (is_query_ || is_mapped(features_) || properties_.has("random_rows")) return;
     data_.feature_range = std::async(std::launch::deferred, range_over, copies_of(features_));
@@ -93,7 +94,7 @@ class Preprocessor {
     if (standardizes && !data_.recipe.classes.empty())
       builder_.refuse_property("standardize_targets", "the targets are classes, which cannot be standardized");
     if (standardizes) {
-      data_.of_targets = center(targets_, Grouping(data_.recipe.target_shape), data_.recipe.target_offsets);
+      data_.of_targets = center(targets_, {}, Grouping(data_.recipe.target_shape), data_.recipe.target_offsets);
     } else {
       warn_of_rounding(*targets_[0], "standardize_targets", [&](std::size_t entry) {
         const bool is_named = std::ssize(names) == element_count(data_.recipe.target_shape);
@@ -109,14 +110,14 @@ class Preprocessor {
 
  private:
   // Subtracts the offsets that standardizing needs, and measures what is left.
-  Statistics center(const Parts& parts, Grouping grouping, std::vector<double>& offsets) const {
-    Statistics rounded = statistics_of(*parts[0], grouping, {});
-    if (!is_query_) offsets = offsets_for(*parts[0], grouping, rounded);
+  Statistics center(const Parts& parts, Picks picks, Grouping grouping, std::vector<double>& offsets) const {
+    Statistics rounded = statistics_of(*parts[0], picks, grouping, {});
+    if (!is_query_) offsets = offsets_for(*parts[0], picks, grouping, rounded);
     if (offsets.empty()) return rounded;
     if (offsets.size() != grouping.size)
       builder_.refuse_property("shape", "the weights were trained on samples of another 'shape'");
     for (Samples* rows : parts) subtract_offsets(*rows, grouping, offsets);
-    return statistics_of(*parts[0], grouping, offsets);
+    return statistics_of(*parts[0], picks, grouping, offsets);
   }
 
   void fill() {
@@ -124,7 +125,8 @@ class Preprocessor {
     const bool fills = missing_policy(builder_) == Missing::mean;
     const Grouping grouping(recipe.row_shape);
     // A table's means are few, and let a prediction fill values where training had no need to.
-    if (!is_query_ && (fills || !recipe.columns.empty())) recipe.set_fill_values(means_of(*features_[0], grouping));
+    if (!is_query_ && (fills || !recipe.columns.empty()))
+      recipe.set_fill_values(means_of(*features_[0], data_.training.picks, grouping));
     if (!fills) return;
     const std::vector<float> means = recipe.fill_values();
     for (Samples* rows : features_) {
@@ -172,6 +174,7 @@ class Preprocessor {
   Data& data_;
   bool is_query_;
   Parts features_;
+  Parts sharers_;  // that pick from the same rows as training, which are prepared once
   Parts targets_;
 };
 

@@ -35,7 +35,7 @@ Samples with_class_indices(Samples targets, const std::vector<std::string>& clas
 std::uint32_t checksum_of(const SampleSet& set, bool is_table) {
   Samples features = *set.features;
   if (const Grouping grouping(features.row_shape()); is_table && features.find_missing())
-    fill_missing(features, grouping, means_of(features, grouping));
+    fill_missing(features, grouping, means_of(features, {}, grouping));
   return features.checksum(set.targets && !set.targets->values.is_mapped ? set.targets->checksum() : 0);
 }
 

@@ -12,16 +12,25 @@ namespace {
 // Of an entry's spread, the share that rounding may take.
 constexpr double harmless_share = 1e-3;
 
+// Calls `visit` with the bounds of each stretch of values that count.
+template <class Visit>
+void for_each_stretch(const Samples& rows, Picks picks, Visit visit) {
+  if (picks.empty()) return visit(0, rows.size());
+  const std::size_t width = rows.size() / rows.rows();
+  for (const std::size_t row : picks) visit(row * width, (row + 1) * width);
+}
+
 // Calls `visit` with the index and the entry of each value that is not one-hot.
 template <class Visit>
-void for_each_number(const Samples& rows, Grouping grouping, Visit visit) {
-  const std::size_t values = rows.size();
+void for_each_number(const Samples& rows, Picks picks, Grouping grouping, Visit visit) {
   if (rows.widths.empty()) {
-    for (std::size_t index = 0, entry = 0; index < values; entry = entry + 1 == grouping.size ? 0 : entry + 1) {
-      for (const std::size_t end = std::min(values, index + grouping.run); index < end; ++index) visit(index, entry);
-    }
-    return;
+    return for_each_stretch(rows, picks, [&](std::size_t index, std::size_t last) {
+      for (std::size_t entry = 0; index < last; entry = entry + 1 == grouping.size ? 0 : entry + 1) {
+        for (const std::size_t end = std::min(last, index + grouping.run); index < end; ++index) visit(index, entry);
+      }
+    });
   }
+  const std::size_t values = rows.size();
   std::vector<std::pair<std::size_t, std::size_t>> numbers;  // a column and its entry
   for (std::size_t column = 0, place = 0; column < rows.widths.size(); place += rows.widths[column++]) {
     if (rows.widths[column] == 1) numbers.emplace_back(column, grouping.entry_of(place));
@@ -80,9 +89,9 @@ struct Extent {
   Moments moments;
 };
 
-std::vector<Extent> extents_of(const Samples& rows, Grouping grouping) {
+std::vector<Extent> extents_of(const Samples& rows, Picks picks, Grouping grouping) {
   std::vector<Extent> extents(grouping.size);
-  for_each_number(rows, grouping, [&](std::size_t index, std::size_t entry) {
+  for_each_number(rows, picks, grouping, [&](std::size_t index, std::size_t entry) {
     if (!std::isfinite(rows.values.at(index))) return;
     const double value = rows.precise(index);
     Extent& extent = extents[entry];
@@ -107,9 +116,9 @@ void rewrite(Samples& rows, Change change) {
 
 }  // namespace
 
-Statistics statistics_of(const Samples& rows, Grouping grouping, const std::vector<double>& offsets) {
+Statistics statistics_of(const Samples& rows, Picks picks, Grouping grouping, const std::vector<double>& offsets) {
   std::vector<Moments> moments(grouping.size);
-  for_each_number(rows, grouping, [&](std::size_t index, std::size_t entry) {
+  for_each_number(rows, picks, grouping, [&](std::size_t index, std::size_t entry) {
     if (const float value = rows.values.at(index); std::isfinite(value)) moments[entry].add(value);
   });
   add_one_hot_columns(rows, grouping, moments);
@@ -135,7 +144,7 @@ Statistics statistics_of(const Samples& rows, Grouping grouping, const std::vect
   return statistics;
 }
 
-std::vector<double> offsets_for(const Samples& rows, Grouping grouping, const Statistics& rounded) {
+std::vector<double> offsets_for(const Samples& rows, Picks picks, Grouping grouping, const Statistics& rounded) {
   if (rows.values.type != ElementType::f32 || rows.values.is_mapped) return {};
   // Where floats skip whole numbers, as among Unix times, less is tolerated.
   const auto is_harmful = [&](double error, std::size_t entry, double deviation) {
@@ -150,7 +159,7 @@ std::vector<double> offsets_for(const Samples& rows, Grouping grouping, const St
   if (!needs_a_look) return {};
 
   std::vector<double> offsets(grouping.size);
-  for (std::size_t entry = 0; const Extent& extent : extents_of(rows, grouping)) {
+  for (std::size_t entry = 0; const Extent& extent : extents_of(rows, picks, grouping)) {
     const double mean = extent.moments.mean();
     const double error = std::max(extent.worst_rounding, std::abs(mean - static_cast<float>(mean)));
     // Numbers that all round to one float have a deviation of 1 among the floats, as a constant has.
@@ -164,13 +173,13 @@ std::vector<double> offsets_for(const Samples& rows, Grouping grouping, const St
 void subtract_offsets(Samples& rows, Grouping grouping, const std::vector<double>& offsets) {
   if (offsets.empty()) return;
   rewrite(rows, [&](std::span<float> values) {
-    for_each_number(rows, grouping, [&](std::size_t index, std::size_t entry) {
+    for_each_number(rows, {}, grouping, [&](std::size_t index, std::size_t entry) {
       values[index] = static_cast<float>(rows.precise(index) - offsets[entry]);
     });
   });
 }
 
-std::vector<float> means_of(const Samples& rows, Grouping grouping) {
+std::vector<float> means_of(const Samples& rows, Picks picks, Grouping grouping) {
   std::vector<double> sums(grouping.size);
   std::vector<double> counts(grouping.size);
   const auto add = [&](float value, std::size_t entry) {
@@ -181,11 +190,14 @@ std::vector<float> means_of(const Samples& rows, Grouping grouping) {
   // Every table passes here, so the usual one gets a loop that the compiler can vectorize.
   if (rows.widths.empty() && grouping.run == 1 && rows.values.type == ElementType::f32) {
     const auto* values = reinterpret_cast<const float*>(rows.values.bytes.data());
-    for (const float* end = values + rows.size(); values < end; values += grouping.size) {
-      for (std::size_t entry = 0; entry < grouping.size; ++entry) add(values[entry], entry);
-    }
+    for_each_stretch(rows, picks, [&](std::size_t first, std::size_t last) {
+      for (; first < last; first += grouping.size) {
+        for (std::size_t entry = 0; entry < grouping.size; ++entry) add(values[first + entry], entry);
+      }
+    });
   } else {
-    for_each_number(rows, grouping, [&](std::size_t index, std::size_t entry) { add(rows.values.at(index), entry); });
+    for_each_number(rows, picks, grouping,
+                    [&](std::size_t index, std::size_t entry) { add(rows.values.at(index), entry); });
   }
   std::vector<float> means(grouping.size);
   for (std::size_t entry = 0; entry < means.size(); ++entry)
@@ -196,7 +208,7 @@ std::vector<float> means_of(const Samples& rows, Grouping grouping) {
 void fill_missing(Samples& rows, Grouping grouping, const std::vector<float>& means) {
   if (!rows.find_missing()) return;
   rewrite(rows, [&](std::span<float> values) {
-    for_each_number(rows, grouping, [&](std::size_t index, std::size_t entry) {
+    for_each_number(rows, {}, grouping, [&](std::size_t index, std::size_t entry) {
       if (std::isnan(values[index])) values[index] = means[entry];
     });
     std::ranges::replace_if(
@@ -207,7 +219,7 @@ void fill_missing(Samples& rows, Grouping grouping, const std::vector<float>& me
 std::vector<Rounding> find_rounded(const Samples& rows, Grouping grouping) {
   std::vector<Rounding> found;
   if (!rows.doubles) return found;
-  for (std::size_t entry = 0; const Extent& extent : extents_of(rows, grouping)) {
+  for (std::size_t entry = 0; const Extent& extent : extents_of(rows, {}, grouping)) {
     const double span = extent.most - extent.least;
     if (span > 0 && extent.worst_rounding > harmless_share * span)
       found.push_back({entry, extent.least, span, extent.worst_rounding});

@@ -1,6 +1,7 @@
 // What is measured on the training rows, and the changes that follow from it. Missing values never count.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "formats/samples/samples.hpp"
@@ -18,6 +19,9 @@ struct Grouping {
   std::size_t run;
 };
 
+// The rows that count, in rising order. Empty for all. Rows with one-hot columns take none.
+using Picks = std::span<const int>;
+
 struct Statistics {
   Array mean;
   Array deviation;
@@ -28,15 +32,15 @@ struct Statistics {
 };
 
 // Of rows from which the offsets, if there are any, have been subtracted.
-Statistics statistics_of(const Samples& rows, Grouping grouping, const std::vector<double>& offsets);
+Statistics statistics_of(const Samples& rows, Picks picks, Grouping grouping, const std::vector<double>& offsets);
 
 // What to subtract from each entry so that floats keep its values apart, and 0 for those that need nothing. Empty if
 // none does. `rounded` are the statistics of the rows as floats.
-std::vector<double> offsets_for(const Samples& rows, Grouping grouping, const Statistics& rounded);
+std::vector<double> offsets_for(const Samples& rows, Picks picks, Grouping grouping, const Statistics& rounded);
 void subtract_offsets(Samples& rows, Grouping grouping, const std::vector<double>& offsets);
 
 // They are 0 for one-hot columns, in which a missing value becomes no category.
-std::vector<float> means_of(const Samples& rows, Grouping grouping);
+std::vector<float> means_of(const Samples& rows, Picks picks, Grouping grouping);
 void fill_missing(Samples& rows, Grouping grouping, const std::vector<float>& means);
 
 struct Rounding {
