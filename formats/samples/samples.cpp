@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <limits>
 #include <numeric>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/limits.hpp"
+#include "formats/samples/find_float.hpp"
 
 namespace ganglion {
 namespace {
@@ -55,6 +57,16 @@ Samples with_each_array(Samples samples, Change change) {
   return samples;
 }
 
+// It is the slowest of the passes over a large array.
+std::uint32_t checksum_in_halves(std::string_view bytes, std::uint32_t so_far) {
+  constexpr std::size_t worth_a_thread = 16 << 20;
+  if (bytes.size() < worth_a_thread) return checksum(bytes, so_far);
+  const std::string_view second = bytes.substr(bytes.size() / 2);
+  std::future<std::uint32_t> of_second = std::async([second] { return checksum(second); });
+  const std::uint32_t of_first = checksum(bytes.substr(0, bytes.size() / 2), so_far);
+  return static_cast<std::uint32_t>(crc32_combine(of_first, of_second.get(), static_cast<z_off_t>(second.size())));
+}
+
 // A checksum of floats in which a long run of zeros costs only the logarithm of its length.
 class SparseChecksum {
  public:
@@ -85,10 +97,7 @@ Shape Samples::row_shape() const {
 }
 
 std::optional<std::size_t> Samples::find_missing() const {
-  if (values.type != ElementType::f32) return std::nullopt;
-  const std::span floats(reinterpret_cast<const float*>(values.bytes.data()), size());
-  const auto found = std::ranges::find_if(floats, [](float value) { return std::isnan(value); });
-  return found == floats.end() ? std::nullopt : std::optional<std::size_t>(found - floats.begin());
+  return find_float(values, [](float value) { return std::isnan(value); });
 }
 
 Samples Samples::slice(std::int64_t first, std::int64_t count) const {
@@ -100,7 +109,7 @@ Samples Samples::select(const std::vector<bool>& marks, bool wanted) const {
 }
 
 std::uint32_t Samples::checksum(std::uint32_t so_far) const {
-  if (widths.empty()) return ganglion::checksum(as_text(values.bytes), so_far);
+  if (widths.empty()) return checksum_in_halves(as_text(values.bytes), so_far);
   SparseChecksum sum(so_far);
   for (std::size_t index = 0; index < size(); sum.flush()) {
     for (const int width : widths) {

@@ -265,7 +265,7 @@ class Simulation:
         """The loss's prediction, or else `block`, for each row. It changes nothing in the simulation.
 
         For a model with several inputs, `rows` maps each Dataset's address to its rows. With `carry` it returns a
-        DataFrame that starts with those columns of the rows. With a `prompt` it returns that and `length` characters more.
+        DataFrame that starts with those columns of the rows. With a `prompt` it returns that and what follows.
         """
         if prompt is not None:
             if rows is not None or carry is not None:
@@ -301,9 +301,9 @@ class Simulation:
 
     @guarded
     def __setitem__(self, address: str, values: Any) -> None:
-        if is_on_gpu(values) and getattr(values, "ndim", 1) > 0:
-            if self._core.write_from_gpu(address, values.detach() if hasattr(values, "detach") else values):
-                return
+        values = values.detach() if hasattr(values, "detach") else values
+        if is_on_gpu(values) and getattr(values, "ndim", 1) > 0 and self._core.write_from_gpu(address, values):
+            return
         shape = self._shapes.get(address) or self[address].shape
         self._core.write(address, floats_of(values, shape, address))
 

@@ -7,6 +7,7 @@ import pickle
 import subprocess
 import sys
 import warnings
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,12 @@ class Arrays(ModelTest):
         del project
         gc.collect()
         assert_array_equal(simulation.step(track="data.features")["data.features"][0], first)
+
+    def test_the_checksum_of_a_large_array_is_its_crc(self):
+        project = ganglion.Project()
+        project.add("data", "Dataset", values=(values := self.noise(4301, 1001)))
+        on_cpu(project).save(saved := self.folder / "run.safetensors")
+        self.assertRegex(saved.read_bytes(), rb'"checksum\\*":%d\b' % zlib.crc32(values.tobytes()))
 
     def test_the_benchmark_finds_one_copy(self):
         words = [sys.executable, ROOT / "benchmarks/arrays.py", "float32", "--once", "--split", "--megabytes=200"]

@@ -6,6 +6,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "engine/project/precise_values.hpp"
+#include "formats/samples/find_float.hpp"
 #include "formats/samples/frame.hpp"
 #include "formats/samples/row_hashes.hpp"
 #include "nodes/data/arrays.hpp"
@@ -174,15 +175,12 @@ class SourceReader {
   }
 
   void warn_of_infinity(const std::string& property, const SharedArray& features) {
-    if (features.type != ElementType::f32 || features.is_mapped) return;
-    const std::span floats(reinterpret_cast<const float*>(features.bytes.data()),
-                           features.bytes.size() / sizeof(float));
-    for (std::size_t i = 0; i < floats.size(); ++i) {
-      if (!std::isinf(floats[i])) continue;
-      const std::size_t width = features.row_bytes() / sizeof(float);
-      return tell(property, {fmt::format("row {} of '{}' holds {} in column {}, which will spread to the weights",
-                                         i / width + 1, as_given(property), features.at(i), i % width + 1)});
-    }
+    if (features.is_mapped) return;
+    const std::optional<std::size_t> index = find_float(features, [](float value) { return std::isinf(value); });
+    if (!index) return;
+    const std::size_t width = features.row_bytes() / sizeof(float);
+    tell(property, {fmt::format("row {} of '{}' holds {} in column {}, which will spread to the weights",
+                                *index / width + 1, as_given(property), features.at(*index), *index % width + 1)});
   }
 
   SampleSets read_training() {
