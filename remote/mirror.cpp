@@ -95,32 +95,16 @@ void Mirror::link_the_rest() {
   }
 }
 
-// What nodes write must outlast the mirror.
-std::optional<Project> Mirror::with_real_sinks(const editing::Revision& revision) const {
-  std::optional<Project> project;
-  for (std::size_t id = 0; id < revision.model->nodes.size(); ++id) {
-    const std::string written = revision.model->nodes[id].io.written_file.string();
-    const fs::path real = without_mirror(written);
-    if (real == written) continue;
-    const Node& node = revision.graph().nodes[id];
-    for (const Property& property : node.type->properties) {
-      if (property.type != PropertyType::path || !node.properties.has(property.name)) continue;
-      if (!project) project = revision.project;
-      fs::create_directories(folder_);
-      project->node_at(node.address).set(property.name, yaml::Value::scalar(real.lexically_normal().string()));
-    }
-  }
-  return project;
-}
-
 std::shared_ptr<const editing::Revision> Mirror::unpack(const Parcel& parcel, const Registry& registry) {
   const fs::path folder = folder_on_this_machine(parcel.folder);
   if (parcel.files || folder_.empty()) lay_out(parcel.files.value_or(SentFiles{}), folder);
   if (parcel.files || parcel.rebuilds_model) link_the_rest();
   const Project project = Project::from_text(parcel.text, mirrored(folder_) / fs::path(parcel.name).filename());
-  last_ = editing::make_revision(project, registry, parcel.rebuilds_model ? nullptr : last_.get());
-  std::optional<Project> with_sinks = with_real_sinks(*last_);
-  return with_sinks ? editing::make_revision(std::move(*with_sinks), registry) : last_;
+  // A Logger writes in the working folder, and its file must outlast the mirror.
+  std::error_code is_missing;
+  fs::current_path(folder_, is_missing);
+  if (is_missing) fs::current_path(folder_on_this_machine(""), is_missing);
+  return last_ = editing::make_revision(project, registry, parcel.rebuilds_model ? nullptr : last_.get());
 }
 
 }  // namespace ganglion::remote

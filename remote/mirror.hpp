@@ -15,7 +15,7 @@ class Mirror {
   Mirror(const Mirror&) = delete;
   Mirror& operator=(const Mirror&) = delete;
 
-  // Throws an InputError.
+  // It also enters the real folder. Throws an InputError.
   std::shared_ptr<const editing::Revision> unpack(const Parcel& parcel, const Registry& registry);
 
   // With this machine's own paths for those in the mirror.
@@ -28,7 +28,6 @@ class Mirror {
   std::filesystem::path mirrored(const std::filesystem::path& real) const;
   void lay_out(const SentFiles& sent, const std::filesystem::path& folder);
   void link_the_rest();
-  std::optional<Project> with_real_sinks(const editing::Revision& revision) const;
 
   Descriptor lock_;
   std::filesystem::path root_;
