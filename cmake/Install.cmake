@@ -60,7 +60,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "dataset-fashion-mnist, fonts-inter")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "dataset-fashion-mnist, fonts-inter, libsndfile1")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libhdf5-dev)  # for NIR; the library alone has another name in each release
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, openmpi-bin")
 if(TARGET ganglion-editor)

@@ -64,8 +64,9 @@ Answer answer_at(const Model& model, BlockId block) {
   if (!predicts || predicts->prediction.id() != block) return answer;
   answer.predicts = predicts;
   if (predicts->picks_a_class || predicts->target.size() != predicts->prediction.size()) return answer;
-  trace_targets(model, predicts->target.id(), answer);
-  if (answer.dataset.empty()) refuse_changed_standardized_targets(model, node_of(model, block), predicts->target.id());
+  const BlockId target = *wired_block(model, node_of(model, block), 1);
+  trace_targets(model, target, answer);
+  if (answer.dataset.empty()) refuse_changed_standardized_targets(model, node_of(model, block), target);
   answer.is_standardized = standardizes_targets(model, answer.dataset);
   return answer;
 }

@@ -67,7 +67,7 @@ std::vector<RowNames> carried_columns(const Model& model, const Prediction& pred
       continue;  // the Dataset could read it, so it holds arrays or images
     }
   }
-  if (tables.empty()) refuse("only a CSV or TSV table has columns to carry");
+  if (tables.empty()) refuse("only a CSV, TSV or JSON Lines table has columns to carry");
   std::vector<RowNames> columns;
   for (const std::string& name : names) {
     const auto table =

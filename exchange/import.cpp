@@ -37,7 +37,9 @@ void wire(Value& node, const std::vector<std::string>& inputs) {
 class ProjectFiles {
  public:
   ProjectFiles(const ImportRequest& request, Blueprint blueprint)
-      : request_(request), blueprint_(std::move(blueprint)), weights_(blueprint_.weights()) {}
+      : request_(request), blueprint_(std::move(blueprint)), weights_(blueprint_.weights()) {
+    if (request_.loss) loss_length_ = length_for_loss();
+  }
 
   Imported write() const {
     check();
@@ -123,10 +125,29 @@ class ProjectFiles {
       for (const yaml::Entry& setting : part.settings.entries) node.set(setting.key, setting.value);
       if (part.input_names.empty()) wire(node, part.inputs);
     }
-    if (request_.loss)
-      wire(nodes.set("loss", description("Loss", {{"kind", *request_.loss}})),
-           {blueprint_.loss_input.name, "data.targets"});
+    if (!request_.loss) return net;
+    Value& loss = nodes.set("loss", description("Loss", {{"kind", *request_.loss}}));
+    if (loss_length_.empty()) {
+      wire(loss, {blueprint_.loss_input.name, "data.targets"});
+      return net;
+    }
+    Value& ports = loss.map_at("inputs", true);
+    ports.set("input", Value::scalar(blueprint_.loss_input.name));
+    ports.set("target", Value::scalar("data.targets"));
+    ports.set("length", Value::scalar(loss_length_));
     return net;
+  }
+
+  // The last attention's, if the loss is refused without one, as it is where it would count the padding.
+  std::string length_for_loss() const {
+    std::string length;
+    for (const Blueprint::Part& part : blueprint_.needed_parts()) {
+      if (part.type == "Attention" && part.input_names == std::vector<std::string>{"input", "length"})
+        length = part.inputs.back();
+    }
+    Diagnostics diagnostics("");
+    if (!length.empty()) build(diagnostics);
+    return diagnostics.has_errors() ? length : "";
   }
 
   Value tree(bool with_files) const {
@@ -149,10 +170,14 @@ class ProjectFiles {
     return project;
   }
 
+  Model build(Diagnostics& diagnostics) const {
+    return build_model(Project::from_text(yaml::to_block_text(tree(false)), request_.project), standard_nodes(),
+                       diagnostics);
+  }
+
   void check() const {
     Diagnostics diagnostics("");
-    const Model model = build_model(Project::from_text(yaml::to_block_text(tree(false)), request_.project),
-                                    standard_nodes(), diagnostics);
+    const Model model = build(diagnostics);
     for (const Diagnostic& problem : diagnostics.all()) {
       if (problem.severity == Severity::error)
         refuse("{}: it cannot become a project: {}: {}", request_.model.string(), problem.node, problem.cause);
@@ -176,6 +201,7 @@ class ProjectFiles {
   const ImportRequest& request_;
   Blueprint blueprint_;
   std::map<std::string, Array> weights_;
+  std::string loss_length_;  // a wire, or empty
 };
 
 enum class ModelFormat { onnx, darknet, nir };

@@ -61,7 +61,7 @@ void require_inputs(const PredictionModel& built) {
     if (!node.type->traits.takes_queries)
       refuse("'{}' depends on the {} '{}', which takes no new rows; put a Dataset or a Constant in its place", answer,
              node.type->name, node.address);
-    if (model.blocks[id].address != node.address + ".features")
+    if (model.blocks[id].address != node.address + ".features" && model.blocks[id].address != node.address + ".lengths")
       refuse("'{}' depends on '{}', and new rows give only features", answer, model.blocks[id].address);
     if (std::ranges::count(model.queries, node.address, &Query::node) == 0) lacking.push_back(node.address);
   }

@@ -17,6 +17,6 @@ else()
 endif()
 
 add_folder_library(formats USES ganglion_base WITHOUT ${without}
-                   HOT arrays/array.cpp arrays/npy.cpp images samples/row_hashes.cpp samples/samples.cpp spikes
-                       table)
+                   HOT arrays/array.cpp arrays/npy.cpp images samples/row_hashes.cpp samples/samples.cpp sounds
+                       spikes table)
 target_link_libraries(ganglion_formats PRIVATE ${libraries})

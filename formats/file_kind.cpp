@@ -25,6 +25,9 @@ constexpr std::string_view unpack = "unpack it, and name what was in it";
 constexpr std::string_view as_csv = "save its table as CSV";
 constexpr std::string_view as_npy = "save its values as NPY or NPZ";
 constexpr std::string_view as_png = "save it as PNG";
+constexpr std::string_view as_wav = "save it as WAV";
+constexpr std::string_view by_pandas =
+    "read it with pandas and give the DataFrame to a Dataset in Python, or save its table as CSV";
 constexpr std::string_view as_cifar = "save its arrays as NPY or NPZ, or for CIFAR take the binary version";
 
 constexpr auto kinds = std::to_array<Signature>({
@@ -36,8 +39,8 @@ constexpr auto kinds = std::to_array<Signature>({
     {0, "Rar!", "a RAR archive", unpack},
     {0, "\xD0\xCF\x11\xE0", "an Excel workbook or a Word document", as_csv},
     {0, "%PDF", "a PDF document", as_csv},
-    {0, "PAR1", "a Parquet file", as_csv},
-    {0, "ARROW1", "an Arrow or Feather file", as_csv},
+    {0, "PAR1", "a Parquet file", by_pandas},
+    {0, "ARROW1", "an Arrow or Feather file", by_pandas},
     {0, "SQLite format", "an SQLite database", as_csv},
     {0, "\x89HDF", "an HDF5 file", as_npy},
     {0, "MATLAB 5", "a MATLAB file", as_npy},
@@ -45,10 +48,9 @@ constexpr auto kinds = std::to_array<Signature>({
     {0, "\x80\x03", "a Python pickle", as_cifar},
     {0, "\x80\x04", "a Python pickle", as_cifar},
     {0, "\x80\x05", "a Python pickle", as_cifar},
-    {8, "WAVE", "a WAV sound", as_npy},
-    {0, "fLaC", "a FLAC sound", as_npy},
-    {0, "OggS", "an Ogg sound", as_npy},
-    {0, "ID3", "an MP3 sound", as_npy},
+    {0, "fLaC", "a FLAC sound", as_wav},
+    {0, "OggS", "an Ogg sound", as_wav},
+    {0, "ID3", "an MP3 sound", as_wav},
     {4, "ftyp", "an MP4 video or a HEIF image", as_npy},
     {0, "GIF8", "a GIF image", as_png},
     {8, "WEBP", "a WebP image", as_png},
@@ -56,6 +58,7 @@ constexpr auto kinds = std::to_array<Signature>({
     {0, "MM\0*"sv, "a TIFF image", as_png},
     // A Dataset reads these.
     {0, "PK\3\4", "a ZIP archive, such as an NPZ or XLSX file", ""},
+    {8, "WAVE", "a WAV sound", ""},
     {0, "\x93NUMPY", "an NPY array", ""},
     {0, "\x89PNG", "a PNG image", ""},
     {0, "\xFF\xD8\xFF", "a JPEG image", ""},
@@ -111,7 +114,8 @@ void refuse_foreign_data(std::string_view start) {
 
 void refuse_markup(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  if (is_json(text)) refuse("it is JSON or JSON Lines, not a table; save its records as CSV");
+  if (is_json(text))
+    refuse("it is JSON, but not JSON Lines with one object on each line; save its records as that or as CSV");
   const std::string start = folded(text.substr(0, 9));
   if (start.starts_with("<?xml") || start.starts_with("<html") || start == "<!doctype")
     refuse("it is XML or HTML, not a table; save its records as CSV");

@@ -166,9 +166,13 @@ const Block* deviation_of_targets(const Model& model, NodeId node, const std::st
 }
 
 // Targets that are computed from standardized ones have no units that could be told.
-std::shared_ptr<TaskMetrics> regression_metrics_of(const Model& model, const PredictionAndTarget& predicts) {
+std::shared_ptr<TaskMetrics> regression_metrics_of(const Model& model, NodeId loss,
+                                                   const PredictionAndTarget& predicts) {
   const int outputs = predicts.prediction.columns();
-  const std::string& address = model.blocks[predicts.target.id()].address;
+  // The loss may judge by a copy of what is wired, in which the padding is unknown.
+  const Wire& target = *model.graph.nodes[loss].inputs[1];
+  const std::string& address =
+      model.blocks[model.block_at(model.graph.nodes[target.source].address + "." + target.block)].address;
   const NodeId owner = model.owner_of(address);
   if (const Block* deviation = deviation_of_targets(model, owner, address.substr(address.find('.') + 1))) {
     const bool lines_up = deviation->size() == 1 || predicts.target.columns() == outputs;
@@ -194,7 +198,7 @@ std::shared_ptr<TaskMetrics> task_metrics_of(const Model& model, NodeId loss, No
   const std::string kind = kind_of_loss(model.graph.nodes[loss]);
   if (!predicts || kind == "gradient" || gives_text(model, source)) return nullptr;
   if (!predicts->picks_a_class)
-    return kind == "squared" || kind == "huber" ? regression_metrics_of(model, *predicts) : nullptr;
+    return kind == "squared" || kind == "huber" ? regression_metrics_of(model, loss, *predicts) : nullptr;
   constexpr double most_scores = 50e6;  // the AUC keeps all of them
   const DataSource& data = *model.nodes[source].source;
   const double scores = static_cast<double>(data.test_rows) / data.batch * predicts->prediction.size();

@@ -63,6 +63,7 @@ void tell_of_categories(It it, const DataRecipe& recipe) {
 
 DataInput add_data_input(It it, const DataRecipe& recipe) {
   const auto has = [&](const char* block) { return it.simulation.model().find_block(it.address_of(block)) != nullptr; };
+  if (it.block.address == it.address_of("lengths")) return {it.block.shape, it.block.address};
   const bool gives_features = it.block.address == it.address_of("features");
   if (has(gives_features ? "mean_remainder" : "target_mean_remainder")) refuse(beyond_fp32);
   if (!gives_features) {
@@ -71,6 +72,8 @@ DataInput add_data_input(It it, const DataRecipe& recipe) {
                                 : it.block.address};
   }
   tell_of_categories(it, recipe);
+  if (recipe.sample_rate > 0 && it.properties().has("fft_size"))
+    it.warnings.insert(fmt::format("the model takes spectrograms as '{}' computes them, not sounds", it.node.address));
   DataInput input = with_channels_first(it, recipe);
   input.prepared = filled(it, input.prepared, recipe);
   if (has("mean")) {

@@ -1,5 +1,7 @@
 // A layer becomes ONNX's LSTM, GRU or RNN where those can say it, and otherwise a Scan, or for vectors its one
 // time step.
+#include <numeric>
+
 #include "exchange/to_onnx/writer.hpp"
 
 namespace ganglion::exchange {
@@ -183,6 +185,22 @@ std::string darknet_rnn(It it) {
   return layer(states, "output_");
 }
 
+// The padding comes last, so it changes no output that counts.
+template <std::string (*Layer)(It)>
+std::string up_to_length(It it) {
+  constexpr std::size_t port = 2;
+  if (it.inputs[port].empty()) return Layer(it);
+  if (lasts_between_steps(it.simulation.model(), it.node))
+    refuse("a 'stateful' layer with a 'length' cannot be exported; set 'stateful' to false, or leave 'length' unwired");
+  std::vector<float> times(it.block.shape[1]);
+  std::iota(times.begin(), times.end(), 0.0F);
+  const std::string outputs = Layer(it);
+  return add_formula(it.writer, "where(time < length, x, 0)",
+                     {{"time", it.writer.store(it.node.address + ".times", {std::ssize(times), 1}, times)},
+                      {"length", it.along_rows(port, 3)},
+                      {"x", outputs}});
+}
+
 }  // namespace
 
 bool lasts_between_steps(const Model& model, const Node& layer) {
@@ -190,7 +208,11 @@ bool lasts_between_steps(const Model& model, const Node& layer) {
 }
 
 Exporters recurrent_exporters() {
-  return {{"LSTM", lstm}, {"GRU", gru}, {"ClassicGRU", classic_gru}, {"RNN", rnn}, {"DarknetRNN", darknet_rnn}};
+  return {{"LSTM", up_to_length<lstm>},
+          {"GRU", up_to_length<gru>},
+          {"ClassicGRU", up_to_length<classic_gru>},
+          {"RNN", up_to_length<rnn>},
+          {"DarknetRNN", darknet_rnn}};
 }
 
 }  // namespace ganglion::exchange

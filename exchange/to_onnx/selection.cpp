@@ -104,7 +104,8 @@ std::vector<std::optional<BlockId>> inputs_of(const Model& model, const Node& no
     const PortKind kind = node.type->port_kind(port);
     const bool resets_nothing =
         kind == PortKind::signal && node.properties.has("stateful") && !lasts_between_steps(model, node);
-    if (kind != PortKind::shape && kind != PortKind::target && !resets_nothing && !acts_without(model, node, port))
+    const bool only_scores = kind == PortKind::target || (node.type->name == "Loss" && port > 0);
+    if (kind != PortKind::shape && !only_scores && !resets_nothing && !acts_without(model, node, port))
       inputs[port] = wired_block(model, node, port);
   }
   return inputs;

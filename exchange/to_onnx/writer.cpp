@@ -100,9 +100,12 @@ std::string Exported::along_rows(std::size_t port, std::size_t rank) const {
 }
 
 Names Exported::states(const Names& names, const Shape& shape) const {
-  const bool has_reset = node.type->ports.back().kind == PortKind::signal && !inputs.back().empty();
+  const std::vector<Port>& ports = node.type->ports;
+  const std::size_t from_end = ports.back().name == "length" ? 2 : 1;
+  const std::size_t port = inputs.size() - from_end;
+  const bool has_reset = ports[ports.size() - from_end].kind == PortKind::signal && !inputs[port].empty();
   const std::string is_reset =
-      has_reset ? writer.add("Greater", {along_rows(inputs.size() - 1, shape.size()), writer.number(0.5)}) : "";
+      has_reset ? writer.add("Greater", {along_rows(port, shape.size()), writer.number(0.5)}) : "";
   Names tensors;
   for (const std::string& name : names) {
     const std::string given = writer.states.emplace_back(GraphWriter::State{node.address + "." + name, shape, {}}).name;

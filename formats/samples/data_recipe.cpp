@@ -63,6 +63,7 @@ std::string to_json_text(const DataRecipe& recipe) {
   if (!recipe.means.empty()) fields["means"] = recipe.means;
   if (!recipe.offsets.empty()) fields["offsets"] = recipe.offsets;
   if (!recipe.target_offsets.empty()) fields["target_offsets"] = recipe.target_offsets;
+  if (recipe.sample_rate > 0) fields["sample_rate"] = recipe.sample_rate;
   return fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
@@ -84,6 +85,7 @@ DataRecipe parse_recipe(const std::string& json_text) {
     recipe.means = fields.value("means", recipe.means);
     recipe.offsets = fields.value("offsets", recipe.offsets);
     recipe.target_offsets = fields.value("target_offsets", recipe.target_offsets);
+    recipe.sample_rate = fields.value("sample_rate", 0);
     const auto is_inside = [&](const FeatureColumn& column) { return column.place < recipe.table_width; };
     if (std::ranges::all_of(recipe.columns, is_inside) && !recipe.row_shape.empty() &&
         element_count(recipe.row_shape) > 0 && element_count(recipe.target_shape) > 0)
@@ -97,6 +99,8 @@ DataRecipe parse_recipe(const std::string& json_text) {
 std::string difference_between(const DataRecipe& before, const DataRecipe& now) {
   std::string of_classes = difference_between("classes", before.classes, now.classes);
   if (!of_classes.empty()) return of_classes;
+  if (before.sample_rate > 0 && now.sample_rate > 0 && before.sample_rate != now.sample_rate)
+    return fmt::format("sounds of {} Hz, and now they have {} Hz", before.sample_rate, now.sample_rate);
   const bool by_name = has_names(before) && has_names(now);
   return difference_between("columns", feature_names(before, by_name), feature_names(now, by_name));
 }

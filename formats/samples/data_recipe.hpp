@@ -32,6 +32,7 @@ struct DataRecipe {
   // Subtracted from the numbers before they become floats, for each entry of the standardizing mean. Usually empty.
   std::vector<double> offsets;
   std::vector<double> target_offsets;
+  int sample_rate = 0;  // of sounds, in Hz; 0 for other data
 
   // What fills a missing value, for each feature or channel. Empty if that is not known.
   std::vector<float> fill_values() const;

@@ -51,8 +51,9 @@ struct Samples {
 struct SampleSet {
   std::optional<Samples> features;
   std::optional<Samples> targets;
-  std::vector<std::string> file_names;     // of images
+  std::vector<std::string> file_names;     // of images and sounds
   std::vector<std::int64_t> dropped_rows;  // of the file, for a missing value
+  std::optional<Samples> lengths;          // of sounds, in time steps
 };
 
 struct SampleSets {

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "formats/file_kind.hpp"
+#include "formats/table/json_lines.hpp"
 #include "formats/table/row_names.hpp"
 #include "formats/table/separator.hpp"
 
@@ -278,6 +279,7 @@ class HeaderFinder {
 }  // namespace
 
 bool TableLayout::skips(const Record& record) const {
+  if (json) return false;
   if (record.line < first_line) return true;
   if (!fits(record)) return record.cells[0].starts_with('#');
   return (record.cells[0].starts_with("# ") && (width == 1 || !holds_a_row(record))) ||
@@ -299,6 +301,12 @@ bool numbers_the_columns(const Record& record) {
 }
 
 TableLayout find_layout(std::string_view text, const TableOptions& options) {
+  if (is_json_lines(text)) {
+    const auto json = std::make_shared<const JsonColumns>(text);
+    if (json->may_be_one_document() && (options.use == TableUse::training || options.use == TableUse::targets))
+      refuse("it is JSON on a single line; save each record on a line of its own, as pandas does with lines=True");
+    return {',', json->names().size(), json->names(), 1, {}, json};
+  }
   refuse_markup(text);
   const Split split = sniff_separator(text, options);
   return HeaderFinder(split, options).find();

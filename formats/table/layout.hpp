@@ -1,6 +1,8 @@
 // Finds a table's separator, header and first row from the start of its text.
 #pragma once
 
+#include <memory>
+
 #include "formats/table/records.hpp"
 #include "formats/table/table.hpp"
 
@@ -12,6 +14,11 @@ struct TableLayout {
   std::vector<std::string> names;  // empty without a header
   std::int64_t first_line;         // of the rows
   std::vector<std::string> warnings;
+  std::shared_ptr<const JsonColumns> json;  // null unless the text is JSON Lines
+
+  RecordReader reader(std::string_view text, std::int64_t line = 1) const {
+    return {text, separator, line, json.get()};
+  }
 
   // A title, a comment or a header, which may come again.
   bool skips(const Record& record) const;

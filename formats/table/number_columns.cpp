@@ -11,6 +11,7 @@
 #include "formats/arrays/array_file.hpp"
 #include "formats/arrays/npy.hpp"
 #include "formats/arrays/zip.hpp"
+#include "formats/table/json_lines.hpp"
 #include "formats/table/profile.hpp"
 
 namespace ganglion {
@@ -124,7 +125,8 @@ NumberColumns read_number_columns(const std::filesystem::path& path, const Colum
   if (is_zip_file(bytes)) return from_archive(path, required, optional);
   if (is_array_file(bytes))
     refuse("one array has no names for its columns; save {} with numpy.savez", list_text(required));
-  if (const std::string_view text = trimmed(bytes); !text.empty() && text.find_first_of("\r\n") == std::string::npos)
+  if (const std::string_view text = trimmed(bytes);
+      !text.empty() && text.find_first_of("\r\n") == std::string::npos && !is_json_lines(text))
     return from_header_alone(text, required, optional);
   options.keeps_rows = true;
   const Table table(std::move(bytes), options);

@@ -36,7 +36,7 @@ bool belongs_among(std::string_view mark, const std::vector<std::string>& words)
 
 TableProfile::TableProfile(const Table& table, const TableOptions& options)
     : table_(table), options_(options), errors_(table), columns_(table.columns()) {
-  const std::optional<Decimal> decimal = options.decimal;
+  const std::optional<Decimal> decimal = table.is_json() ? Decimal::point : options.decimal;
   for (std::size_t column = 0; column < table.names().size(); ++column)
     by_key_.emplace(name_key(table.names()[column]), column);
   for (std::size_t row = 0; row < table.rows(); ++row) {

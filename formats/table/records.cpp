@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "formats/table/json_lines.hpp"
 
 namespace ganglion {
 
@@ -57,6 +58,7 @@ void RecordReader::read_cells(Record& record) {
 }
 
 bool RecordReader::next(Record& record) {
+  if (json_ != nullptr) return json_->next(rest_, line_, record);
   for (skipped_cells_ = 0; !rest_.empty(); skipped_cells_ = std::max(skipped_cells_, record.cells.size())) {
     read_cells(record);
     if (record.extent() > 0) return true;

@@ -22,11 +22,13 @@ struct Record {
   }
 };
 
+class JsonColumns;
+
 class RecordReader {
  public:
-  // A space as the separator stands for any run of spaces and tabs.
-  RecordReader(std::string_view text, char separator, std::int64_t first_line = 1)
-      : rest_(text), separator_(separator), line_(first_line) {}
+  // A space as the separator stands for any run of spaces and tabs. With `json` the text is JSON Lines.
+  RecordReader(std::string_view text, char separator, std::int64_t first_line = 1, const JsonColumns* json = nullptr)
+      : rest_(text), separator_(separator), line_(first_line), json_(json) {}
 
   // Skips records with nothing in them. False at the end. Throws an InputError if a quote is never closed.
   bool next(Record& record);
@@ -43,6 +45,7 @@ class RecordReader {
   std::string_view rest_;
   char separator_;
   std::int64_t line_;
+  const JsonColumns* json_;
   std::size_t skipped_cells_ = 0;
 };
 

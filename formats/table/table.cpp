@@ -49,7 +49,7 @@ Table::Table(std::string bytes, const TableOptions& options) {
   const TableLayout layout = find_layout(text_, options);
   adopt(layout);
 
-  RecordReader reader(text_, separator_);
+  RecordReader reader = layout.reader(text_);
   bool has_warned_of_empty_row = false;
   bool has_warned_of_quote = false;
   const auto swallows_rows = [&](const std::string& cell) {
@@ -77,7 +77,7 @@ Table::Table(std::string bytes, const TableOptions& options) {
 
 Table::Table(std::string_view text, const TableLayout& layout) : text_(text) {
   adopt(layout);
-  RecordReader reader(text_, separator_);
+  RecordReader reader = layout.reader(text_);
   for (Record record; reader.next(record);) {
     if (!layout.skips(record) && layout.fits(record)) add_row(record.cells, record.line);
   }
@@ -87,6 +87,7 @@ void Table::adopt(const TableLayout& layout) {
   width_ = layout.width;
   separator_ = layout.separator;
   names_ = layout.names;
+  is_json_ = layout.json != nullptr;
   warnings_.insert(warnings_.end(), layout.warnings.begin(), layout.warnings.end());
   // A vector that grows is held twice for a moment. Each cell but the last takes at least the byte that ends it.
   const std::size_t lines = std::ranges::count(text_, text_.find('\n') == std::string::npos ? '\r' : '\n') + 1;

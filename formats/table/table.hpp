@@ -1,4 +1,4 @@
-// A CSV or TSV file as a grid of text. docs/data.md says what it takes.
+// A CSV, TSV or JSON Lines file as a grid of text. docs/data.md says what it takes.
 #pragma once
 
 #include <cstdint>
@@ -45,6 +45,7 @@ class Table {
   std::size_t rows() const { return lines_.size(); }
   std::size_t columns() const { return width_; }
   char separator() const { return separator_; }
+  bool is_json() const { return is_json_; }
   const std::vector<std::string>& names() const { return names_; }  // empty without a header
   const std::vector<std::string>& warnings() const { return warnings_; }
 
@@ -66,6 +67,7 @@ class Table {
 
   std::size_t width_ = 0;
   char separator_ = ',';
+  bool is_json_ = false;
   std::vector<std::string> names_;
   std::vector<std::string> warnings_;
   std::string text_;  // starts with all cells, end to end

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "formats/table/feature_choice.hpp"
+#include "formats/table/json_lines.hpp"
 #include "formats/table/separator.hpp"
 
 namespace ganglion {
@@ -37,6 +38,7 @@ bool ends_with_a_row(const std::deque<std::string>& lines, std::size_t width, co
   int rows = 0;
   int odd_lines = 0;
   for (const std::string& line : lines) {
+    if (is_json_lines(line)) return true;
     const Split split = sniff_separator(line, options);
     if (split.records.empty() || is_comment_or_empty(line)) continue;
     std::size_t numbers = 0;
@@ -192,7 +194,7 @@ bool TableStream::read(std::span<float> row) {
       if (!start_.empty()) start_.pop_front();
       // A quoted name in the header may go on over several lines.
       if (++line_ < known->layout.first_line) continue;
-      if (!RecordReader(*line, known->layout.separator, line_).next(record_) || known->layout.skips(record_)) continue;
+      if (!known->layout.reader(*line, line_).next(record_) || known->layout.skips(record_)) continue;
       convert(*known, row);
       return true;
     }

@@ -69,4 +69,50 @@ struct AddReversedCounted {
 };
 GANGLION_KERNEL(AddReversedCounted)
 
+// Over [batch × time, features]. It selects and does not multiply, so the padding may hold anything.
+struct KeepCounted {
+  In<> input;
+  Table<> lengths;
+  Out<> output;
+  int steps;
+  int pads_with_nan;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const bool counts = row % steps < counted_steps(lengths[row / steps], steps);
+    const float value = input(row, column);
+    output(row, column) = counts ? value : pads_with_nan != 0 ? not_a_number() : 0.0F;
+  }
+};
+GANGLION_KERNEL(KeepCounted)
+
+// Its gradient.
+struct AddCounted {
+  In<> input;
+  Table<> lengths;
+  Sum<> total;
+  int steps;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const float value = input(row, column);
+    total.add(row, column, row % steps < counted_steps(lengths[row / steps], steps) ? value : 0.0F);
+  }
+};
+GANGLION_KERNEL(AddCounted)
+
+// Over [batch, features]. Takes a state that has run through the padding back to what it was before that.
+struct RewindToLength {
+  Table<> before;  // each time step
+  Table<> lengths;
+  InOut<> state;
+  int steps;
+  int features;
+
+  GANGLION_INLINE void operator()(int row, int column) const {
+    const int count = counted_steps(lengths[row], steps);
+    const float last = state(row, column);
+    state(row, column) = count < steps ? before[(row * steps + count) * features + column] : last;
+  }
+};
+GANGLION_KERNEL(RewindToLength)
+
 }  // namespace ganglion::kernels

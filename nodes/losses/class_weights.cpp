@@ -22,12 +22,14 @@ struct ClassCounts {
 ClassCounts count_classes(const NodeBuilder& loss) {
   const TargetOrigin origin = origin_of_target(loss);
   const Data* data = data_of(loss.model(), origin.wire->source);
-  const Samples* samples = nullptr;
-  if (data != nullptr && origin.keeps_columns && origin.wire->block == "targets") samples = &*data->training.targets;
-  if (samples == nullptr || !samples->widths.empty()) {
-    loss.refuse_property(weights_key,
-                         "'balanced' counts the classes in the targets of a Dataset, and this target is computed or "
-                         "comes from elsewhere; list the weights instead");
+  std::optional<Samples> samples;
+  if (data != nullptr && origin.keeps_columns && origin.wire->block == "targets")
+    samples = counted_targets(loss, *data, Split::training);
+  if (!samples || !samples->widths.empty()) {
+    loss.refuse_property(
+        weights_key,
+        "'balanced' counts the classes in the targets of a Dataset, and this target or its 'length' is computed or "
+        "comes from elsewhere; list the weights instead");
   }
   const std::size_t columns = loss.input(0).columns();
   const bool are_indices = origin.is_one_hot || loss.input(1).size() != loss.input(0).size();

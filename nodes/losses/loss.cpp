@@ -7,6 +7,7 @@
 #include "nodes/data/dataset/pairing.hpp"
 #include "nodes/data/dataset/row_counts.hpp"
 #include "nodes/layers/layer.hpp"
+#include "nodes/layers/lengths.hpp"
 #include "nodes/losses/class_weights.hpp"
 #include "nodes/losses/loss_warnings.hpp"
 #include "nodes/losses/metrics.hpp"
@@ -52,13 +53,23 @@ void check_probabilities(const NodeBuilder& builder) {
                      has_two_labels ? fmt::format(", as in classes: [{}, {}]", range->least, range->most) : ""));
 }
 
+// With lengths, a copy that is unknown in the padding. Every sum and score then leaves the padding out.
+Flow counted_target(NodeBuilder& builder, const Flow& target, const BlockRef& lengths) {
+  if (!lengths) return target;
+  Flow counted = add_counted(builder, "counted_target", target, lengths, Filler::unknown);
+  builder.edit(counted.value).classes = builder.block(target.value).classes;
+  builder.edit(counted.value).may_hold_nan = true;
+  return counted;
+}
+
 // The target with a value for each of the input's.
-Flow full_target(NodeBuilder& builder, Kind kind) {
+Flow full_target(NodeBuilder& builder, Kind kind, const BlockRef& lengths) {
   const BlockRef input = builder.input(0);
   const BlockRef target = builder.input(1);
   if (target.size() == input.size()) {
     if (takes_classes(kind) || kind == Kind::sigmoid_cross_entropy) check_probabilities(builder);
-    return kind == Kind::gradient ? Flow{target, {}} : builder.differentiable_input(1);
+    return counted_target(builder, kind == Kind::gradient ? Flow{target, {}} : builder.differentiable_input(1),
+                          lengths);
   }
   const bool one_for_each_row = target.size() == input.rows();
   if (!one_for_each_row || !takes_classes(kind)) {
@@ -73,7 +84,8 @@ Flow full_target(NodeBuilder& builder, Kind kind) {
     builder.refuse_input(1, fmt::format("the targets are class indices, so they cannot have '{}'", property));
   check_classes(builder, input.columns());
   const BlockRef one_hot = builder.add_block("one_hot", Role::scratch, input.shape());
-  builder.add_task("forward", Stage::forward, tasks::OneHot{target, one_hot});
+  builder.add_task("forward", Stage::forward,
+                   tasks::OneHot{counted_target(builder, {target, {}}, lengths).value, one_hot});
   return {one_hot, {}};
 }
 
@@ -209,23 +221,25 @@ void build_loss(NodeBuilder& builder) {
   const BlockRef value = builder.add_block("value", Role::output, {1});
   inherit_class_names(builder);
   const bool is_classifier = picks_a_class(builder, kind);
-  const Flow target = full_target(builder, kind);
+  const BlockRef lengths = lengths_of_sequences(builder, loss_length_port);
+  const Flow target = full_target(builder, kind, lengths);
 
   if (kind == Kind::cross_entropy && input.value.columns() == 1)
     builder.warn_property("kind", "a cross_entropy of one value only ever raises it; use sigmoid_cross_entropy");
 
-  Flow judged = input;
+  const Flow counted = lengths ? add_counted(builder, "counted_input", input, lengths, Filler::zeros) : input;
+  Flow judged = counted;
   const tasks::Activation log_softmax{.form = tasks::Activation::Form::log_softmax};
   if (kind == Kind::softmax_cross_entropy) {
     if (input.value.columns() == 1)
       builder.warn_property("kind", "a softmax of one value is always 1; use sigmoid_cross_entropy");
     judged = builder.add_flow("log_probabilities", Role::scratch, {input.value.rows(), input.value.columns()},
                               static_cast<bool>(input.delta));
-    builder.add_task("forward", Stage::forward, tasks::ActivationForward{log_softmax, input.value, judged.value});
-    builder.add_task("backward", Stage::backward, tasks::ActivationBackward{log_softmax, input, judged});
+    builder.add_task("forward", Stage::forward, tasks::ActivationForward{log_softmax, counted.value, judged.value});
+    builder.add_task("backward", Stage::backward, tasks::ActivationBackward{log_softmax, counted, judged});
   }
   const BlockRef row_losses = builder.add_block("row_losses", Role::scratch, {input.value.rows()});
-  const bool is_masked = may_lack_rows(builder);
+  const bool is_masked = may_lack_rows(builder) || lengths;
   const BlockRef known_rows =
       is_masked ? builder.add_block("known_rows", Role::scratch, {input.value.rows()}) : BlockRef{};
   const bool has_weights = is_weighted(builder, kind);
@@ -241,11 +255,25 @@ void build_loss(NodeBuilder& builder) {
 
   builder.built().measures.objective = value;
   add_metric(builder, has_weights ? "plain_value" : "value", {plain, row_losses, known_rows});
-  builder.built().measures.predicts = {add_prediction(builder, kind, input.value), builder.input(1), is_classifier};
+  builder.built().measures.predicts = {add_prediction(builder, kind, input.value),
+                                       lengths ? builder.own_block("counted_target") : builder.input(1), is_classifier};
   if (has_accuracy(builder, kind, is_classifier)) add_accuracy(builder, kind, input.value, target.value);
 }
 
+// Weights and unknown targets are the other ways to leave the padding out.
+void refuse_to_count_padding(const NodeBuilder& builder) {
+  if (builder.input(loss_length_port) || builder.input(0).rank() != 3 || !builder.model().queries.empty() ||
+      (builder.input(2) && builder.input(2).size() == builder.input(0).rows()))
+    return;
+  const std::vector<KnownLengths> signs = signs_of_padding(builder);
+  if (signs.empty() || known_targets(builder) == KnownTargets::unsure) return;
+  builder.refuse_input(0, fmt::format("the sequences are padded, as '{}' shows, and the loss would count the padding; "
+                                      "wire '{}' to its 'length'",
+                                      signs[0].node->address, signs[0].block));
+}
+
 void finish_loss(NodeBuilder& builder) {
+  refuse_to_count_padding(builder);
   pair_datasets(builder);
   warn_of_slips_before_loss(builder);
 }
@@ -261,7 +289,8 @@ NodeType loss() {
                  "as many values as the input, or for cross_entropy and softmax_cross_entropy a class index "
                  "for each row; a NaN is unknown, and a row with no known target does not count",
                  false, PortKind::target},
-                {"weight", "how much each row or each sample counts in the mean, from 0 up", true}},
+                {"weight", "how much each row or each sample counts in the mean, from 0 up", true},
+                length_port_of_sequences()},
       .properties = {{.name = "kind",
                       .type = PropertyType::choice,
                       .help = "cross_entropy takes probabilities, while softmax_cross_entropy and "

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
+#include "nodes/data/arrays.hpp"
+#include "nodes/data/dataset/padding.hpp"
 #include "nodes/data/dataset/pairing.hpp"
 
 namespace ganglion::nodes {
@@ -21,6 +24,23 @@ std::optional<ValueRange> range_at_port(const NodeBuilder& loss, int port) {
   const float scale = loss.graph().nodes[wire.source].properties.number("scale");
   const auto [least, most] = std::minmax({scale * stored.least, scale * stored.most});
   return ValueRange{least, most, stored.whole && std::floor(scale) == scale};
+}
+
+const DataPart* part_in(const Data& data, Split split) {
+  if (split == Split::training) return &data.training;
+  const std::optional<DataPart>& part = split == Split::test ? data.test : data.validation;
+  return part ? &*part : nullptr;
+}
+
+// Null unless the wire carries them as a Dataset stores them.
+const Samples* stored_lengths(const NodeBuilder& loss, Split split) {
+  const Wire& wire = *loss.node().inputs[loss_length_port];
+  const Data* data = data_of(loss.model(), wire.source);
+  const DataPart* part = data != nullptr ? part_in(*data, split) : nullptr;
+  if (part == nullptr) return nullptr;
+  if (wire.block == "lengths") return &*part->lengths;
+  const bool is_plain = !data->of_features && loss.graph().nodes[wire.source].properties.number("scale") == 1;
+  return wire.block == "features" && is_plain ? &part->features : nullptr;
 }
 
 }  // namespace
@@ -66,7 +86,32 @@ KnownTargets known_targets(const NodeBuilder& loss) {
   return KnownTargets::all;
 }
 
-std::optional<ValueRange> target_range(const NodeBuilder& loss) { return range_at_port(loss, 1); }
+std::optional<Samples> counted_targets(const NodeBuilder& loss, const Data& data, Split split) {
+  const DataPart& part = *part_in(data, split);
+  if (!loss.input(loss_length_port)) return part.targets;
+  const Samples* lengths = stored_lengths(loss, split);
+  const Samples& targets = *part.targets;
+  const int steps = loss.input(0).length(1);
+  if (lengths == nullptr || std::cmp_not_equal(lengths->size(), part.samples) || targets.rows() != part.samples ||
+      !targets.widths.empty() || targets.values.is_mapped || targets.size() / targets.rows() % steps != 0)
+    return std::nullopt;
+  return with_unknown_padding(targets, *lengths, steps);
+}
+
+std::optional<ValueRange> target_range(const NodeBuilder& loss) {
+  const std::optional<ValueRange> whole = range_at_port(loss, 1);
+  const Data* data = data_of(loss.model(), target_wire(loss).source);
+  if (!whole || !loss.input(loss_length_port) || data == nullptr || target_wire(loss).block != "targets") return whole;
+  ValueRange all{INFINITY, -INFINITY, true};
+  for (const Split split : {Split::training, Split::validation, Split::test}) {
+    if (part_in(*data, split) == nullptr) continue;
+    const std::optional<Samples> targets = counted_targets(loss, *data, split);
+    if (!targets) return whole;
+    const ValueRange own = range_of(targets->values);
+    all = {std::min(all.least, own.least), std::max(all.most, own.most), all.whole && own.whole};
+  }
+  return all;
+}
 
 void check_row_weights(const NodeBuilder& loss, int port) {
   const BlockRef input = loss.input(0);

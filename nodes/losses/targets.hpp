@@ -5,6 +5,10 @@
 
 namespace ganglion::nodes {
 
+constexpr int loss_length_port = 3;
+
+enum class Split { training, validation, test };
+
 enum class KnownTargets { all, some_in_each_row, unsure };
 
 KnownTargets known_targets(const NodeBuilder& loss);
@@ -18,6 +22,11 @@ struct TargetOrigin {
 
 TargetOrigin origin_of_target(const NodeBuilder& loss);
 
+// The targets of this part of their Dataset, unknown in any padding. Empty if the lengths are not a Dataset's own
+// numbers for the same samples.
+std::optional<Samples> counted_targets(const NodeBuilder& loss, const Data& data, Split split);
+
+// Of the time steps that count, where that can be told.
 // Empty if the source does not tell. A Dataset's features may cost a pass over them.
 std::optional<ValueRange> target_range(const NodeBuilder& loss);
 

@@ -79,6 +79,7 @@ NodeType last_step() {
           .blocks = {{"output", "[batch, features]; zeros for a sequence of length 0"}},
           .tasks = passing_tasks(),
           .build = build_last_step,
+          .finish = require_length_after_padded_layer,
           .traits = {.independent_rows = true, .values = ValueFlow::moved, .makes_nan = MakesNan::never}};
 }
 

@@ -78,6 +78,7 @@ NodeType reverse() {
           .blocks = {{"output", "the result, with any padding still at the end"}},
           .tasks = passing_tasks(),
           .build = build_reverse,
+          .finish = require_length_after_padded_layer,
           .traits = {.independent_rows = true, .values = ValueFlow::moved, .makes_nan = MakesNan::never}};
 }
 

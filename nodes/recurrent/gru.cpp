@@ -15,6 +15,7 @@ void build_gru(NodeBuilder& builder) {
   tasks::GruCell{layer.add_sequence("gates", 4 * cells), layer.add_carried_delta("bypass_delta", cells)}.complete(
       layer.recurrence());
   builder.add_passes(layer.recurrence());
+  layer.end_at_lengths();
 }
 
 void build_classic(NodeBuilder& builder) {
@@ -43,6 +44,7 @@ void build_classic(NodeBuilder& builder) {
   builder.add_passes(candidate);
   builder.add_task("backward", Stage::backward, [cell](Commands& commands) { cell.find_weight_delta(commands); });
   builder.add_passes(layer.recurrence());
+  layer.end_at_lengths();
 }
 
 }  // namespace
@@ -52,7 +54,7 @@ NodeType classic_gru() {
           .summary =
               "Gated recurrent units as first published, and as in Darknet and by default in ONNX: the reset gate acts "
               "before the matrix product for the candidate state. GRU is faster.",
-          .ports = recurrent_ports(),
+          .ports = recurrent_ports_with_length(),
           .properties = recurrent_properties({{.name = "activation",
                                                .type = PropertyType::choice,
                                                .help = "the activation of the candidate state",
@@ -73,7 +75,7 @@ NodeType classic_gru() {
 NodeType gru() {
   return {.name = "GRU",
           .summary = "Gated recurrent units, with PyTorch's formula.",
-          .ports = recurrent_ports(),
+          .ports = recurrent_ports_with_length(),
           .properties = recurrent_properties({}),
           .blocks = {{"output", "the input's shape, with a feature for each cell"},
                      {"input_weights", "[3 × cells, inputs], with rows r, z, n"},

@@ -70,6 +70,7 @@ void build_lstm(NodeBuilder& builder) {
   builder.add_passes(projection);
   builder.add_passes(
       tasks::LstmThroughTime{recurrence, cell, peepholes.delta, add_ones(builder, "sample_ones", recurrence.batch)});
+  layer.end_at_lengths(state.value, cell.state_before);
 }
 
 }  // namespace
@@ -80,7 +81,7 @@ NodeType lstm() {
       .name = "LSTM",
       .summary =
           "Long short-term memory. With cells_per_block above 1, the cells of each memory block share their gates.",
-      .ports = recurrent_ports(),
+      .ports = recurrent_ports_with_length(),
       .properties = recurrent_properties({
           {.name = "cells_per_block",
            .type = integer,

@@ -3,13 +3,22 @@
 #include <cmath>
 
 #include "nodes/layers/initializers.hpp"
+#include "nodes/layers/lengths.hpp"
 #include "nodes/layers/time_steps.hpp"
 #include "nodes/signals/signal_inputs.hpp"
+#include "tasks/math/lengths.hpp"
 
 namespace ganglion::nodes {
 std::vector<Port> recurrent_ports() {
   return {{"input", "a sequence, which is processed whole in one step, or a vector, which is one time step"},
           {"reset", "clears the state before the step; one value, or one for each row", true, PortKind::signal}};
+}
+
+std::vector<Port> recurrent_ports_with_length() {
+  std::vector<Port> ports = recurrent_ports();
+  ports.push_back(length_port_of_sequences());
+  ports.back().help += ", where the output is 0 and the state stays as it is";
+  return ports;
 }
 
 std::vector<Property> recurrent_properties(const std::vector<Property>& own) {
@@ -32,6 +41,14 @@ std::vector<Property> recurrent_properties(const std::vector<Property>& own) {
 RecurrentLayer::RecurrentLayer(NodeBuilder& builder, std::int64_t gates, const std::string& output)
     : builder_(builder) {
   input_ = vectors_or_sequences(builder);
+  constexpr int length_port = 2;
+  if (builder.input_count() > length_port) lengths_ = lengths_of_sequences(builder, length_port);
+  if (lengths_ && builder.properties().boolean("stateful") && builder.learns_through_time()) {
+    builder.refuse_input(length_port,
+                         "with 'length', a 'stateful' layer cannot pass gradients from one sequence to the one before, "
+                         "as its network's 'window' or a Loop asks; set 'window' to 1, or 'stateful' to false");
+  }
+  if (lengths_) input_ = add_counted(builder, "counted_input", input_, lengths_, Filler::zeros);
   const BlockRef given = input_.value;
   tasks::Recurrence& r = recurrence_;
   r.cells = builder.properties().integer("cells");
@@ -53,7 +70,8 @@ RecurrentLayer::RecurrentLayer(NodeBuilder& builder, std::int64_t gates, const s
   r.hidden = {add_state("hidden"), add_row("hidden_delta", r.cells)};
   r.product = {add_row("product", gates), add_carried_delta("product_delta", gates)};
   r.input = builder.add_scratch_flow("projected", sequence(gates));
-  r.output = builder.add_flow(output, Role::output, sequence(r.cells), builder.is_in_network());
+  r.output = builder.add_flow(lengths_ ? "all_outputs" : output, lengths_ ? Role::scratch : Role::output,
+                              sequence(r.cells), builder.is_in_network());
   r.hidden_before = add_sequence("hidden_before", r.cells);
   r.product_deltas = add_sequence("product_deltas", gates);
 }
@@ -100,6 +118,15 @@ tasks::Linear RecurrentLayer::project_input(const std::string& bias_name) {
           .bias = add_bias(bias_name, recurrence_.gates),
           .output = recurrence_.input,
           .ones = recurrence_.ones};
+}
+
+void RecurrentLayer::end_at_lengths(const BlockRef& state, const BlockRef& state_before) {
+  if (!lengths_) return;
+  const tasks::Recurrence& r = recurrence_;
+  const Flow output = builder_.add_flow("output", Role::output, sequence(r.cells), builder_.is_in_network());
+  builder_.add_passes(tasks::CountedSteps{r.output, lengths_, output, r.steps});
+  builder_.add_task("forward", Stage::forward, tasks::RewindState{r.hidden_before, lengths_, r.hidden.value});
+  if (state) builder_.add_task("forward", Stage::forward, tasks::RewindState{state_before, lengths_, state});
 }
 
 }  // namespace ganglion::nodes

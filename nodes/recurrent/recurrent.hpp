@@ -9,6 +9,9 @@ namespace ganglion::nodes {
 
 std::vector<Port> recurrent_ports();
 
+// Those, and `length`. A layer that has it calls RecurrentLayer::end_at_lengths.
+std::vector<Port> recurrent_ports_with_length();
+
 // `cells`, the layer's own, `stateful` and `initializer`.
 std::vector<Property> recurrent_properties(const std::vector<Property>& own);
 
@@ -37,9 +40,14 @@ class RecurrentLayer {
   // Makes recurrence().input from the layer's input, through `input_weights` and this bias.
   tasks::Linear project_input(const std::string& bias_name);
 
+  // After the recurrence's tasks. If `length` is wired, it zeroes the outputs in the padding, and takes the hidden
+  // state and any second `state` back to each sequence's own end. The loop itself runs through the padding.
+  void end_at_lengths(const BlockRef& state = {}, const BlockRef& state_before = {});
+
  private:
   NodeBuilder& builder_;
   Flow input_;
+  BlockRef lengths_;  // may be empty
   tasks::Recurrence recurrence_{};
 };
 

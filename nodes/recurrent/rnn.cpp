@@ -35,6 +35,7 @@ void build_elman(NodeBuilder& builder) {
   builder.add_passes(layer.project_input("input_bias"));
   layer.recurrence().bias = layer.add_bias("recurrent_bias", cells);
   add_recurrence(builder, layer, elman, read_activation(builder));
+  layer.end_at_lengths();
 }
 
 // A connected layer over all time steps at once. With batch norm its bias comes after the norm.
@@ -86,7 +87,7 @@ NodeType rnn() {
           .summary =
               "Elman's recurrent layer: it adds a linear function of the input to one of its previous output, and "
               "applies the activation.",
-          .ports = recurrent_ports(),
+          .ports = recurrent_ports_with_length(),
           .properties = recurrent_properties(with_cell_activation({}, "the activation of each cell")),
           .blocks = {{"output", "the input's shape, with a feature for each cell"},
                      {"input_weights", "[cells, inputs]"},

@@ -39,4 +39,21 @@ void ReverseCountedSteps::backward(Commands& commands) const {
   if (input.delta) add_reversed(commands, output.delta, lengths, input.delta);
 }
 
+void CountedSteps::forward(Commands& commands) const {
+  const int rows = lengths.size() * steps;
+  commands.launch(kernels::KeepCounted{input.value, lengths, output.value, steps, pads_with_nan ? 1 : 0}, rows,
+                  input.value.size() / rows);
+}
+
+void CountedSteps::backward(Commands& commands) const {
+  if (!input.delta) return;
+  const int rows = lengths.size() * steps;
+  commands.launch(kernels::AddCounted{output.delta, lengths, input.delta, steps}, rows, input.value.size() / rows);
+}
+
+void RewindState::execute(Commands& commands) const {
+  commands.launch(kernels::RewindToLength{before, lengths, state, before.length(1), state.columns()}, state.rows(),
+                  state.columns());
+}
+
 }  // namespace ganglion::tasks

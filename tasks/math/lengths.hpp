@@ -34,4 +34,25 @@ struct ReverseCountedSteps {
   void backward(Commands& commands) const;
 };
 
+// A copy with zeros or NaN in the place of the padding.
+struct CountedSteps {
+  Flow input;
+  BlockRef lengths;
+  Flow output;
+  int steps;
+  bool pads_with_nan = false;
+
+  void forward(Commands& commands) const;
+  void backward(Commands& commands) const;
+};
+
+// Gives `state`, [batch, features], the value that it had at each sequence's own end.
+struct RewindState {
+  BlockRef before;  // the state before each time step
+  BlockRef lengths;
+  BlockRef state;
+
+  void execute(Commands& commands) const;
+};
+
 }  // namespace ganglion::tasks

@@ -11,6 +11,8 @@ rng = np.random.default_rng(5)
 
 def trains(name, source, nodes, **others):
     nodes = nodes | {"out": dense(list(nodes)[-1], 2), "loss": loss("out")}
+    if name == "padded":
+        nodes["loss"]["inputs"] = {"input": "out", "target": "data.targets", "length": "length"}
     folder = Path(__file__).parent / "attention" / name
     write(folder, 3, ["net/loss.value", "net/out.output"], data=source, **others, net=network(nodes, rate=0.1))
 

@@ -1,10 +1,8 @@
 """What a table's columns become, and what an error says about them."""
 
 import bz2
-import io
 import lzma
 import random
-import wave
 
 from data_files import DataTest
 from program import call
@@ -225,19 +223,15 @@ class Errors(ColumnTest):
         self.assertEqual(self.read(text, "targets", target_column="sales", window=1), [7, 6])
 
     def test_other_files_are_named_for_what_they_are(self):
-        sound = io.BytesIO()
-        with wave.open(sound, "wb") as file:
-            file.setparams((1, 2, 8000, 0, "NONE", ""))
-            file.writeframes(bytes(range(200)))
         rows = table(x=SHUFFLED).encode()
         for content, kind in (
-            (sound.getvalue(), "a WAV sound"),
+            (b"fLaC\0\0\0\x22", "a FLAC sound"),
             (bz2.compress(rows), "a bz2 archive"),
             (lzma.compress(rows), "an xz archive"),
             (b"PAR1\x15\x04\x15\x00", "a Parquet file"),
             (random.Random(1).randbytes(999), "a binary file"),
             (b"H\0" + random.Random(1).randbytes(998), "a binary file"),
-            (b'{"a":1,"b":2}\n{"a":2,"b":4}\n', "JSON"),
+            (b'{\n  "a": 1\n}\n', "JSON"),
             (b"[1,2]\n[3,4]\n", "JSON"),
             (b'[\n  {"a": 1}\n]\n', "JSON"),
             (b'<?xml version="1.0"?>\n<a>1</a>\n', "XML"),

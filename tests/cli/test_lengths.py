@@ -1,6 +1,7 @@
 """Padded sequences, with a length for each."""
 
 import json
+import math
 
 from program import GRAPH, RESIDENT, STEPWISE, ProgramTest, call, cpu_and
 
@@ -46,3 +47,95 @@ class Lengths(ProgramTest):
 
         self.assertIn("a row does not keep its target", self.succeed("check", project(["x", "few"])).stderr)
         self.refuse("each row needs its own weight", "check", project(["x", "x.targets", "few"]))
+
+
+class PaddedLearning(ProgramTest):
+    LENGTHS = (3, 1, 0, 2, 4, 1)
+
+    def padded(self, value, filler):
+        rows = enumerate(self.LENGTHS)
+        return [[[value(row, time) if time < count else filler] for time in range(4)] for row, count in rows]
+
+    def project(self, filler=0, units=2, cell=None, loss=None, more=None, network=None, **settings):
+        features = self.padded(lambda row, time: math.sin(3 * row + time), filler)
+        targets = self.padded(lambda row, time: int((row + time) % 3 == 0), filler)
+        order = {"type": "Dataset", "batch": 4}
+        nodes = {
+            "cell": {"type": "LSTM", "cells": 4, "inputs": {"input": "data", "length": "lengths"}} | (cell or {}),
+            "out": {"type": "Dense", "units": units, "inputs": "cell"},
+            "loss": {"type": "Loss", "kind": "softmax_cross_entropy"}
+            | {"inputs": {"input": "out", "target": "data.targets", "length": "lengths"}}
+            | (loss or {}),
+        }
+        rows = {"values": features, "target_values": targets, "test_values": features, "test_target_values": targets}
+        top = {
+            "data": order | rows | {"missing": "keep"} | settings,
+            "lengths": order | {"values": self.LENGTHS, "test_values": self.LENGTHS},
+            "net": {"type": "Network", "rate": 0.3, "nodes": nodes | (more or {})} | (network or {}),
+        }
+        text = json.dumps({"format": 1, "steps": 5, "precision": "fp32", "nodes": top})
+        return self.write("p.yaml", text.replace("NaN", ".nan"))
+
+    def test_the_padding_changes_no_score(self):
+        for settings in (
+            {},
+            {"loss": {"class_weights": "balanced"}},
+            {"units": 1, "loss": {"kind": "sigmoid_cross_entropy"}},
+            {"units": 1, "loss": {"kind": "squared"}},
+        ):
+            for backend in BACKENDS:
+                first, *others = (
+                    self.result(self.project(filler, **settings), "--evaluate", *backend)["evaluation"]
+                    for filler in (0, -100, math.nan)
+                )
+                self.assertGreater(len(first), 3)
+                self.assertEqual(others, [first, first], settings)
+
+    def test_the_scores_are_those_of_the_steps_that_count(self):
+        project = self.project(classes=["no", "yes"])
+        scores = self.result(project, "--evaluate", "--set", "net.rate=0")["evaluation"]
+        whole = ("--set", "data.batch=6", "--set", "lengths.batch=6", "--set", "net.rate=0")
+        in_order = ("--set", "data.shuffle=false", "--set", "lengths.shuffle=false")
+        shares = self.values("net/loss.prediction", project, *whole, *in_order)
+        of_truth = [
+            shares[8 * row + 2 * time + ((row + time) % 3 == 0)]
+            for row, count in enumerate(self.LENGTHS)
+            for time in range(count)
+        ]
+        self.assertAlmostEqual(scores["net/loss.value"], -sum(map(math.log, of_truth)) / 11, places=5)
+        self.assertAlmostEqual(scores["net/loss.accuracy"], sum(share > 0.5 for share in of_truth) / 11, places=5)
+
+    def test_errors_keep_the_units_of_the_targets(self):
+        project = self.project(math.nan, 1, loss={"kind": "squared"}, standardize_targets=True)
+        done = self.result(project, "--evaluate", "--print", "data.target_deviation")
+        scores, (deviation,) = done["evaluation"], done["blocks"]["data.target_deviation"]["values"]
+        self.assertAlmostEqual(scores["net/loss.rmse"], deviation * math.sqrt(scores["net/loss.value"]), places=5)
+
+    def test_a_sequence_of_no_steps_keeps_its_state(self):
+        in_order = ("--set", "data.shuffle=false", "--set", "lengths.shuffle=false")
+        words = self.project(7, cell={"stateful": True}), *in_order, "--set=data.batch=1", "--set=lengths.batch=1"
+        second, third = (self.values("net/cell.state", *words, "--steps", steps) for steps in (2, 3))
+        self.assertEqual(second, third)
+        self.assertTrue(all(second))
+
+    def test_a_wrong_class_that_counts_is_still_refused(self):
+        self.refuse("a whole number from 0 to 1", "check", self.project(target_values=self.padded(max, 0)))
+
+    def test_a_forgotten_length_is_refused(self):
+        plain = {"inputs": ["out", "data.targets"]}
+        self.refuse("the loss would count the padding; wire 'lengths.features'", "check", self.project(loss=plain))
+        self.succeed("check", self.project(math.nan, loss=plain))
+        last = {"last": {"type": "LastStep", "inputs": "cell"}}
+        self.refuse("their ends would be missed", "check", self.project(more=last))
+        last["last"]["inputs"] = ["cell", "lengths"]
+        self.refuse("as 'net/last' shows", "check", self.project(cell={"inputs": "data"}, loss=plain, more=last))
+        block = {
+            "wide": {"type": "Dense", "units": 4, "inputs": "data"},
+            "cell": {"type": "TransformerBlock", "heads": 1, "hidden": 4, "inputs": {"x": "wide", "length": "lengths"}},
+        }
+        self.refuse("would count the padding", "check", self.project(loss=plain, more=block))
+
+    def test_what_cannot_have_a_length_is_refused(self):
+        project = self.project(cell={"stateful": True}, network={"window": 2})
+        self.refuse("set 'window' to 1, or 'stateful' to false", "check", project)
+        self.refuse("'length' is for sequences", "check", self.project(shape=[4]))

@@ -21,7 +21,7 @@ class CarriedColumns(DataTest):
         self.refuse("Did you mean 'note'?", "predict", project, LOAD, "new.csv", "--carry=nots")
         self.refuse("needs CSV", "predict", project, LOAD, "new.csv", "--carry=note", "-o", "out.npy")
         self.write("new.npy", npy([100, 0.001], [1, 2]))
-        self.refuse("only a CSV or TSV table", "predict", project, LOAD, "new.npy", "--carry=note")
+        self.refuse("only a CSV, TSV or JSON Lines table", "predict", project, LOAD, "new.npy", "--carry=note")
 
     def test_a_window_carries_its_last_row(self):
         self.write("t.csv", "day,x\n" + "".join(f"d{row},{row % 3}.5\n" for row in range(1, 9)))

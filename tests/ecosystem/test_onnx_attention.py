@@ -95,6 +95,13 @@ class Attention(ExportTest):
                 g, x = self.start()
                 self.assert_fused(self.check(g, attention(g, x, **settings)[:1]), name in EXACT)
 
+    def test_a_loss_leaves_out_what_the_mask_hides(self):
+        g, x = self.start()
+        model = self.write("m.onnx", g.model(attention(g, x, as_bert)[:1]).SerializeToString())
+        self.succeed("import", model, "-o", "p.yaml", "--loss", "squared")
+        self.assertIn("target: data.targets, length: ", (self.folder / "p.yaml").read_text())
+        self.succeed("run", "p.yaml", "--steps", 2, *CPU)
+
     def test_keys_and_values_need_one_context(self):
         g, x = self.start()
         self.assert_fused(self.check(g, attention(g, x, context=g.data(self.noise(ROWS, 7, WIDTH)))[:1]))
@@ -190,6 +197,14 @@ class Attention(ExportTest):
             project = self.write_project(nodes | {"result": {"type": kind, "inputs": ["data", "steps"]}})
             [ours] = self.arrays(["result.output"], project)
             self.assert_close(ours, in_runtime(self.exported(project), [rows, lengths])[0])
+        for kind in ("LSTM", "GRU", "ClassicGRU", "RNN"):
+            layer = {"type": kind, "cells": 3, "inputs": {"input": "data", "length": "steps"}}
+            project = self.write_project(nodes | {"result": layer})
+            words = project, self.first_weights(project)
+            [ours] = self.arrays(["result.output"], *words)
+            self.assert_close(ours, in_runtime(self.exported(*words), [rows, lengths])[0])
+        project = self.write_project(nodes | {"result": layer | {"stateful": True}})
+        self.refuse("'stateful' layer with a 'length'", "export", project, self.first_weights(project), "-o", "m.onnx")
 
     def test_a_vector_attends_to_a_sequence(self):
         rows = self.noise(4, STEPS, WIDTH)

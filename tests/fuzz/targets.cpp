@@ -17,6 +17,7 @@
 #include "formats/formula.hpp"
 #include "formats/images/cifar.hpp"
 #include "formats/images/image.hpp"
+#include "formats/sounds/sound_folder.hpp"
 #include "formats/table/encoding.hpp"
 #include "formats/table/table_stream.hpp"
 #include "formats/yaml/yaml.hpp"
@@ -113,6 +114,16 @@ void read_image(const std::string& bytes) {
           "an image is fitted");
 }
 
+void read_sound(const std::string& bytes) {
+  SoundOptions options{.seconds = 0.01};
+  const int size = 2 + static_cast<int>(bytes.size() % 61);
+  if (bytes.size() % 3 != 0) options.spectrogram = {size, size, 0, bytes.size() % 3 == 1};
+  const SampleSets sets = read_sounds(as_file(bytes), options, false).sets;
+  check(sets);
+  const float length = sets.training.lengths->values.at(0);
+  require(length >= 1 && length <= static_cast<float>(sets.training.features->row_shape()[0]), "a length fits");
+}
+
 void read_onnx(const std::string& bytes) {
   for (const auto& [address, values] : exchange::read_onnx({.model = as_file(bytes)}).weights())
     require(std::ssize(values.values<float>()) == element_count(values.shape), "a weight fills its shape");
@@ -141,6 +152,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"lines", read_lines},
       {"safetensors", read_tensors},
       {"image", read_image},
+      {"sound", read_sound},
       {"onnx", read_onnx},
       {"darknet", read_darknet}};
   return targets;

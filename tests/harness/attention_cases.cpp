@@ -25,6 +25,22 @@ void add_attention_cases(std::vector<Case>& cases) {
                             "it: {type: LastStep, inputs: [cell, count]}",
                    .data = "shape: [4, 5], random_targets: [3]",
                    .sources = "count: {type: Random, shape: [BATCH, 1], distribution: integer, high: 6}"});
+  const auto add_padded = [&](const char* name, const std::string& layer, const std::string& loss,
+                              const std::string& targets) {
+    cases.push_back({.name = name,
+                     .nodes = "it: {cells: 4, inputs: {input: stem, length: count}, " + layer +
+                              "},"
+                              "head: {type: Dense, units: 3, inputs: it},"
+                              "loss: {type: Loss, inputs: {input: head, target: data.targets, length: count}, " +
+                              loss + "}",
+                     .data = "shape: [4, 5], " + targets,
+                     .sources = "count: {type: Random, shape: [BATCH, 1], distribution: integer, low: 1, high: 6}"});
+  };
+  const std::string classes = "random_targets: [4], random_classes: 3";
+  add_padded("padded_lstm", "type: LSTM", "kind: softmax_cross_entropy", classes);
+  add_padded("padded_gru", "type: GRU", "kind: squared", "random_targets: [4, 3]");
+  add_padded("padded_classic_gru", "type: ClassicGRU", "kind: sigmoid_cross_entropy", "random_targets: [4, 3]");
+  add_padded("padded_rnn", "type: RNN", "kind: softmax_cross_entropy, label_smoothing: 0.1", classes);
   cases.push_back({.name = "attention_with_a_cache",
                    .nodes = narrow + "placed: {type: Positions, length: 40, inputs: [narrow, anew]},"
                                      "it: {type: Attention, heads: 2, rotary: true, memory: 3,"

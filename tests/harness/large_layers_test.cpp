@@ -43,12 +43,14 @@ Trial residual_network(const char* name, int batch, const std::string& shape, in
 }
 
 Trial transformer(const char* name, int batch, int steps, int heads, int width, const char* more) {
+  const char* length = contains(more, "length") ? ", length: count" : "";
   return {
       {.name = name,
        .nodes = fmt::format("wide: {{type: Dense, units: {}, inputs: data}},"
                             "block: {{type: TransformerBlock, heads: {}, hidden: {}, {}}},"
-                            "it: {{type: RMSNorm, inputs: block}}",
-                            width, heads, 2 * width + 8, more),
+                            "it: {{type: RMSNorm, inputs: block}}, head: {{type: Dense, units: 3, inputs: it}},"
+                            "loss: {{type: Loss, inputs: {{input: head, target: data.targets{}}}}}",
+                            width, heads, 2 * width + 8, more, length),
        .network = "rate: 0.005",
        .data = fmt::format("shape: [{0}, 5], random_targets: [{0}, 3]", steps),
        .sources = fmt::format("count: {{type: Random, shape: [BATCH, 1], distribution: integer, high: {}}}", steps + 1),
@@ -109,6 +111,15 @@ std::vector<Trial> large_networks() {
       recurrent_network("gru_in_clusters", 27, "type: GRU, cells: 250"),
       recurrent_network("lstm_on_the_grid", 30, "type: LSTM, cells: 515, peepholes: true"),
       recurrent_network("lstm_in_tall_groups", 41, "type: LSTM, cells: 600"),
+      {{.name = "padded_lstm_in_clusters",
+        .nodes = "it: {type: LSTM, cells: 250, stateful: true, inputs: {input: data, length: count}},"
+                 "head: {type: Dense, units: 3, inputs: it},"
+                 "loss: {type: Loss, inputs: {input: head, target: data.targets, length: count}}",
+        .network = "rate: 0.01",
+        .data = "shape: [7, 5], random_targets: [7, 3]",
+        .sources = "count: {type: Random, shape: [BATCH, 1], distribution: integer, high: 9}",
+        .has_stem = false},
+       {27, 0}},
       recurrent_network("rnn_of_one_row", 1, "type: RNN, cells: 1111"),
   };
 }

@@ -165,6 +165,8 @@ Texts more_projects() {
           "nodes: {a: {type: Dense, units: 1, inputs: x}, 2: {type: Slider}}}, z: {type: Activation, inputs: part},"
           "it: {type: Equations, weights: {W: {shape: 2}}, outputs: W},"
           "twin: {type: Equations, weights: {W: {shape: 2}}, outputs: W}"),
+      fmt::format("nodes: {{data: {{type: Dataset, file: '{}', fft_size: 8}}}}",
+                  source_path("tests/fuzz/corpus/sound/good-mono").string()),
       with_data(
           "file: arrays.npz, array: x_train, target_array: y_train, test_array: x_train, test_target_array: y_train"),
       with_noise("[1, 4, 4]",

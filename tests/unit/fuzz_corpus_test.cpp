@@ -17,7 +17,9 @@ TEST(FuzzCorpus, IsReadOrRefused) {
       };
       const std::string whole = outcome(bytes.size());
       if (entry.path().filename().string().starts_with("good-")) {
-        EXPECT_TRUE(whole == "nothing was refused" || contains(whole, "built without")) << whole;
+        EXPECT_TRUE(whole == "nothing was refused" || contains(whole, "built without") ||
+                    contains(whole, "need libsndfile"))
+            << whole;
         ++good;
       }
       for (std::size_t length = 0; length < bytes.size(); length += 1 + bytes.size() / 50) outcome(length);

@@ -100,7 +100,9 @@ class Preparer {
           "window", fmt::format("a sample needs {} rows, and the {} has {}", span,
                                 builder_.query() != nullptr ? "input" : purpose + std::string(" data"), rows));
     }
-    DataPart part{*set.features, {}, (rows - span) / data_.stride + 1};
+    DataPart part{*set.features, {}, (rows - span) / data_.stride + 1, {}, set.lengths};
+    if (set.lengths && range_of(set.lengths->values).least < static_cast<float>(set.features->row_shape()[0]))
+      data_.is_padded = true;
     // Without other targets a series is to foretell itself.
     if (set.targets || horizon_ > 0)
       part.targets = (set.targets ? set.targets : set.features)->slice(span - 1, rows - span + 1);
@@ -129,6 +131,7 @@ class Preparer {
     const std::int64_t starts = (count - 1) * data_.stride + 1;
     DataPart part{all.features.slice(first * data_.stride, starts + length_ - 1), {}, count};
     if (all.targets) part.targets = all.targets->slice(first * data_.stride, starts);
+    if (all.lengths) part.lengths = all.lengths->slice(first, count);
     return part;
   }
 
@@ -156,7 +159,9 @@ class Preparer {
     const auto part = [&](bool wanted) {
       return DataPart{all.features.select(is_held, wanted),
                       all.targets ? std::optional(all.targets->select(is_held, wanted)) : std::nullopt,
-                      wanted ? held : all.samples - held};
+                      wanted ? held : all.samples - held,
+                      {},
+                      all.lengths ? std::optional(all.lengths->select(is_held, wanted)) : std::nullopt};
     };
     data_.training = part(false);
     return part(true);

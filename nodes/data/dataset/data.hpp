@@ -17,6 +17,7 @@ struct DataPart {
   std::optional<Samples> targets;
   std::int64_t samples = 0;
   std::vector<std::int64_t> starts;  // of the windows of several series, until they are copied out
+  std::optional<Samples> lengths;    // of sounds
 };
 
 // Which of the files' rows became which samples. Data sets stay paired only if they agree in it.
@@ -46,6 +47,7 @@ struct Data {
   std::optional<Statistics> of_targets;
   std::optional<ValueRange> target_range;
   bool has_one_hot_targets = false;
+  bool is_padded = false;  // some of its `lengths` are less than its time steps
   bool features_may_lack_values = false;
   bool targets_may_lack_values = false;
   // Each is computed when it is first asked for, and is not valid if it cannot be.

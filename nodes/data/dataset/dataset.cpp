@@ -16,6 +16,8 @@ void warn_of_idle_properties(const NodeBuilder& builder, const Data& data) {
   if (data.recipe.table_width == 0) builder.warn_unused({"columns", "skip_columns"}, "unless 'file' is a table");
   if (!data.training.targets)
     builder.warn_unused({"classes", "standardize_targets", "target_column"}, "here, since there are no targets");
+  if (data.recipe.sample_rate == 0) builder.warn_unused({"duration", "fft_size"}, "unless 'file' holds sounds");
+  if (!properties.has("fft_size")) builder.warn_unused({"hop", "mel_bands", "decibels"}, "without 'fft_size'");
   if (data.of_features) builder.warn_unused({"scale"}, "with 'standardize'");
 }
 
@@ -58,6 +60,8 @@ class PartBuilder {
         add_rows("all_validation_features", rows.features, task.parts[0].output, data_->feature_stride);
     if (rows.targets)
       task.parts[1].test = add_rows("all_validation_targets", *rows.targets, task.parts[1].output, data_->stride);
+    if (rows.lengths)
+      task.parts.back().test = add_rows("all_validation_lengths", *rows.lengths, task.parts.back().output, 1);
     return task;
   }
 
@@ -125,6 +129,8 @@ void build_dataset(NodeBuilder& builder) {
     targets.may_hold_nan = data->targets_may_lack_values;
     if (!data->recipe.classes.empty()) targets.classes = {data, &data->recipe.classes};
   }
+  if (data->training.lengths)
+    task.parts.push_back(parts.add("lengths", {1}, *data->training.lengths, test ? &*test->lengths : nullptr, 1));
   task.position = builder.add_counter("position");
   if (properties.boolean("shuffle")) task.shuffle_key = add_shuffle_key(builder);
   builder.add_task("next_batch", Stage::forward, task);
@@ -149,6 +155,7 @@ NodeType dataset() {
                   "the batch's targets, if there is a target_column, target_file or target_values; the shape with one "
                   "target per row "
                   "is [batch, 1]"},
+                 {"lengths", "[batch, 1], how many time steps of each sound are not padding; present only for sounds"},
                  {"position", "the number of rows taken so far"},
                  {"mean", "the mean of each feature or channel, if standardize is set"},
                  {"deviation", "the standard deviation of each feature or channel, if standardize is set"},
@@ -159,10 +166,10 @@ NodeType dataset() {
                  {"target_mean_remainder", "the part of target_mean that a float rounds off"}},
       .tasks = {{"next_batch", "takes the next batch"}},
       .build = build_dataset,
-      .traits = {
-          .takes_queries = true,
-          .binds_weights = false,
-          .binding_properties = {"standardize", "standardize_targets", "channels_last", "shape", "window", "horizon"}}};
+      .traits = {.takes_queries = true,
+                 .binds_weights = false,
+                 .binding_properties = {"standardize", "standardize_targets", "channels_last", "shape", "window",
+                                        "horizon", "fft_size", "hop", "mel_bands", "decibels"}}};
 }
 
 }  // namespace ganglion::nodes

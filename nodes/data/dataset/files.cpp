@@ -11,9 +11,12 @@
 #include "formats/images/cifar.hpp"
 #include "formats/images/image.hpp"
 #include "formats/images/image_folder.hpp"
+#include "formats/sounds/sound_folder.hpp"
+#include "formats/sounds/wav.hpp"
 #include "formats/table/encoding.hpp"
 #include "formats/table/feature_choice.hpp"
 #include "nodes/data/dataset/frames.hpp"
+#include "nodes/data/dataset/sounds.hpp"
 #include "nodes/data/table_properties.hpp"
 
 namespace ganglion::nodes {
@@ -56,6 +59,8 @@ class DataFile {
       refuse("it is no regular file; save it to one first{}",
              request_.use == DataUse::training ? ", or read a pipe with a Stream" : "");
     const std::string start = fs::is_directory(path) ? "" : FileReader(path).read_text(signature_bytes);
+    if (fs::is_directory(path) ? is_folder_of_sounds(path) : is_wav(start))
+      return one_use_of(read_sound_files(path, request_, recipe_, request_.wants_targets || is_for_targets()));
     if (fs::is_directory(path) || is_png(start) || is_jpeg(start))
       return one_use_of(read_images(path, image_shape(), request_.wants_targets || is_for_targets()));
     if (start.empty()) refuse("it is empty");
@@ -183,6 +188,8 @@ SampleSets read_data_file(const fs::path& path, const FileRequest& request, Data
     SampleSets sets = file.read(path);
     if (request.series != nullptr && request.series->rows.empty())
       refuse("it is no table with columns, so it has no 'series_column'");
+    if (request.use == DataUse::test && recipe.sample_rate > 0 && !sets.training.lengths)
+      refuse("it holds no WAV sounds, and the training data does");
     const bool holds_targets = request.use == DataUse::targets || request.use == DataUse::test_targets;
     for (SampleSet* set : {&sets.training, &sets.test}) {
       if (set->features && set->file_names.empty() && !holds_targets && request.properties.boolean("channels_last"))

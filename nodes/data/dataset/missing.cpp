@@ -28,6 +28,7 @@ std::string drop_incomplete_rows(SampleSet& set) {
   }
   set.features = set.features->select(marks, false);
   if (set.targets) set.targets = set.targets->select(marks, false);
+  if (set.lengths) set.lengths = set.lengths->select(marks, false);
   return fmt::format("{} of its {} rows lack a value, and are left out", set.dropped_rows.size(), marks.size());
 }
 

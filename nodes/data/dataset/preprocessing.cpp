@@ -7,6 +7,7 @@
 #include "formats/samples/row_hashes.hpp"
 #include "nodes/data/arrays.hpp"
 #include "nodes/data/dataset/missing.hpp"
+#include "nodes/data/dataset/padding.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -80,6 +81,10 @@ class Preprocessor {
     fill();
     if (data_.of_features && features_[0]->values.bytes.data() != unfilled)
       data_.of_features = statistics_of(*features_[0], grouping, recipe.offsets);
+    if (data_.of_features && data_.is_padded && !is_query_) {
+      const Samples counted = with_unknown_padding(*features_[0], *data_.training.lengths, recipe.row_shape[0]);
+      data_.of_features = statistics_of(counted, grouping, recipe.offsets);
+    }
     forget_doubles(features_);
     data_.features_may_lack_values = missing_policy(builder_) == Missing::keep && may_lack_values(features_);
     if (is_query_ || is_mapped(features_) || properties_.has("random_rows")) return;

@@ -1,4 +1,5 @@
 #include "nodes/data/dataset/data.hpp"
+#include "nodes/data/dataset/sounds.hpp"
 
 namespace ganglion::nodes {
 
@@ -9,7 +10,8 @@ std::vector<Property> sample_properties() {
   return {
       {.name = "file",
        .type = path,
-       .help = "the samples: a CSV or TSV table, IDX, NPY, NPZ, CIFAR, or a folder of images"},
+       .help =
+           "the samples: a CSV, TSV or JSON Lines table, IDX, NPY, NPZ, CIFAR, or a folder of images or WAV sounds"},
       {.name = "target_column",
        .type = names,
        .help = "the name or number of the table column that holds the targets, or a list of such columns"},
@@ -146,6 +148,7 @@ std::vector<Property> source_properties() {
 std::vector<Property> dataset_properties() {
   std::vector<Property> all = sample_properties();
   for (Property& property : source_properties()) all.push_back(std::move(property));
+  for (Property& property : sound_properties()) all.push_back(std::move(property));
   return all;
 }
 

@@ -80,16 +80,16 @@ class SourceReader {
     SampleSet set = read_data_file(query.input, request, data_.recipe, warnings).training;
     tell("file", warnings);
     Shape& shape = set.features->values.shape;
-    if (set.features->widths.empty() && !can_stand_for(set.features->row_shape(), query.recipe->row_shape) &&
-        can_stand_for(shape, query.recipe->row_shape)) {
+    if (set.features->widths.empty() && !can_stand_for(set.features->row_shape(), data_.recipe.row_shape) &&
+        can_stand_for(shape, data_.recipe.row_shape)) {
       shape.insert(shape.begin(), 1);
       if (set.features->doubles) set.features->doubles->shape = shape;
       set.features->hashes.reset();
     }
-    if (!set.features->labels.empty() || !can_stand_for(set.features->row_shape(), query.recipe->row_shape)) {
+    if (!set.features->labels.empty() || !can_stand_for(set.features->row_shape(), data_.recipe.row_shape)) {
       refuse("{}: its rows hold {} of the shape {}, and the model takes numbers of the shape {}",
              data_name(query.input), set.features->labels.empty() ? "numbers" : "texts",
-             shape_text(set.features->row_shape()), shape_text(query.recipe->row_shape));
+             shape_text(set.features->row_shape()), shape_text(data_.recipe.row_shape));
     }
     set.targets.reset();
     try {
@@ -262,6 +262,8 @@ class SourceReader {
     require_a_target_for_each_row(sets.test, own, own);
     if (sets.training.targets.has_value() != sets.test.targets.has_value())
       builder_.refuse_property(own, "the training data and the test data must both have targets, or neither");
+    if (sets.training.lengths && !sets.test.lengths)
+      builder_.refuse_property(own, "the training data is sounds, so the test data must be sounds too");
     const auto require_fit = [&](const Samples& test, const Samples& training, const std::string& property) {
       if (can_stand_for(test.row_shape(), training.row_shape())) return;
       builder_.refuse_property(
