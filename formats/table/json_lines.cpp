@@ -45,7 +45,7 @@ std::string with_python_numbers_quoted(std::string_view line) {
 class JsonCells : public nlohmann::json::json_sax_t {
  public:
   JsonCells(std::string_view text, std::int64_t line) : line_(line) {
-    if (!text.starts_with('{')) refuse("line {} is no JSON object, as the first line is", line);
+    if (!text.starts_with('{')) refuse("line {} is no JSON object, and JSON Lines holds nothing else", line);
     const bool is_plain = text.find("NaN") == std::string_view::npos && text.find("Infinity") == std::string_view::npos;
     const std::string quoted = is_plain ? "" : with_python_numbers_quoted(text);
     nlohmann::json::sax_parse(is_plain ? text : std::string_view(quoted), this);
@@ -123,7 +123,10 @@ class JsonCells : public nlohmann::json::json_sax_t {
 
 bool is_json_lines(std::string_view text) {
   std::int64_t line = 0;
-  const std::string_view first = take_json_line(text, line);
+  std::string_view first = take_json_line(text, line);
+  // These are refused later. As a CSV's title they would let the objects pass for cells.
+  while (first.starts_with('#') || first.starts_with("//") || first.starts_with("```"))
+    first = take_json_line(text, line);
   return first.starts_with('{') && first.ends_with('}') &&
          (trimmed(first.substr(1)).starts_with('"') || trimmed(first.substr(1)) == "}");
 }

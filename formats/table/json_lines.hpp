@@ -12,7 +12,7 @@
 
 namespace ganglion {
 
-// Whether the first line with anything on it looks like a whole object.
+// Whether the first line that is neither empty nor a comment looks like a whole object.
 bool is_json_lines(std::string_view text);
 
 // Errors give the line and the cause.

@@ -60,6 +60,7 @@ class JsonLines(ProgramTest):
             ('{"x": ' + "[" * 9999 + "]" * 9999 + "}", "line 2 nests too deeply"),
         ):
             self.refuse("t.jsonl: " + message, "check", self.project('{"x": 1.5, "y": 7}\n' + rest))
+        self.refuse("line 1 is no JSON object", "check", self.project('// a note\n{"x": 1, "y": 2}\n'))
         self.refuse("each record on a line of its own", "check", self.project('{"x": {"0": 1, "1": 2}}'))
         self.refuse("read it with pandas", "check", self.project(b"PAR1\x15\x04\x15\x00"))
 
