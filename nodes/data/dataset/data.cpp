@@ -103,7 +103,9 @@ class Preparer {
           "window", fmt::format("a sample needs {} rows, and the {} has {}", span,
                                 builder_.query() != nullptr ? "input" : purpose + std::string(" data"), rows));
     }
-    DataPart part{*set.features, {}, (rows - span) / data_.stride + 1};
+    DataPart part{*set.features, {}, (rows - span) / data_.stride + 1, {}, set.lengths};
+    if (set.lengths && range_of(set.lengths->values).least < static_cast<float>(set.features->row_shape()[0]))
+      data_.is_padded = true;
     // Without other targets a series is to foretell itself.
     if (set.targets || horizon_ > 0)
       part.targets = (set.targets ? set.targets : set.features)->slice(span - 1, rows - span + 1);
@@ -132,6 +134,7 @@ class Preparer {
     const std::int64_t starts = (count - 1) * data_.stride + 1;
     DataPart part{all.features.slice(first * data_.stride, starts + length_ - 1), {}, count};
     if (all.targets) part.targets = all.targets->slice(first * data_.stride, starts);
+    if (all.lengths) part.lengths = all.lengths->slice(first, count);
     return part;
   }
 
@@ -144,6 +147,7 @@ class Preparer {
   DataPart marked(const DataPart& all, const std::vector<bool>& marks, bool wanted) const {
     DataPart part{all.features, all.targets ? std::optional(all.targets->select(marks, wanted)) : std::nullopt,
                   std::count(marks.begin(), marks.end(), wanted)};
+    if (all.lengths) part.lengths = all.lengths->select(marks, wanted);
     if (!lies_in_an_array(all.features)) {
       part.features = all.features.select(marks, wanted);
       return part;

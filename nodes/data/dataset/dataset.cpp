@@ -16,6 +16,8 @@ void warn_of_idle_properties(const NodeBuilder& builder, const Data& data) {
   if (data.recipe.table_width == 0) builder.warn_unused({"columns", "skip_columns"}, "unless 'file' is a table");
   if (!data.training.targets)
     builder.warn_unused({"classes", "standardize_targets", "target_column"}, "here, since there are no targets");
+  if (data.recipe.sample_rate == 0) builder.warn_unused({"duration", "fft_size"}, "unless 'file' holds sounds");
+  if (!properties.has("fft_size")) builder.warn_unused({"hop", "mel_bands", "decibels"}, "without 'fft_size'");
   if (data.of_features) builder.warn_unused({"scale"}, "with 'standardize'");
 }
 
@@ -47,6 +49,10 @@ class PartBuilder {
     return add_rows("all_" + purpose + "targets", *part.targets, output, data_->stride);
   }
 
+  tasks::NextBatch::Rows add_lengths(const std::string& purpose, const DataPart& part, const BlockRef& output) {
+    return add_rows("all_" + purpose + "lengths", *part.lengths, output, 1);
+  }
+
   // As weights, so that whatever loads a model gets the scaling that it was trained with.
   void standardize(tasks::NextBatch::Part& part, const std::string& prefix, const Statistics& statistics) {
     const auto add = [&](const std::string& name, const Array& values) {
@@ -71,6 +77,7 @@ class PartBuilder {
     task.test_samples = static_cast<int>(rows.samples);
     task.parts[0].test = add_features("validation_", rows, task.parts[0].output);
     if (rows.targets) task.parts[1].test = add_targets("validation_", rows, task.parts[1].output);
+    if (rows.lengths) task.parts.back().test = add_lengths("validation_", rows, task.parts.back().output);
     return task;
   }
 
@@ -141,6 +148,7 @@ void build_dataset(NodeBuilder& builder) {
     targets.may_hold_nan = data->targets_may_lack_values;
     if (!data->recipe.classes.empty()) targets.classes = {data, &data->recipe.classes};
   }
+  if (data->training.lengths) task.parts.push_back(parts.add("lengths", {1}, &PartBuilder::add_lengths));
   task.position = builder.add_counter("position");
   if (properties.boolean("shuffle")) task.shuffle_key = add_shuffle_key(builder);
   builder.add_task("next_batch", Stage::forward, task);
@@ -165,6 +173,7 @@ NodeType dataset() {
                   "the batch's targets, if there is a target_column, target_file or target_values; the shape with one "
                   "target per row "
                   "is [batch, 1]"},
+                 {"lengths", "[batch, 1], how many time steps of each sound are not padding; present only for sounds"},
                  {"position", "the number of rows taken so far"},
                  {"mean", "the mean of each feature or channel, if standardize is set"},
                  {"deviation", "the standard deviation of each feature or channel, if standardize is set"},
@@ -175,10 +184,10 @@ NodeType dataset() {
                  {"target_mean_remainder", "the part of target_mean that a float rounds off"}},
       .tasks = {{"next_batch", "takes the next batch"}},
       .build = build_dataset,
-      .traits = {
-          .takes_queries = true,
-          .binds_weights = false,
-          .binding_properties = {"standardize", "standardize_targets", "channels_last", "shape", "window", "horizon"}}};
+      .traits = {.takes_queries = true,
+                 .binds_weights = false,
+                 .binding_properties = {"standardize", "standardize_targets", "channels_last", "shape", "window",
+                                        "horizon", "fft_size", "hop", "mel_bands", "decibels"}}};
 }
 
 }  // namespace ganglion::nodes
