@@ -46,7 +46,8 @@ class RemoteRun final : public live::Run {
   bool is_from_command_line();
   std::shared_ptr<const StandIns> stand_ins();  // may be null
   std::optional<ProjectText> take_project();
-  void leave_running() { ends_the_run_ = false; }
+  void set_left_running(bool is_left) { ends_the_run_ = !is_left; }
+  bool outlives_the_window() { return !ends_the_run_ || is_from_command_line(); }
 
  private:
   void work();
