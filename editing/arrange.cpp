@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "editing/wrap.hpp"
+
 namespace ganglion::editing {
 namespace {
 
@@ -90,18 +92,39 @@ class Arranger {
     choose_columns();
     std::map<int, std::vector<int>> columns;
     for (const int card : order_) columns[column_[card]].push_back(card);
-    double left = 0;
+    std::vector<Column> sizes(columns.empty() ? 0 : columns.rbegin()->first + 1);
     for (auto& [index, cards] : columns) {
       std::ranges::stable_sort(cards, {}, [&](int card) { return wanted_top(card); });
       double free_from = 0;
-      double width = 0;
       for (const int card : cards) {
         Box& box = boxes_[card];
-        box.corner = {left, on_grid(sources_[card].empty() ? free_from : std::max(free_from, wanted_top(card)))};
+        box.corner = {0, on_grid(sources_[card].empty() ? free_from : std::max(free_from, wanted_top(card)))};
         free_from = box.corner->y + box.height + row_gap;
-        width = std::max(width, box.width);
+        sizes[index].width = std::max(sizes[index].width, box.width);
+        sizes[index].height = box.corner->y + box.height;
       }
-      left = on_grid(left + width + column_gap);
+    }
+    note_crossings(sizes);
+    const std::vector<ColumnPlace> places = wrap_columns(sizes, column_gap);
+    for (const int card : order_)
+      boxes_[card].corner = {places[column_[card]].left, places[column_[card]].top + boxes_[card].corner->y};
+  }
+
+  // What the end of a row would cut before each column.
+  void note_crossings(std::vector<Column>& columns) const {
+    std::vector<int> last_use(boxes_.size());
+    std::map<int, std::pair<int, int>> frames;
+    for (const int card : order_) {
+      for (const int source : sources_[card]) last_use[source] = std::max(last_use[source], column_[card]);
+      if (boxes_[card].frame < 0) continue;
+      std::pair<int, int>& span = frames.try_emplace(boxes_[card].frame, column_[card], column_[card]).first->second;
+      span = {std::min(span.first, column_[card]), std::max(span.second, column_[card])};
+    }
+    for (const int card : order_) {
+      for (int index = column_[card] + 1; index <= last_use[card]; ++index) ++columns[index].wires;
+    }
+    for (const auto& [frame, span] : frames) {
+      for (int index = span.first + 1; index <= span.second; ++index) columns[index].is_framed = true;
     }
   }
 
@@ -144,6 +167,13 @@ class Arranger {
       if (card == order_.front() || box.corner->x < first.x) first = *box.corner;
       if (card == order_.front() || box.corner->x + box.width >= last.x)
         last = {box.corner->x + box.width, box.corner->y};
+    }
+    // Where there are several rows, the wires leave from the last.
+    for (const Link& link : diagram_.links) {
+      const std::optional<Point>& source = boxes_[link.from.card].corner;
+      if (diagram_.cards[link.to.card].kind == Card::Kind::outputs && source &&
+          source->y > last.y + boxes_[link.to.card].height)
+        last.y = source->y;
     }
     for (std::size_t card = 0; card < boxes_.size(); ++card) {
       const Card::Kind kind = diagram_.cards[card].kind;

@@ -59,7 +59,7 @@ std::vector<std::string> paste_nodes(Draft& draft, const std::string& group, con
   shift_level(positions, holder, corner);
   set_positions(draft, positions);
   draft.settle();
-  std::vector<std::string> pasted = ungroup(draft, holder);
+  std::vector<std::string> pasted = ungroup(draft, holder, true);
   draft.set_moves({});
   return pasted;
 }

@@ -75,26 +75,6 @@ std::vector<Socket> own_outputs(const Model& model, const Node& node, bool all) 
   return sockets;
 }
 
-std::string summary_of(const Revision& revision, const Node& node) {
-  constexpr std::size_t longest_list = 16;
-  std::vector<std::string> parts;
-  const yaml::Value* description = find_description(revision.whole, node.address);
-  if (node.type == nullptr || description == nullptr) return "";
-  for (const yaml::Entry& entry : description->entries) {
-    const Property* property = find_named(node.type->properties, entry.key);
-    const std::string text = property_text(entry.value);
-    if (property == nullptr || node.type->control || text.find('\n') != std::string::npos) continue;
-    if (property->type == PropertyType::choice || (property->type == PropertyType::text && property->required)) {
-      parts.push_back(text);
-    } else if (property->type == PropertyType::path) {
-      if (property == node.type->properties.data()) parts.push_back(text.substr(text.rfind('/') + 1));
-    } else if (text.size() <= longest_list) {
-      parts.push_back(entry.key + " " + text);
-    }
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
-
 bool is_behind(const Node& node, const Card& card) {
   if (node.type == nullptr) return false;
   return card.is_border() ? !is_within(split_address(node.address).first, card.address)
@@ -255,6 +235,26 @@ std::vector<Socket> sockets_behind(const Revision& revision, const Card& card, S
 }
 
 }  // namespace
+
+std::string summary_of(const Revision& revision, const Node& node) {
+  constexpr std::size_t longest_list = 16;
+  std::vector<std::string> parts;
+  const yaml::Value* description = find_description(revision.whole, node.address);
+  if (node.type == nullptr || description == nullptr) return "";
+  for (const yaml::Entry& entry : description->entries) {
+    const Property* property = find_named(node.type->properties, entry.key);
+    const std::string text = property_text(entry.value);
+    if (property == nullptr || node.type->control || text.find('\n') != std::string::npos) continue;
+    if (property->type == PropertyType::choice || (property->type == PropertyType::text && property->required)) {
+      parts.push_back(text);
+    } else if (property->type == PropertyType::path) {
+      if (property == node.type->properties.data()) parts.push_back(text.substr(text.rfind('/') + 1));
+    } else if (text.size() <= longest_list) {
+      parts.push_back(entry.key + " " + text);
+    }
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
 
 Diagram diagram_of(const Revision& revision, const std::string& group) {
   return DiagramBuilder(revision, level_of(revision.graph(), group)).build();

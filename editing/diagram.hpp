@@ -55,6 +55,9 @@ struct Diagram {
 
 Diagram diagram_of(const Revision& revision, const std::string& group);
 
+// The short properties that a node sets, as its card shows them.
+std::string summary_of(const Revision& revision, const Node& node);
+
 // What can be wired behind a card: a node's own, all within a group, or for a border all outside.
 std::vector<Socket> outputs_behind(const Revision& revision, const Card& card);
 std::vector<Socket> inputs_behind(const Revision& revision, const Card& card);

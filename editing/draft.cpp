@@ -50,7 +50,8 @@ bool Draft::is_own(const std::string& node) {
 void Draft::require_own(const std::string& address) {
   require_in_body(address);
   if (!is_own(address))
-    refuse("'{}' comes from a group's file; here only its properties and wires can change", address);
+    refuse("'{}' comes from a group's file; until that group is made local, only its properties and wires can change",
+           address);
 }
 
 void Draft::require_in_body(const std::string& address) {

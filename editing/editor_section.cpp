@@ -14,19 +14,13 @@ std::optional<double> bounded_number(const std::string& text) {
   return number && std::abs(*number) <= 1e7 ? number : std::nullopt;
 }
 
-std::vector<yaml::Entry> entries_of(const yaml::Value* value) {
-  return value != nullptr ? value->entries : std::vector<yaml::Entry>{};
-}
-
 class Follower {
  public:
   Follower(const Moves& moves, const std::vector<std::string>& removed) : moves_(moves), removed_(removed) {}
 
   // Returns whether it still names something.
   bool follow(std::string& address) const {
-    const std::string before = std::exchange(address, moved(address, moves_));
-    return address != before ||
-           std::ranges::none_of(removed_, [&](const std::string& node) { return is_within(address, node); });
+    return !is_removed(std::exchange(address, moved(address, moves_)), moves_, removed_);
   }
 
   // Takes the key away, and returns false, if it is left without an address.
@@ -74,19 +68,32 @@ yaml::Value list_of(const std::vector<std::string>& words) {
   return list;
 }
 
+std::vector<yaml::Entry> entries_of(const yaml::Value* value) {
+  return value != nullptr ? value->entries : std::vector<yaml::Entry>{};
+}
+
+std::optional<Point> point_of(const yaml::Value* value) {
+  const std::vector<std::string> pair = words_of(value);
+  if (pair.size() != 2 || !bounded_number(pair[0]) || !bounded_number(pair[1])) return std::nullopt;
+  return Point{*bounded_number(pair[0]), *bounded_number(pair[1])};
+}
+
+yaml::Value pair_of(Point point) {
+  return list_of({std::to_string(std::lround(point.x)), std::to_string(std::lround(point.y))});
+}
+
 EditorSection read_editor_section(const yaml::Value& tree) {
   EditorSection section;
   const yaml::Value* editor = tree.find("editor");
   if (editor == nullptr) return section;
   if (const yaml::Value* view = editor->find("view")) section.view = view->text;
+  if (const yaml::Value* topic = editor->find("topic")) section.topic = topic->text;
   if (const yaml::Value* limit = editor->find("speed_limit")) {
     section.speed_limit = bounded_number(limit->text).value_or(0);
     section.speed_limit = section.speed_limit > 0 ? std::max(section.speed_limit, 0.01) : 0;
   }
   for (const yaml::Entry& entry : entries_of(editor->find("positions"))) {
-    const std::vector<std::string> pair = words_of(&entry.value);
-    if (pair.size() == 2 && bounded_number(pair[0]) && bounded_number(pair[1]))
-      section.positions[entry.key] = {*bounded_number(pair[0]), *bounded_number(pair[1])};
+    if (const std::optional<Point> point = point_of(&entry.value)) section.positions[entry.key] = *point;
   }
   section.previews = words_of(editor->find("previews"));
   section.pinned = words_of(editor->find("pinned"));
@@ -100,8 +107,7 @@ void set_positions(Draft& draft, const Positions& positions) {
   if (editor.entries.empty()) editor.flow = false;
   yaml::Value& written = editor.map_at("positions", false);
   if (written.entries.empty()) written.flow = false;
-  for (const auto& [address, point] : positions)
-    written.set(address, list_of({std::to_string(std::lround(point.x)), std::to_string(std::lround(point.y))}));
+  for (const auto& [address, point] : positions) written.set(address, pair_of(point));
 }
 
 void set_listed(Draft& draft, const std::string& list, const std::string& address, bool is_listed) {

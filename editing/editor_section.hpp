@@ -17,7 +17,8 @@ struct Point {
 using Positions = std::map<std::string, Point>;
 
 struct EditorSection {
-  std::string view;  // the group, or the node with equations, that is shown first
+  std::string view;   // the group, or the node with equations, that is shown first
+  std::string topic;  // under which the welcome page lists a sample
   double speed_limit = 0;
   Positions positions;
   std::vector<std::string> previews;  // blocks that their nodes show
@@ -30,6 +31,9 @@ EditorSection read_editor_section(const yaml::Value& tree);
 // A scalar, or the scalars of a list.
 std::vector<std::string> words_of(const yaml::Value* value);
 yaml::Value list_of(const std::vector<std::string>& words);
+std::vector<yaml::Entry> entries_of(const yaml::Value* value);
+std::optional<Point> point_of(const yaml::Value* value);
+yaml::Value pair_of(Point point);
 
 // None of these settles the draft.
 void set_positions(Draft& draft, const Positions& positions);

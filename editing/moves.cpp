@@ -1,5 +1,7 @@
 #include "editing/moves.hpp"
 
+#include <algorithm>
+
 namespace ganglion::editing {
 
 bool is_within(const std::string& address, const std::string& node) {
@@ -12,6 +14,11 @@ std::string moved(const std::string& address, const Moves& moves) {
     if (is_within(address, from)) return to + address.substr(from.size());
   }
   return address;
+}
+
+bool is_removed(const std::string& address, const Moves& moves, const std::vector<std::string>& removed) {
+  return moved(address, moves) == address &&
+         std::ranges::any_of(removed, [&](const std::string& node) { return is_within(address, node); });
 }
 
 Moves reversed(Moves moves) {

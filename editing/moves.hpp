@@ -16,6 +16,9 @@ bool is_within(const std::string& address, const std::string& node);
 // Of a node, a block or a property.
 std::string moved(const std::string& address, const Moves& moves);
 
+// Whether it lies in one of the `removed` nodes, and was not moved out before that went.
+bool is_removed(const std::string& address, const Moves& moves, const std::vector<std::string>& removed);
+
 Moves reversed(Moves moves);
 
 std::string address_in(const std::string& group, const std::string& name);

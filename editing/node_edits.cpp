@@ -4,8 +4,10 @@
 #include <atomic>
 
 #include "base/text.hpp"
+#include "editing/annotations.hpp"
 #include "editing/editor_section.hpp"
 #include "editing/equation_nodes.hpp"
+#include "editing/inner_names.hpp"
 #include "editing/revision.hpp"
 #include "editing/stack_edits.hpp"
 #include "editing/wiring.hpp"
@@ -73,12 +75,16 @@ void rename_entry(yaml::Entry& entry, const std::string& name) {
   entry.key = name;
 }
 
-void finish(Draft& draft, const Meanings& meanings, const Moves& moves, const std::vector<std::string>& removed = {}) {
+void finish(Draft& draft, const Meanings& meanings, const Moves& moves, const std::vector<std::string>& removed = {},
+            bool keeps_picks = true) {
   const Moves all_moves = in_all_copies(meanings.graph(), moves);
   const std::vector<std::string> all_removed = in_all_copies(meanings.graph(), removed);
   follow_in_stacks(draft, meanings.graph(), moves, removed);
+  follow_group_outputs(draft, meanings.graph(), all_moves, all_removed);
   follow_nodes(draft, all_moves, all_removed);
+  follow_annotations(draft, all_moves, all_removed);
   draft.settle();
+  if (keeps_picks) follow_patterns(draft, meanings.graph(), all_moves, all_removed);
   meanings.restore(draft, all_moves, all_removed);
   draft.set_moves(all_moves);
 }
@@ -161,10 +167,10 @@ std::string group_nodes(Draft& draft, const std::vector<std::string>& nodes, con
   return address;
 }
 
-std::vector<std::string> ungroup(Draft& draft, const std::string& group) {
+std::vector<std::string> ungroup(Draft& draft, const std::string& group, bool are_new) {
   draft.require_own(group);
   if (has_nodes_from_a_file(draft.description(group)))
-    refuse("the nodes of '{}' come from a file; copy them, and paste them outside it", group);
+    refuse("the nodes of '{}' come from a file; make it local first", group);
   if (is_stack(draft.node(group))) refuse("'{}' repeats its nodes; copy them, and paste them outside it", group);
   const Meanings meanings(draft);
   const std::string parent = split_address(group).first;
@@ -181,7 +187,7 @@ std::vector<std::string> ungroup(Draft& draft, const std::string& group) {
   }
   std::vector<yaml::Entry>& outer = members(draft, parent);
   outer.insert(outer.erase(place_of(outer, group)), inner.begin(), inner.end());
-  finish(draft, meanings, moves, {group});
+  finish(draft, meanings, moves, {group}, !are_new);
   return freed;
 }
 

@@ -15,7 +15,8 @@ std::string rename_node(Draft& draft, const std::string& node, const std::string
 
 // The nodes must have one parent.
 std::string group_nodes(Draft& draft, const std::vector<std::string>& nodes, const NodeType& type);
-std::vector<std::string> ungroup(Draft& draft, const std::string& group);
+// Nodes that `are_new` to the project fall under a network's patterns by their names, as added ones do.
+std::vector<std::string> ungroup(Draft& draft, const std::string& group, bool are_new = false);
 
 // The address is such as `net.rate` or `cell.constants.leak`, or `.seed` for the project's own. Empty text takes a
 // property away.

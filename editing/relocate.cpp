@@ -19,14 +19,14 @@ static std::vector<std::string> keys_of_paths(const Node& node, const yaml::Valu
   return keys;
 }
 
-Project relocated(const Project& project, const Registry& registry, const fs::path& path) {
+Project relocated(const Project& project, const Registry& registry, const fs::path& path, const FileChoice& choose) {
   const fs::path old_folder = fs::absolute(project.path()).parent_path();
   const auto moved = [&](const yaml::Value* value) -> std::optional<yaml::Value> {
     if (value == nullptr || value->text.empty() || fs::path(value->text).is_absolute()) return std::nullopt;
     std::error_code is_missing;
     const fs::path file = fs::canonical(old_folder / value->text, is_missing);
     if (is_missing) return std::nullopt;
-    return yaml::Value::scalar(path_from(path.parent_path(), file).string());
+    return yaml::Value::scalar(path_from(path.parent_path(), choose ? choose(file) : file).string());
   };
   Project result = project;
   const auto relocate = [&](const Node& node, const std::string& address) {

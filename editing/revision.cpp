@@ -84,7 +84,7 @@ std::string remark_on(const Revision& revision, const std::string& node) {
   return source.substr(begin, source.find_first_of("\r\n", mark) - begin);
 }
 
-std::string heading_comment(const Revision& revision) {
+std::string heading_comment(const Revision& revision, bool with_commands) {
   constexpr std::size_t shortest_wrapped_line = 70;
   std::string text;
   bool was_wrapped = false;
@@ -93,7 +93,8 @@ std::string heading_comment(const Revision& revision) {
     const std::string_view words = trimmed(line.substr(1));
     // The panel wraps prose at its own width. Commands, which are indented, and the items of a list keep their lines.
     const bool is_prose = !words.empty() && !line.starts_with("#  ") && !words.starts_with("- ");
-    text.append(text.empty() ? "" : was_wrapped && is_prose ? " " : "\n").append(words);
+    if (with_commands || !line.starts_with("#  "))
+      text.append(text.empty() ? "" : is_prose && (was_wrapped || !with_commands) ? " " : "\n").append(words);
     was_wrapped = is_prose && line.size() >= shortest_wrapped_line;
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
   }

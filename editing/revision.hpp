@@ -29,8 +29,8 @@ std::shared_ptr<const Revision> make_revision(Project project, const Registry& r
 // The comment after a node that is written in braces, without its '#'.
 std::string remark_on(const Revision& revision, const std::string& node);
 
-// The comment that the project starts with, without the '#' of each line.
-std::string heading_comment(const Revision& revision);
+// The comment that the project starts with, without the '#' of each line. Its commands are the indented lines.
+std::string heading_comment(const Revision& revision, bool with_commands = true);
 
 // What a tree holds for a node, or null. The empty address is the tree itself.
 const yaml::Value* find_description(const yaml::Value& tree, const std::string& address);

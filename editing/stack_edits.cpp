@@ -101,7 +101,8 @@ std::vector<StackSource> stack_sources(const Graph& graph, NodeId consumer, Node
   }
   for (NodeId id = graph.nodes[source].parent; id != root_node; id = graph.nodes[id].parent) {
     const Node& stack = graph.nodes[id];
-    if (!is_stack(stack) || !stack.properties.has("outputs") || is_within(graph.nodes[consumer].address, stack.address))
+    if (!stack.is(Nesting::group) || (!is_stack(stack) && !stack.type->file) || !stack.properties.has("outputs") ||
+        is_within(graph.nodes[consumer].address, stack.address))
       continue;
     const std::vector<yaml::Entry>& outputs = stack.properties.written("outputs").entries;
     for (auto output = outputs.rbegin(); output != outputs.rend(); ++output) {

@@ -19,7 +19,7 @@ Moves in_all_copies(const Graph& graph, const Moves& moves);
 std::vector<std::string> in_all_copies(const Graph& graph, const std::vector<std::string>& nodes);
 
 // How a consumer can name a block and still mean the right one in every copy and under any count: by the input of a
-// stack around it, or as the output of a stack. A spelling may yet be hidden by a nearer name.
+// stack around it, or as the output of a stack or of a type from a file. A spelling may yet be hidden by a nearer name.
 struct StackSource {
   std::string stack;   // empty for an input
   std::string member;  // the input's name, or the output's, which is empty for the first

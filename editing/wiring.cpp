@@ -134,10 +134,7 @@ Meanings::Meanings(Draft& draft) : graph_(draft.graph()) {
 }
 
 void Meanings::restore(Draft& draft, const Moves& moves, const std::vector<std::string>& removed) const {
-  const auto is_gone = [&](const std::string& node) {
-    return moved(node, moves) == node &&
-           std::ranges::any_of(removed, [&](const std::string& each) { return is_within(node, each); });
-  };
+  const auto is_gone = [&](const std::string& node) { return is_removed(node, moves, removed); };
   const Graph& graph = draft.graph();
   for (const Consumer& consumer : consumers_) {
     if (is_gone(consumer.node)) continue;

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "editing/relocate.hpp"
 #include "formats/output_file.hpp"
+#include "gui/samples.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
 
@@ -38,7 +39,10 @@ class Document::Step : public QUndoCommand {
     Project project =
         Project::from_text(std::exchange(other_, document_.text()), std::exchange(other_path_, document_.path()));
     if (project.path() != document_.path())
-      project = editing::relocated(project, document_.registry(), document_.path());
+      project = editing::relocated(project, document_.registry(), document_.path(),
+                                   [this](const std::filesystem::path& file) {
+                                     return document_.copies_.contains(file) ? document_.copies_.at(file) : file;
+                                   });
     document_.adopt(std::move(project));
     Q_EMIT document_.changed(moves);
   }
@@ -65,6 +69,7 @@ void Document::start_with(Project project, bool is_its_file) {
   adopt(std::move(project));
   saved_text_ = text();
   has_file_ = is_its_file;
+  copies_.clear();
   history_.clear();
   Q_EMIT replaced();
 }
@@ -113,7 +118,10 @@ void Document::check_files(bool data_too) {
 
 std::vector<std::string> Document::save_as(const std::filesystem::path& path) {
   const OutputFile file(path, FileKind::project);
-  Project project = editing::relocated(revision_->project, registry_, std::filesystem::absolute(path));
+  Project project = editing::relocated(
+      revision_->project, registry_, std::filesystem::absolute(path), [&](const std::filesystem::path& named) {
+        return copies_[named] = own_copy(named, std::filesystem::absolute(path).parent_path());
+      });
   const bool is_own = has_file_ && is_same_file(path, this->path()) && !change_on_disk();
   std::vector<std::string> notes = file.replace(project.source(), is_own ? FileVersion::of(path) : FileVersion{});
 

@@ -80,6 +80,7 @@ class Document : public QObject {
   std::shared_ptr<const editing::Revision> revision_;
   editing::EditorSection section_;
   std::string saved_text_;
+  std::map<std::filesystem::path, std::filesystem::path> copies_;  // that saving has made of a sample's files
   bool has_file_ = false;
   bool has_typing_ = false;
   int gestures_ = 0;

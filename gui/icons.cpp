@@ -65,6 +65,7 @@ Drawing drawing_of(Icon which) {
           .dot(13, 12.5, 1.3)
           .line({{3, 8}, {8, 8}})
           .line({{13, 3.5}, {8, 3.5}, {8, 12.5}, {13, 12.5}});
+    case Icon::search: return d.arc({2.5, 2.5, 8.5, 8.5}, 0, 360).line({{10, 10}, {13.5, 13.5}});
     case Icon::eye: return d.arc({0.5, 3.8, 15, 15}, 26, 128).arc({0.5, -2.8, 15, 15}, 206, 128).dot(8, 8, 1.2);
     case Icon::pin:
       return d.line({{5, 2.5}, {11, 2.5}})

@@ -18,6 +18,7 @@ enum class Icon {
   redo,
   fit,
   arrange,
+  search,
   eye,
   pin,
   more,

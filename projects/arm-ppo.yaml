@@ -9,6 +9,7 @@ nodes:
   agent: {type: PPO, inputs: world, steps: 32, rate: 0.002, schedule: linear, discount: 0.95, entropy_weight: 0}
   score: {type: EpisodeAverage, inputs: [world.reward, world.done]}
 editor:
+  topic: Agents
   pinned: [agent.rate]
   previews: [world.picture, score.output]
   observers:

@@ -9,6 +9,7 @@ nodes:
   agent: {type: PPO, inputs: world, steps: 32, epochs: 2, rate: 0.003, schedule: linear, normalize_observations: false}
   score: {type: EpisodeAverage, inputs: [world.reward, world.done]}
 editor:
+  topic: Agents
   pinned: [agent.rate]
   previews: [world.picture, score.output]
   observers:

@@ -28,6 +28,7 @@ nodes:
     inputs: {input: synapses, background: noise}
   rate: {type: FiringRate, inputs: cells}
 editor:
+  topic: Spiking networks
   speed_limit: 2000
   observers:
     Spikes: {kind: spikes, blocks: [cells.spikes], last: 1000, sizes: [10000, 2500], size: [560, 380]}

@@ -20,6 +20,7 @@ nodes:
   wanted: {type: Expression, formula: ready and recent < 480, inputs: {ready: agent/replay.ready, recent: recent}}
   score: {type: EpisodeAverage, episodes: 100, inputs: [world.reward, world.done]}
 editor:
+  topic: Agents
   pinned: [agent.rate]
   previews: [world.picture, score.output]
   observers:

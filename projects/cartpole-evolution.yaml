@@ -9,6 +9,7 @@ nodes:
   agent: {type: EvolutionStrategy, inputs: world}
   score: {type: EpisodeAverage, inputs: [world.reward, world.done]}
 editor:
+  topic: Agents
   pinned: [agent.rate]
   previews: [world.picture, score.output]
   observers:

@@ -17,6 +17,7 @@ nodes:
   places: {type: Equations, inputs: {x: world}, code: "y = x[:, ::2]", outputs: [y]}
   score: {type: EpisodeAverage, inputs: [world.reward, world.done]}
 editor:
+  topic: Agents
   pinned: [agent.rate]
   previews: [world.picture, score.output]
   observers:

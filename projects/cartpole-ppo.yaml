@@ -9,6 +9,7 @@ nodes:
   agent: {type: PPO, inputs: world, steps: 64, rate: 0.001, schedule: linear}
   score: {type: EpisodeAverage, inputs: [world.reward, world.done]}
 editor:
+  topic: Agents
   pinned: [agent.rate]
   previews: [world.picture, score.output]
   observers:

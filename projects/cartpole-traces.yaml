@@ -9,6 +9,7 @@ nodes:
   agent: {type: ActorCritic, inputs: world, schedule: linear}
   score: {type: EpisodeAverage, episodes: 20, inputs: [world.reward, world.done]}
 editor:
+  topic: Agents
   pinned: [agent.rate]
   previews: [world.picture, score.output]
   observers:

@@ -23,6 +23,7 @@ nodes:
     inputs: {excite: excite, inhibit: inhibit}
   rate: {type: FiringRate, inputs: cells}
 editor:
+  topic: Spiking networks
   speed_limit: 5000
   observers:
     Spikes: {kind: spikes, blocks: [cells.spikes], last: 3000, sizes: [3200, 800], size: [700, 380]}

@@ -26,6 +26,7 @@ nodes:
       out: {type: Dense, units: 10, inputs: hidden}
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 editor:
+  topic: Images and generative models
   view: net
   pinned: [net.rate]
   previews: [net/conv1.weights, net/pool1.output, net/pool2.output, net/loss.accuracy]

@@ -13,6 +13,7 @@ nodes:
     batch: 1
   map: {type: SelfOrganizingMap, rows: 12, columns: 12, decay_steps: 15000, inputs: data}
 editor:
+  topic: Images and generative models
   observers:
     Map: {kind: image, blocks: [map.W], tiles: 144, dock: right, size: [660, 660]}
     Error: {kind: plot, blocks: [map.error], size: [320, 200]}

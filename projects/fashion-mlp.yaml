@@ -26,6 +26,7 @@ nodes:
         kind: softmax_cross_entropy
         inputs: {input: out, target: data.targets}
 editor:
+  topic: First steps
   view: net
   pinned: [net.rate]
   previews: [net/hidden.output, net/loss.accuracy]

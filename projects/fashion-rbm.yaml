@@ -13,6 +13,7 @@ nodes:
     batch: 32
   rbm: {type: RBM, units: 144, rate: 0.05, inputs: data}
 editor:
+  topic: Images and generative models
   observers:
     Filters: {kind: image, blocks: [rbm.W], tiles: 144, low: -1.5, high: 1.5, dock: right, size: [620, 620]}
     Batch: {kind: image, blocks: [data.features]}

@@ -37,6 +37,7 @@ nodes:
       out: {type: Dense, units: 10, inputs: mean}
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 editor:
+  topic: Images and generative models
   view: net
   pinned: [net.rate]
   previews: [net/stem.weights, net/loss.accuracy]

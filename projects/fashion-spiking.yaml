@@ -39,6 +39,7 @@ nodes:
         kind: softmax_cross_entropy
         inputs: {input: out, target: data.targets}
 editor:
+  topic: Spiking networks
   view: net
   observers:
     Loss: {kind: plot, blocks: [net/loss.value], smoothing: 0.9, dock: top, size: [400, 230]}

@@ -27,6 +27,7 @@ nodes:
       out: {type: Dense, units: 784, inputs: decoder}
       loss: {type: Loss, kind: sigmoid_cross_entropy, inputs: [out, data]}
 editor:
+  topic: Images and generative models
   pinned: [generate.value, net.rate]
   previews: [data.features]
   observers:

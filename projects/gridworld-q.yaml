@@ -28,6 +28,7 @@ nodes:
   acted: {type: Expression, formula: not x, inputs: world.start}
   length: {type: EpisodeAverage, episodes: 20, inputs: [acted, world.done]}
 editor:
+  topic: Agents
   speed_limit: 1000
   previews: [world.picture, length.output]
   observers:

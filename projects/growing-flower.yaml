@@ -72,6 +72,7 @@ nodes:
     outputs: [colours]
   beds: {type: Transpose, axes: [2, 0, 1], inputs: view}
 editor:
+  topic: Patterns and dynamics
   view: net/tissue
   pinned: [net.rate]
   observers:

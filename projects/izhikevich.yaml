@@ -36,6 +36,7 @@ nodes:
     inputs: {input: synapses, current: kinds.noise, a: kinds.a, b: kinds.b, c: kinds.c, d: kinds.d}
   rate: {type: FiringRate, dt: 0.0005, sizes: [800, 200], inputs: cells}
 editor:
+  topic: Spiking networks
   speed_limit: 1000
   observers:
     Spikes: {kind: spikes, blocks: [cells.spikes], last: 2000, size: [560, 380]}

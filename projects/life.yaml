@@ -24,6 +24,7 @@ nodes:
     formula: crowd == 3 or (crowd == 4 and alive)
     inputs: {crowd: crowd, alive: board}
 editor:
+  topic: First steps
   speed_limit: 5
   previews: [board.output, crowd.output, next.output]
   observers:

@@ -55,6 +55,7 @@ nodes:
       last = point
     outputs: [trace]
 editor:
+  topic: Patterns and dynamics
   speed_limit: 100
   observers:
     Attractor of the guesses: {kind: image, blocks: [portrait.trace], colours: heat, dock: right, size: [520, 520]}

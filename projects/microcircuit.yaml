@@ -127,6 +127,7 @@ nodes:
     inputs: {input: synapses, background: noise}
   rate: {type: FiringRate, sizes: [20683, 5834, 21915, 5479, 4850, 1065, 14395, 2948], inputs: cells}
 editor:
+  topic: Spiking networks
   speed_limit: 5000
   observers:
     Spikes:

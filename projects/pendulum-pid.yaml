@@ -21,6 +21,7 @@ nodes:
   upright: {type: Expression, formula: abs(x) < 0.05, inputs: error}
   check: {type: Assert, after: 400, message: a pendulum is not where it should be, inputs: upright}
 editor:
+  topic: Patterns and dynamics
   speed_limit: 20
   pinned: [goal.value, pid.proportional, pid.integral, pid.derivative]
   previews: [world.picture]

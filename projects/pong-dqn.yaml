@@ -9,6 +9,7 @@ nodes:
   agent: {type: DQN, inputs: world, rate: 0.003, schedule: cosine, capacity: 1000000}
   score: {type: EpisodeAverage, episodes: 500, inputs: [world.reward, world.done]}
 editor:
+  topic: Agents
   pinned: [agent.rate]
   previews: [world.picture, score.output]
   observers:

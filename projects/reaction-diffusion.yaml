@@ -24,6 +24,7 @@ nodes:
     code: covered = mean(v > 0.2)
     outputs: [v]
 editor:
+  topic: Patterns and dynamics
   view: dish
   speed_limit: 1000
   pinned: [feed.value, kill.value]

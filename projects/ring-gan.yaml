@@ -66,6 +66,7 @@ nodes:
       miss = mean(abs(sqrt(sum(point * point, axis=-1)) - 1))
     outputs: [picture]
 editor:
+  topic: Images and generative models
   speed_limit: 200
   pinned: [generator.rate, critic.rate]
   observers:

@@ -20,6 +20,7 @@ nodes:
       out: {type: Dense, units: 1, inputs: cell}
       loss: {type: Loss, kind: squared, inputs: [out, data.targets]}
 editor:
+  topic: Text and sequences
   view: net
   speed_limit: 200
   pinned: [net.rate]

@@ -48,6 +48,7 @@ nodes:
         kind: softmax_cross_entropy
         inputs: {input: out, target: data.targets}
 editor:
+  topic: Spiking networks
   view: net/cell
   observers:
     Loss: {kind: plot, blocks: [net/loss.value]}

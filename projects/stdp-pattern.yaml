@@ -57,6 +57,7 @@ nodes:
       false_alarms += 0.02 * (ends and not shown) * (fired - false_alarms)
     outputs: [hits, false_alarms]
 editor:
+  topic: Spiking networks
   speed_limit: 5000
   observers:
     Inputs: {kind: spikes, blocks: [inputs.spikes], last: 300, sizes: [1000, 1000], dt: 0.001, size: [400, 380]}

@@ -33,6 +33,7 @@ nodes:
       out: {type: Dense, inputs: {input: cell, like: data}}  # a unit for each symbol of the text
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 editor:
+  topic: Text and sequences
   view: net/cell
   pinned: [net.rate]
   previews: [net/loss.accuracy]

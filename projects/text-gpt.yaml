@@ -27,6 +27,7 @@ nodes:
       out: {type: Dense, inputs: {input: norm, like: data}}  # a unit for each symbol of the text
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 editor:
+  topic: Text and sequences
   view: net
   pinned: [net.rate]
   previews: [net/loss.accuracy]

@@ -16,6 +16,7 @@ nodes:
       out: {type: Dense, inputs: {input: cell, like: data}}  # a unit for each symbol of the text
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 editor:
+  topic: Text and sequences
   view: net
   pinned: [net.rate]
   previews: [net/cell.output, net/loss.accuracy]

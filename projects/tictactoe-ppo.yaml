@@ -11,6 +11,7 @@ nodes:
   agent: {type: PPO, inputs: world, steps: 16, rate: 0.003, schedule: linear, entropy_weight: 0.2, normalize_observations: false, normalize_rewards: false}
   score: {type: EpisodeAverage, inputs: [world.reward, world.done]}
 editor:
+  topic: Agents
   pinned: [agent.rate]
   previews: [world.picture, score.output]
   observers:

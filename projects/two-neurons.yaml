@@ -19,6 +19,7 @@ nodes:
         kind: squared
         inputs: {input: out, target: data.targets}
 editor:
+  topic: First steps
   view: net
   speed_limit: 60
   pinned: [net.rate]

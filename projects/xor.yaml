@@ -25,6 +25,7 @@ nodes:
         kind: sigmoid_cross_entropy
         inputs: {input: out, target: data.targets}
 editor:
+  topic: First steps
   view: net
   speed_limit: 60
   pinned: [net.rate]

@@ -8,15 +8,11 @@
 #include "base/text.hpp"
 
 namespace ganglion {
-namespace {
 
-// A node that shares or follows another's weights has none of its own to learn.
 bool may_learn(const Node& node) {
   return node.is(Nesting::leaf) && !node.references.contains("share") && !node.references.contains("follow") &&
          std::ranges::any_of(node.type->tasks, is_learning_task, &Described::name);
 }
-
-}  // namespace
 
 bool pattern_picks(const Graph& graph, NodeId network, const std::string& pattern, NodeId id) {
   const std::string prefix = graph.nodes[network].address + "/";

@@ -7,6 +7,9 @@
 
 namespace ganglion {
 
+// A node that shares or follows another's weights has none of its own to learn.
+bool may_learn(const Node& node);
+
 // Whether it fits the node or a group around it, from inside the network. It may start with the network's address.
 bool pattern_picks(const Graph& graph, NodeId network, const std::string& pattern, NodeId id);
 

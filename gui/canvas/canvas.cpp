@@ -18,6 +18,7 @@ QString explanation_of(const Hit& hit) {
     return qt(socket.label + (socket.help.empty() ? "" : ": " + socket.help)) +
            (socket.problem.empty() ? "" : "\n" + sentence(socket.problem));
   }
+  if (hit.annotation != nullptr) return "Double-click to change the text";
   if (hit.card == nullptr) return "";
   const editing::Card& card = hit.card->card();
   QStringList lines;
@@ -42,7 +43,7 @@ Canvas::Canvas(Document& document, Session& session, Focus& focus)
   });
   connect(&document, &Document::replaced, this, &Canvas::start_level);
   connect(&focus, &Focus::level_changed, this, &Canvas::start_level);
-  connect(&focus, &Focus::selection_changed, this, [this] { select_wire(nullptr); });
+  connect(&focus, &Focus::selection_changed, this, [this] { select_part({}); });
   connect(&focus, &Focus::revealed, this, [this](const std::string& node) {
     if (const CardItem* card = diagram().card_of(node)) bring_into_view(card->frame());
   });
@@ -53,6 +54,8 @@ Canvas::Canvas(Document& document, Session& session, Focus& focus)
 void Canvas::rebuild() {
   diagram().show_level(document_, focus_.level());
   diagram().show_selection(focus_.selection(), selected_wire_);
+  if (selected_annotation_ && diagram().annotation(*selected_annotation_) == nullptr) selected_annotation_.reset();
+  diagram().show_selection(selected_annotation_);
   diagram().show_snapshot(session_.snapshot());
   diagram().show_heat(profile_.get());
   session_.set_watch(this, diagram().previews());
@@ -62,6 +65,7 @@ void Canvas::rebuild() {
 
 void Canvas::start_level() {
   gesture_.reset();
+  selected_annotation_.reset();
   selected_wire_.clear();
   rebuild();
   fit();
@@ -72,13 +76,23 @@ void Canvas::show_heat(std::shared_ptr<const live::Profile> profile) {
   diagram().show_heat(profile_.get());
 }
 
-void Canvas::select_wire(const WireItem* wire) {
-  selected_wire_ = wire != nullptr ? wire->to().socket().inlets : std::vector<editing::Inlet>{};
+void Canvas::select_part(const Hit& hit) {
+  selected_wire_ = hit.wire != nullptr ? hit.wire->to().socket().inlets : std::vector<editing::Inlet>{};
+  selected_annotation_ = hit.annotation != nullptr ? std::optional(hit.annotation->name()) : std::nullopt;
   diagram().show_selection(focus_.selection(), selected_wire_);
+  diagram().show_selection(selected_annotation_);
+  Q_EMIT part_selected();
 }
 
 void Canvas::remove_selection() {
+  if (selected_annotation_) return edits_.remove(AnnotationName(*selected_annotation_));
   selected_wire_.empty() ? edits_.remove() : edits_.cut_wire(std::vector(selected_wire_));
+}
+
+void Canvas::add_node() {
+  const WireItem* wire = diagram().wire_into(selected_wire_);
+  wire != nullptr ? edits_.insert_new(wire->ends(), menu_place_.value_or(wire->path().pointAtPercent(0.5)))
+                  : edits_.add_node(place_of_interest());
 }
 
 void Canvas::select_all() {
@@ -102,7 +116,7 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
   has_moved_ = false;
   gesture_ = start_gesture({document_, focus_, *this, edits_}, hit, mapToScene(event->pos()),
                            (event->modifiers() & (Qt::ShiftModifier | Qt::ControlModifier)) != 0);
-  select_wire(hit.wire);
+  select_part(hit);
 }
 
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
@@ -131,6 +145,8 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
   if (event->button() != Qt::LeftButton || hit.plug ||
       (hit.card != nullptr && hit.card->slider_track().contains(point)))
     return mousePressEvent(event);
+  if (hit.wire != nullptr) return edits_.insert_new(hit.wire->ends(), point);
+  if (hit.annotation != nullptr) return edits_.reword(hit.annotation->name());
   if (hit.card == nullptr) return edits_.add_node(point);
   const editing::Card card = hit.card->card();
   if (card.is_border()) return focus_.leave();
@@ -145,17 +161,17 @@ void Canvas::contextMenuEvent(QContextMenuEvent* event) {
   const bool is_on_node = hit.card != nullptr && !hit.card->card().is_border();
   if (!is_on_node || !focus_.is_selected(hit.card->card().address))
     focus_.select(is_on_node ? std::vector{hit.card->card().address} : std::vector<std::string>{});
-  select_wire(hit.wire);
+  select_part(hit);
   menu_place_ = mapToScene(event->pos());
-  Q_EMIT menu_asked(event->globalPos(), is_on_node || hit.wire != nullptr);
+  Q_EMIT menu_asked(event->globalPos(), is_on_node || hit.wire != nullptr || hit.annotation != nullptr);
   menu_place_.reset();
 }
 
 void Canvas::keyPressEvent(QKeyEvent* event) {
   if (event->key() != Qt::Key_Escape) return PanView::keyPressEvent(event);
   if (std::exchange(gesture_, nullptr)) return rebuild();
-  focus_.selection().empty() && selected_wire_.empty() ? focus_.leave() : focus_.select({});
-  select_wire(nullptr);
+  focus_.selection().empty() && selected_wire_.empty() && !selected_annotation_ ? focus_.leave() : focus_.select({});
+  select_part({});
 }
 
 bool Canvas::viewportEvent(QEvent* event) {

@@ -16,12 +16,18 @@ class Canvas : public PanView {
   // In the scene: that of an open menu, or the pointer's, or the middle of the view.
   QPointF place_of_interest() const;
   void show_heat(std::shared_ptr<const live::Profile> profile);
-  // The selected wire, or else the selected nodes.
+  // The selected wire, note or frame, or else the selected nodes.
   void remove_selection();
+  // On the selected wire, if there is one.
+  void add_node();
+  bool has_selected_wire() const { return !selected_wire_.empty(); }
+  const std::optional<AnnotationName>& selected_annotation() const { return selected_annotation_; }
   void select_all();
 
  Q_SIGNALS:
   void rename_asked();
+  // Of a wire, a note or a frame.
+  void part_selected();
   void menu_asked(QPoint place, bool is_on_something);
 
  protected:
@@ -38,7 +44,7 @@ class Canvas : public PanView {
   Hit hit_at(QPoint point);
   void rebuild();
   void start_level();
-  void select_wire(const WireItem* wire);
+  void select_part(const Hit& hit);
 
   Document& document_;
   Session& session_;
@@ -46,6 +52,7 @@ class Canvas : public PanView {
   CanvasEdits edits_;
   std::shared_ptr<const live::Profile> profile_;
   std::vector<editing::Inlet> selected_wire_;
+  std::optional<AnnotationName> selected_annotation_;
   std::unique_ptr<Gesture> gesture_;
   QPoint press_point_;
   bool has_moved_ = false;

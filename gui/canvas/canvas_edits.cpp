@@ -2,11 +2,12 @@
 
 #include <QClipboard>
 #include <QGuiApplication>
-#include <cmath>
 
 #include "base/error.hpp"
 #include "editing/clipboard.hpp"
+#include "editing/local_group.hpp"
 #include "editing/own_types.hpp"
+#include "editing/splice.hpp"
 #include "gui/canvas/picker.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
@@ -17,8 +18,6 @@ namespace {
 using editing::Draft;
 using editing::Inlet;
 
-editing::Point on_grid(QPointF point) { return {10 * std::round(point.x() / 10), 10 * std::round(point.y() / 10)}; }
-
 QString problem_at(const editing::Revision& revision, const std::vector<Inlet>& inlets) {
   for (const Diagnostic& problem : revision.problems) {
     if (std::ranges::count(inlets, Inlet{problem.node, problem.port}) > 0) return sentence(problem.cause);
@@ -26,10 +25,15 @@ QString problem_at(const editing::Revision& revision, const std::vector<Inlet>& 
   return "";
 }
 
-QString help_of_properties(const NodeType& type) {
-  QString text;
-  for (const Property& property : type.properties) text += qt(property.name + " " + property.help + " ");
-  return text;
+QString help_texts(const NodeType& type) {
+  std::string text;
+  for (const Property& property : type.properties) {
+    text += property.name + " " + property.help + " ";
+    for (const std::string& choice : property.choices) text += choice + " ";
+  }
+  for (const Port& port : type.ports) text += port.name + " " + port.help + " ";
+  for (const Described& block : type.blocks) text += block.name + " " + block.help + " ";
+  return qt(text);
 }
 
 void wire_all(Draft& draft, const std::string& source, const std::vector<Inlet>& inlets) {
@@ -38,12 +42,15 @@ void wire_all(Draft& draft, const std::string& source, const std::vector<Inlet>&
 
 }  // namespace
 
-bool CanvasEdits::edit(const QString& title, const Change& change) {
-  return document_.edit(title, [&](Draft& draft) {
-    editing::set_positions(draft, view_.diagram().positions());
-    draft.settle();
-    change(draft);
-  });
+bool CanvasEdits::edit(const QString& title, const Change& change, int gesture) {
+  return document_.edit(
+      title,
+      [&](Draft& draft) {
+        editing::set_positions(draft, view_.diagram().positions());
+        draft.settle();
+        change(draft);
+      },
+      gesture);
 }
 
 void CanvasEdits::settle_end(const WireEnd& end, QPointF place,
@@ -68,8 +75,7 @@ void CanvasEdits::settle_end(const WireEnd& end, QPointF place,
                                                 : "There is nothing to wire to in there yet. Double-click it to go in.",
                            true);
   if (choices.size() == 1 && end.card.kind != editing::Card::Kind::outputs) return choices[0].take();
-  show_picker(&view_, view_.mapToGlobal(view_.mapFromScene(place)),
-              end.is_output ? "From which block?" : "To which input?", std::move(choices));
+  show_picker(&view_, global_point(place), end.is_output ? "From which block?" : "To which input?", std::move(choices));
 }
 
 void CanvasEdits::pick_type(QPointF place, const QString& prompt, const std::function<bool(const NodeType&)>& suits,
@@ -80,9 +86,9 @@ void CanvasEdits::pick_type(QPointF place, const QString& prompt, const std::fun
   for (const std::shared_ptr<const NodeType>& type : types) {
     if (suits(*type))
       choices.push_back({qt(type->name), qt(type->category), qt(type->summary), theme().category(type->category),
-                         [then, type] { then(*type); }, help_of_properties(*type)});
+                         [then, type] { then(*type); }, help_texts(*type)});
   }
-  show_picker(&view_, view_.mapToGlobal(view_.mapFromScene(place)), prompt, std::move(choices));
+  show_picker(&view_, global_point(place), prompt, std::move(choices));
 }
 
 void CanvasEdits::add_node(QPointF place, const std::optional<WireEnd>& wired_to) {
@@ -109,7 +115,7 @@ void CanvasEdits::place_node(const NodeType& type, QPointF place, const editing:
     node = editing::add_node(draft, focus_.level(), type, wired_to != nullptr && !feeds);
     editing::set_positions(draft, {{node, on_grid(corner)}});
     draft.settle();
-    if (feeds) wire_all(draft, node + "." + draft.node(node).first_block(), wired_to->inlets);
+    if (feeds) wire_all(draft, editing::first_output(draft, node), wired_to->inlets);
     if (wired_to != nullptr && !feeds) editing::connect(draft, wired_to->block, {node, 0});
   });
   if (!is_added) return;
@@ -172,13 +178,20 @@ void CanvasEdits::keep_positions() {
 }
 
 void CanvasEdits::arrange() {
-  document_.edit("Arrange", [&](Draft& draft) { editing::set_positions(draft, view_.diagram().arranged_positions()); });
+  document_.edit("Arrange", [&](Draft& draft) {
+    editing::set_positions(draft, view_.diagram().arranged_positions());
+    for (const editing::Note& note : view_.diagram().notes_above({0, 0})) editing::set_note(draft, note);
+  });
   view_.fit();
 }
 
 void CanvasEdits::remove() {
   if (!focus_.selection().empty())
     edit("Delete", [&](Draft& draft) { editing::remove_nodes(draft, focus_.selection()); });
+}
+
+void CanvasEdits::make_local(const std::string& group) {
+  document_.edit("Make local", [&](Draft& draft) { editing::make_group_local(draft, group); });
 }
 
 QRectF CanvasEdits::selection_bounds() const {
@@ -218,6 +231,7 @@ void CanvasEdits::ungroup() {
   std::vector<std::string> freed;
   const bool is_made = edit("Ungroup", [&](Draft& draft) {
     editing::set_positions(draft, positions);
+    for (const editing::Note& note : inside.notes_above(card->pos())) editing::set_note(draft, note);
     draft.settle();
     freed = editing::ungroup(draft, group);
   });

@@ -28,6 +28,19 @@ class CanvasEdits : public QObject {
                     QPointF place);
   void group(QPointF place);
 
+  void insert_new(const WireEnds& wire, QPointF place);
+  void insert_selected(const WireEnds& wire);
+  void remove_and_rejoin();
+  void make_local(const std::string& group);
+
+  void add_note(QPointF place);
+  void add_frame();
+  void drop_in_frame(const std::string& title);
+  void leave_frames();
+  void reword(const AnnotationName& name);
+  void keep_place(const AnnotationName& name);
+  void remove(const AnnotationName& name);
+
   // Empty if the wire would work.
   QString objection_to(const WireEnd& first, const WireEnd& second) const;
   void cut_wire(const std::vector<editing::Inlet>& inlets);
@@ -43,7 +56,9 @@ class CanvasEdits : public QObject {
   void remarked(const QString& text, bool is_wrong);
 
  private:
-  bool edit(const QString& title, const Change& change);
+  bool edit(const QString& title, const Change& change, int gesture = 0);
+  QPoint global_point(QPointF place) const { return view_.mapToGlobal(view_.mapFromScene(place)); }
+  void insert(const QString& title, const WireEnds& wire, const std::function<std::string(editing::Draft&)>& get_node);
   // Calls `then` with the end itself, or with what the user picks from behind its card.
   void settle_end(const WireEnd& end, QPointF place, const std::function<void(const editing::Socket&)>& then);
   void pick_type(QPointF place, const QString& prompt, const std::function<bool(const NodeType&)>& suits,

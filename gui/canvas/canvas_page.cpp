@@ -2,7 +2,9 @@
 
 #include <QBoxLayout>
 
+#include "editing/local_group.hpp"
 #include "editing/stack_edits.hpp"
+#include "gui/canvas/node_search.hpp"
 #include "gui/observers/observer_edits.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
@@ -13,17 +15,24 @@ CanvasPage::CanvasPage(Document& document, Session& session, Focus& focus)
     : document_(document),
       focus_(focus),
       canvas_(new Canvas(document, session, focus)),
+      instructions_(new Instructions(document)),
       crumbs_(new QHBoxLayout),
       notice_(plain_label("")) {
   make_actions();
+  make_graph_actions();
   QBoxLayout* layout = lay_out_panel(*this, QBoxLayout::TopToBottom, {}, 0);
   auto* bar = new QHBoxLayout;
   layout->addLayout(bar);
-  layout->addWidget(canvas_);
+  layout->addWidget(instructions_);
+  layout->addWidget(canvas_, 1);
   bar->setContentsMargins(4, 2, 4, 2);
   bar->setSpacing(2);
   bar->addLayout(crumbs_);
   bar->addStretch();
+  bar->addWidget(make_local_button_ = button_for(make_local_, Qt::ToolButtonTextOnly));
+  set_look(*make_local_button_, "link");
+  bar->addSpacing(8);
+  bar->addWidget(button_for(find_));
   for (QAction* action : {add_, arrange_, fit_}) bar->addWidget(button_for(action, Qt::ToolButtonTextBesideIcon));
 
   notice_->setParent(this);
@@ -37,6 +46,7 @@ CanvasPage::CanvasPage(Document& document, Session& session, Focus& focus)
   connect(&document, &Document::refused, this, [this](const QString& cause) { show_notice(cause, true); });
   connect(&canvas_->edits(), &CanvasEdits::remarked, this, &CanvasPage::show_notice);
   connect(canvas_, &Canvas::menu_asked, this, &CanvasPage::show_menu);
+  connect(canvas_, &Canvas::part_selected, this, &CanvasPage::follow_focus);
   connect(&focus, &Focus::selection_changed, this, &CanvasPage::follow_focus);
   connect(&document, &Document::changed, this, &CanvasPage::follow_focus);
   connect(&document, &Document::replaced, this, &CanvasPage::follow_focus);
@@ -55,9 +65,12 @@ QAction* CanvasPage::add_action(const QString& text, const QList<QKeySequence>& 
 void CanvasPage::make_actions() {
   using Key = QKeySequence;
   CanvasEdits& edits = canvas_->edits();
-  add_ = add_action("Add node", {Key("Shift+A")}, [this, &edits] { edits.add_node(canvas_->place_of_interest()); });
+  add_ = add_action("Add node", {Key("Shift+A")}, [this] { canvas_->add_node(); });
   paste_ = add_action("Paste", {Key::Paste}, [this, &edits] { edits.paste(canvas_->place_of_interest()); });
-  rename_ = add_action("Rename", {Key("F2")}, [this] { Q_EMIT canvas_->rename_asked(); });
+  rename_ = add_action("Rename", {Key("F2")}, [this, &edits] {
+    if (canvas_->selected_annotation()) return edits.reword(*canvas_->selected_annotation());
+    Q_EMIT canvas_->rename_asked();
+  });
   remove_ = add_action("Delete", {Key::Delete, Key("Backspace")}, [this] { canvas_->remove_selection(); });
   on_nodes_ = {add_action("Cut", {Key::Cut},
                           [&edits] {
@@ -97,6 +110,31 @@ void CanvasPage::make_actions() {
   fit_->setIcon(icon(Icon::fit));
 }
 
+// Those that help with a large graph.
+void CanvasPage::make_graph_actions() {
+  using Key = QKeySequence;
+  CanvasEdits& edits = canvas_->edits();
+  find_ = add_action("Find a node…", {Key::Find}, [this] { search_nodes(*canvas_, *document_.revision(), focus_); });
+  find_->setShortcutContext(Qt::WindowShortcut);
+  find_->setIcon(icon(Icon::search));
+  note_ = add_action("Add a note", {Key("Shift+N")}, [this, &edits] { edits.add_note(canvas_->place_of_interest()); });
+  QAction* frame = add_action("Put in a frame", {Key("Ctrl+J")}, [&edits] { edits.add_frame(); });
+  unframe_ = add_action("Take out of the frame", {Key("Ctrl+Shift+J")}, [&edits] { edits.leave_frames(); });
+  QAction* rejoin = add_action("Delete and rejoin", {Key("Ctrl+Del"), Key("Ctrl+Backspace")},
+                               [&edits] { edits.remove_and_rejoin(); });
+  make_local_ = add_action("Make the group local", {}, [this, &edits] { edits.make_local(subject_from_a_file()); });
+  make_local_->setToolTip("These nodes come from a file. Copy them into the project, where you can change them all.");
+  on_nodes_ += QList{frame, rejoin};
+  edit_actions_.insert(edit_actions_.indexOf(remove_) + 1, rejoin);
+  edit_actions_ += QList<QAction*>{make_local_, nullptr, find_, note_, frame, unframe_};
+  view_actions_ += instructions_->toggle_action();
+}
+
+std::string CanvasPage::subject_from_a_file() const {
+  return editing::group_from_a_file(*document_.revision(),
+                                    focus_.selection().size() == 1 ? focus_.subject() : focus_.level());
+}
+
 void CanvasPage::follow_focus() {
   const std::size_t selected = focus_.selection().size();
   const Node* node = selected == 1 ? document_.revision()->find_node(focus_.subject()) : nullptr;
@@ -105,7 +143,11 @@ void CanvasPage::follow_focus() {
   on_group_[0]->setEnabled(node != nullptr && focus_.can_open(node->address));
   on_group_[0]->setText(is_leaf && on_group_[0]->isEnabled() ? "Show the equations" : "Go into the group");
   on_group_[1]->setEnabled(on_group_[0]->isEnabled() && !is_leaf);
-  rename_->setEnabled(node != nullptr);
+  rename_->setEnabled(node != nullptr || canvas_->selected_annotation());
+  unframe_->setEnabled(std::ranges::any_of(
+      focus_.selection(), [this](const std::string& each) { return canvas_->diagram().frame_of(each) != nullptr; }));
+  make_local_->setEnabled(!subject_from_a_file().empty());
+  make_local_button_->setVisible(!editing::group_from_a_file(*document_.revision(), focus_.level()).empty());
   leave_->setEnabled(!focus_.level().empty());
 
   const QStringList crumbs =
@@ -134,14 +176,15 @@ void CanvasPage::follow_focus() {
 
 void CanvasPage::show_menu(QPoint place, bool is_on_something) {
   QMenu menu(this);
-  if (!is_on_something) menu.addActions({add_, paste_, arrange_, fit_});
+  if (!is_on_something) menu.addActions({add_, note_, paste_, find_, arrange_, fit_});
+  if (canvas_->has_selected_wire()) menu.addAction(add_);
   if (focus_.selection().size() == 1) {
     QMenu* observe = menu.addMenu("Observe");
     fill_node_menu(*observe, document_, focus_.subject());
     observe->setEnabled(!observe->isEmpty());
     menu.addSeparator();
   }
-  for (QAction* action : on_group_ + on_nodes_ + QList{rename_, remove_}) {
+  for (QAction* action : on_group_ + QList{make_local_} + on_nodes_ + QList{unframe_, rename_, remove_}) {
     if (is_on_something && action->isEnabled()) menu.addAction(action);
   }
   menu.exec(place);

@@ -7,6 +7,7 @@
 #include <QTimer>
 
 #include "gui/canvas/canvas.hpp"
+#include "gui/canvas/instructions.hpp"
 
 namespace ganglion::gui {
 
@@ -27,6 +28,8 @@ class CanvasPage : public QWidget {
  private:
   QAction* add_action(const QString& text, const QList<QKeySequence>& shortcuts, const std::function<void()>& act);
   void make_actions();
+  void make_graph_actions();
+  std::string subject_from_a_file() const;
   void follow_focus();
   void show_menu(QPoint place, bool is_on_something);
   void place_notice();
@@ -34,6 +37,7 @@ class CanvasPage : public QWidget {
   Document& document_;
   Focus& focus_;
   Canvas* canvas_;
+  Instructions* instructions_;
   QBoxLayout* crumbs_;
   QStringList shown_crumbs_;
   QLabel* notice_;
@@ -49,6 +53,11 @@ class CanvasPage : public QWidget {
   QAction* arrange_ = nullptr;
   QAction* fit_ = nullptr;
   QAction* leave_ = nullptr;
+  QAction* find_ = nullptr;
+  QAction* note_ = nullptr;
+  QAction* unframe_ = nullptr;
+  QAction* make_local_ = nullptr;
+  QToolButton* make_local_button_ = nullptr;
 };
 
 }  // namespace ganglion::gui

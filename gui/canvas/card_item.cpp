@@ -15,7 +15,8 @@ constexpr double row_height = 20;
 constexpr double padding = 11;
 constexpr double radius = 7;
 constexpr double widest = 280;
-constexpr double smallest_readable_zoom = 0.3;
+constexpr double smallest_readable_zoom = 0.15;
+constexpr double smallest_detailed_zoom = 0.55;
 constexpr int wrapped = Qt::TextWordWrap | Qt::AlignTop;
 
 double width_of(const QString& text, int pixels, QFont::Weight weight = QFont::Normal) {
@@ -115,10 +116,18 @@ void CardItem::show_snapshot(const std::shared_ptr<const live::Snapshot>& snapsh
 void CardItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*option*/, QWidget* /*widget*/) {
   painter->setRenderHint(QPainter::Antialiasing);
   paint_frame(*painter);
-  if (QStyleOptionGraphicsItem::levelOfDetailFromTransform(painter->worldTransform()) < smallest_readable_zoom) return;
-  paint_head(*painter);
-  for (int index = 0; index < std::ssize(card_.inputs); ++index) paint_socket(*painter, {false, index});
-  for (int index = 0; index < std::ssize(card_.outputs); ++index) paint_socket(*painter, {true, index});
+  const double zoom = QStyleOptionGraphicsItem::levelOfDetailFromTransform(painter->worldTransform());
+  if (zoom < smallest_readable_zoom) return;
+  const bool is_near = zoom >= smallest_detailed_zoom;
+  is_near ? paint_head(*painter) : paint_from_afar(*painter);
+  for (int index = 0; index < std::ssize(card_.inputs); ++index) paint_socket(*painter, {false, index}, is_near);
+  for (int index = 0; index < std::ssize(card_.outputs); ++index) paint_socket(*painter, {true, index}, is_near);
+  if (marks_.seconds > 0) {
+    painter->setFont(drawing_font(is_near ? 12 : 17, QFont::DemiBold));
+    painter->setPen(theme().text);
+    painter->drawText(QRectF(0, -23, size_.width(), 23), Qt::AlignCenter,
+                      QString("%1 · %2%").arg(seconds_text(marks_.seconds)).arg(qRound(100 * marks_.heat)));
+  }
   if (setting_) paint_slider(*painter);
   if (const Diagnostic* problem = worst_problem()) {
     painter->setFont(drawing_font(11));
@@ -180,14 +189,23 @@ void CardItem::paint_head(QPainter& painter) const {
   painter.setPen(theme().faint);
   if (!summary_rect_.isEmpty())
     painter.drawText(summary_rect_, wrapped, fitted(qt(card_.summary), summary_rect_.width(), 3));
-  if (marks_.seconds <= 0) return;
-  painter.setFont(drawing_font(12, QFont::DemiBold));
-  painter.setPen(theme().text);
-  painter.drawText(QRectF(0, -20, size_.width(), 18), Qt::AlignCenter,
-                   QString("%1 · %2%").arg(seconds_text(marks_.seconds)).arg(qRound(100 * marks_.heat)));
 }
 
-void CardItem::paint_socket(QPainter& painter, SocketPlace place) const {
+// Only the name and the type, large enough to be read.
+void CardItem::paint_from_afar(QPainter& painter) const {
+  const auto draw_line = [&](const QString& text, double top, double height, int pixels, QFont::Weight weight) {
+    const QRectF line(8, top, size_.width() - 16, height);
+    const double share = line.width() / std::max(width_of(text, pixels, weight), line.width());
+    painter.setFont(drawing_font(std::max(15, static_cast<int>(pixels * share)), weight));
+    draw_elided(painter, line, Qt::AlignHCenter, text);
+  };
+  painter.setPen(theme().text);
+  draw_line(qt(card_.title), 0, head_height, 23, QFont::DemiBold);
+  painter.setPen(mix(theme().text, colour(), 0.45));
+  draw_line(type_label(card_), head_height, sockets_top_ + row_height + 6 - head_height, 21, QFont::Normal);
+}
+
+void CardItem::paint_socket(QPainter& painter, SocketPlace place, bool with_label) const {
   const editing::Socket& shown = socket(place);
   const bool is_wired = std::ranges::find(wired_, place) != wired_.end();
   const QPointF point = local_point(place);
@@ -198,6 +216,7 @@ void CardItem::paint_socket(QPainter& painter, SocketPlace place) const {
   painter.setBrush(is_wired ? ink : theme().card);
   const double size = shown.is_optional && !is_wired ? 3.2 : 4.2;
   painter.drawEllipse(point, size, size);
+  if (!with_label) return;
 
   // The two labels of a row share it in proportion.
   const std::vector<editing::Socket>& opposite = place.is_output ? card_.inputs : card_.outputs;

@@ -56,7 +56,8 @@ class CardItem : public QGraphicsItem {
   double width_for_labels() const;
   void paint_frame(QPainter& painter) const;
   void paint_head(QPainter& painter) const;
-  void paint_socket(QPainter& painter, SocketPlace place) const;
+  void paint_from_afar(QPainter& painter) const;
+  void paint_socket(QPainter& painter, SocketPlace place, bool with_label) const;
   void paint_slider(QPainter& painter) const;
 
   editing::Card card_;

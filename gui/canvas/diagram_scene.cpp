@@ -1,5 +1,6 @@
 #include "gui/canvas/diagram_scene.hpp"
 
+#include <cmath>
 #include <set>
 
 #include "editing/arrange.hpp"
@@ -26,6 +27,8 @@ bool holds_task(const CardItem& card, const std::string& task) {
 
 }  // namespace
 
+editing::Point on_grid(QPointF point) { return {10 * std::round(point.x() / 10), 10 * std::round(point.y() / 10)}; }
+
 DiagramScene::DiagramScene() {
   constexpr double reach = 1.2e7;  // beyond any position that a project may give
   setItemIndexMethod(NoIndex);
@@ -36,8 +39,10 @@ void DiagramScene::show_level(const Document& document, const std::string& group
   clear();
   cards_.clear();
   wires_.clear();
+  annotations_.clear();
   diagram_ = editing::diagram_of(*document.revision(), group);
   for (const editing::Card& card : diagram_.cards) addItem(cards_.emplace_back(make_card(document, card)));
+  add_frames(document.revision()->project.tree());
   const std::vector<editing::Point> places = corners(document.section().positions);
   for (std::size_t index = 0; index < cards_.size(); ++index) cards_[index]->setPos(places[index].x, places[index].y);
   for (const editing::Link& link : diagram_.links) {
@@ -45,7 +50,63 @@ void DiagramScene::show_level(const Document& document, const std::string& group
                                              {cards_[link.to.card], {false, link.to.socket}}, link.shape)));
     addItem(wires_.back()->label());
   }
+  add_notes(document.revision()->project.tree(), group);
   route_wires();
+}
+
+void DiagramScene::add_frames(const yaml::Value& tree) {
+  for (const editing::NodeFrame& frame : editing::read_frames(tree)) {
+    std::vector<CardItem*> members;
+    std::ranges::copy_if(cards_, std::back_inserter(members), [&](const CardItem* card) {
+      return !card->card().is_border() && std::ranges::count(frame.nodes, card->card().address) > 0;
+    });
+    if (!members.empty()) addItem(annotations_.emplace_back(new AnnotationItem(frame.title, std::move(members))));
+  }
+}
+
+void DiagramScene::add_notes(const yaml::Value& tree, const std::string& group) {
+  notes_ = editing::read_notes(tree);
+  std::erase_if(notes_, [&](const editing::Note& note) { return note.group != group; });
+  for (const editing::Note& note : notes_) addItem(annotations_.emplace_back(new AnnotationItem(note)));
+  QRectF cards;
+  for (const CardItem* card : cards_) cards |= card->frame();
+  const std::vector<editing::Note> above = notes_above(cards.topLeft());
+  for (std::size_t index = 0; index < notes_.size(); ++index) {
+    if (!notes_[index].corner)
+      annotation({false, above[index].key})->setPos(above[index].corner->x, above[index].corner->y);
+  }
+}
+
+std::vector<editing::Note> DiagramScene::notes_above(QPointF corner) const {
+  std::vector<editing::Note> notes = notes_;
+  for (editing::Note& note : notes) {
+    const QSizeF size = annotation({false, note.key})->area().size();
+    note.corner = on_grid(corner - QPointF(0, size.height() + 60));
+    corner.rx() += size.width() + 30;
+  }
+  return notes;
+}
+
+AnnotationItem* DiagramScene::annotation(const AnnotationName& name) const {
+  const auto found = std::ranges::find(annotations_, name, &AnnotationItem::name);
+  return found != annotations_.end() ? *found : nullptr;
+}
+
+AnnotationItem* DiagramScene::frame_at(QPointF point) const {
+  const auto found = std::ranges::find_if(
+      annotations_, [&](const AnnotationItem* item) { return item->name().is_frame && item->area().contains(point); });
+  return found != annotations_.end() ? *found : nullptr;
+}
+
+AnnotationItem* DiagramScene::frame_of(const std::string& node) const {
+  const CardItem* card = card_of(node);
+  const auto found = std::ranges::find_if(
+      annotations_, [&](const AnnotationItem* item) { return std::ranges::count(item->cards(), card) > 0; });
+  return found != annotations_.end() ? *found : nullptr;
+}
+
+void DiagramScene::show_selection(const std::optional<AnnotationName>& name) {
+  for (AnnotationItem* item : annotations_) item->set_lit(item->name() == name);
 }
 
 std::vector<editing::Point> DiagramScene::corners(const editing::Positions& known) const {
@@ -54,6 +115,9 @@ std::vector<editing::Point> DiagramScene::corners(const editing::Positions& know
     editing::Box& box = boxes.emplace_back(editing::Box{card->frame().width(), card->frame().height()});
     if (const auto found = known.find(card->card().address); found != known.end() && !card->card().is_border())
       box.corner = found->second;
+    for (int index = 0; index < std::ssize(annotations_); ++index) {
+      if (std::ranges::count(annotations_[index]->cards(), card) > 0) box.frame = index;
+    }
   }
   editing::arrange(diagram_, boxes);
   std::vector<editing::Point> places(boxes.size());
@@ -64,6 +128,10 @@ std::vector<editing::Point> DiagramScene::corners(const editing::Positions& know
 void DiagramScene::route_wires() {
   std::vector<QRectF> frames(cards_.size());
   std::ranges::transform(cards_, frames.begin(), &CardItem::frame);
+  for (AnnotationItem* item : annotations_) {
+    item->follow_cards();
+    if (!item->name().is_frame) frames.push_back(item->area());
+  }
   Router router(std::move(frames));
   // Short ones first, so that they get the nearest lanes.
   std::vector<WireItem*> by_length = wires_;
@@ -125,6 +193,12 @@ WireItem* DiagramScene::wire_into(const Plug& input) const {
   return found != wires_.end() ? *found : nullptr;
 }
 
+WireItem* DiagramScene::wire_into(const std::vector<editing::Inlet>& inlets) const {
+  const auto found =
+      std::ranges::find_if(wires_, [&](const WireItem* wire) { return wire->to().socket().inlets == inlets; });
+  return found != wires_.end() ? *found : nullptr;
+}
+
 Hit DiagramScene::hit_at(QPointF point, double reach) const {
   Hit hit;
   for (CardItem* card : cards_) {
@@ -145,6 +219,9 @@ Hit DiagramScene::hit_at(QPointF point, double reach) const {
   for (WireItem* wire : wires_) {
     if (hit.card == nullptr && wire->is_near(point, reach / 2)) hit.wire = wire;
   }
+  for (AnnotationItem* item : annotations_) {
+    if (hit.card == nullptr && hit.wire == nullptr && item->handle().contains(point)) hit.annotation = item;
+  }
   return hit;
 }
 
@@ -152,6 +229,7 @@ QRectF DiagramScene::bounds() const {
   QRectF all;
   for (const CardItem* card : cards_) all |= card->frame();
   for (const WireItem* wire : wires_) all |= wire->boundingRect();
+  for (const AnnotationItem* item : annotations_) all |= item->area();
   return all;
 }
 

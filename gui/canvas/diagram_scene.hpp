@@ -3,6 +3,7 @@
 
 #include <QGraphicsScene>
 
+#include "gui/canvas/annotation_item.hpp"
 #include "gui/canvas/wire_item.hpp"
 #include "gui/document.hpp"
 
@@ -13,7 +14,10 @@ struct Hit {
   std::optional<Plug> plug;
   CardItem* card = nullptr;
   WireItem* wire = nullptr;
+  AnnotationItem* annotation = nullptr;
 };
+
+editing::Point on_grid(QPointF point);
 
 class DiagramScene : public QGraphicsScene {
  public:
@@ -23,6 +27,8 @@ class DiagramScene : public QGraphicsScene {
   void show_snapshot(const std::shared_ptr<const live::Snapshot>& snapshot);
   void show_heat(const live::Profile* profile);
   void show_selection(const std::vector<std::string>& nodes, const std::vector<editing::Inlet>& wire);
+  void show_selection(const std::optional<AnnotationName>& name);
+  // After cards have moved. The frames follow them too.
   void route_wires();
 
   const std::vector<CardItem*>& cards() const { return cards_; }
@@ -30,6 +36,11 @@ class DiagramScene : public QGraphicsScene {
   // Null if there is none. For a border, the address is the group's own.
   CardItem* card_of(const std::string& address, bool is_output_side = true) const;
   WireItem* wire_into(const Plug& input) const;
+  // These are null if there is none.
+  WireItem* wire_into(const std::vector<editing::Inlet>& inlets) const;
+  AnnotationItem* annotation(const AnnotationName& name) const;
+  AnnotationItem* frame_at(QPointF point) const;
+  AnnotationItem* frame_of(const std::string& node) const;
   // `reach` is how near to a socket or a wire counts.
   Hit hit_at(QPointF point, double reach) const;
   QRectF bounds() const;
@@ -38,13 +49,19 @@ class DiagramScene : public QGraphicsScene {
   // Of the nodes on show: where they are, and where they would be if all were arranged afresh.
   editing::Positions positions() const;
   editing::Positions arranged_positions() const;
+  // The notes on show, in a row above cards that start at `corner`.
+  std::vector<editing::Note> notes_above(QPointF corner) const;
 
  private:
+  void add_frames(const yaml::Value& tree);
+  void add_notes(const yaml::Value& tree, const std::string& group);
   std::vector<editing::Point> corners(const editing::Positions& known) const;
 
   editing::Diagram diagram_;
   std::vector<CardItem*> cards_;
   std::vector<WireItem*> wires_;
+  std::vector<AnnotationItem*> annotations_;
+  std::vector<editing::Note> notes_;
 };
 
 }  // namespace ganglion::gui

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "editing/splice.hpp"
 #include "gui/panels/property_field.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
@@ -47,33 +48,95 @@ class BoxSelect : public Gesture {
   std::vector<std::string> kept_;
 };
 
+QPointF in_grid_steps(QPointF shift) { return QPointF((shift / 10).toPoint()) * 10; }
+
+// A card without wires can be dropped on a wire, and any cards into a frame.
 class MoveCards : public Gesture {
  public:
   MoveCards(const CanvasParts& parts, QPointF start, std::string pressed)
-      : parts_(parts), start_(start), pressed_(std::move(pressed)), before_(parts.view.diagram().positions()) {}
+      : parts_(parts), start_(start), pressed_(std::move(pressed)), before_(parts.view.diagram().positions()) {
+    const CardItem* card = parts.view.diagram().card_of(pressed_);
+    is_loose_ = parts.focus.selection().size() == 1 && editing::can_stand_on_a_wire(card->card().type) &&
+                std::ranges::none_of(parts.view.diagram().wires(), [&](const WireItem* wire) {
+                  return wire->from().card == card || wire->to().card == card;
+                });
+  }
 
   void move(QPointF point) override {
-    const QPointF shift = QPointF(((point - start_) / 10).toPoint()) * 10;
-    if (std::exchange(shift_, shift) == shift) return;
-    for (CardItem* card : parts_.view.diagram().cards()) {
+    DiagramScene& scene = parts_.view.diagram();
+    if (std::exchange(shift_, in_grid_steps(point - start_)) == in_grid_steps(point - start_)) return;
+    for (CardItem* card : scene.cards()) {
       const auto old = before_.find(card->card().address);
       if (card->marks().is_selected && old != before_.end())
-        card->setPos(QPointF(old->second.x, old->second.y) + shift);
+        card->setPos(QPointF(old->second.x, old->second.y) + shift_);
     }
-    parts_.view.diagram().route_wires();
+    AnnotationItem* own_frame = scene.frame_of(pressed_);
+    if (own_frame != nullptr) own_frame->follow_cards();
+    const AnnotationItem* frame = own_frame == nullptr ? scene.frame_at(point) : nullptr;
+    frame_ = frame != nullptr ? std::optional(frame->name()) : std::nullopt;
+    scene.show_selection(frame_);
+    // Wires must not dodge a card that is to be dropped on one.
+    is_loose_ ? aim_at_wire(point) : scene.route_wires();
   }
 
   void finish(QPointF /*point*/, bool has_moved) override {
+    if (!has_moved) return parts_.focus.select({pressed_});
+    if (wire_) return parts_.edits.insert_selected(*wire_);
+    if (frame_) return parts_.edits.drop_in_frame(frame_->key);
     if (!shift_.isNull()) parts_.edits.keep_positions();
-    if (!has_moved) parts_.focus.select({pressed_});
+  }
+
+ private:
+  void aim_at_wire(QPointF pointer) {
+    DiagramScene& scene = parts_.view.diagram();
+    const CardItem* card = scene.card_of(pressed_);
+    wire_.reset();
+    for (const double distance : {6.0, 14.0, 24.0}) {
+      for (const WireItem* wire : scene.wires()) {
+        if (!wire_ && card != nullptr &&
+            (wire->is_near(pointer, distance) || wire->is_near(card->frame().center(), distance)))
+          wire_ = wire->ends();
+      }
+    }
+    scene.show_selection(parts_.focus.selection(), wire_ ? wire_->inlets : std::vector<editing::Inlet>{});
+  }
+
+  CanvasParts parts_;
+  QPointF start_;
+  QPointF shift_;
+  std::string pressed_;
+  editing::Positions before_;
+  bool is_loose_ = false;
+  std::optional<WireEnds> wire_;
+  std::optional<AnnotationName> frame_;
+};
+
+class MoveAnnotation : public Gesture {
+ public:
+  MoveAnnotation(const CanvasParts& parts, QPointF start, AnnotationName name)
+      : parts_(parts), start_(start), name_(std::move(name)) {
+    parts.focus.select({});
+  }
+
+  void move(QPointF point) override {
+    const QPointF shift = in_grid_steps(point - start_);
+    const QPointF step = shift - std::exchange(shift_, shift);
+    AnnotationItem* item = parts_.view.diagram().annotation(name_);
+    if (step.isNull() || item == nullptr) return;
+    item->moveBy(step.x(), step.y());
+    for (CardItem* card : item->cards()) card->moveBy(step.x(), step.y());
+    parts_.view.diagram().route_wires();
+  }
+
+  void finish(QPointF /*point*/, bool /*has_moved*/) override {
+    if (!shift_.isNull()) parts_.edits.keep_place(name_);
   }
 
  private:
   CanvasParts parts_;
   QPointF start_;
   QPointF shift_;
-  std::string pressed_;
-  editing::Positions before_;
+  AnnotationName name_;
 };
 
 class Slide : public Gesture {
@@ -194,6 +257,7 @@ double reach_at(double zoom) { return std::clamp(11 / zoom, 9.0, 18.0); }
 std::unique_ptr<Gesture> start_gesture(const CanvasParts& parts, const Hit& hit, QPointF point,
                                        bool extends_selection) {
   if (hit.plug) return std::make_unique<DrawWire>(parts, *hit.plug);
+  if (hit.annotation != nullptr) return std::make_unique<MoveAnnotation>(parts, point, hit.annotation->name());
   if (hit.card == nullptr || hit.card->card().is_border())
     return std::make_unique<BoxSelect>(parts, point, extends_selection);
   if (hit.card->setting() && hit.card->slider_track().adjusted(-8, 0, 8, 0).contains(point))

@@ -94,7 +94,7 @@ PanView::PanView() : minimap_(new Minimap(*this)) {
 PanView::~PanView() { setScene(nullptr); }
 
 void PanView::fit() {
-  const QRectF all = scene_.cards().empty() ? QRectF(0, 0, 400, 200) : scene_.bounds().adjusted(-28, -32, 28, 24);
+  const QRectF all = scene_.bounds().isEmpty() ? QRectF(0, 0, 400, 200) : scene_.bounds().adjusted(-28, -32, 28, 24);
   const double scale =
       std::clamp(std::min(viewport()->width() / all.width(), viewport()->height() / all.height()), least_zoom, 1.0);
   setTransform(QTransform::fromScale(scale, scale));

@@ -7,6 +7,7 @@
 #include <QListWidget>
 #include <QPainter>
 #include <QStyledItemDelegate>
+#include <optional>
 
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
@@ -16,16 +17,37 @@ namespace ganglion::gui {
 namespace {
 
 constexpr int entry_height = 26;
-constexpr int no_match = 6;
 
-int rank_of(const Choice& choice, const QString& typed) {
+// Where each word of what was typed starts a word of the text, in the singular too. Negative if one does not.
+qsizetype place_of_words(const QString& text, const QString& typed) {
+  qsizetype latest = 0;
+  for (QString word : typed.split(' ', Qt::SkipEmptyParts)) {
+    if (word.size() > 3 && word.endsWith('s', Qt::CaseInsensitive)) word.chop(1);
+    qsizetype place = text.indexOf(word, 0, Qt::CaseInsensitive);
+    while (place > 0 && word[0].isLetter() && text[place - 1].isLetter())
+      place = text.indexOf(word, place + 1, Qt::CaseInsensitive);
+    if (place < 0) return place;
+    latest = std::max(latest, place);
+  }
+  return latest;
+}
+
+// Lower is better. Help texts start with what matters most, so among them the earliest mention wins.
+std::optional<qsizetype> rank_of(const Choice& choice, const QString& typed) {
   const QString joined = QString(typed).remove(' ');
-  if (choice.title.compare(joined, Qt::CaseInsensitive) == 0) return 0;
-  if (choice.title.startsWith(joined, Qt::CaseInsensitive)) return 1;
+  const QString name = choice.title.section('/', -1);
+  if (name.compare(joined, Qt::CaseInsensitive) == 0 || choice.title.compare(joined, Qt::CaseInsensitive) == 0)
+    return 0;
+  if (name.startsWith(joined, Qt::CaseInsensitive)) return 1;
   if (choice.title.contains(joined, Qt::CaseInsensitive) || choice.title.contains(typed, Qt::CaseInsensitive)) return 2;
-  if (choice.tag.startsWith(typed, Qt::CaseInsensitive)) return 3;
-  if (choice.detail.contains(typed, Qt::CaseInsensitive)) return 4;
-  return choice.keywords.contains(typed, Qt::CaseInsensitive) ? 5 : no_match;
+  if (choice.tag.contains(joined, Qt::CaseInsensitive)) return 3;
+  const QString known = choice.title + " " + choice.tag + " ";
+  const qsizetype in_detail = place_of_words(known + choice.detail, typed);
+  const qsizetype in_help = place_of_words(known + choice.keywords, typed);
+  if (in_detail >= 0 || in_help >= 0)
+    return 4 + (in_detail < 0 ? in_help : in_help < 0 ? in_detail : std::min(in_detail, in_help));
+  const QString all = known + choice.detail + " " + choice.keywords;
+  return place_of_words(all, typed) >= 0 ? std::optional(4 + all.size()) : std::nullopt;
 }
 
 class ChoicePainter : public QStyledItemDelegate {
@@ -102,12 +124,13 @@ class Picker : public QWidget {
 
   void narrow() {
     list_->clear();
-    for (int rank = 0; rank < no_match; ++rank) {
-      for (int index = 0; index < std::ssize(choices_); ++index) {
-        if (rank_of(choices_[index], search_->text().trimmed()) == rank)
-          (new QListWidgetItem(choices_[index].title, list_))->setData(Qt::UserRole, index);
-      }
+    std::vector<std::pair<qsizetype, int>> found;
+    for (int index = 0; index < std::ssize(choices_); ++index) {
+      if (const auto rank = rank_of(choices_[index], search_->text().trimmed())) found.emplace_back(*rank, index);
     }
+    std::ranges::sort(found);
+    for (const auto& [rank, index] : found)
+      (new QListWidgetItem(choices_[index].title, list_))->setData(Qt::UserRole, index);
     list_->setCurrentRow(0);
     explain();
   }

@@ -8,6 +8,7 @@ namespace {
 
 constexpr double clearance = 16;
 constexpr double lane_width = 12;
+constexpr double another_row = 150;
 constexpr double room_for_heat = 12;  // the profiler's figures stand above a card
 
 void curve_to(QPainterPath& path, QPointF to) {
@@ -17,17 +18,19 @@ void curve_to(QPainterPath& path, QPointF to) {
   path.cubicTo(from + reach, to - reach, to);
 }
 
-// Half a turn, which bulges to the right or, if `side` is negative, to the left.
-void turn_to(QPainterPath& path, QPointF to, double side) {
-  const QPointF from = path.currentPosition();
-  const double rise = to.y() - from.y();
-  const double corner = std::min(14.0, std::abs(rise) / 2);
-  const double x = from.x() + side * (22 + std::min(std::abs(rise) / 12, 24.0));
-  path.lineTo(x - side * corner, from.y());
-  path.quadTo({x, from.y()}, {x, from.y() + std::copysign(corner, rise)});
-  path.lineTo(x, to.y() - std::copysign(corner, rise));
-  path.quadTo({x, to.y()}, {x - side * corner, to.y()});
-  path.lineTo(to);
+// Straight lines with round corners.
+QPainterPath path_through(const std::vector<QPointF>& points) {
+  const auto toward = [](QPointF corner, QPointF other) {
+    const double length = QLineF(corner, other).length();
+    return length > 0 ? corner + (other - corner) * (std::min(14.0, length / 2) / length) : corner;
+  };
+  QPainterPath path(points.front());
+  for (std::size_t index = 1; index + 1 < points.size(); ++index) {
+    path.lineTo(toward(points[index], points[index - 1]));
+    path.quadTo(points[index], toward(points[index], points[index + 1]));
+  }
+  path.lineTo(points.back());
+  return path;
 }
 
 }  // namespace
@@ -39,14 +42,7 @@ QPainterPath plain_curve(QPointF from, QPointF to) {
 }
 
 QPainterPath Router::route(QPointF from, QPointF to, double sag) {
-  QPainterPath path(from);
-  if (to.x() < from.x() + 8) {
-    const double y = take_lane({to.x(), from.x(), (from.y() + to.y()) / 2, from});
-    turn_to(path, {from.x(), y}, 1);
-    path.lineTo(to.x(), y);
-    turn_to(path, to, -1);
-    return path;
-  }
+  if (to.x() < from.x() + 8) return route_between_rows(from, to);
   QPainterPath plain = plain_curve(from, to);
   QRectF between;
   bool is_blocked = false;
@@ -56,6 +52,7 @@ QPainterPath Router::route(QPointF from, QPointF to, double sag) {
     is_blocked = is_blocked || plain.intersects(card.adjusted(-6, -6, 6, 6));
   }
   if (!is_blocked) return plain;
+  if (std::abs(to.y() - from.y()) > another_row) return route_between_rows(from, to);
   const double y = take_lane({between.left(), between.right(), (from.y() + to.y()) / 2 + sag, from});
   // Only cards at the heights that a bend passes keep it from taking its room.
   constexpr double bend = 110;
@@ -69,10 +66,39 @@ QPainterPath Router::route(QPointF from, QPointF to, double sag) {
     if (is_passed(from.y())) enter = std::min(enter, card.left() - 8);
     if (is_passed(to.y())) leave = std::max(leave, card.right() + 8);
   }
+  QPainterPath path(from);
   curve_to(path, {enter, y});
   path.lineTo(leave, y);
   curve_to(path, to);
   return path;
+}
+
+QPainterPath Router::route_between_rows(QPointF from, QPointF to) {
+  const bool goes_back = to.x() < from.x() + 8;
+  const double y = take_lane({goes_back ? to.x() : from.x() + clearance, goes_back ? from.x() : to.x() - clearance,
+                              (from.y() + to.y()) / 2, from});
+  const double down = take_post(from, y, 1, from);
+  const double again = take_post(to, y, -1, from);
+  return path_through({from, {down, from.y()}, {down, y}, {again, y}, {again, to.y()}, to});
+}
+
+// The nearest free place on one `side` of a socket, for a wire that goes up or down from there to the height `y`.
+double Router::take_post(QPointF socket, double y, double side, QPointF source) {
+  constexpr double nearest = 24;
+  constexpr int tries = 14;
+  Post post{socket.x() + side * nearest, std::min(socket.y(), y), std::max(socket.y(), y), source};
+  for (int step = 0; step < tries; ++step) {
+    const double x = socket.x() + side * (nearest + 10 * step);
+    const QRectF line(x - 8, post.top, 16, post.bottom - post.top);
+    if (std::ranges::any_of(cards_, [&](const QRectF& card) { return card.intersects(line); })) continue;
+    const bool is_taken = std::ranges::any_of(posts_, [&](const Post& other) {
+      return other.source != source && std::abs(other.x - x) < 8 && other.top < post.bottom && post.top < other.bottom;
+    });
+    if (is_taken) continue;
+    post.x = x;
+    break;
+  }
+  return posts_.emplace_back(post).x;
 }
 
 // The free height that is nearest to the wanted one.

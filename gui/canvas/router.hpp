@@ -26,10 +26,19 @@ class Router {
     double y;
     QPointF source;  // wires from one source may share a lane
   };
+  struct Post {
+    double x;
+    double top;
+    double bottom;
+    QPointF source;
+  };
+  QPainterPath route_between_rows(QPointF from, QPointF to);
   double take_lane(Lane wanted);
+  double take_post(QPointF socket, double y, double side, QPointF source);
 
   std::vector<QRectF> cards_;
   std::vector<Lane> lanes_;
+  std::vector<Post> posts_;
   std::vector<QRectF> labels_;
 };
 

@@ -16,12 +16,19 @@ struct Plug {
   bool operator==(const Plug&) const = default;
 };
 
+// A wire, in a form that outlives the items.
+struct WireEnds {
+  std::string source;
+  std::vector<editing::Inlet> inlets;
+};
+
 class WireItem : public QGraphicsItem {
  public:
   WireItem(Plug from, Plug to, const Shape& shape);
 
   const Plug& from() const { return from_; }
   const Plug& to() const { return to_; }
+  WireEnds ends() const { return {from_.socket().block, to_.socket().inlets}; }
   const QPainterPath& path() const { return path_; }
   QString explanation() const;
   // It lies above all wires, so it is an item of its own.

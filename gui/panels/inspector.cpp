@@ -82,7 +82,6 @@ void Inspector::rebuild() {
     help_->clear();
   } else {
     add_name(*layout);
-    add_instructions(*layout);
     layout->addWidget(problems_ = plain_label(""));
     show_problems();
     if (editing::has_equations(type_)) add_code_button(*layout);
@@ -117,16 +116,6 @@ void Inspector::add_name(QBoxLayout& page) {
   set_look(*type, "faint");
   row->addWidget(type);
   help_->setText(qt(type_->summary));
-}
-
-// They stand wherever the project opens.
-void Inspector::add_instructions(QBoxLayout& page) {
-  const std::string text = editing::heading_comment(*document_.revision());
-  if (text.empty() || (!subject_.empty() && subject_ != document_.section().view)) return;
-  QLabel* label = plain_label(qt(text), "detail");
-  label->setObjectName("instructions");
-  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  page.addWidget(label);
 }
 
 void Inspector::add_code_button(QBoxLayout& page) {

@@ -27,7 +27,6 @@ class Inspector : public QWidget {
   void follow_document();
   void rebuild();
   void add_name(QBoxLayout& page);
-  void add_instructions(QBoxLayout& page);
   void add_code_button(QBoxLayout& page);
   void add_properties(QBoxLayout& page);
   void show_problems();

@@ -21,6 +21,8 @@ constexpr const char* mouse_help =
     "Add a node: double-click the canvas, or drop a wire on it.\n"
     "Wire: drag from one socket to another, or onto a node.\n"
     "Remove a wire: drag its end away, or click it and press Delete.\n"
+    "Insert a node on a wire: drop it there, or double-click the wire. Ctrl+Delete takes it out again.\n"
+    "Find a node in any group: Ctrl+F.\n"
     "Select: click, Shift-click, or drag a box.\n"
     "Pan: drag with the middle button, or with Space or Alt held.\n"
     "Zoom: turn the wheel. F fits the graph.\n"

@@ -1,10 +1,9 @@
 #include "gui/window/sample_tile.hpp"
 
-#include <QCoreApplication>
 #include <QPainter>
 #include <QPainterPath>
 
-#include "editing/draft.hpp"
+#include "editing/editor_section.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
 
@@ -18,19 +17,6 @@ QString first_sentence(const std::string& source) {
 
 }  // namespace
 
-std::vector<std::filesystem::path> sample_files() {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  std::vector<fs::path> files;
-  const fs::path folder = fs::canonical(
-      fs::path(QCoreApplication::applicationDirPath().toStdString()) / "../share/ganglion/projects", ignored);
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().extension() == ".yaml") files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
 SampleTile::SampleTile(const std::filesystem::path& path, const Registry& registry) {
   editing::Draft draft(Project::open(path), registry);
   setObjectName(qt(path.stem().string()));
@@ -39,7 +25,9 @@ SampleTile::SampleTile(const std::filesystem::path& path, const Registry& regist
   setToolTip(as_tip(description_));
   setAttribute(Qt::WA_Hover);
   setCursor(Qt::PointingHandCursor);
-  setFixedSize(296, 154);
+  setFixedSize(picture_size + QSize(16, 86));
+  topic_ = qt(editing::read_editor_section(draft.project().tree()).topic).simplified();
+  picture_.load(qt(picture_of_sample(path).string()));
   sketch(draft.graph());
 }
 
@@ -65,17 +53,7 @@ void SampleTile::sketch(const Graph& graph) {
                  (dot.place.y() + 0.5) / heights[qRound(dot.place.x())]};
 }
 
-void SampleTile::paintEvent(QPaintEvent* /*event*/) {
-  const QRectF whole = QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5);
-  const QRectF picture(8, 8, width() - 16, 64);
-  QPainter painter(this);
-  painter.setRenderHint(QPainter::Antialiasing);
-  painter.setPen(underMouse() || hasFocus() ? theme().accent : theme().border);
-  painter.setBrush(theme().card);
-  painter.drawRoundedRect(whole, 8, 8);
-  painter.setPen(Qt::NoPen);
-  painter.setBrush(theme().canvas);
-  painter.drawRoundedRect(picture, 5, 5);
+void SampleTile::paint_sketch(QPainter& painter, const QRectF& picture) const {
   const auto point = [&](const Dot& dot) {
     return picture.topLeft() +
            QPointF(6 + dot.place.x() * (picture.width() - 12), 4 + dot.place.y() * (picture.height() - 8));
@@ -95,7 +73,27 @@ void SampleTile::paintEvent(QPaintEvent* /*event*/) {
     painter.setBrush(theme().category(dot.category));
     painter.drawEllipse(point(dot), 4, 4);
   }
-  const QRect words(12, 79, width() - 24, 18);
+}
+
+void SampleTile::paintEvent(QPaintEvent* /*event*/) {
+  const QRectF whole = QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5);
+  const QRectF picture(QPoint(8, 8), picture_size);
+  QPainter painter(this);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(underMouse() || hasFocus() ? theme().accent : theme().border);
+  painter.setBrush(theme().card);
+  painter.drawRoundedRect(whole, 8, 8);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(theme().canvas);
+  painter.drawRoundedRect(picture, 5, 5);
+  if (picture_.isNull()) paint_sketch(painter, picture);
+  QPainterPath outline;
+  outline.addRoundedRect(picture, 5, 5);
+  painter.setClipPath(outline);
+  painter.setRenderHint(QPainter::SmoothPixmapTransform);
+  painter.drawPixmap(picture, picture_, picture_.rect());
+  painter.setClipping(false);
+  const QRect words(12, picture_size.height() + 15, width() - 24, 18);
   painter.setPen(theme().text);
   painter.setFont(drawing_font(13, QFont::DemiBold));
   painter.drawText(words, Qt::AlignVCenter,

@@ -31,7 +31,6 @@ Welcome::Welcome(ProjectFiles& files, const Registry& registry) : files_(files),
   columns->addLayout(samples);
   columns->addStretch();
   samples->setSpacing(gap);
-  samples->addWidget(plain_label("SAMPLES", "heading"));
   samples->addLayout(grid_);
   samples->addStretch();
   grid_->setSpacing(gap);
@@ -66,30 +65,49 @@ QLayout* Welcome::make_start_column() {
 }
 
 void Welcome::add_samples() {
+  std::vector<SampleTile*> tiles;
   for (const std::filesystem::path& path : sample_files()) {
     try {
-      SampleTile* tile = tiles_.emplace_back(new SampleTile(path, registry_));
+      SampleTile* tile = tiles.emplace_back(new SampleTile(path, registry_));
       connect(tile, &QAbstractButton::clicked, this, [this, path] { files_.open_sample(path); });
     } catch (const InputError&) {
       // A broken file in the folder is no sample.
     }
   }
-  // The manual's first network, and then from small to large.
-  std::ranges::stable_sort(
-      tiles_, {}, [](const SampleTile* tile) { return std::pair(tile->objectName() != "xor", tile->nodes()); });
+  // The manual's first network, and then from small to large. A topic stands where its first sample would.
+  std::ranges::stable_sort(tiles, {}, [](const SampleTile* tile) {
+    return std::tuple(tile->objectName() != "xor", tile->topic().isEmpty(), tile->nodes());
+  });
+  for (SampleTile* tile : tiles) {
+    auto topic = std::ranges::find(topics_, tile->topic(), &Topic::name);
+    if (topic == topics_.end()) {
+      QLabel* heading = plain_label(tile->topic().isEmpty() ? "More samples" : tile->topic(), "name");
+      heading->setObjectName("topic");
+      heading->setWordWrap(false);
+      heading->setContentsMargins(0, topics_.empty() ? 0 : gap, 0, 0);
+      topic = topics_.insert(topic, {tile->topic(), heading, {}});
+    }
+    topic->tiles.push_back(tile);
+  }
   lay_out_tiles();
 }
 
 void Welcome::lay_out_tiles() {
-  if (tiles_.empty()) return;
-  const int across = std::clamp((width() - start_width - 3 * margin) / (tiles_[0]->width() + gap), 1, 4);
-  for (SampleTile* tile : tiles_) grid_->removeWidget(tile);
-  for (int index = 0; index < std::ssize(tiles_); ++index)
-    grid_->addWidget(tiles_[index], index / across, index % across);
+  if (topics_.empty()) return;
+  const int across = std::clamp((width() - start_width - 3 * margin) / (topics_[0].tiles[0]->width() + gap), 1, 4);
+  if (std::exchange(across_, across) == across) return;
+  while (grid_->count() > 0) delete grid_->takeAt(0);
+  int row = 0;
+  for (const Topic& topic : topics_) {
+    grid_->addWidget(topic.heading, row++, 0, 1, across);
+    for (int index = 0; index < std::ssize(topic.tiles); ++index)
+      grid_->addWidget(topic.tiles[index], row + index / across, index % across);
+    row += (static_cast<int>(topic.tiles.size()) + across - 1) / across;
+  }
 }
 
 void Welcome::showEvent(QShowEvent* /*event*/) {
-  if (tiles_.empty()) add_samples();
+  if (topics_.empty()) add_samples();
   clear_layout(*recent_);
   for (const QString& file : recent_files()) {
     if (recent_->count() == 0) recent_->addWidget(plain_label("RECENT", "heading"));

@@ -26,7 +26,13 @@ class Welcome : public QScrollArea {
   const Registry& registry_;
   QBoxLayout* recent_ = new QVBoxLayout;
   QGridLayout* grid_ = new QGridLayout;
-  std::vector<SampleTile*> tiles_;
+  struct Topic {
+    QString name;
+    QWidget* heading;
+    std::vector<SampleTile*> tiles;
+  };
+  std::vector<Topic> topics_;
+  int across_ = 0;
 };
 
 }  // namespace ganglion::gui

@@ -113,6 +113,7 @@ class Samples(ProgramTest):
         text = "--set", "data.file=song.txt", "--set", "net/blocks.count=2"
         self.result(PROJECTS / "text-gpt.yaml", *text, "--set", "steps=150", "--set", "data.batch=4", "--save", "gpt")
         settings = "--set", "prompt.text=раз, д", "--set", "next.temperature=0", "--load", "gpt", "--steps", 299
+        settings += "--set", "writer/blocks.count=2", "--set", "net.learn=false"
         done = self.succeed("run", PROJECTS / "text-gpt-generate.yaml", *text, *settings)
         self.assertEqual(done.stdout.strip(), ("раз, два, три. " * 20).strip())
         self.assertNotIn("warning", done.stderr)

@@ -12,7 +12,7 @@ from program import GRAPH, RESIDENT, ROOT, XOR, call
 OLDEST = Path(sysconfig.get_path("platlib")) / "nvidia/cuda_nvrtc/lib"
 ARCHITECTURES = 75, 90
 TOO_LARGE_TO_BE_RESIDENT = "fashion-lenet", "fashion-vae", "spiking-cell", "text-darknet-rnn", "text-lstm"
-TOO_LARGE_TO_BE_RESIDENT += "fashion-resnet", "text-gpt"
+TOO_LARGE_TO_BE_RESIDENT += "fashion-resnet", "text-gpt", "text-generate"
 LEFT_OUT = {(name, RESIDENT, architecture) for name in TOO_LARGE_TO_BE_RESIDENT for architecture in ARCHITECTURES}
 # A resident agent takes ten seconds to compile, so one stands for both, on one target.
 LEFT_OUT |= {("pong-dqn", RESIDENT, 75), ("pong-dqn", RESIDENT, 90), ("cartpole-dqn", RESIDENT, 90)}

@@ -81,7 +81,7 @@ TEST_F(User, KeepsTheRunOnChoosingAGpuThatIsMissing) {
 TEST_F(User, ReadsASamplesInstructions) {
   ASSERT_TRUE(window.files().open_sample(sample_path("text-generate")));
   QApplication::processEvents();
-  EXPECT_TRUE(contains(shown<QLabel>("instructions").text().toStdString(), "with the weights of text-lstm.yaml"));
+  EXPECT_TRUE(contains(shown<QLabel>("instructions").text().toStdString(), "writes while it learns"));
 }
 
 TEST_F(User, ReadsInstructionsWithoutTheFilesLineBreaks) {
