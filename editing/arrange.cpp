@@ -101,8 +101,9 @@ class Arranger {
         box.corner = {0, on_grid(sources_[card].empty() ? free_from : std::max(free_from, wanted_top(card)))};
         free_from = box.corner->y + box.height + row_gap;
         sizes[index].width = std::max(sizes[index].width, box.width);
-        sizes[index].height = box.corner->y + box.height;
+        sizes[index].bottom = box.corner->y + box.height;
       }
+      sizes[index].top = boxes_[cards.front()].corner->y;
     }
     note_crossings(sizes);
     const std::vector<ColumnPlace> places = wrap_columns(sizes, column_gap);

@@ -7,7 +7,7 @@ namespace ganglion::editing {
 namespace {
 
 constexpr double widest_row = 2200;  // it is still readable in a small window
-constexpr double view_aspect = 1.6;
+constexpr double view_aspect = 1.4;
 constexpr double band_gap = 70;
 constexpr double lane_gap = 12;
 
@@ -53,12 +53,15 @@ Wrapping in_rows(const std::vector<Column>& columns, const std::vector<int>& sta
   }
   Wrapping result;
   for (std::size_t row = 0; row + 1 < starts.size(); ++row) {
-    const double top = row == 0 ? 0 : up_to_grid(result.height + band_gap + lane_gap * columns[starts[row]].wires);
+    double highest = INFINITY;
+    for (int index = starts[row]; index < starts[row + 1]; ++index) highest = std::min(highest, columns[index].top);
+    const double top =
+        row == 0 ? 0 : up_to_grid(result.height + band_gap + lane_gap * columns[starts[row]].wires) - highest;
     double left = 0;
     for (int index = starts[row]; index < starts[row + 1]; ++index) {
       result.places.push_back({left, top});
       result.width = std::max(result.width, left + columns[index].width);
-      result.height = std::max(result.height, top + columns[index].height);
+      result.height = std::max(result.height, top + columns[index].bottom);
       left = up_to_grid(left + widths[index - starts[row]] + column_gap);
     }
   }
@@ -72,7 +75,7 @@ std::vector<ColumnPlace> wrap_columns(const std::vector<Column>& columns, double
   Wrapping best = in_rows(columns, {0, count}, column_gap);
   if (best.width <= widest_row) return best.places;
   double area = 0;
-  for (const Column& column : columns) area += (column.width + column_gap) * (column.height + band_gap);
+  for (const Column& column : columns) area += (column.width + column_gap) * (column.bottom - column.top + band_gap);
   const double width = std::max(std::sqrt(area * view_aspect), widest_row * 0.7);
   const auto guess = static_cast<int>(count * width / best.width);
   // One row is easier to follow, so more must gain something.

@@ -12,7 +12,8 @@ nodes:
   net:
     type: Network
     optimizer: adam
-    rate: 0.01
+    rate: 0.006
+    warmup_steps: 50
     nodes:
       cell: {type: LSTM, cells: 128, inputs: data}
       out: {type: Dense, inputs: {input: cell, like: data}}

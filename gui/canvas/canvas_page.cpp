@@ -30,6 +30,7 @@ CanvasPage::CanvasPage(Document& document, Session& session, Focus& focus)
   bar->addLayout(crumbs_);
   bar->addStretch();
   bar->addWidget(make_local_button_ = button_for(make_local_, Qt::ToolButtonTextOnly));
+  make_local_button_->setObjectName(make_local_->text());
   set_look(*make_local_button_, "link");
   bar->addSpacing(8);
   bar->addWidget(button_for(find_));
@@ -114,7 +115,9 @@ void CanvasPage::make_actions() {
 void CanvasPage::make_graph_actions() {
   using Key = QKeySequence;
   CanvasEdits& edits = canvas_->edits();
-  find_ = add_action("Find a node…", {Key::Find}, [this] { search_nodes(*canvas_, *document_.revision(), focus_); });
+  find_ = add_action("Find a node…", {Key::Find}, [this] {
+    if (isVisible()) search_nodes(*canvas_, *document_.revision(), focus_);
+  });
   find_->setShortcutContext(Qt::WindowShortcut);
   find_->setIcon(icon(Icon::search));
   note_ = add_action("Add a note", {Key("Shift+N")}, [this, &edits] { edits.add_note(canvas_->place_of_interest()); });

@@ -75,8 +75,13 @@ QPainterPath Router::route(QPointF from, QPointF to, double sag) {
 
 QPainterPath Router::route_between_rows(QPointF from, QPointF to) {
   const bool goes_back = to.x() < from.x() + 8;
-  const double y = take_lane({goes_back ? to.x() : from.x() + clearance, goes_back ? from.x() : to.x() - clearance,
-                              (from.y() + to.y()) / 2, from});
+  // Just before the row that it goes to, so that a long wire runs down the side of the others.
+  double wanted = to.y() - std::clamp((to.y() - from.y()) / 2, -another_row, another_row);
+  for (const Lane& lane : lanes_) {
+    if (lane.source == from && std::abs(lane.y - wanted) < another_row / 2) wanted = lane.y;
+  }
+  const double y =
+      take_lane({goes_back ? to.x() : from.x() + clearance, goes_back ? from.x() : to.x() - clearance, wanted, from});
   const double down = take_post(from, y, 1, from);
   const double again = take_post(to, y, -1, from);
   return path_through({from, {down, from.y()}, {down, y}, {again, y}, {again, to.y()}, to});

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -41,6 +42,18 @@ std::int64_t epochs_in(std::int64_t steps, const DataSource& source) {
   return steps / source.rows * source.batch + steps % source.rows * source.batch / source.rows;
 }
 
+// Lines of progress would cut such text into pieces, and the bar would erase it.
+bool prints_beside_progress(const Model& model) {
+  const auto prints = [](const Node& node) {
+    return node.type != nullptr && find_named(node.type->tasks, "print") != nullptr &&
+           !node.tasks_off.contains("print");
+  };
+  struct stat output {};
+  struct stat errors {};
+  return std::ranges::any_of(model.graph.nodes, prints) && fstat(STDOUT_FILENO, &output) == 0 &&
+         fstat(STDERR_FILENO, &errors) == 0 && output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
+}
+
 std::size_t terminal_width() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
@@ -59,6 +72,10 @@ Progress::Progress(const Model& model, const std::vector<std::string>& addresses
   for (const std::string& address : addresses) {
     labels_.push_back(one_loss && model.block_at(address) == objective->measures.objective.id() ? "loss"
                                                                                                 : printable(address));
+  }
+  if (prints_beside_progress(model)) {
+    labels_.clear();
+    terminal_ = false;
   }
   of_period_.sums.resize(labels_.size());
   of_bar_ = of_period_;

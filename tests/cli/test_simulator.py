@@ -1,4 +1,6 @@
-from program import CPU, GRAPH, ROOT, STEPWISE, ProgramTest, call, cpu_and, needs_gpu, trains_at_length
+import subprocess
+
+from program import CPU, GRAPH, PROGRAM, ROOT, STEPWISE, ProgramTest, call, cpu_and, needs_gpu, trains_at_length
 
 PROJECTS = ROOT / "projects"
 SAMPLES = ("gridworld-q", "cartpole-dqn", "pong-dqn", "pendulum-pid", "life", "text-generate")
@@ -72,6 +74,19 @@ class Samples(ProgramTest):
         done = self.succeed("run", PROJECTS / "text-generate.yaml", *text, *settings, "--load", "lstm", "--steps", 23)
         self.assertEqual(done.stdout.strip(), "три. раз, два, три. раз")
         self.assertNotIn("warning", done.stderr)
+
+    def test_a_generator_learns_as_it_writes_and_no_progress_cuts_its_text(self):
+        self.write("song.txt", "раз, два, три. " * 100)
+        words = "--set", "data.file=song.txt", "--set", "prompt.text=раз", "--steps", "200"
+        done = subprocess.run(
+            [PROGRAM, "run", PROJECTS / "text-generate.yaml", *words],
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=True,
+        )
+        self.assertIn("раз, два, три. " * 5, done.stdout)
 
 
 class Host(ProgramTest):

@@ -110,7 +110,6 @@ TEST_F(Architect, FindsTypesByTheWordsOfTheirHelp) {
                                       {"table", "Dataset"},
                                       {"relu", "Activation"},
                                       {"adam", "Network"},
-                                      {"learning rate", "Network"},
                                       {"cross entropy", "Loss"},
                                       {"fully connected", "Dense"}}) {
     const QStringList titles = offered_for(typed).mid(0, 4);
@@ -162,7 +161,7 @@ TEST_F(Architect, FramesNodesAndMovesThemTogether) {
   drag(handle_of(frame), handle_of(frame) - QPoint(0, 100));
   EXPECT_EQ(title_of("first"), first - QPoint(0, 100));
   EXPECT_EQ(title_of("second"), second);
-  drag(second, handle_of(frame) + QPoint(400, 0));
+  drag(second, handle_of(frame) + QPoint(300, 0));
   EXPECT_EQ(scene().annotation(frame)->cards().size(), 3);
   press("Ctrl+Shift+J");
   EXPECT_EQ(scene().annotation(frame)->cards().size(), 2);

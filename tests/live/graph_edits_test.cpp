@@ -148,6 +148,18 @@ TEST_F(GraphEdits, ATypeOfNodesIsInsertedUnderItsOwnNameAndTakenOutAgain) {
   EXPECT_EQ(feeder("net/head"), "data");
 }
 
+TEST_F(GraphEdits, EveryTypeThatIsOfferedOnAWireCanBeInserted) {
+  for (const NodeType& type : standard_nodes()) {
+    if (!editing::can_stand_on_a_wire(&type)) continue;
+    SCOPED_TRACE(type.name);
+    start("rate: 0.1");
+    const std::string node = editing::add_node(draft(), "net", type, true);
+    EXPECT_NO_THROW(editing::insert_on_wire(draft(), node, "net/layer2.output", {{"net/head", 0}}));
+    EXPECT_EQ(feeder(node), "net/layer2");
+    EXPECT_TRUE(editing::is_within(feeder("net/head"), node));
+  }
+}
+
 TEST_F(GraphEdits, AShippedGroupThatIsMadeLocalLearnsTheSameBits) {
   for (const auto& [sample, group, steps] : {std::tuple{"cartpole-ppo", "agent", 70},
                                              {"cartpole-dqn", "agent", 1100},
@@ -157,7 +169,6 @@ TEST_F(GraphEdits, AShippedGroupThatIsMadeLocalLearnsTheSameBits) {
                                              {"text-gpt", "net/blocks/1/block", 1}}) {
     SCOPED_TRACE(sample);
     open(Project::open(sample_path(sample)));
-    if (!draft().node(group).is(Nesting::group)) continue;
     const std::vector<Array> before = weights_after(steps);
     editing::make_group_local(draft(), group);
     EXPECT_EQ(draft().node(group).type->name, "Group");

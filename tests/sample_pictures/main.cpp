@@ -72,6 +72,10 @@ bool draw_sample(const std::filesystem::path& sample, int seconds) {
     painter.restore();
   }
   painter.end();
+  // With five bits a colour the file is much smaller.
+  for (int y = 0; y < image.height(); ++y) {
+    for (int x = 0; x < image.width(); ++x) image.setPixel(x, y, image.pixel(x, y) & 0xfff8f8f8);
+  }
   return image.save(qt(picture_of_sample(sample).string()), "PNG", 0);
 }
 
