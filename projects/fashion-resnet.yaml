@@ -1,6 +1,6 @@
 # Twenty epochs of ResNet-20 on Fashion-MNIST. It takes seconds on a GPU, and most of an hour on two cores.
 #   ganglion run projects/fashion-resnet.yaml --evaluate
-# It also takes the folder of CIFAR-10's binary version, which brings its own labels and test images:
+# It also takes the folder of CIFAR-10's binary version, which brings its own labels and test images.
 #   ganglion run projects/fashion-resnet.yaml --evaluate --set varied.shift=4 --set data.file=cifar-10-batches-bin \
 #     --set data.target_file= --set data.test_file= --set data.test_target_file=
 format: 1
