@@ -1,6 +1,6 @@
 # Ten epochs of a variational autoencoder. Its test loss is net/loss.value plus net/latent.kl.
 #   ganglion run projects/fashion-vae.yaml --evaluate --save vae.safetensors
-# New pictures, drawn from the prior.
+# With `generate` at 1 it draws new pictures from the prior.
 #   ganglion run projects/fashion-vae.yaml --load vae.safetensors --steps 1 --print net/loss.prediction \
 #     --set generate.value=1
 format: 1
