@@ -1,6 +1,6 @@
 # Twenty epochs of ResNet-20 on Fashion-MNIST. It takes seconds on a GPU, and most of an hour on two cores.
 #   ganglion run projects/fashion-resnet.yaml --evaluate
-# It also takes the folder of CIFAR-10's binary version, which brings its own labels and test images:
+# It also takes the folder of CIFAR-10's binary version, which brings its own labels and test images.
 #   ganglion run projects/fashion-resnet.yaml --evaluate --set varied.shift=4 --set data.file=cifar-10-batches-bin \
 #     --set data.target_file= --set data.test_file= --set data.test_target_file=
 format: 1
@@ -37,6 +37,7 @@ nodes:
       out: {type: Dense, units: 10, inputs: mean}
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 editor:
+  topic: Images and generative models
   view: net
   pinned: [net.rate]
   previews: [net/stem.weights, net/loss.accuracy]
