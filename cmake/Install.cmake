@@ -62,7 +62,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "dataset-fashion-mnist, fonts-inter")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libhdf5-dev)  # for NIR; the library alone has another name in each release
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, openmpi-bin")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, libfmt-dev, openmpi-bin")
 if(TARGET ganglion-editor)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS qt6-qpa-plugins)
 endif()

@@ -57,6 +57,11 @@ bool is_onnx(std::string_view start) {
   return start.size() > 2 && start[0] == '\x08' && std::string_view("\x12\x1A\x22\x28\x32\x3A\x42").find(start[2]) < 7;
 }
 
+// The header of a recording is its format's signature, which in an MP4 file follows a length of four bytes.
+bool is_picture(std::string_view start, const std::string& signature) {
+  return signature.empty() ? start.starts_with("\x89PNG") : start.find(signature) <= 4;
+}
+
 bool have_same_bytes(const fs::path& first, const fs::path& second) {
   return fs::file_size(first) == fs::file_size(second) &&
          as_text(MappedFile(first).bytes) == as_text(MappedFile(second).bytes);
@@ -122,14 +127,15 @@ std::optional<std::string> OutputFile::inspect() const {
         (kind_ == log && is_log_header(first_line(start))) || (kind_ == table && has_our_header) ||
         (kind_ == array && start.starts_with("\x93NUMPY")) || (kind_ == onnx && is_onnx(start)) ||
         (kind_ == spikes && (start.starts_with("PK") ? ZipArchive(path_).comment() : start).starts_with(header_)) ||
-        (kind_ == FileKind::nir && hdf5::has_signature(start)) || (kind_ == picture && start.starts_with("\x89PNG")) ||
+        (kind_ == FileKind::nir && hdf5::has_signature(start)) || (kind_ == picture && is_picture(start, header_)) ||
         (kind_ == chart && start.find("<svg") != std::string::npos))
       return "kept";
   } catch (const InputError&) {
     // What cannot be read is not ours to replace either.
   }
   refuse("will not replace {}, since it is not {}; name another file, or remove that one", path_.string(),
-         kind_names.at(static_cast<std::size_t>(kind_)));
+         kind_ == picture && !header_.empty() ? "a recording in that format"
+                                              : kind_names.at(static_cast<std::size_t>(kind_)));
 }
 
 std::vector<std::string> OutputFile::replace(const std::function<void()>& write, const FileVersion& own) const {

@@ -31,6 +31,7 @@ void LiveRun::carry_out(const Order& order) {
       [&](const order::SetDevice& set) { bench_.set_device(set.device); },
       [&](const order::SetSpeedLimit& set) { pace_.set_limit(set.steps_per_second); },
       [&](const order::SetBreaks& set) { breaks_ = set.breaks; },
+      [&](const order::WriteBlock& write) { bench_.controls().set(write.address, write.values, write.after_a_step); },
       [&](const order::RunFor& run) { start(run.steps); },
       [&](const order::RunTo& run) {
         if (run.step <= bench_.steps_done())

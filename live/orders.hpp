@@ -42,6 +42,12 @@ struct SetSpeedLimit {
 struct SetBreaks {
   Breaks breaks;
 };
+// The output of a Keyboard or a Drawing.
+struct WriteBlock {
+  std::string address;
+  Array values;
+  bool after_a_step = false;  // so that the shortest tap is seen
+};
 
 // Until a pause, or for at most this many steps.
 struct RunFor {
@@ -69,10 +75,10 @@ struct Resume {
 
 }  // namespace order
 
-using Order =
-    std::variant<order::Open, order::Revise, order::SetWatch, order::SetDevice, order::SetSpeedLimit, order::SetBreaks,
-                 order::RunFor, order::RunTo, order::Pause, order::Step, order::StepTask, order::Reset, order::Evaluate,
-                 order::TakeProfile, order::SaveCheckpoint, order::LoadWeights, order::Resume>;
+using Order = std::variant<order::Open, order::Revise, order::SetWatch, order::SetDevice, order::SetSpeedLimit,
+                           order::SetBreaks, order::WriteBlock, order::RunFor, order::RunTo, order::Pause, order::Step,
+                           order::StepTask, order::Reset, order::Evaluate, order::TakeProfile, order::SaveCheckpoint,
+                           order::LoadWeights, order::Resume>;
 
 // Whether it starts or stops the run, if it does either.
 inline std::optional<bool> starts_the_run(const Order& order) {

@@ -151,6 +151,7 @@ void Workbench::reset() {
 
 void Workbench::close() {
   reset();
+  controls_ = {};
   edited_.reset();
   wanted_.reset();
   moves_to_wanted_.clear();
@@ -175,6 +176,7 @@ void Workbench::catch_up() {
   }
   // Within a step nothing is fused, so every block can be read as it is.
   if (!simulation_ || is_within_step()) return;
+  controls_.write_to(*simulation_);
   std::vector<std::string> observed = blocks_to_observe(watch_, *built_->model);
   auto [tracked, names] = blocks_to_track(watch_, simulation_->model());
   history_names_ = std::move(names);
@@ -200,6 +202,7 @@ void Workbench::rebuild(const editing::Revision* before) {
   adopt(nullptr);
   for (const editing::Moves& moves : std::exchange(moves_to_wanted_, {})) {
     inheritance_.follow(moves);
+    controls_.follow(moves);
     lineage_.provenance.rename([&](const std::string& address) { return editing::moved(address, moves); });
     for (auto& [address, history] : std::exchange(histories_, {}))
       histories_[editing::moved(address, moves)] = std::move(history);
@@ -250,6 +253,7 @@ void Workbench::adopt(std::unique_ptr<RunController> run) {
   debugger_.reset();
   outline_.reset();
   profile_.reset();
+  controls_.note_new_simulation();
   observed_.clear();
   tracked_.clear();
   run_ = std::move(run);
@@ -296,6 +300,7 @@ void Workbench::run(std::int64_t steps) {
   const Clock::time_point start = Clock::now();
   run_->run(steps, [this](const Trace& trace) { record(trace); });
   if (run_->learns()) unsaved_training_ += Clock::now() - start;
+  controls_.write_to(*simulation_);
 }
 
 void Workbench::check_weights() {

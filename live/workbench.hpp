@@ -6,6 +6,7 @@
 
 #include "editing/revision.hpp"
 #include "engine/runtime/run_controller.hpp"
+#include "live/controls.hpp"
 #include "live/debugger.hpp"
 #include "live/inheritance.hpp"
 #include "live/snapshot.hpp"
@@ -16,9 +17,10 @@ class Workbench {
  public:
   explicit Workbench(std::function<void(Message)> tell) : tell_(std::move(tell)) {}
 
-  // These four take effect at the next `catch_up`, so that a burst of them costs one new plan.
+  // These five take effect at the next `catch_up`, so that a burst of them costs one new plan.
   void revise(std::shared_ptr<const editing::Revision> revision, const editing::Moves& moves);
   void watch(Watch watch) { watch_ = std::move(watch); }
+  Controls& controls() { return controls_; }
   void set_device(std::optional<DeviceKind> device);
   void reset();
 
@@ -56,6 +58,7 @@ class Workbench {
   std::function<void(Message)> tell_;
   std::optional<DeviceKind> device_;
   Watch watch_;
+  Controls controls_;
   std::shared_ptr<const editing::Revision> edited_;  // the last one without errors
   Settings resumed_settings_;                        // in which a resumed run differs from it
   std::shared_ptr<const editing::Revision> wanted_;  // with those

@@ -19,6 +19,8 @@ static Registry all_types() {
   GANGLION_NODE("Sources", stream);
   GANGLION_NODE("Sources", constant);
   GANGLION_NODE("Sources", slider);
+  GANGLION_NODE("Sources", keyboard);
+  GANGLION_NODE("Sources", drawing);
   GANGLION_NODE("Sources", random);
 
   GANGLION_NODE("Worlds", world_node);

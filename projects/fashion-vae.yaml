@@ -11,7 +11,10 @@ nodes:
   data:
     type: Dataset
     file: fashion-mnist/train-images-idx3-ubyte.gz
+    target_file: fashion-mnist/train-labels-idx1-ubyte.gz  # only to colour the latent space
     test_file: fashion-mnist/t10k-images-idx3-ubyte.gz
+    test_target_file: fashion-mnist/t10k-labels-idx1-ubyte.gz
+    classes: [T-shirt, Trouser, Pullover, Dress, Coat, Sandal, Shirt, Sneaker, Bag, Boot]
     scale: 0.003921569  # bytes to the range from 0 to 1
     batch: 128
   generate: {type: Slider, value: 0}  # while it is raised, the decoder draws from noise and nothing learns
@@ -33,7 +36,7 @@ editor:
     Losses: {kind: plot, blocks: [net/loss.value, net/latent.kl], smoothing: 0.9, log: true}
     Batch: {kind: image, blocks: [data.features], tiles: 36}
     Decoded: {kind: image, blocks: [net/loss.prediction], tiles: 36}
-    Latent values: {kind: histogram, blocks: [net/latent.output]}
+    Latent space: {kind: scatter, blocks: [net/latent.output, data.targets]}
   positions:
     data: [0, 0]
     generate: [0, 250]

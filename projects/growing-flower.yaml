@@ -1,6 +1,7 @@
 # Cells that see only their neighbours learn to grow a flower from one seed, and to heal it when it is cut.
 #   ganglion run projects/growing-flower.yaml --print view.error
 # Let it run at full speed until the flowers are sharp, and then limit the speed to watch one life. Try other `petals`.
+# Drag over the flower under "Wound it" to cut it yourself.
 # This neural cellular automaton follows Mordvintsev and others (2020), "Growing neural cellular automata".
 format: 1
 name: A flower that grows and heals
@@ -18,15 +19,16 @@ nodes:
       heart = clamp(side / 7 - radius, 0, 1)
       picture = concat([inside, inside * (0.25 + 0.6 * heart), inside * (1 - heart) * 2.5 * radius / side, inside])
     outputs: [picture, x, y]
+  knife: {type: Drawing, size: 20}
   gardener:  # sows each bed anew, cuts its flower in the middle of its life, and sets no goal for a while after either
     type: Equations
-    inputs: {flower: flower, x: flower.x, y: flower.y}
+    inputs: {flower: flower, x: flower.x, y: flower.y, knife: knife}
     constants: {beds: 4, life: 128, grace: 12}
     code: |
       age = ((step + arange(beds) * life / beds) % life)[:, None, None, None]
       angle = 2 * pi * uniform(age)
       cut = age == life / 2 and x * cos(angle) + y * sin(angle) > 3 * uniform(age)
-      kept = age > 0 and not cut
+      kept = age > 0 and not cut and knife[:, 0, :, :, None] < 0.5
       seed = age == 0 and x == 0 and y == 0
       goal = where(age % (life / 2) < grace, nan, flower)
     outputs: [kept, seed, goal]
@@ -76,10 +78,12 @@ editor:
   pinned: [net.rate]
   observers:
     Beds: {kind: image, blocks: [beds.output], low: 0, high: 1, dock: right, size: [440, 440]}
+    Wound it: {kind: drawing, blocks: [knife.output, beds.output], brush: 5, keep: false}
     Loss: {kind: plot, blocks: [net/loss.value], log: true, smoothing: 0.8}
     Error of one bed: {kind: plot, blocks: [view.error], values: 1, last: 384}
   positions:
     flower: [0, 0]
+    knife: [0, 180]
     gardener: [280, 0]
     net: [560, 0]
     view: [200, 300]

@@ -58,6 +58,7 @@ editor:
   speed_limit: 100
   observers:
     Attractor of the guesses: {kind: image, blocks: [portrait.trace], colours: heat, dock: right, size: [520, 520]}
+    True attractor: {kind: scatter, blocks: [lorenz.point], indices: [0, 2], last: 700, size: [480, 290]}
     Truth and guess: {kind: plot, blocks: [lorenz.point, net/reservoir.y], values: 1, last: 700, size: [760, 290]}
     Error: {kind: plot, blocks: [net/reservoir.error], log: true, size: [480, 290]}
   positions:

@@ -10,7 +10,7 @@ onnx_packages=(libonnx-dev libprotobuf-dev protobuf-compiler)
 
 mpi_packages=(libopenmpi-dev openmpi-bin)
 
-editor_packages=(qt6-base-dev qt6-qpa-plugins libgl-dev fonts-inter fonts-dejavu-core)
+editor_packages=(qt6-base-dev qt6-qpa-plugins libgl-dev libgif-dev fonts-inter fonts-dejavu-core)
 
 is_debian() {
   command -v apt-get >/dev/null && command -v dpkg-query >/dev/null

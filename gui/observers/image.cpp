@@ -111,14 +111,19 @@ std::vector<QRectF> tile_places(const Tiling& tiling, const QRectF& room, bool m
   return places;
 }
 
-void paint_tile(QPainter& painter, const QRectF& place, const Tiling& tiling, const float* values,
-                const ColourScale& colours) {
+QImage tile_image(const Tiling& tiling, const float* values, const ColourScale& colours) {
   QImage image(tiling.columns(), tiling.rows(), QImage::Format_RGB32);
   const auto level = [&](float value) { return std::isnan(value) ? 0 : qRound(255 * colours.share(value)); };
   for (QRgb& pixel : std::span(reinterpret_cast<QRgb*>(image.bits()), image.sizeInBytes() / sizeof(QRgb))) {
     pixel = tiling.channels == 1 ? colours(*values) : qRgb(level(values[0]), level(values[1]), level(values[2]));
     values += tiling.channels;
   }
+  return image;
+}
+
+void paint_tile(QPainter& painter, const QRectF& place, const Tiling& tiling, const float* values,
+                const ColourScale& colours) {
+  const QImage image = tile_image(tiling, values, colours);
   // Whole pixels where they are large, and a blend where uneven ones would show.
   painter.setRenderHint(QPainter::SmoothPixmapTransform,
                         place.width() < 3 * image.width() && place.height() < 3 * image.height());
@@ -166,6 +171,17 @@ void paint_tiles(QPainter& painter, const Frame& frame, const Sight& sight, bool
 }
 
 }  // namespace
+
+bool holds_pictures(const Block& block) {
+  return block.shape.size() == 4 && (block.shape[1] == 1 || block.shape[1] == 3);
+}
+
+QImage first_picture(const Array& pictures, const Properties& colour_options) {
+  const Shape& shape = pictures.shape;
+  const Tiling tiling{.height = shape[2], .width = shape[3], .channels = shape[1], .first = 0, .count = 1, .all = 1};
+  const std::vector<float> shown = shown_values(pictures, tiling);
+  return tile_image(tiling, shown.data(), {colour_options, tiling.channels == 3 ? std::vector{0.0F, 1.0F} : shown});
+}
 
 ObserverKind image_observer() {
   using enum PropertyType;

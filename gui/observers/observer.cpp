@@ -37,20 +37,24 @@ void read_into(Observer& observer, const yaml::Value& description, const Model& 
     if (node != model.graph.by_address.end() && !model.nodes[node->second].built)
       refuse("it waits for the problems at or before '{}' to be mended", node->first);
     const Block& block = model.blocks[model.block_at(address)];
-    if (!kind->suits(block, model)) refuse("this kind of observer cannot show '{}'", address);
+    const bool is_asked = kind->complete == nullptr || &address == observer.blocks.data();
+    if (is_asked && !kind->suits(block, model)) refuse("this kind of observer cannot show '{}'", address);
     if (live::is_too_large_to_observe(block))
       refuse("'{}' is too large to show; observe '{}.matrix' instead", address, editing::node_of(block.address));
-    if (observer.options.has("indices")) check_indices(observer.options.sizes("indices"), block);
+    if (kind->complete == nullptr && observer.options.has("indices"))
+      check_indices(observer.options.sizes("indices"), block);
     address = block.address;  // a group's output is a block of one of its nodes
   }
+  if (kind->complete != nullptr) kind->complete(observer, model);
 }
 
 }  // namespace
 
 const std::vector<ObserverKind>& observer_kinds() {
-  static const std::vector<ObserverKind> kinds{picture_observer(), connections_observer(), plot_observer(),
-                                               image_observer(),   matrix_observer(),      raster_observer(),
-                                               spikes_observer(),  histogram_observer(),   text_observer()};
+  static const std::vector<ObserverKind> kinds{
+      keys_observer(),    drawing_observer(), picture_observer(), connections_observer(), plot_observer(),
+      image_observer(),   matrix_observer(),  raster_observer(),  spikes_observer(),      histogram_observer(),
+      scatter_observer(), bars_observer(),    text_observer()};
   return kinds;
 }
 
@@ -86,11 +90,17 @@ Observer preview_of(const std::string& block, const Model& model) {
   return read_observer(describe_observer(*find_named(observer_kinds(), kind), {block}), model);
 }
 
+Intake Observer::intake() const {
+  if (kind->takes != Intake::points) return kind->takes;
+  return options.has("last") ? Intake::every_step : Intake::latest_values;
+}
+
 live::Watch Observer::watch() const {
   live::Watch watch;
   if (kind == nullptr) return watch;
   for (const std::string& address : blocks) {
-    switch (kind->takes) {
+    switch (intake()) {
+      case Intake::points:
       case Intake::latest_values: watch.blocks.insert(address); break;
       case Intake::spikes:
         if (options.has("last")) watch.spikes[address] = options.integer("last");
@@ -133,7 +143,7 @@ const live::History* Sight::history(const std::string& name) const {
 QString Sight::why_blank() const {
   if (!observer.problem.empty()) return sentence(observer.problem);
   if (observer.blocks.empty()) return snapshot->printed.empty() ? "Nothing has been printed yet" : "";
-  const Intake takes = observer.kind->takes;
+  const Intake takes = observer.intake();
   if (takes == Intake::every_step)
     return history(observer.history_names()[0]) == nullptr ? "Run or step to record" : "";
   if (takes == Intake::spikes) {

@@ -10,6 +10,7 @@
 namespace ganglion::gui {
 
 struct ObserverKind;
+enum class Intake;
 
 // An entry under `editor.observers`, checked.
 struct Observer {
@@ -19,6 +20,7 @@ struct Observer {
   Properties options;
   std::string problem;  // why it cannot be shown
 
+  Intake intake() const;
   live::Watch watch() const;
 
   // In a snapshot: one for each block, or else for each of the `indices` in each block.
@@ -61,6 +63,7 @@ enum class Intake {
   latest_values,
   every_step,  // the first `values`, or those at `indices`
   spikes,      // of the `last` steps
+  points,      // the latest values, or with `last` every step of the two at `indices`
 };
 
 struct ObserverKind {
@@ -71,6 +74,8 @@ struct ObserverKind {
   std::size_t least_blocks = 1;
   std::size_t most_blocks = 1;
   bool (*suits)(const Block& block, const Model& model);
+  // For a kind whose blocks play different parts, so that `suits` is asked only of the first. Throws an InputError.
+  void (*complete)(Observer& observer, const Model& model) = nullptr;
   void (*paint)(QPainter& painter, const Frame& frame, const Sight& sight) = nullptr;
   ObserverWidget* (*make_widget)() = nullptr;  // for a kind that does not paint
   std::string (*csv)(const Sight& sight);
@@ -87,6 +92,10 @@ ObserverKind spikes_observer();
 ObserverKind connections_observer();
 ObserverKind histogram_observer();
 ObserverKind text_observer();
+ObserverKind scatter_observer();
+ObserverKind bars_observer();
+ObserverKind keys_observer();
+ObserverKind drawing_observer();
 
 Observer read_observer(const yaml::Value& description, const Model& model);
 yaml::Value describe_observer(const ObserverKind& kind, const std::vector<std::string>& blocks);
@@ -96,6 +105,10 @@ Observer preview_of(const std::string& block, const Model& model);
 
 // Or else says why there is nothing to see.
 void paint_sight(QPainter& painter, const Frame& frame, const Sight& sight);
+
+// Whether it has the shape [copies, 1 or 3, height, width].
+bool holds_pictures(const Block& block);
+QImage first_picture(const Array& pictures, const Properties& colour_options);
 
 // Exact for every type that a block can have.
 double value_at(const Array& values, std::int64_t index);

@@ -22,7 +22,9 @@ ObserverDock::ObserverDock(Document& document, Session& session, const std::stri
   setObjectName("observer " + qt(name));
   QToolButton* more = small_button(Icon::more, "Settings and export");
   connect(more, &QToolButton::clicked, this, [this, more] { show_menu(more->mapToGlobal(more->rect().bottomLeft())); });
-  give_title_bar(*this, qt(name))->insertWidget(1, more);
+  QBoxLayout* bar = give_title_bar(*this, qt(name));
+  bar->insertWidget(1, more);
+  bar->insertWidget(1, recorder_ = new Recorder(*pages_, session));
   pages_->addWidget(painted_);
   setWidget(pages_);
   connect(this, &QDockWidget::topLevelChanged, this,
@@ -48,6 +50,7 @@ void ObserverDock::describe(const yaml::Value& description) {
   if (const ObserverKind* kind = sight_.observer.kind; kind != before) {
     delete std::exchange(own_, kind != nullptr && kind->make_widget != nullptr ? kind->make_widget() : nullptr);
     if (own_ != nullptr) pages_->addWidget(own_);
+    if (own_ != nullptr) own_->attach(session_);
   }
   refresh();
 }
@@ -73,6 +76,9 @@ void ObserverDock::show_menu(QPoint place) {
   menu->addSeparator();
   menu->addAction("Export PNG…", this, [this] { export_as("png"); });
   menu->addAction("Export CSV…", this, [this] { export_as("csv"); })->setEnabled(sight_.why_blank().isEmpty());
+  menu->addAction(recorder_->is_recording() ? "Stop recording" : "Record…", this, [this] {
+    recorder_->is_recording() ? recorder_->stop() : recorder_->ask_and_start(proposed_file("gif"));
+  });
   menu->popup(place);
 }
 
@@ -127,13 +133,16 @@ void ObserverDock::rename() {
   });
 }
 
+std::filesystem::path ObserverDock::proposed_file(const QString& suffix) const {
+  const QString name =
+      qt(name_).replace(QRegularExpression("[^\\w-]+", QRegularExpression::UseUnicodePropertiesOption), "-");
+  return folder_for(document_) / (name + "." + suffix).toStdString();
+}
+
 void ObserverDock::export_as(const QString& suffix) {
   QWidget* window = parentWidget();
   const std::string content = suffix == "png" ? png_of(pages_->grab()) : sight_.observer.kind->csv(sight_);
-  const QString name =
-      qt(name_).replace(QRegularExpression("[^\\w-]+", QRegularExpression::UseUnicodePropertiesOption), "-");
-  const auto path = ask_where_to_save(window, "Export", suffix.toUpper() + " files", suffix,
-                                      folder_for(document_) / (name + "." + suffix).toStdString());
+  const auto path = ask_where_to_save(window, "Export", suffix.toUpper() + " files", suffix, proposed_file(suffix));
   if (!path) return;
   attempt(window, "Cannot export", [&] {
     const OutputFile file(*path, suffix == "png" ? FileKind::picture : FileKind::table,

@@ -5,6 +5,7 @@
 #include <QStackedWidget>
 
 #include "gui/observers/observer_widget.hpp"
+#include "gui/recording/recorder.hpp"
 #include "gui/session.hpp"
 
 namespace ganglion::gui {
@@ -17,6 +18,7 @@ class ObserverDock : public QDockWidget {
   const Observer& observer() const { return sight_.observer; }
   void describe(const yaml::Value& description);
   void refresh();
+  Recorder& recorder() { return *recorder_; }
 
  protected:
   void paintEvent(QPaintEvent* event) override;
@@ -27,6 +29,7 @@ class ObserverDock : public QDockWidget {
   void show_menu(QPoint place);
   void show_settings(QPoint place);
   void rename();
+  std::filesystem::path proposed_file(const QString& suffix) const;
   void export_as(const QString& suffix);
 
   Document& document_;
@@ -36,6 +39,7 @@ class ObserverDock : public QDockWidget {
   Sight sight_;
   QStackedWidget* pages_ = new QStackedWidget;
   ObserverWidget* painted_ = new PaintedObserver;
+  Recorder* recorder_;
   ObserverWidget* own_ = nullptr;  // of a kind that does not paint
 };
 

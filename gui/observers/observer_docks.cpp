@@ -61,6 +61,7 @@ void ObserverDocks::follow_document() {
     watch.include(dock->observer().watch());
   }
   for (const auto& [name, dock] : old) {
+    dock->recorder().stop();
     window_.removeDockWidget(dock);
     discard(dock);
   }

@@ -23,10 +23,13 @@ void offer_joining(QMenu& menu, Document& document, const Block& block) {
   for (const yaml::Entry& entry : document.section().observers) {
     Observer observer = read_observer(entry.value, model);
     if (!observer.problem.empty() || observer.blocks.empty() || observer.blocks.size() >= observer.kind->most_blocks ||
-        !observer.kind->suits(block, model) || std::ranges::count(observer.blocks, block.address) > 0) {
+        std::ranges::count(observer.blocks, block.address) > 0) {
       continue;
     }
     observer.written.push_back(block.address);
+    yaml::Value joined = entry.value;
+    joined.set("blocks", editing::list_of(observer.written));
+    if (!read_observer(joined, model).problem.empty()) continue;
     menu.addAction(as_menu_text("Add to " + qt(entry.key)), [&document, name = entry.key, blocks = observer.written] {
       document.edit("Add to observer", [&](editing::Draft& draft) {
         observer_entry(draft, name).value.set("blocks", editing::list_of(blocks));

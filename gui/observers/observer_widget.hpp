@@ -6,9 +6,14 @@
 
 namespace ganglion::gui {
 
+class Session;
+
 class ObserverWidget : public QWidget {
  public:
   virtual void show_sight(const Sight& sight) = 0;
+
+  // For a kind that acts on the run.
+  virtual void attach(Session& /*session*/) {}
 };
 
 // For every kind that paints, and for a sight that is blank.

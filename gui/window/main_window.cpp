@@ -112,7 +112,8 @@ void MainWindow::add_other_menus() {
   const CanvasPage& page = workspace_->canvas_page();
   project_actions_ += add_menu("&Edit", QList<QAction*>{undo, redo, nullptr} + page.edit_actions())->menuAction();
   add_menu("&View", page.view_actions() + QList<QAction*>{nullptr, switch_theme});
-  project_actions_ += add_menu("&Run", run_bar_->menu_actions())->menuAction();
+  project_actions_ +=
+      add_menu("&Run", run_bar_->menu_actions() + QList<QAction*>{nullptr, sweep_.action()})->menuAction();
   add_menu("&Help", {make_action(this, "Using the canvas", {Key("F1")},
                                  [this] { ask(this, "Using the canvas", mouse_help, {"Close"}); }),
                      make_action(this, "About Ganglion", {}, [this] {

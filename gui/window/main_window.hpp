@@ -3,6 +3,7 @@
 #include <QMainWindow>
 #include <QStackedWidget>
 
+#include "gui/sweep/sweep_window.hpp"
 #include "gui/window/project_files.hpp"
 #include "gui/window/recovery.hpp"
 #include "gui/window/workspace.hpp"
@@ -25,6 +26,7 @@ class MainWindow : public QMainWindow {
   Session& session() { return session_; }
   ProjectFiles& files() { return files_; }
   Recovery& recovery() { return recovery_; }
+  SweepWindow& sweep() { return sweep_; }
   RunBar& run_bar() { return *run_bar_; }
   Canvas& canvas() { return workspace_->canvas_page().canvas(); }
 
@@ -49,6 +51,7 @@ class MainWindow : public QMainWindow {
   Session session_{document_};
   ProjectFiles files_{*this, document_, session_};
   Recovery recovery_{document_};
+  SweepWindow sweep_{*this, document_, session_, files_};
   QStackedWidget* pages_ = new QStackedWidget;
   RunBar* run_bar_;
   Workspace* workspace_;

@@ -52,6 +52,7 @@ struct SweepOptions {
   std::optional<std::string> metric;
   std::optional<std::string> goal;
   std::optional<std::string> output;
+  bool json_lines = false;
 };
 
 struct PredictOptions {
@@ -105,6 +106,11 @@ struct EditOptions {
   std::string project;  // empty for the welcome page
   std::optional<std::string> steps;
   std::optional<std::string> screenshot;
+  std::optional<std::string> record;
+  std::optional<std::string> observer;
+  std::optional<std::string> every;
+  std::optional<std::string> fps;
+  std::optional<std::string> size;
   std::optional<std::string> theme;
   std::string device = "auto";
 };

@@ -81,6 +81,12 @@ void add_edit_options(CLI::App& command, EditOptions& options) {
   add_value(command, "--steps", options.steps, "N", "Run N steps at the start");
   add_value(command, "--screenshot", options.screenshot, "FILE.png",
             "Then write a picture of the window, and exit; this needs no display");
+  add_value(command, "--record", options.record, "FILE.gif|.mp4|.webm",
+            "Record the window during those steps, and exit; this needs no display");
+  add_value(command, "--observer", options.observer, "NAME", "Record only this observer");
+  add_value(command, "--every", options.every, "K", "Record a frame every K steps; by default 100 frames in all");
+  add_value(command, "--fps", options.fps, "N", "The recording's frames a second, 20 by default");
+  add_value(command, "--size", options.size, "WIDTHxHEIGHT", "Of the screenshot or the recording");
   add_value(command, "--theme", options.theme, "NAME", "light or dark");
   command.add_option("--device", options.device, "auto, cpu or cuda")->type_name("NAME");
 }
@@ -97,6 +103,8 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
   add_value(command, "--goal", options.goal, "min|max", "Whether less or more of it is better");
   add_value(command, "-o,--output", options.output, "FOLDER",
             "Write tables, curves and the best member here, and go on from what is here");
+  command.add_flag("--json-lines", options.json_lines,
+                   "Print the standings as a line of JSON now and then, and at the end");
 }
 
 void add_import_options(CLI::App& command, ImportOptions& options) {

@@ -126,6 +126,40 @@ std::string SweepResults::json_text() const {
   return fmt::format("[{}]\n", fmt::join(objects, ",\n "));
 }
 
+std::string SweepResults::standings_json(const std::vector<std::string>& common, const std::string& block,
+                                         bool is_last) const {
+  using nlohmann::json;
+  constexpr std::size_t most_curves = 8;
+  const std::vector<TextRow> table = ranking(5);
+  json rows = json::array();
+  std::int64_t step = 0;
+  std::int64_t steps = 0;
+  for (const Standing& standing : standings_) {
+    std::vector<std::string> settings = common;
+    for (const auto& [address, value] : design_.variants[standing.variant]) settings.push_back(address + "=" + value);
+    std::vector<const Outcome*> best_first;
+    for (const Outcome& outcome : members_of(standing)) best_first.push_back(&outcome);
+    std::ranges::stable_sort(best_first, {}, [&](const Outcome* outcome) {
+      return std::pair(!outcome->metric, (maximizes_ ? -1 : 1) * outcome->metric.value_or(0));
+    });
+    json members = json::array();
+    for (const Outcome* outcome : best_first) {
+      step = std::max({step, outcome->steps, outcome->curve.steps_done});
+      steps = std::max(steps, outcome->curve.last_step);
+      members.push_back({{"member", outcome->member + 1},
+                         {"seed", std::to_string(outcome->seed)},
+                         {"metric", outcome->metric.value_or(std::nan(""))},
+                         {"error", outcome->failure}});
+    }
+    json row{{"cells", table[rows.size() + 1]}, {"settings", settings}, {"members", members}};
+    if (rows.size() < most_curves) row["curve"] = mean_curve(members_of(standing));
+    rows.push_back(std::move(row));
+  }
+  const json line{{"step", step},   {"steps", steps},      {"is_last", is_last}, {"metric", metric_title()},
+                  {"block", block}, {"columns", table[0]}, {"rows", rows}};
+  return line.dump(-1, ' ', false, json::error_handler_t::replace) + "\n";
+}
+
 std::vector<TextRow> SweepResults::ranking(int digits) const {
   const bool has_repeats = design_.repeats > 1;
   const bool has_failures =

@@ -21,6 +21,8 @@ class SweepResults {
   bool has_won(std::size_t member) const;
 
   std::string json_text() const;
+  // One line, for a program that follows the sweep. `common` is what --set gives to every member.
+  std::string standings_json(const std::vector<std::string>& common, const std::string& block, bool is_last) const;
   std::string plain_text() const;
   std::string ranking_csv() const;
   std::string members_csv() const;

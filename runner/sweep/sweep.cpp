@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "base/files.hpp"
@@ -51,6 +52,9 @@ class Sweep {
 
   void lay_out(const SweepOptions& sweeping) {
     const RunOptions& options = terms_.options;
+    prints_lines_ = sweeping.json_lines;
+    if (prints_lines_ && options.json) refuse("give --json or --json-lines, not both");
+    if (prints_lines_ && place_.count > 1) refuse("--json-lines needs all members in one process");
     const Project project = open_project(terms_.project);
     Diagnostics ignored("");
     const Graph graph = read_graph(project, registry(), ignored);
@@ -59,6 +63,7 @@ class Sweep {
     if (options.steps && std::ranges::count(terms_.design.variants[0], "steps", &Variant::value_type::first) > 0)
       refuse("give --steps or vary the steps, not both");
     if (terms_.metric.empty() && !options.json) warn({"the project has no loss to rank by; --metric names a block"});
+    terms_.options.json = options.json || prints_lines_;  // so that what nodes print stays out of the lines
     maximizes_ = is_maximized(terms_.metric, sweeping.goal, graph);
     title_ = graph.name.empty() ? project.path().filename().string() : graph.name;
     choose_ranking_rows(terms_);
@@ -112,7 +117,8 @@ class Sweep {
       tell("{}, for {}{}\n", text, counted(count, "member"),
            place_.count > 1 ? fmt::format(" on the first of {} ranks", place_.count) : "");
     catch_interrupts();
-    const double microseconds_per_step = train_members(members_, terms_, maximizes_);
+    const double microseconds_per_step =
+        train_members(members_, terms_, maximizes_, [this] { print_standings_if_due(); });
     for (SweepMember& member : members_) member.finish(microseconds_per_step);
   }
 
@@ -131,7 +137,8 @@ class Sweep {
     const SweepResults results(terms_.design, all_outcomes(), terms_.metric, maximizes_);
     together(ranks_, [&] {
       if (place_.rank > 0) return;
-      fmt::print("{}", terms_.options.json ? results.json_text() : results.plain_text());
+      if (!prints_lines_) fmt::print("{}", terms_.options.json ? results.json_text() : results.plain_text());
+      if (prints_lines_) print_standings(results, true);
       std::fflush(stdout);
       if (terms_.folder) write_files(results);
       if (plot_file_) warn(plot_file_->replace(results.curves_svg(title_, terms_.curve)));
@@ -144,6 +151,31 @@ class Sweep {
   }
 
  private:
+  // The sweep must go on and save even if nobody reads this any more.
+  void print_standings(const SweepResults& results, bool is_last) const {
+    std::fputs(results.standings_json(terms_.project.settings, terms_.curve, is_last).c_str(), stdout);
+    std::fflush(stdout);
+  }
+
+  // Until a member ends, the recent mean of its curve stands for its metric.
+  void print_standings_if_due() {
+    constexpr int run_time_per_print_time = 50;
+    const Clock::time_point start = Clock::now();
+    if (!prints_lines_ || start < next_standings_) return;
+    std::vector<Outcome> outcomes = all_outcomes();
+    for (Outcome& outcome : outcomes) {
+      const std::optional<double> mean = outcome.curve.recent_mean();
+      const bool counts = outcome.failure.empty() && std::isfinite(mean.value_or(0));
+      outcome.metric = counts ? mean : std::nullopt;
+      outcome.is_validated = false;
+      outcome.figures.clear();
+    }
+    const bool maximizes = terms_.curve == terms_.metric && maximizes_;  // otherwise the curve is the loss
+    print_standings({terms_.design, std::move(outcomes), terms_.curve, maximizes}, false);
+    next_standings_ = start + std::max<Clock::duration>(std::chrono::milliseconds(400),
+                                                        run_time_per_print_time * (Clock::now() - start));
+  }
+
   void refuse_shared_files(const Model& model) {
     for (const BuiltNode& node : model.nodes) {
       if (node.io.written_file.empty()) continue;
@@ -188,6 +220,8 @@ class Sweep {
   Ranks* ranks_;
   RankPlace place_;
   bool maximizes_ = false;
+  bool prints_lines_ = false;
+  Clock::time_point next_standings_;
   std::string title_;
   Settings identity_;
   BackendRequest backend_;

@@ -15,8 +15,8 @@ namespace {
 
 class Trainer {
  public:
-  Trainer(std::deque<SweepMember>& members, const SweepTerms& terms, bool maximizes)
-      : members_(members), terms_(terms), maximizes_(maximizes) {}
+  Trainer(std::deque<SweepMember>& members, const SweepTerms& terms, bool maximizes, std::function<void()> after_launch)
+      : members_(members), terms_(terms), maximizes_(maximizes), after_launch_(std::move(after_launch)) {}
 
   double run() {
     std::set<std::int64_t> ends{0};
@@ -83,6 +83,7 @@ class Trainer {
     if (terms_.options.save_every) save_all(true);
     if (!terms_.options.save_every && terms_.folder && autosave_.is_due()) autosave_.save([&] { save_all(false); });
     tell_progress();
+    after_launch_();
   }
 
   // A terminal's line is drawn over, and a file gets one for each tenth at most.
@@ -110,6 +111,7 @@ class Trainer {
   std::deque<SweepMember>& members_;
   const SweepTerms& terms_;
   bool maximizes_;
+  std::function<void()> after_launch_;
   std::int64_t total_ = 0;
   std::int64_t done_ = 0;
   Clock::duration stepping_{};
@@ -124,8 +126,9 @@ class Trainer {
 
 }  // namespace
 
-double train_members(std::deque<SweepMember>& members, const SweepTerms& terms, bool maximizes) {
-  return Trainer(members, terms, maximizes).run();
+double train_members(std::deque<SweepMember>& members, const SweepTerms& terms, bool maximizes,
+                     const std::function<void()>& after_launch) {
+  return Trainer(members, terms, maximizes, after_launch).run();
 }
 
 }  // namespace ganglion::runner

@@ -26,6 +26,9 @@ LEFT_OUT |= {("arm-ppo", GRAPH, 75), ("arm-ppo", RESIDENT, 75), ("arm-ppo", RESI
 # Equations all go through one generator, so these take one target, and fashion-map stands for them when resident.
 EQUATIONS = "fashion-rbm", "growing-flower", "lorenz-reservoir", "reaction-diffusion", "text-cell"
 LEFT_OUT |= {(name, *way) for name in EQUATIONS for way in ((GRAPH, 75), (RESIDENT, 75), (RESIDENT, 90))}
+# The samples to play with have no kernels that others lack.
+PLAYED = "fashion-drawing", "pong-play"
+LEFT_OUT |= {(name, executor, target) for name in PLAYED for executor in (GRAPH, RESIDENT) for target in ARCHITECTURES}
 # The cache of attention is plain kernels, which one target compiles.
 LEFT_OUT |= {("text-gpt-generate", *way) for way in ((GRAPH, 75), (RESIDENT, 75), (RESIDENT, 90))}
 # cuba and stdp-pattern stand for the spiking networks, whose largest would take gigabytes.

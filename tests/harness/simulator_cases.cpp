@@ -74,7 +74,7 @@ void add_control(std::vector<Case>& cases) {
        .network = "rate: 0.0001, inputs: {learn: coin}",
        .sources =
            std::string(signals) +
-           ", level: {type: Slider, value: 0.25},"
+           ", level: {type: Slider, value: 0.25}, keys: {type: Keyboard, keys: [Up, W]}, pad: {type: Drawing, size: 2},"
            "some: {type: If, inputs: coin, nodes: {many: {type: Loop, iterations: 3, nodes: {"
            "noise: {type: Random, shape: [BATCH, WIDTH]}, last: {type: Delay, shape: [BATCH, WIDTH], inputs: sum},"
            "sum: {type: Expression, formula: (x + y) * z, inputs: [last, noise, level]},"
