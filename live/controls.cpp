@@ -33,7 +33,9 @@ void Controls::follow(const editing::Moves& moves) {
 
 // What has been let go of does not come back in another simulation.
 void Controls::note_new_simulation() {
-  for (auto& [address, entry] : entries_) entry = {entry.next.value_or(entry.values), std::nullopt, std::nullopt};
+  for (auto& [address, entry] : entries_) {
+    if (entry.written_at) entry = {entry.next.value_or(entry.values), std::nullopt, std::nullopt};
+  }
 }
 
 void Controls::write_to(Simulation& simulation) {

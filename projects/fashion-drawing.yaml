@@ -36,6 +36,6 @@ editor:
   positions:
     data: [0, 0]
     net: [330, 0]
-    pad: [0, 160]
-    seen: [330, 160]
-    guess: [600, 160]
+    pad: [0, 190]
+    seen: [330, 190]
+    guess: [600, 190]

@@ -19,12 +19,11 @@ nodes:
   score: {type: EpisodeAverage, episodes: 20, inputs: [world.reward, world.done]}
 editor:
   speed_limit: 20
-  previews: [world.picture]
   observers:
     Court: {kind: keys, blocks: [keys.output, world.picture], dock: right, size: [480, 520]}
-    Score: {kind: plot, blocks: [score.output], low: -1.05, high: 1.05}
+    Score: {kind: plot, blocks: [score.output], low: -1.05, high: 1.05, size: [320, 170]}
   positions:
     keys: [0, 0]
-    move: [260, 0]
-    world: [0, 170]
-    score: [320, 170]
+    move: [230, 0]
+    world: [60, 170]
+    score: [330, 170]

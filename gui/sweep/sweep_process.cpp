@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "editing/relocate.hpp"
 #include "formats/output_file.hpp"
 #include "gui/words.hpp"
@@ -75,6 +76,7 @@ void SweepProcess::start(const Project& project, const Registry& registry, const
   const bool is_new = std::filesystem::create_directories(folder, error);
   if (error) refuse("cannot make the folder {}: {}", folder.string(), error.message());
   const std::filesystem::path copy = folder / swept_copy;
+  if (is_same_file(copy, project.path())) refuse("the sweep's copy would replace the project; name another folder");
   const std::vector<std::string> kept =
       OutputFile(copy, FileKind::project).replace(editing::relocated(project, registry, copy).source());
   project_ = project;

@@ -15,7 +15,7 @@ class Manual(ProgramTest):
         return self.write("pasted.yaml", text)
 
     def test_no_project_has_a_warning(self):
-        pages = "README.md", "docs/equations.md", "docs/agents.md", "docs/networks.md"
+        pages = "README.md", "docs/equations.md", "docs/agents.md", "docs/networks.md", "docs/play.md"
         for text in (text for page in pages for text in projects_in(page)):
             with self.subTest(text):
                 self.assertEqual(self.succeed("check", self.write("pasted.yaml", text)).stderr, "")

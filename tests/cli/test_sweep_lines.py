@@ -19,7 +19,10 @@ class Lines(ProgramTest):
         self.refuse("not both", *words, "--json", "--json-lines")
 
     def test_printed_text_stays_out_of_the_lines(self):
-        nodes = "  n: {type: Expression, formula: step}\n  say: {type: Print, inputs: n}\n"
+        nodes = "  n: {type: Expression, formula: 0}\n  abc: {type: Constant, value: [97]}\n"
+        nodes += "  say: {type: Print, inputs: [n, abc]}\n"
         project = self.write("p.yaml", "format: 1\nsteps: 3\nnodes:\n" + nodes)
         done = self.succeed("sweep", project, "--repeats=2", "--metric=n.output", "--json-lines")
         self.assertTrue([json.loads(line) for line in done.stdout.splitlines()][-1]["is_last"])
+        self.assertEqual(done.stdout.count("aa"), 0)
+        self.assertIn("aa", done.stderr)

@@ -182,6 +182,8 @@ Texts more_projects() {
        "-1, "
        "high: 1, constants: {k: 1}, state: {v: 1}, definitions: y = k, derivatives: {v: y - v * sum(action)}, dt: 0.1, "
        "code: 'reward = y; terminal = 0'}, seen: {type: Activation, inputs: own.picture}}"),
+      ("nodes: {keys: {type: Keyboard, keys: [Up]}, pad: {type: Drawing, size: 4},"
+       "a: {type: Activation, inputs: keys}, b: {type: Activation, inputs: pad}}"),
       R"(nodes: {act: {type: Constant, value: [[1]]}, grid: {type: GridWorld, map: "S.G", inputs: act}})",
       ("nodes: {act: {type: Constant, value: 0, shape: [32, 1]}, game: {type: Pong, inputs: act},"
        "before: {type: Delay, shape: [32, 1], inputs: sum},"
