@@ -71,7 +71,7 @@ class Recordings(ProgramTest):
     @unittest.skipUnless(shutil.which("ffprobe"), "ffmpeg is not installed")
     def test_a_video_of_the_window(self):
         self.record("./-a: $b.mp4", "--every", 5, "--size", "1001x601")
-        words = "-v error -count_frames -show_entries stream=width,height,nb_read_frames -of csv=p=0".split()
+        words = "-v", "error", "-count_frames", "-show_entries", "stream=width,height,nb_read_frames", "-of", "csv=p=0"
         probed = subprocess.check_output(["ffprobe", *words, self.folder / "-a: $b.mp4"], text=True)
         self.assertEqual(probed.strip(), "1000,600,2")
 
