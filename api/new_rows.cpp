@@ -1,37 +1,9 @@
 // New rows for a running simulation: to predict from, or to go on with. Either way another model is built for them.
-#include <cstdlib>
-
 #include "api/simulation_state.hpp"
-#include "base/files.hpp"
-#include "exchange/prediction.hpp"
+#include "exchange/run_prediction.hpp"
 
 namespace ganglion::api {
 namespace {
-
-// A checkpoint also says how the training rows were prepared, and what the weights may be used for.
-Checkpoint checkpoint_in_passing(RunController& run) {
-  std::string folder = (std::filesystem::temp_directory_path() / "ganglion-XXXXXX").string();
-  if (mkdtemp(folder.data()) == nullptr)
-    throw std::runtime_error(fmt::format("cannot make the folder {}: {}", folder, last_error()));
-  const std::unique_ptr<std::string, void (*)(std::string*)> remover(&folder, [](std::string* made) {
-    std::error_code ignored;
-    std::filesystem::remove_all(*made, ignored);
-  });
-  const std::filesystem::path file = std::filesystem::path(folder) / "weights";
-  run.save(run.claim(file, FileKind::checkpoint));
-  return Checkpoint(file);
-}
-
-exchange::Predictor predictor_for(const ganglion::Project& project, const Registry& registry,
-                                  const exchange::PredictionRequest& request) {
-  Diagnostics diagnostics(project.path().string());
-  try {
-    return {project, registry, diagnostics, request};
-  } catch (const ganglion::InputError&) {
-    if (diagnostics.has_errors()) refuse("{}", trimmed(diagnostics.text()));
-    throw;
-  }
-}
 
 void copy_block(const std::string& address, ganglion::Simulation& from, ganglion::Simulation& to) {
   const Array values = from.read(address);
@@ -78,7 +50,6 @@ Prediction Simulation::predict(const std::map<std::string, Rows>& inputs, const 
     RunController& run = *state.run;
     const Graph& graph = state.simulation().model().graph;
     exchange::PredictionRequest request;
-    request.backend = run.simulation_options().backend;
     if (!answer.empty()) request.answer = answer;
     std::vector<std::shared_ptr<const Frame>> frames;
     std::set<std::string> taken;
@@ -88,15 +59,7 @@ Prediction Simulation::predict(const std::map<std::string, Rows>& inputs, const 
       const std::string& dataset = *taken.insert(exchange::choose_dataset(graph, named, taken)).first;
       request.inputs.push_back({dataset, path_for_frame(frames.emplace_back(frame_of(input->second))), {}});
     }
-    // A checkpoint of first values would pass them off as trained.
-    if (!run.lineage().provenance.has_a_past()) {
-      std::set<NodeId> all;
-      for (NodeId id = 1; id < std::ssize(graph.nodes); ++id) all.insert(id);
-      run.require_trained(all, "predict");
-    }
-    request.weights.push_back(checkpoint_in_passing(run));
-
-    exchange::Predictor predictor = predictor_for(run.project(), *state.registry, request);
+    exchange::Predictor predictor = exchange::predictor_of_run(run, *state.registry, std::move(request));
     for (const std::string& address : state.written_constants)
       copy_block(address, state.simulation(), predictor.controller().simulation());
     exchange::Prediction result = predictor.run();

@@ -41,7 +41,14 @@ std::optional<std::filesystem::path> ask_where_to_save(QWidget* parent, const QS
   return chosen_in(dialog);
 }
 
-int ask(QWidget* parent, const QString& question, const QString& detail, const QStringList& answers) {
+std::optional<std::filesystem::path> ask_for_folder(QWidget* parent, const QString& title,
+                                                    const std::filesystem::path& folder) {
+  QFileDialog dialog(parent, title, qt(folder.string()));
+  dialog.setFileMode(QFileDialog::Directory);
+  return chosen_in(dialog);
+}
+
+int ask(QWidget* parent, const QString& question, const QString& detail, const QStringList& answers, QWidget* fields) {
   QDialog dialog(parent);
   dialog.setWindowTitle("Ganglion");
   QBoxLayout* layout = lay_out_panel(dialog, QBoxLayout::TopToBottom, {20, 18, 20, 16}, 10);
@@ -50,6 +57,8 @@ int ask(QWidget* parent, const QString& question, const QString& detail, const Q
   explanation->setTextInteractionFlags(Qt::TextSelectableByMouse);
   explanation->setMinimumWidth(420);
   layout->addWidget(explanation);
+  if (fields != nullptr) layout->addWidget(fields);
+  if (fields != nullptr) fields->show();
   auto* buttons = new QHBoxLayout;
   layout->addSpacing(6);
   layout->addLayout(buttons);
@@ -61,6 +70,7 @@ int ask(QWidget* parent, const QString& question, const QString& detail, const Q
     buttons->addWidget(button);
   }
   const int answer = dialog.exec();
+  if (fields != nullptr) fields->setParent(nullptr);
   return answer > 0 ? answer - 1 : static_cast<int>(answers.size()) - 1;
 }
 

@@ -19,8 +19,12 @@ std::optional<std::filesystem::path> ask_what_to_open(QWidget* parent, const QSt
 std::optional<std::filesystem::path> ask_where_to_save(QWidget* parent, const QString& title, const QString& kind,
                                                        const QString& suffix, const std::filesystem::path& proposal);
 
-// The index of the answer. The first is the default, and closing the box gives the last.
-int ask(QWidget* parent, const QString& question, const QString& detail, const QStringList& answers);
+std::optional<std::filesystem::path> ask_for_folder(QWidget* parent, const QString& title,
+                                                    const std::filesystem::path& folder);
+
+// The index of the answer. The first is the default, and closing the box gives the last. `fields` stay the caller's.
+int ask(QWidget* parent, const QString& question, const QString& detail, const QStringList& answers,
+        QWidget* fields = nullptr);
 
 // Shows what `action` throws. Returns whether it went well.
 bool attempt(QWidget* parent, const QString& failure, const std::function<void()>& action);

@@ -17,6 +17,10 @@ std::filesystem::path working_folder() {
   return is_gone ? std::filesystem::path(QDir::homePath().toStdString()) : folder;
 }
 
+Project empty_project(const std::filesystem::path& path) {
+  return Project::from_text(fmt::format("format: {}\nseed: 1\nsteps: 1000\nnodes: {{}}\n", project_format), path);
+}
+
 class Document::Step : public QUndoCommand {
  public:
   Step(Document& document, const QString& title, std::string after, editing::Moves moves, int gesture)
@@ -54,11 +58,7 @@ Document::Document(const Registry& registry) : registry_(registry) { start_new()
 
 QString Document::name() const { return has_file_ ? qt(path().filename().string()) : qt(revision_->graph().name); }
 
-void Document::start_new() {
-  start_with(Project::from_text(fmt::format("format: {}\nseed: 1\nsteps: 1000\nnodes: {{}}\n", project_format),
-                                working_folder() / "Untitled.yaml"),
-             false);
-}
+void Document::start_new() { start_with(empty_project(working_folder() / "Untitled.yaml"), false); }
 
 void Document::start_with(Project project, bool is_its_file) {
   revision_.reset();

@@ -15,6 +15,9 @@ using Change = std::function<void(editing::Draft&)>;
 // The home folder, if the working one is gone.
 std::filesystem::path working_folder();
 
+// Without nodes. Its path says where its data is looked for.
+Project empty_project(const std::filesystem::path& path);
+
 class Document : public QObject {
   Q_OBJECT
 

@@ -54,6 +54,9 @@ void LiveRun::carry_out(const Order& order) {
       [&](const order::SaveCheckpoint& save) { bench_.save(save.file.path); },
       [&](const order::LoadWeights& load) { bench_.load(load.file.path); },
       [&](const order::Resume& resume) { bench_.resume(resume.file.path); },
+      [&](const order::Predict& wanted) { bench_.predict(wanted); },
+      [&](const order::ExportOnnx& wanted) { bench_.export_model(wanted); },
+      [&](const order::ExportNir& wanted) { bench_.export_model(wanted); },
   };
   std::visit(cases, order);
 }

@@ -67,12 +67,27 @@ struct Resume {
   FileToRead file;
 };
 
+// These three use the weights as they are now.
+struct Predict {
+  std::map<std::string, FileToRead> inputs;  // for each Dataset; images may be a folder
+  std::optional<std::string> answer;         // a block, if the loss's prediction is not meant
+  std::vector<std::string> carried;          // columns of the input
+  FileToWrite file;                          // an array if its name ends in .npy, and otherwise a table
+};
+struct ExportOnnx {
+  FileToWrite file;
+};
+struct ExportNir {
+  FileToWrite file;
+  std::optional<double> dt;
+};
+
 }  // namespace order
 
-using Order =
-    std::variant<order::Open, order::Revise, order::SetWatch, order::SetDevice, order::SetSpeedLimit, order::SetBreaks,
-                 order::RunFor, order::RunTo, order::Pause, order::Step, order::StepTask, order::Reset, order::Evaluate,
-                 order::TakeProfile, order::SaveCheckpoint, order::LoadWeights, order::Resume>;
+using Order = std::variant<order::Open, order::Revise, order::SetWatch, order::SetDevice, order::SetSpeedLimit,
+                           order::SetBreaks, order::RunFor, order::RunTo, order::Pause, order::Step, order::StepTask,
+                           order::Reset, order::Evaluate, order::TakeProfile, order::SaveCheckpoint, order::LoadWeights,
+                           order::Resume, order::Predict, order::ExportOnnx, order::ExportNir>;
 
 // Whether it starts or stops the run, if it does either.
 inline std::optional<bool> starts_the_run(const Order& order) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/runtime/evaluation.hpp"
 #include "live/history.hpp"
 #include "live/outline.hpp"
 #include "live/profile.hpp"
@@ -35,6 +36,11 @@ inline std::string name_of_value(const std::string& address, std::int64_t index)
   return address + "[" + std::to_string(index) + "]";
 }
 
+struct Evaluation {
+  std::int64_t steps;  // that the run had taken
+  std::vector<Score> scores;
+};
+
 struct Snapshot {
   bool is_running = false;
   std::int64_t steps = 0;
@@ -53,6 +59,7 @@ struct Snapshot {
   TaskId next_task = 0;  // within a step, as in the outline
   std::string next_task_name;
   std::shared_ptr<const Profile> profile;
+  std::shared_ptr<const Evaluation> evaluation;  // the last, unless the model or its weights were replaced since
 };
 
 struct Message {

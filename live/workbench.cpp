@@ -250,6 +250,7 @@ void Workbench::adopt(std::unique_ptr<RunController> run) {
   debugger_.reset();
   outline_.reset();
   profile_.reset();
+  evaluation_.reset();
   observed_.clear();
   tracked_.clear();
   run_ = std::move(run);
@@ -312,7 +313,8 @@ void Workbench::evaluate() {
   Simulation& simulation = between_steps();
   std::vector<std::string> scores;
   std::string basis = "On the test data";
-  for (const Score& score : run_->evaluate()) {
+  evaluation_ = std::make_shared<const Evaluation>(Evaluation{simulation.steps_done(), run_->evaluate()});
+  for (const Score& score : evaluation_->scores) {
     if (score.episodes > 0) basis = "In " + counted(score.episodes, "episode") + " without exploring";
     scores.push_back(fmt::format("{} {:.5g}", score.address, score.value));
     if (score.confusion) scores.back() += commonest_mistakes(*score.confusion);
@@ -333,6 +335,7 @@ void Workbench::save(const std::filesystem::path& path) {
 void Workbench::load(const std::filesystem::path& path) {
   between_steps();
   run_->load(Checkpoint(path));
+  evaluation_.reset();
   has_a_past_ = true;
   tell_({result, "Loaded the weights of " + path.string()});
 }
@@ -362,6 +365,7 @@ void Workbench::fill(Snapshot& snapshot) {
   snapshot.printed = printed_;
   snapshot.outline = outline_;
   snapshot.profile = profile_;
+  snapshot.evaluation = evaluation_;
   if (is_within_step()) {
     snapshot.next_task = id_of(debugger_->next_task());
     snapshot.next_task_name = debugger_->next_task()->task;

@@ -8,7 +8,7 @@
 #include "engine/runtime/run_controller.hpp"
 #include "live/debugger.hpp"
 #include "live/inheritance.hpp"
-#include "live/snapshot.hpp"
+#include "live/orders.hpp"
 
 namespace ganglion::live {
 
@@ -40,6 +40,9 @@ class Workbench {
   void save(const std::filesystem::path& path);
   void load(const std::filesystem::path& path);
   void resume(const std::filesystem::path& path);
+  void predict(const order::Predict& wanted);
+  void export_model(const order::ExportOnnx& wanted);
+  void export_model(const order::ExportNir& wanted);
 
   void fill(Snapshot& snapshot);
 
@@ -52,6 +55,7 @@ class Workbench {
   void start_debugger();
   void record(const Trace& trace);
   void forget_histories();
+  void tell_written(const std::string& what, const FileToWrite& file, const std::vector<std::string>& warnings);
 
   std::function<void(Message)> tell_;
   std::optional<DeviceKind> device_;
@@ -81,6 +85,7 @@ class Workbench {
   std::string printed_;
   std::shared_ptr<const Outline> outline_;
   std::shared_ptr<const Profile> profile_;
+  std::shared_ptr<const Evaluation> evaluation_;
 };
 
 }  // namespace ganglion::live

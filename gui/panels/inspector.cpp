@@ -7,7 +7,11 @@
 #include "editing/equation_nodes.hpp"
 #include "editing/node_edits.hpp"
 #include "editing/node_text.hpp"
+#include "gui/data/fixes.hpp"
+#include "gui/data/table_survey.hpp"
+#include "gui/panels/dataset_parts.hpp"
 #include "gui/panels/node_parts.hpp"
+#include "gui/panels/problem_list.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
 
@@ -84,9 +88,13 @@ void Inspector::rebuild() {
     add_name(*layout);
     add_instructions(*layout);
     layout->addWidget(problems_ = plain_label(""));
+    layout->addLayout(fixes_ = new QVBoxLayout);
     show_problems();
+    const bool has_data = is_dataset(document_.revision()->find_node(subject_));
+    if (has_data) layout->addWidget(make_data_summary(document_, subject_));
     if (editing::has_equations(type_)) add_code_button(*layout);
     add_properties(*layout);
+    if (has_data) layout->addWidget(make_column_list(document_, subject_));
     if (type_ != nullptr) layout->addWidget(make_task_list(document_, subject_));
     if (type_ != nullptr) layout->addWidget(make_block_list(document_, subject_));
   }
@@ -202,6 +210,9 @@ void Inspector::show_problems() {
   problems_->setText(lines.join('\n'));
   problems_->setHidden(lines.isEmpty());
   set_look(*problems_, has_error ? "wrong" : "doubtful");
+  clear_layout(*fixes_);
+  for (const editing::Fix& fix : fixes_for(*document_.revision(), subject_))
+    fixes_->addWidget(fix_button(document_, fix));
 }
 
 }  // namespace ganglion::gui

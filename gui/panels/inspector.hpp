@@ -44,6 +44,7 @@ class Inspector : public QWidget {
   bool shows_all_ = false;
   QLineEdit* name_ = nullptr;
   QLabel* problems_ = nullptr;
+  QBoxLayout* fixes_ = nullptr;
   PropertyForm* form_ = nullptr;
 };
 

@@ -45,17 +45,6 @@ void MessageList::add(const live::Message& message) {
   item->setToolTip(as_tip(qt(message.text)));
 }
 
-void MessageList::show_problems(const std::vector<Diagnostic>& problems) {
-  clear();
-  for (const Severity severity : {Severity::error, Severity::warning}) {
-    for (const Diagnostic& problem : problems) {
-      if (problem.severity != severity) continue;
-      add({severity == Severity::error ? live::Message::Kind::error : live::Message::Kind::warning,
-           (problem.node.empty() ? "" : problem.node + ": ") + problem.cause, problem.node});
-    }
-  }
-}
-
 void MessageList::paintEvent(QPaintEvent* event) {
   QListWidget::paintEvent(event);
   if (count() > 0) return;

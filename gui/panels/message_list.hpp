@@ -13,8 +13,6 @@ class MessageList : public QListWidget {
   MessageList(Focus& focus, QString when_empty);
 
   void add(const live::Message& message);
-  // In place of all that it holds.
-  void show_problems(const std::vector<Diagnostic>& problems);
 
  protected:
   void paintEvent(QPaintEvent* event) override;

@@ -12,46 +12,12 @@
 #include "editing/diagram.hpp"
 #include "editing/node_edits.hpp"
 #include "gui/observers/observer_edits.hpp"
+#include "gui/panels/following_list.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
 
 namespace ganglion::gui {
 namespace {
-
-// Builds its rows anew whenever their description changes.
-class FollowingList : public QWidget {
- public:
-  FollowingList(Document& document, std::string node, QString heading)
-      : document_(document),
-        node_(std::move(node)),
-        heading_(std::move(heading)),
-        rows_(lay_out_panel(*this, QBoxLayout::TopToBottom, {}, 3)) {
-    connect(&document, &Document::changed, this, &FollowingList::follow_document);
-  }
-
-  void follow_document() {
-    if (const Node* node = document_.revision()->find_node(node_)) follow(*node);
-  }
-
- protected:
-  virtual void follow(const Node& node) = 0;
-
-  bool start_over(const std::string& description) {
-    if (std::exchange(description_, description) == description) return false;
-    clear_layout(*rows_);
-    if (!description.empty()) rows_->addWidget(plain_label(heading_, "heading"));
-    return true;
-  }
-  void add_row(QWidget* row) { rows_->addWidget(row); }
-  Document& document() const { return document_; }
-
- private:
-  Document& document_;
-  std::string node_;
-  QString heading_;
-  QBoxLayout* rows_;
-  std::string description_;
-};
 
 // Until the node is built, all that its type may have. One that is switched off is always listed.
 std::vector<std::string> tasks_of(const Model& model, const Node& node) {
@@ -137,11 +103,6 @@ class BlockList : public FollowingList {
     add_row(row);
   }
 };
-
-QWidget* filled(FollowingList* list) {
-  list->follow_document();
-  return list;
-}
 
 }  // namespace
 

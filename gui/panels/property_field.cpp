@@ -6,6 +6,7 @@
 #include <QInputDialog>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QPainter>
 #include <QPointer>
 #include <QSlider>
@@ -16,6 +17,7 @@
 #include "base/text.hpp"
 #include "editing/node_edits.hpp"
 #include "editing/relocate.hpp"
+#include "gui/data/starter.hpp"
 #include "gui/dialogs.hpp"
 #include "gui/document.hpp"
 #include "gui/theme.hpp"
@@ -111,6 +113,12 @@ void PropertyField::add_line(QBoxLayout& row) {
     line_->setModified(false);
     offer((property_.is_text() ? line_->text() : line_->text().trimmed()).toStdString());
   });
+  if (binding_.table) {
+    QToolButton* columns = small_button(Icon::down, "Choose from the columns");
+    columns->setObjectName("columns for " + qt(property_.name));
+    connect(columns, &QToolButton::clicked, this, [this, columns] { show_columns(*columns); });
+    row.addWidget(columns);
+  }
   const bool is_path = property_.type == PropertyType::path;
   if (!is_path && !property_.is_text() && property_.type != PropertyType::values && property_.type != PropertyType::map)
     return;
@@ -169,6 +177,27 @@ void PropertyField::offer(const std::string& text, int gesture) {
   binding_.commit(text, gesture);
   shown_.reset();
   refresh();
+}
+
+// A property such as `target_column` takes the column in place of its last one, and one such as `columns` beside them.
+void PropertyField::show_columns(const QWidget& button) {
+  const std::shared_ptr<const TableSurvey> table = binding_.table();
+  QMenu* menu = make_popup_menu(window());
+  menu->setStyleSheet("QMenu { menu-scrollable: 1; }");
+  if (!table) menu->addAction("Its file is no table that can be read here")->setEnabled(false);
+  for (std::size_t place = 0; table && place < table->columns.size(); ++place) {
+    const SurveyedColumn& column = table->columns[place];
+    std::vector<std::string> names = editing::words_of(binding_.read());
+    const bool is_chosen =
+        std::erase_if(names, [&](const std::string& name) { return table->find(name) == &column; }) > 0;
+    if (!is_chosen && property_.name.ends_with("column")) names.clear();
+    if (!is_chosen) names.push_back(column.key);
+    QAction* entry =
+        menu->addAction(as_menu_text(qt(column.title)), this, [this, text = names_text(names)] { offer(text); });
+    entry->setCheckable(true);
+    entry->setChecked(is_chosen);
+  }
+  menu->popup(button.mapToGlobal(button.rect().bottomLeft()));
 }
 
 // A dialog runs the event loop, in which this field may go.

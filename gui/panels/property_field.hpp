@@ -4,6 +4,7 @@
 #include <QWidget>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -18,6 +19,8 @@ class QSlider;
 
 namespace ganglion::gui {
 
+struct TableSurvey;
+
 struct Binding {
   std::function<const yaml::Value*()> read;  // null if it is not written
   // Empty text takes it away. The changes of one drag have the same `gesture`, and others 0.
@@ -26,6 +29,8 @@ struct Binding {
   // With these two it gets a slider.
   std::function<std::pair<double, double>()> range;
   std::function<int()> new_gesture;
+  // With this it gets a menu of a table's columns. It gives null while those are not known.
+  std::function<std::shared_ptr<const TableSurvey>()> table;
 };
 
 class PropertyField : public QWidget {
@@ -40,6 +45,7 @@ class PropertyField : public QWidget {
   void add_line(QBoxLayout& row);
   void add_slider();
   void offer(const std::string& text, int gesture = 0);
+  void show_columns(const QWidget& button);
   void browse();
   void edit_at_length();
   std::string written_text() const;

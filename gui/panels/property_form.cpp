@@ -5,6 +5,7 @@
 #include <QToolButton>
 
 #include "editing/node_edits.hpp"
+#include "gui/data/table_survey.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
 
@@ -92,6 +93,8 @@ bool PropertyForm::add(const QString& label, Document& document, const std::stri
   const NodeType* type = node.empty() ? nullptr : document.revision()->find_node(node)->type;
   if (type != nullptr && type->control && type->control->value == property->name)
     binding.range = [&document, node] { return range_of(*document.revision(), node); };
+  if (is_dataset(document.revision()->find_node(node)) && names_columns(*property))
+    binding.table = [&document, node] { return survey_dataset(*document.revision(), node); };
   add(label, *property, std::move(binding));
 
   QToolButton* pin = small_button(Icon::pin, "Pin to the dashboard");

@@ -1,6 +1,7 @@
 #include "gui/window/main_window.hpp"
 
 #include <QCloseEvent>
+#include <QDir>
 #include <QMenuBar>
 #include <QMimeData>
 #include <QScreen>
@@ -9,6 +10,7 @@
 #include "gui/dialogs.hpp"
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
+#include "gui/window/file_jobs.hpp"
 #include "gui/window/welcome.hpp"
 #include "gui/words.hpp"
 
@@ -44,6 +46,7 @@ MainWindow::MainWindow(const Registry& registry)
   add_file_menu();
   add_other_menus();
   setAcceptDrops(true);
+  canvas().setAcceptDrops(false);  // or it would keep files from the window
   setWindowIcon(icon(Icon::logo, []() -> const QColor& { return theme().accent; }));
   resize(1600, 950);
   connect(&document_, &Document::replaced, this, [this] { show_page(workspace_); });
@@ -93,11 +96,38 @@ void MainWindow::add_file_menu() {
                       make_action(this, "Close, and show the samples", {Key("Ctrl+W")}, [this] {
                         if (files_.start_new()) show_page(welcome_);
                       })};
-  add_menu("&File", QList<QAction*>{make_action(this, "New", {Key::New}, [this] { files_.start_new(); }),
-                                    make_action(this, "Open…", {Key::Open}, [this] { files_.open(); }),
-                                    recent->menuAction(), nullptr} +
-                        project_actions_ +
-                        QList<QAction*>{nullptr, make_action(this, "Quit", {Key("Ctrl+Q")}, [this] { close(); })});
+  const QList<QAction*> results{
+      make_action(this, "Predict…", {Key("Ctrl+P")}, [this] { order_prediction(*this); }),
+      make_action(this, "Export as ONNX…", {Key("Ctrl+E")}, [this] { order_onnx_export(*this); }),
+      make_action(this, "Export as NIR…", {}, [this] { order_nir_export(*this); })};
+  const QList<QAction*> separator{nullptr};
+  add_menu("&File", starting_actions() + QList<QAction*>{recent->menuAction(), nullptr} + results + separator +
+                        project_actions_ + separator +
+                        QList<QAction*>{make_action(this, "Quit", {Key("Ctrl+Q")}, [this] { close(); })});
+  project_actions_ += results;
+}
+
+QList<QAction*> MainWindow::starting_actions() {
+  const auto from_table = [this] {
+    const QString tables = "Tables and arrays (*.csv *.tsv *.txt *.gz *.npy *.npz)";
+    if (const auto path = ask_what_to_open(this, "Choose a table", tables, folder_for(document_)))
+      start_from_data(*this, *path);
+  };
+  const auto from_images = [this] {
+    if (const auto path =
+            ask_for_folder(this, "Choose a folder with a subfolder for each class", folder_for(document_)))
+      start_from_data(*this, *path);
+  };
+  const auto from_model = [this] {
+    if (const auto path =
+            ask_what_to_open(this, "Import a model", "Models (*.onnx *.nir *.cfg)", folder_for(document_)))
+      import_and_open(*this, *path);
+  };
+  return {make_action(this, "New", {Key::New}, [this] { files_.start_new(); }),
+          make_action(this, "New from a table…", {}, from_table),
+          make_action(this, "New from a folder of images…", {}, from_images),
+          make_action(this, "Import a model…", {}, from_model),
+          make_action(this, "Open…", {Key::Open}, [this] { files_.open(); })};
 }
 
 void MainWindow::add_other_menus() {
@@ -157,8 +187,11 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 
 // Later, so that a question does not hold up the program that the file came from.
 void MainWindow::dropEvent(QDropEvent* event) {
-  QTimer::singleShot(
-      0, this, [this, path = event->mimeData()->urls().value(0).toLocalFile().toStdString()] { files_.open(path); });
+  // A folder may come with a slash at its end.
+  const QFileInfo file(QDir::cleanPath(event->mimeData()->urls().value(0).toLocalFile()));
+  QTimer::singleShot(0, this, [this, file] {
+    attempt(this, "Cannot use " + file.fileName(), [&] { take_file(*this, file.absoluteFilePath().toStdString()); });
+  });
 }
 
 }  // namespace ganglion::gui

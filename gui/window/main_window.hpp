@@ -40,6 +40,7 @@ class MainWindow : public QMainWindow {
  private:
   QMenu* add_menu(const QString& title, const QList<QAction*>& actions);
   void add_file_menu();
+  QList<QAction*> starting_actions();
   void add_other_menus();
   void show_page(QWidget* page);
   void show_title();

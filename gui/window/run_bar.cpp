@@ -57,11 +57,15 @@ RunBar::RunBar(Document& document, Session& session) : document_(document), sess
 
 QAction* RunBar::guarded(const QString& text, const QList<QKeySequence>& shortcuts, const std::function<void()>& act) {
   return make_action(this, text, shortcuts, [this, act] {
-    if (!document_.take_typing()) return;
-    if (document_.revision()->has_errors()) document_.check_files(true);
-    if (document_.revision()->has_errors()) return Q_EMIT blocked_by_errors();
-    act();
+    if (may_run()) act();
   });
+}
+
+bool RunBar::may_run() {
+  if (!document_.take_typing()) return false;
+  if (document_.revision()->has_errors()) document_.check_files(true);
+  if (document_.revision()->has_errors()) Q_EMIT blocked_by_errors();
+  return !document_.revision()->has_errors();
 }
 
 void RunBar::make_actions() {

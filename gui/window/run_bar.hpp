@@ -20,6 +20,8 @@ class RunBar : public QToolBar {
   QAction* step_task_action() const { return step_task_; }
   QAction* profile_action() const { return profile_; }
   void choose_device(std::optional<DeviceKind> device);
+  // Takes in what is being typed, and complains if the project has errors.
+  bool may_run();
 
  Q_SIGNALS:
   void blocked_by_errors();

@@ -8,6 +8,7 @@
 #include "gui/observers/observer_docks.hpp"
 #include "gui/panels/dashboard.hpp"
 #include "gui/panels/debugger_panel.hpp"
+#include "gui/panels/evaluation_panel.hpp"
 #include "gui/panels/inspector.hpp"
 #include "gui/panels/profiler_panel.hpp"
 #include "gui/words.hpp"
@@ -18,7 +19,7 @@ Workspace::Workspace(Document& document, Session& session, Focus& focus, RunBar&
     : document_(document),
       page_(new CanvasPage(document, session, focus)),
       code_(new CodePane(document)),
-      problems_(new MessageList(focus, "No problems")),
+      problems_(new ProblemList(document, focus)),
       log_(new MessageList(focus, "Nothing has happened yet")) {
   // A window of its own, so that observers dock around the canvas alone.
   auto* docking = new QMainWindow;
@@ -31,6 +32,7 @@ Workspace::Workspace(Document& document, Session& session, Focus& focus, RunBar&
 
   add_tools(session, focus, run_bar);
   add_code_pane(focus);
+  add_evaluation(session);
   add_reports(session, run_bar);
   auto* side = new QSplitter(Qt::Vertical);
   side->addWidget(new Dashboard(document));
@@ -111,6 +113,19 @@ void Workspace::add_code_pane(Focus& focus) {
   connect(&document_, &Document::replaced, this, [this, &focus] { focus.open(document_.section().view); });
 }
 
+// Its tab is there from the first evaluation on.
+void Workspace::add_evaluation(Session& session) {
+  auto* panel = new EvaluationPanel(session);
+  const auto show_tab = [this, panel](bool is_shown) { tools_->setTabVisible(tools_->indexOf(panel), is_shown); };
+  tools_->addTab(panel, "Evaluation");
+  show_tab(false);
+  connect(panel, &EvaluationPanel::evaluated, this, [this, panel, show_tab] {
+    show_tab(true);
+    tools_->setCurrentWidget(panel);
+  });
+  connect(&document_, &Document::replaced, this, [show_tab] { show_tab(false); });
+}
+
 // Only once, so that the user's own width stays.
 void Workspace::make_room_for_code() {
   constexpr int wide_enough = 620;  // for 60 characters and the shapes beside them
@@ -149,9 +164,9 @@ void Workspace::add_reports(Session& session, RunBar& run_bar) {
 
 void Workspace::show_problems() {
   const std::vector<Diagnostic>& problems = document_.revision()->problems;
-  if (std::ssize(problems) > problems_->count() || document_.revision()->has_errors())
+  if (problems.size() > problems_->problem_count() || document_.revision()->has_errors())
     reports_->setCurrentWidget(problems_);
-  problems_->show_problems(problems);
+  problems_->refresh();
   reports_->setTabText(0, problems.empty() ? "Problems" : QString("Problems (%1)").arg(problems.size()));
 }
 

@@ -6,7 +6,7 @@
 #include <QTabWidget>
 
 #include "gui/canvas/canvas_page.hpp"
-#include "gui/panels/message_list.hpp"
+#include "gui/panels/problem_list.hpp"
 #include "gui/window/run_bar.hpp"
 
 namespace ganglion::gui {
@@ -26,6 +26,7 @@ class Workspace : public QSplitter {
  private:
   void add_tools(Session& session, Focus& focus, RunBar& run_bar);
   void add_code_pane(Focus& focus);
+  void add_evaluation(Session& session);
   void make_room_for_code();
   void add_reports(Session& session, RunBar& run_bar);
   void show_problems();
@@ -38,7 +39,7 @@ class Workspace : public QSplitter {
   bool prefers_code_ = false;  // to the inspector, for a node with equations
   bool has_room_for_code_ = false;
   QTabWidget* reports_ = new QTabWidget;
-  MessageList* problems_;
+  ProblemList* problems_;
   MessageList* log_;
 };
 

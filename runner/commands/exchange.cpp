@@ -2,43 +2,21 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "base/text.hpp"
 #include "exchange/export.hpp"
 #include "exchange/import.hpp"
+#include "exchange/typed_options.hpp"
 #include "runner/loading.hpp"
 #include "runner/output/messages.hpp"
 
 namespace ganglion::runner {
-namespace {
-
-exchange::InputShape read_shape(const std::string& typed) {
-  const std::size_t equals = typed.rfind('=');
-  const bool is_named = equals != std::string::npos;
-  std::string text = is_named ? typed.substr(equals + 1) : typed;
-  std::ranges::replace_if(
-      text, [](char c) { return c == ',' || c == 'x' || c == '[' || c == ']'; }, ' ');
-  Shape shape;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) shape.push_back(parse_integer(word).value_or(0));
-  if (shape.empty() || std::ranges::min(shape) < 1)
-    refuse("--shape needs the sizes of one sample, such as 3,224,224 or image=3,224,224, not '{}'", typed);
-  return {is_named ? typed.substr(0, equals) : "", shape};
-}
-
-std::optional<double> read_time_step(const std::optional<std::string>& typed) {
-  if (typed && !parse_number(*typed)) refuse("--dt needs a number of seconds, such as 0.001, not '{}'", *typed);
-  return typed ? parse_number(*typed) : std::nullopt;
-}
-
-}  // namespace
 
 void import_model(const ImportOptions& options) {
   if (options.output.empty()) refuse("-o needs the name of the project to write");
-  exchange::ImportRequest request{options.model, options.weights,           options.output, {},
-                                  options.loss,  read_time_step(options.dt)};
-  std::ranges::transform(options.shapes, std::back_inserter(request.shapes), read_shape);
+  exchange::ImportRequest request{
+      options.model, options.weights, options.output, {}, options.loss, exchange::read_time_step(options.dt)};
+  std::ranges::transform(options.shapes, std::back_inserter(request.shapes), exchange::read_shape);
   const exchange::Imported imported = exchange::import_model(request);
   warn(imported.warnings);
   std::vector<std::string> files;
@@ -62,7 +40,8 @@ void export_model(const ProjectOptions& project_options, const ExportOptions& op
     run.load_quietly(weights);
     warn(weights.left_out(run.simulation().model()));
   }
-  warn(is_nir ? exchange::export_nir(run, {options.printed, options.inputs, read_time_step(options.dt)}, options.output)
+  warn(is_nir ? exchange::export_nir(run, {options.printed, options.inputs, exchange::read_time_step(options.dt)},
+                                     options.output)
               : exchange::export_onnx(run, options.printed, options.output));
   tell("Wrote {}\n", printable(options.output));
 }

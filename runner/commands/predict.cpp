@@ -4,16 +4,11 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/text.hpp"
-#include "engine/project/data_paths.hpp"
-#include "exchange/carried_columns.hpp"
 #include "exchange/continuation.hpp"
-#include "exchange/prediction.hpp"
-#include "formats/arrays/array_file.hpp"
+#include "exchange/prediction_file.hpp"
 #include "runner/loading.hpp"
 #include "runner/output/messages.hpp"
-#include "runner/output/prediction_table.hpp"
 
 namespace ganglion::runner {
 namespace {
@@ -41,25 +36,6 @@ std::vector<Query> read_inputs(const Graph& graph, const PredictOptions& options
   return inputs;
 }
 
-// The training files are not read for a prediction, and may be gone.
-void refuse_to_replace_data(const std::string& output, const Model& model) {
-  for (const Query& query : model.queries) {
-    if (is_same_file(output, query.input)) refuse("writing {} would replace the input", output);
-  }
-  for (const Node& node : std::span(model.graph.nodes).subspan(1)) {
-    for (const Property& property : node.type->properties) {
-      if (property.type != PropertyType::path || !node.properties.has(property.name)) continue;
-      std::filesystem::path file;
-      try {
-        file = find_data_file(model.graph, node.properties, property.name);
-      } catch (const InputError&) {
-        continue;
-      }
-      if (is_same_file(output, file)) refuse("writing {} would replace a file that the project reads", output);
-    }
-  }
-}
-
 exchange::Predictor make_predictor(const Project& project, const exchange::PredictionRequest& request) {
   Diagnostics diagnostics(project.path().string());
   try {
@@ -72,8 +48,6 @@ exchange::Predictor make_predictor(const Project& project, const exchange::Predi
   }
 }
 
-bool writes_array(const PredictOptions& options) { return options.output && folded(*options.output).ends_with(".npy"); }
-
 void check_predict_options(const PredictOptions& options) {
   if (options.prompt) {
     if (!options.inputs.empty() || options.data || options.output || !options.carried.empty())
@@ -82,7 +56,8 @@ void check_predict_options(const PredictOptions& options) {
   }
   if (options.inputs.empty()) refuse("input is required: give a file of new rows, or --prompt. See 'ganglion --help'.");
   if (options.length || options.temperature) refuse("--length and --temperature need a --prompt");
-  if (!options.carried.empty() && writes_array(options)) refuse("an array holds only numbers, so --carry needs CSV");
+  if (!options.carried.empty() && options.output && exchange::names_an_array(*options.output))
+    refuse("an array holds only numbers, so --carry needs CSV");
 }
 
 void write_continuation(const Project& project, const exchange::PredictionRequest& request,
@@ -117,19 +92,8 @@ void predict(const ProjectOptions& project_options, const BackendOptions& backen
   exchange::Predictor predictor = make_predictor(project, request);
   RunController& run = predictor.controller();
   if (!request.weights.empty()) warn(request.weights.back().left_out(run.simulation().model()));
-  if (options.output) {
-    refuse_to_replace_data(*options.output, run.simulation().model());
-    if (!options.output->empty()) require_writable(*options.output);
-  }
-  const exchange::Prediction prediction = predictor.run();
-  if (writes_array(options))
-    return warn(
-        run.claim(*options.output, FileKind::array).replace([&] { write_npy(*options.output, prediction.values); }));
-  const std::string table =
-      prediction_table(prediction, exchange::carried_columns(run.simulation().model(), prediction, options.carried));
-  if (options.output)
-    return warn(run.claim(*options.output, FileKind::table, table.substr(0, table.find('\n'))).replace(table));
-  fmt::print("{}", table);
+  if (options.output) return warn(exchange::write_prediction(predictor, *options.output, options.carried));
+  fmt::print("{}", exchange::prediction_table(predictor, options.carried));
 }
 
 }  // namespace ganglion::runner

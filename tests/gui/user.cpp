@@ -4,6 +4,7 @@
 #include <QClipboard>
 #include <QDialogButtonBox>
 #include <QLineEdit>
+#include <QMimeData>
 #include <QPointer>
 #include <QPushButton>
 #include <QScrollArea>
@@ -95,6 +96,18 @@ void User::drag(QPoint from, QPoint to, Qt::MouseButton button) {
   let_events_pass();
 }
 
+void User::drop(const std::filesystem::path& file) {
+  QMimeData files;
+  files.setUrls({QUrl::fromLocalFile(file.c_str())});
+  const QPoint place = window.canvas().isVisible() ? in_window({40, 40}) : window.rect().center();
+  QDragEnterEvent enter(place, Qt::CopyAction, &files, Qt::LeftButton, {});
+  QDragMoveEvent move(place, Qt::CopyAction, &files, Qt::LeftButton, {});
+  QDropEvent release(place, Qt::CopyAction, &files, Qt::LeftButton, {});
+  for (QEvent* event : std::initializer_list<QEvent*>{&enter, &move, &release})
+    QApplication::sendEvent(window.windowHandle(), event);
+  let_events_pass();
+}
+
 void User::pick(const QString& typed) {
   shown("picker");
   type(typed);
@@ -127,9 +140,9 @@ void User::choose_in_menu(const QString& entry) {
 
 void User::when_a_dialog_opens(const std::function<bool(QWidget&)>& act) {
   auto* timer = new QTimer(&window);
-  QObject::connect(timer, &QTimer::timeout, timer, [timer, act] {
+  QObject::connect(timer, &QTimer::timeout, timer, [this, timer, act, turn = dialogs_expected_++] {
     QWidget* dialog = QApplication::activeModalWidget();
-    if (dialog == nullptr) return;
+    if (dialog == nullptr || !dialog->isVisible() || turn != dialogs_answered_) return;
     timer->stop();
     timer->deleteLater();
     const QPointer<QWidget> alive = dialog;
@@ -137,6 +150,7 @@ void User::when_a_dialog_opens(const std::function<bool(QWidget&)>& act) {
     // A dialog that stayed would hang the test.
     if (alive && alive->isVisible()) ADD_FAILURE() << "the dialog did not take its answer";
     if (alive && alive->isVisible()) alive->close();
+    ++dialogs_answered_;
   });
   timer->start(10);
 }
@@ -163,7 +177,9 @@ void User::will_name(const std::filesystem::path& file) {
     QTest::keySequence(name, QKeySequence::Paste);
     if (QWidget* completions = QApplication::activePopupWidget()) QTest::keyClick(completions, Qt::Key_Escape);
 
-    QTest::mouseClick(dialog.findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Save), Qt::LeftButton);
+    const auto* buttons = dialog.findChild<QDialogButtonBox*>();
+    QPushButton* save = buttons->button(QDialogButtonBox::Save);
+    QTest::mouseClick(save != nullptr ? save : buttons->button(QDialogButtonBox::Open), Qt::LeftButton);
     return true;
   });
 }

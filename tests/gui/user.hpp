@@ -30,6 +30,8 @@ class User : public testing::Test {
   void click(QPoint on_canvas, Qt::KeyboardModifiers modifiers = {});
   void double_click(QPoint on_canvas);
   void drag(QPoint from, QPoint to, Qt::MouseButton button = Qt::LeftButton);
+  // As from a file manager, on the canvas or the welcome page.
+  void drop(const std::filesystem::path& file);
   // In the picker that is open.
   void pick(const QString& typed);
   // In the inspector.
@@ -37,7 +39,8 @@ class User : public testing::Test {
   void choose(const QString& property, const QString& choice);
   // In the menu that is open.
   void choose_in_menu(const QString& entry);
-  // These deal with the next dialog, once it is open.
+  // These deal with the next dialogs in turn, once each is open.
+  void when_a_dialog_opens(const std::function<bool(QWidget&)>& act);
   void will_answer(const QString& button);
   void will_name(const std::filesystem::path& file);
 
@@ -57,8 +60,10 @@ class User : public testing::Test {
 
  private:
   QPoint socket_of(const std::string& node, const std::string& label, bool is_output);
-  void when_a_dialog_opens(const std::function<bool(QWidget&)>& act);
   QPoint in_window(QPoint on_canvas) { return window.canvas().viewport()->mapTo(&window, on_canvas); }
+
+  int dialogs_expected_ = 0;
+  int dialogs_answered_ = 0;
 };
 
 }  // namespace ganglion::test
