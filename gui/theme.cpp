@@ -65,7 +65,7 @@ QToolButton[look="here"] { font-weight: 600; }
 QToolButton[look="primary"], QPushButton[look="primary"] { background: $accent; color: $field; border: none; font-weight: 600; }
 QPushButton { background: $card; border: 1px solid $border; border-radius: 5px; padding: 6px 14px; }
 QPushButton:hover, QPushButton:focus { border-color: $accent; }
-QPushButton[look="fix"] { color: $accent; padding: 3px 8px; text-align: left; }
+QPushButton[look="fix"] { color: $accent; font-size: 12px; padding: 3px 8px; text-align: left; }
 QPushButton:disabled { color: $dim; }
 QLineEdit { background: $field; border: 1px solid $border; border-radius: 4px; padding: 3px 5px; }
 QLineEdit:focus { border-color: $accent; }

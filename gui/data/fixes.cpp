@@ -29,15 +29,14 @@ void mend_column_names(const Node& node, const TableSurvey& table, std::vector<e
 }
 
 void mend_cells(const Node& node, const TableSurvey& table, std::vector<editing::Fix>& fixes) {
+  std::set<const SurveyedColumn*> asked_for;
+  std::set<const SurveyedColumn*> set_aside;
+  for (const char* key : {"columns", "category_columns", "target_column"}) asked_for.merge(table.named_in(node, key));
+  for (const char* key : {"skip_columns", "series_column"}) set_aside.merge(table.named_in(node, key));
   bool lacks_values = false;
   for (const SurveyedColumn& column : table.columns) {
-    const auto is_under = [&](const char* property) {
-      return std::ranges::any_of(names_given(node, property),
-                                 [&](const std::string& name) { return table.find(name) == &column; });
-    };
-    const bool is_asked_for = is_under("columns") || is_under("category_columns") || is_under("target_column");
-    if (is_under("skip_columns") || is_under("series_column") || (node.properties.has("columns") && !is_asked_for))
-      continue;
+    const bool is_asked_for = asked_for.contains(&column);
+    if (set_aside.contains(&column) || (node.properties.has("columns") && !is_asked_for)) continue;
     if (column.is_usable() || is_asked_for) {
       lacks_values = lacks_values || column.missing > 0;
       continue;

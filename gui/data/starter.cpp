@@ -59,7 +59,7 @@ std::string names_text(const std::vector<std::string>& names) {
 const SurveyedColumn* likely_target(const TableSurvey& table) {
   const SurveyedColumn* last = nullptr;
   for (const SurveyedColumn& column : table.columns) {
-    if (!column.is_usable()) continue;
+    if (!column.is_usable() || !column.may_be_target()) continue;
     if (is_in(name_key(column.key), {"target", "label", "class"})) return &column;
     last = &column;
   }
@@ -68,20 +68,21 @@ const SurveyedColumn* likely_target(const TableSurvey& table) {
 
 bool looks_like_classes(const SurveyedColumn& column, std::int64_t rows) {
   const std::int64_t count = std::ssize(column.classes);
-  return column.kind == SurveyedColumn::Kind::words ||
+  return column.has_words || (count > 1 && column.kind == SurveyedColumn::Kind::maybe_identifiers) ||
          (count > 1 && count <= std::clamp<std::int64_t>(rows / 10, 2, most_likely_classes));
 }
 
 NodeSettings table_settings(const TableSurvey& table, const SurveyedColumn* target, bool as_classes) {
   NodeSettings settings;
   if (target != nullptr) settings.emplace_back("target_column", names_text({target->key}));
-  if (target != nullptr && as_classes && target->kind == SurveyedColumn::Kind::numbers)
+  if (target != nullptr && as_classes && !target->has_words)
     settings.emplace_back("classes", names_text(target->classes));
   std::vector<std::string> skipped;
   bool lacks_values = false;
   for (const SurveyedColumn& column : table.columns) {
-    if (!column.is_usable()) skipped.push_back(column.key);
-    lacks_values = lacks_values || (column.is_usable() && column.missing > 0);
+    const bool is_used = column.is_usable() || &column == target;
+    if (!is_used) skipped.push_back(column.key);
+    lacks_values = lacks_values || (is_used && column.missing > 0);
   }
   if (!skipped.empty()) settings.emplace_back("skip_columns", names_text(skipped));
   if (lacks_values) settings.emplace_back("missing", "mean");

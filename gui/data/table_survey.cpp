@@ -46,16 +46,17 @@ std::vector<std::string> few_whole_numbers(const TableProfile& profile, std::siz
 }
 
 // A name may be empty or come twice, and a number may be another column's name.
-std::string key_of_column(const Table& table, std::size_t column) {
-  const std::vector<std::string>& names = table.names();
-  if (!names.empty() && !names[column].empty() && std::ranges::count(names, names[column]) == 1) return names[column];
+std::string key_of_column(const Table& table, const std::multiset<std::string>& names, std::size_t column) {
+  std::string name = names.empty() ? "" : table.names()[column];
+  if (!name.empty() && names.count(name) == 1) return name;
   const std::string number = std::to_string(column + 1);
-  return std::ranges::count(names, number) == 0 ? number : "-" + std::to_string(table.columns() - column);
+  return names.contains(number) ? "-" + std::to_string(table.columns() - column) : number;
 }
 
 TableSurvey read_survey(const std::filesystem::path& path, const TableOptions& options) {
   const Table table(read_file(path), options);
   const TableProfile profile(table, options);
+  const std::multiset<std::string> names(table.names().begin(), table.names().end());
   TableSurvey survey{static_cast<std::int64_t>(table.rows()), {}};
   for (std::size_t column = 0; column < table.columns(); ++column) {
     std::vector<std::string> words;
@@ -64,9 +65,9 @@ TableSurvey read_survey(const std::filesystem::path& path, const TableOptions& o
     const ColumnKind kind = kind_of_column(profile, column, words.size());
     const bool has_name = !table.names().empty() && !table.names()[column].empty();
     survey.columns.push_back({has_name ? table.names()[column] : fmt::format("column {}", column + 1),
-                              key_of_column(table, column), kind,
+                              key_of_column(table, names, column), kind, !words.empty(),
                               static_cast<std::int64_t>(table.rows() - profile.filled(column)),
-                              kind == ColumnKind::numbers ? few_whole_numbers(profile, column) : std::move(words)});
+                              words.empty() ? few_whole_numbers(profile, column) : words});
   }
   return survey;
 }
@@ -107,6 +108,13 @@ const SurveyedColumn* TableSurvey::find(const std::string& name) const {
   const std::int64_t number = parse_integer(name).value_or(0);
   if (number == 0 || number > std::ssize(columns) || number < -std::ssize(columns)) return nullptr;
   return &columns[number > 0 ? number - 1 : std::ssize(columns) + number];
+}
+
+std::set<const SurveyedColumn*> TableSurvey::named_in(const Node& node, const std::string& property) const {
+  std::set<const SurveyedColumn*> named;
+  if (!node.properties.has(property)) return named;
+  for (const std::string& name : node.properties.names(property)) named.insert(find(name));
+  return named;
 }
 
 std::vector<std::string> TableSurvey::keys() const {

@@ -20,10 +20,13 @@ struct SurveyedColumn {
   std::string title;
   std::string key;  // that names it in a property: its name, or else its number
   Kind kind;
+  bool has_words;
   std::int64_t missing;
   std::vector<std::string> classes;  // that it would make as a target; for numbers only if they are few and whole
 
   bool is_usable() const { return kind == Kind::numbers || kind == Kind::words; }
+  // A name such as `class_id` may well be that of the labels.
+  bool may_be_target() const { return (is_usable() || kind == Kind::maybe_identifiers) && classes.size() != 1; }
   std::string description() const;
 };
 
@@ -33,6 +36,7 @@ struct TableSurvey {
 
   // Null if there is none of that name or number.
   const SurveyedColumn* find(const std::string& name) const;
+  std::set<const SurveyedColumn*> named_in(const Node& node, const std::string& property) const;
   std::vector<std::string> keys() const;
 };
 

@@ -62,9 +62,7 @@ class DataSummary : public FollowingList {
 
 // Empty while the Dataset cannot be built.
 std::string use_of_column(const Node& node, const DataSource* source, const TableSurvey& table, std::size_t place) {
-  const auto is_it = [&](const std::string& name) { return table.find(name) == &table.columns[place]; };
-  if (node.properties.has("target_column") && std::ranges::any_of(node.properties.names("target_column"), is_it))
-    return "target";
+  if (table.named_in(node, "target_column").contains(&table.columns[place])) return "target";
   if (source == nullptr) return "";
   return std::ranges::count(source->recipe->columns, place, &FeatureColumn::place) > 0 ? "feature" : "left out";
 }

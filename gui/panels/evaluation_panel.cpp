@@ -24,7 +24,6 @@ class ConfusionModel : public QAbstractTableModel {
 
   int rowCount(const QModelIndex& /*parent*/) const override { return static_cast<int>(totals_.size()); }
   int columnCount(const QModelIndex& parent) const override { return rowCount(parent); }
-  std::int64_t largest_count() const { return std::ranges::max(totals_); }
 
   QVariant data(const QModelIndex& cell, int role) const override {
     const std::int64_t count = confusion_.counts[cell.row()][cell.column()];
@@ -48,8 +47,11 @@ class ConfusionModel : public QAbstractTableModel {
     if (role != Qt::DisplayRole) return {};
     const bool is_short =
         std::ranges::all_of(confusion_.classes, [](const std::string& each) { return each.size() <= 2; });
-    if (totals_.size() <= 4 || is_short) return name;
-    return orientation == Qt::Horizontal ? QString::number(index + 1) : QString::number(index + 1) + "  " + name;
+    const bool is_numbered = totals_.size() > 4 && !is_short;
+    if (is_numbered && orientation == Qt::Horizontal) return QString::number(index + 1);
+    constexpr int room = 66;  // so that ten classes fit the panel
+    return QFontMetrics(drawing_font(11))
+        .elidedText(is_numbered ? QString::number(index + 1) + " " + name : name, Qt::ElideRight, room);
   }
 
  private:
@@ -64,23 +66,20 @@ QWidget* confusion_table(const Confusion& confusion) {
   auto* model = new ConfusionModel(confusion, table);
   table->setObjectName("confusion");
   table->setModel(model);
-  table->setFont(drawing_font(11));
+  table->setStyleSheet("* { font-size: 11px; } QHeaderView::section { padding: 2px; }");
   table->setShowGrid(false);
   table->setTextElideMode(Qt::ElideNone);
   table->setSelectionMode(QAbstractItemView::NoSelection);
   table->setFocusPolicy(Qt::NoFocus);
   QHeaderView& columns = *table->horizontalHeader();
-  columns.setMinimumSectionSize(table->fontMetrics().horizontalAdvance(QString::number(model->largest_count())) + 8);
+  std::int64_t largest = 10;
+  for (const std::vector<std::int64_t>& row : confusion.counts) largest = std::max(largest, std::ranges::max(row));
+  columns.setMinimumSectionSize(QFontMetrics(drawing_font(11)).horizontalAdvance(QString::number(largest)) + 3);
   columns.setSectionResizeMode(QHeaderView::Stretch);
   columns.setFixedHeight(row_height);
   QHeaderView& rows = *table->verticalHeader();
   rows.setSectionResizeMode(QHeaderView::Fixed);
   rows.setDefaultSectionSize(row_height);
-  rows.setMaximumWidth(90);
-  for (QHeaderView* header : {&columns, &rows}) {
-    header->setFont(table->font());
-    header->setTextElideMode(Qt::ElideRight);
-  }
   table->setFixedHeight((std::min(model->rowCount({}), most_rows_shown) + 1) * row_height + 12);
   return table;
 }

@@ -7,13 +7,29 @@
 #include "gui/words.hpp"
 
 namespace ganglion::gui {
+namespace {
+
+class ElidingButton : public QPushButton {
+ public:
+  explicit ElidingButton(const QString& title) : QPushButton(as_menu_text(title)) {
+    setAccessibleName(title);
+    setToolTip(as_tip(title));
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  }
+
+ protected:
+  void resizeEvent(QResizeEvent* event) override {
+    QPushButton::resizeEvent(event);
+    setText(as_menu_text(fontMetrics().elidedText(accessibleName(), Qt::ElideRight, width() - 18)));
+  }
+};
+
+}  // namespace
 
 QWidget* fix_button(Document& document, const editing::Fix& fix) {
   const QString title = sentence(fix.title);
-  auto* button = new QPushButton(as_menu_text(title));
+  auto* button = new ElidingButton(title);
   button->setObjectName("fix");
-  button->setToolTip(as_tip(title));
-  button->setMinimumWidth(1);
   set_look(*button, "fix");
   // Later, since the edit takes the button away.
   QObject::connect(

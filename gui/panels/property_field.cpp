@@ -185,15 +185,20 @@ void PropertyField::show_columns(const QWidget& button) {
   QMenu* menu = make_popup_menu(window());
   menu->setStyleSheet("QMenu { menu-scrollable: 1; }");
   if (!table) menu->addAction("Its file is no table that can be read here")->setEnabled(false);
+  const std::vector<std::string> written = editing::words_of(binding_.read());
+  std::map<const SurveyedColumn*, std::string> chosen;
+  for (const std::string& name : written) chosen[table ? table->find(name) : nullptr] = name;
   for (std::size_t place = 0; table && place < table->columns.size(); ++place) {
     const SurveyedColumn& column = table->columns[place];
-    std::vector<std::string> names = editing::words_of(binding_.read());
-    const bool is_chosen =
-        std::erase_if(names, [&](const std::string& name) { return table->find(name) == &column; }) > 0;
-    if (!is_chosen && property_.name.ends_with("column")) names.clear();
-    if (!is_chosen) names.push_back(column.key);
-    QAction* entry =
-        menu->addAction(as_menu_text(qt(column.title)), this, [this, text = names_text(names)] { offer(text); });
+    const bool is_chosen = chosen.contains(&column);
+    const auto toggle = [this, is_chosen, name = is_chosen ? chosen.at(&column) : column.key] {
+      std::vector<std::string> names = editing::words_of(binding_.read());
+      std::erase(names, name);
+      if (!is_chosen && property_.name.ends_with("column")) names.clear();
+      if (!is_chosen) names.push_back(name);
+      offer(names_text(names));
+    };
+    QAction* entry = menu->addAction(as_menu_text(qt(column.title)), this, toggle);
     entry->setCheckable(true);
     entry->setChecked(is_chosen);
   }

@@ -29,7 +29,7 @@ QString remarks_on(const TableSurvey& table) {
   }
   std::string text =
       fmt::format("It has {} and {}.", counted(table.rows, "row"), counted(std::ssize(table.columns), "column"));
-  if (!skipped.empty()) text += fmt::format(" These are left out: {}.", list_text(skipped));
+  if (!skipped.empty()) text += fmt::format(" These are no features: {}.", list_text(skipped));
   if (missing > 0)
     text += fmt::format(" It lacks {}. A missing feature becomes its column's mean.", counted(missing, "value"));
   return qt(text);
@@ -37,21 +37,21 @@ QString remarks_on(const TableSurvey& table) {
 
 std::optional<DataChoice> ask_about_table(QWidget* parent, const QString& name, const TableSurvey& table) {
   const SurveyedColumn* target = likely_target(table);
-  if (std::ranges::count_if(table.columns, &SurveyedColumn::is_usable) < 2)
+  if (target == nullptr || std::ranges::count_if(table.columns, &SurveyedColumn::may_be_target) < 2)
     return DataChoice{table_settings(table, nullptr, false), false};
   DialogFields fields;
   auto* columns = fields.add<QComboBox>("Column to predict");
   auto* tasks = fields.add<QComboBox>("Predict it as");
   columns->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   for (int index = 0; index < std::ssize(table.columns); ++index) {
-    if (table.columns[index].is_usable()) columns->addItem(qt(table.columns[index].title), index);
+    if (table.columns[index].may_be_target()) columns->addItem(qt(table.columns[index].title), index);
   }
   columns->setCurrentIndex(columns->findData(static_cast<int>(target - table.columns.data())));
   const auto offer_tasks = [&] {
     target = &table.columns[columns->currentData().toInt()];
     tasks->clear();
-    if (target->kind == SurveyedColumn::Kind::numbers) tasks->addItem("A number", false);
-    if (target->kind == SurveyedColumn::Kind::words || target->classes.size() > 1)
+    if (!target->has_words) tasks->addItem("A number", false);
+    if (target->has_words || target->classes.size() > 1)
       tasks->addItem(QString("One of %1 classes").arg(target->classes.size()), true);
     tasks->setCurrentIndex(tasks->findData(looks_like_classes(*target, table.rows)));
   };

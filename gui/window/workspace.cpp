@@ -32,7 +32,7 @@ Workspace::Workspace(Document& document, Session& session, Focus& focus, RunBar&
 
   add_tools(session, focus, run_bar);
   add_code_pane(focus);
-  add_evaluation(session);
+  add_evaluation(session, focus);
   add_reports(session, run_bar);
   auto* side = new QSplitter(Qt::Vertical);
   side->addWidget(new Dashboard(document));
@@ -114,7 +114,7 @@ void Workspace::add_code_pane(Focus& focus) {
 }
 
 // Its tab is there from the first evaluation on.
-void Workspace::add_evaluation(Session& session) {
+void Workspace::add_evaluation(Session& session, Focus& focus) {
   auto* panel = new EvaluationPanel(session);
   const auto show_tab = [this, panel](bool is_shown) { tools_->setTabVisible(tools_->indexOf(panel), is_shown); };
   tools_->addTab(panel, "Evaluation");
@@ -122,6 +122,9 @@ void Workspace::add_evaluation(Session& session) {
   connect(panel, &EvaluationPanel::evaluated, this, [this, panel, show_tab] {
     show_tab(true);
     tools_->setCurrentWidget(panel);
+  });
+  connect(&focus, &Focus::selection_changed, this, [this, panel, &focus] {
+    if (tools_->currentWidget() == panel && !focus.selection().empty()) tools_->setCurrentIndex(0);
   });
   connect(&document_, &Document::replaced, this, [show_tab] { show_tab(false); });
 }

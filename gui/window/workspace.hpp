@@ -26,7 +26,7 @@ class Workspace : public QSplitter {
  private:
   void add_tools(Session& session, Focus& focus, RunBar& run_bar);
   void add_code_pane(Focus& focus);
-  void add_evaluation(Session& session);
+  void add_evaluation(Session& session, Focus& focus);
   void make_room_for_code();
   void add_reports(Session& session, RunBar& run_bar);
   void show_problems();

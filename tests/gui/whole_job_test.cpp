@@ -85,7 +85,7 @@ class Analyst : public User {
       }
     }
     ASSERT_EQ(fixes.size(), count) << title;
-    EXPECT_EQ(fixes[0]->text().toStdString(), title);
+    EXPECT_EQ(fixes[0]->accessibleName().toStdString(), title);
     click(*fixes[0]);
   }
 };
@@ -208,6 +208,18 @@ TEST_F(Analyst, ChoosesColumnsFromAMenuAndThenAddsANetwork) {
   EXPECT_EQ(revision().model->find_block("net/out.output")->shape, (Shape{32, 3}));
   press("Ctrl+Z");
   EXPECT_EQ(text(), before);
+}
+
+TEST_F(Analyst, KeepsOddColumnNamesAsText) {
+  for (const std::string name : {"null", "a, b: [c] #d", "<b>&x", "'", "2", "class_id"}) {
+    std::string table = fmt::format("x,x,\"{}\",y\n", name);
+    for (int row = 0; row < 40; ++row) table += fmt::format("{}.5,{}.25,{},{}.1\n", row, row % 7, row % 2 * 4 - 1, row);
+    will_learn(QString::fromStdString(name.substr(0, 2)));
+    drop(folder.write("odd: #1.csv", table));
+    ASSERT_FALSE(revision().has_errors()) << text() << revision().problems[0].cause;
+    EXPECT_TRUE(contains(label("data summary"), "2 classes: [-1, 3]")) << text();
+    finish("Ctrl+W");
+  }
 }
 
 TEST_F(Analyst, IsToldOfDataThatCannotBeReadHere) {
