@@ -1,54 +1,16 @@
 // New rows for a running simulation: to predict from, or to go on with. Either way another model is built for them.
 #include <cmath>
-#include <cstdlib>
 
 #include "api/simulation_state.hpp"
-#include "base/files.hpp"
 #include "exchange/carried_columns.hpp"
 #include "exchange/continuation.hpp"
+#include "exchange/run_prediction.hpp"
 
 namespace ganglion::api {
 namespace {
 
-// A checkpoint also says how the training rows were prepared, and what the weights may be used for.
-Checkpoint checkpoint_in_passing(RunController& run) {
-  std::string folder = (std::filesystem::temp_directory_path() / "ganglion-XXXXXX").string();
-  if (mkdtemp(folder.data()) == nullptr)
-    throw std::runtime_error(fmt::format("cannot make the folder {}: {}", folder, last_error()));
-  const std::unique_ptr<std::string, void (*)(std::string*)> remover(&folder, [](std::string* made) {
-    std::error_code ignored;
-    std::filesystem::remove_all(*made, ignored);
-  });
-  const std::filesystem::path file = std::filesystem::path(folder) / "weights";
-  run.save(run.claim(file, FileKind::checkpoint));
-  return Checkpoint(file);
-}
-
-exchange::PredictionRequest request_for(RunController& run, const std::string& answer) {
-  exchange::PredictionRequest request{.backend = run.simulation_options().backend};
-  if (!answer.empty()) request.answer = answer;
-  return request;
-}
-
-Checkpoint trained_weights(RunController& run) {
-  // A checkpoint of first values would pass them off as trained.
-  if (!run.lineage().provenance.has_a_past()) {
-    std::set<NodeId> all;
-    for (NodeId id = 1; id < std::ssize(run.simulation().model().graph.nodes); ++id) all.insert(id);
-    run.require_trained(all, "predict");
-  }
-  return checkpoint_in_passing(run);
-}
-
-template <class Action>
-auto with_diagnostics(const ganglion::Project& project, Action action) {
-  Diagnostics diagnostics(project.path().string());
-  try {
-    return action(diagnostics);
-  } catch (const ganglion::InputError&) {
-    if (diagnostics.has_errors()) refuse("{}", trimmed(diagnostics.text()));
-    throw;
-  }
+exchange::PredictionRequest request_for(const std::string& answer) {
+  return {.answer = answer.empty() ? std::nullopt : std::optional(answer)};
 }
 
 void copy_block(const std::string& address, ganglion::Simulation& from, ganglion::Simulation& to) {
@@ -95,7 +57,7 @@ Prediction Simulation::predict(const std::map<std::string, Rows>& inputs, const 
   return state.in_turn([&] {
     RunController& run = *state.run;
     const Graph& graph = state.simulation().model().graph;
-    exchange::PredictionRequest request = request_for(run, answer);
+    exchange::PredictionRequest request = request_for(answer);
     std::vector<std::shared_ptr<const Frame>> frames;
     std::set<std::string> taken;
     // The one without a name sorts first, and must come last.
@@ -104,11 +66,7 @@ Prediction Simulation::predict(const std::map<std::string, Rows>& inputs, const 
       const std::string& dataset = *taken.insert(exchange::choose_dataset(graph, named, taken)).first;
       request.inputs.push_back({dataset, path_for_frame(frames.emplace_back(frame_of(input->second))), {}});
     }
-    request.weights.push_back(trained_weights(run));
-
-    exchange::Predictor predictor = with_diagnostics(run.project(), [&](Diagnostics& diagnostics) {
-      return exchange::Predictor(run.project(), *state.registry, diagnostics, request);
-    });
+    exchange::Predictor predictor = exchange::predictor_of_run(run, *state.registry, std::move(request));
     for (const std::string& address : state.written_constants)
       copy_block(address, state.simulation(), predictor.controller().simulation());
     exchange::Prediction result = predictor.run();
@@ -128,14 +86,13 @@ std::string Simulation::continue_text(const std::string& prompt, const TextOptio
     if (options.length < 0) refuse("length needs a whole number of at least 0, not {}", options.length);
     if (!std::isfinite(options.temperature) || options.temperature < 0)
       refuse("temperature needs a number of at least 0, not {}", options.temperature);
-    exchange::PredictionRequest request = request_for(*state.run, answer);
-    request.weights.push_back(trained_weights(*state.run));
+    const exchange::PredictionRequest request = exchange::with_weights_of(*state.run, request_for(answer));
     ganglion::Project project = state.run->project();
     if (options.seed) project.set("seed", std::to_string(*options.seed));
     const auto copy_constants = [&](ganglion::Simulation& writer) {
       for (const std::string& address : state.written_constants) copy_block(address, state.simulation(), writer);
     };
-    return with_diagnostics(project, [&](Diagnostics& diagnostics) {
+    return exchange::with_diagnostics(project, [&](Diagnostics& diagnostics) {
       return exchange::continue_text(project, *state.registry, diagnostics, request,
                                      {prompt, options.length, options.temperature, copy_constants});
     });
