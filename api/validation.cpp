@@ -27,17 +27,7 @@ void Simulation::start_validation(const ValidationOptions& options) {
     }
     if (!options.best.empty()) plan.best = options.best;
     if (options.patience > 0) plan.patience = options.patience;
-    // A wrong plan is refused before it can replace the one that holds the best weights.
-    plan = Validator(state.simulation(), plan).plan();
-
-    std::optional<SavedValidation> saved = before != nullptr ? before->saved() : std::nullopt;
-    if (saved && keeps_latest_weights(saved->record)) {
-      for (auto& [address, values] : saved->weights)
-        state.simulation().write(address, std::exchange(values, state.simulation().read(address)));
-    }
-    Validator& validator = state.run->start_validation(plan);
-    if (saved && !validator.go_on_from(std::move(*saved)))
-      state.run->warn({"another score chose the best weights so far, so the choice starts anew"});
+    state.run->continue_validation(plan, before != nullptr ? before->saved() : std::nullopt);
     state.validating = State::Validating::yes;
   });
 }

@@ -1,4 +1,4 @@
-foreach(name IN ITEMS observers edits)
+foreach(name IN ITEMS observers edits rewind)
   add_executable(${name}_benchmark ${name}.cpp)
   target_link_libraries(${name}_benchmark PRIVATE ganglion_live ganglion_nodes)
   expose_folder(${name}_benchmark PRIVATE benchmarks)

@@ -15,10 +15,11 @@ bool order_checkpoint(QWidget* parent, const Document& document, Session& sessio
 
 bool may_drop_training(QWidget* parent, const Document& document, Session& session) {
   if (!session.has_training_to_lose()) return true;
-  const int answer = ask(
-      parent, QString("Save what %1 has learned?").arg(document.name()),
-      QString("It is at step %1. Only a checkpoint keeps its weights.").arg(qt(with_commas(session.snapshot()->steps))),
-      {"Save a checkpoint…", "Discard", "Cancel"});
+  const int answer =
+      ask(parent, QString("Save what %1 has learned?").arg(document.name()),
+          QString("It is at step %1. The editor keeps its latest runs for a while, but only a checkpoint lasts.")
+              .arg(qt(with_commas(session.snapshot()->steps))),
+          {"Save a checkpoint…", "Discard", "Cancel"});
   if (answer != 0) return answer == 1;
   session.run().pause();
   if (!order_checkpoint(parent, document, session)) return false;

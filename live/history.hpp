@@ -25,6 +25,7 @@ class History {
   std::int64_t first_step() const { return first_step_; }
   std::int64_t steps() const { return steps_; }
   std::int64_t last_step() const { return first_step_ + steps_ - 1; }
+  std::size_t bytes() const { return stretches_.size() * sizeof(Stretch) + recent_.size() * sizeof(float); }
 
   // The whole run of the first few values, in stretches that get longer as it goes on, so that no spike is lost.
   int curves() const { return width_ < most_curves ? width_ : most_curves; }

@@ -49,11 +49,22 @@ void LiveRun::carry_out(const Order& order) {
         steps_to_go_ = 0;
         bench_.reset();
       },
+      [&](const order::Rewind& back) {
+        steps_to_go_ = 0;
+        bench_.rewind(back.moment, back.revision);
+      },
+      [&](const order::ResumeTraining& saved) { bench_.resume_training(saved.name); },
+      [&](order::TakeBestWeights) {
+        steps_to_go_ = 0;
+        bench_.take_best_weights();
+      },
+      [&](order::DropEarlierRuns) { bench_.drop_earlier_runs(); },
+      [&](const order::SetKeeping& set) { bench_.set_keeping(set.timeline_bytes, set.autosave_seconds); },
       [&](order::Evaluate) { bench_.evaluate(); },
       [&](order::TakeProfile) { bench_.profile(); },
       [&](const order::SaveCheckpoint& save) { bench_.save(save.file.path); },
       [&](const order::LoadWeights& load) { bench_.load(load.file.path); },
-      [&](const order::Resume& resume) { bench_.resume(resume.file.path); },
+      [&](const order::Resume& resume) { bench_.resume(resume.file.path, resume.file.path.string()); },
   };
   std::visit(cases, order);
 }
@@ -169,6 +180,9 @@ void LiveRun::attempt(const std::function<void()>& act) {
     return act();
   } catch (const WaitInterrupted&) {
     return;
+  } catch (const Diverged& cause) {
+    bench_.note_divergence();
+    tell({Message::Kind::error, cause.what()});
   } catch (const std::bad_alloc&) {
     tell({Message::Kind::error, "there is not enough memory"});
   } catch (const std::exception& error) {
@@ -185,7 +199,7 @@ void LiveRun::launch() {
   const std::int64_t steps = std::min(pace_.launch_size(), steps_to_go_);
   breaks_.any() ? launch_by_tasks(start + length, steps) : bench_.run(steps);
   const std::int64_t done = bench_.steps_done() - before;
-  steps_to_go_ = std::max<std::int64_t>(0, steps_to_go_ - done);
+  steps_to_go_ = bench_.has_ended() ? 0 : std::max<std::int64_t>(0, steps_to_go_ - done);
   pace_.note_launch(done, start, length);
   if (steps_to_go_ == 0) bench_.check_weights();
 }
@@ -194,11 +208,12 @@ void LiveRun::launch_by_tasks(Clock::time_point end, std::int64_t most_steps) {
   const std::int64_t before = bench_.steps_done();
   do {
     if (const std::optional<Stop> stop = bench_.run_task(breaks_)) return stop_for(*stop);
-  } while (bench_.steps_done() - before < most_steps && Clock::now() < end);
+  } while (bench_.steps_done() - before < most_steps && Clock::now() < end && !bench_.has_ended());
 }
 
 void LiveRun::stop_for(const Stop& stop) {
   steps_to_go_ = 0;
+  if (stop.is_fault) bench_.note_divergence();
   tell({stop.is_fault ? Message::Kind::error : Message::Kind::note, stop.reason, stop.node});
 }
 

@@ -55,6 +55,21 @@ struct Step {};
 struct StepTask {};
 struct Reset {};
 
+// Pauses, and goes to a moment of the timeline. The revision is of that moment's project, and the run goes on with it.
+struct Rewind {
+  std::int64_t moment;
+  std::shared_ptr<const editing::Revision> revision;
+};
+struct ResumeTraining {
+  std::string name;  // of a SavedTraining
+};
+struct TakeBestWeights {};
+struct DropEarlierRuns {};
+struct SetKeeping {
+  std::optional<std::int64_t> timeline_bytes;  // by default it goes by the machine's memory
+  std::optional<double> autosave_seconds;      // none for never
+};
+
 struct Evaluate {};
 struct TakeProfile {};
 struct SaveCheckpoint {
@@ -71,12 +86,14 @@ struct Resume {
 
 using Order =
     std::variant<order::Open, order::Revise, order::SetWatch, order::SetDevice, order::SetSpeedLimit, order::SetBreaks,
-                 order::RunFor, order::RunTo, order::Pause, order::Step, order::StepTask, order::Reset, order::Evaluate,
-                 order::TakeProfile, order::SaveCheckpoint, order::LoadWeights, order::Resume>;
+                 order::RunFor, order::RunTo, order::Pause, order::Step, order::StepTask, order::Reset, order::Rewind,
+                 order::ResumeTraining, order::TakeBestWeights, order::DropEarlierRuns, order::SetKeeping,
+                 order::Evaluate, order::TakeProfile, order::SaveCheckpoint, order::LoadWeights, order::Resume>;
 
 // Whether it starts or stops the run, if it does either.
 inline std::optional<bool> starts_the_run(const Order& order) {
   if (std::holds_alternative<order::RunFor>(order) || std::holds_alternative<order::RunTo>(order)) return true;
+  if (std::holds_alternative<order::Rewind>(order)) return false;
   return std::holds_alternative<order::Pause>(order) ? std::optional(false) : std::nullopt;
 }
 

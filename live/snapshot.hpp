@@ -10,6 +10,7 @@
 #include "live/outline.hpp"
 #include "live/profile.hpp"
 #include "live/spike_history.hpp"
+#include "live/timeline.hpp"
 
 namespace ganglion::live {
 
@@ -48,6 +49,12 @@ struct Snapshot {
   std::map<std::string, History> histories;
   std::map<std::string, SpikeHistory> spikes;
   std::string printed;  // the end of it
+
+  Timeline timeline;
+  std::vector<EarlierRun> earlier_runs;            // oldest first
+  std::vector<SavedTraining> saved_training;       // newest first
+  std::shared_ptr<const Validations> validations;  // may be null
+  std::optional<BestScore> best;
 
   std::shared_ptr<const Outline> outline;
   TaskId next_task = 0;  // within a step, as in the outline

@@ -22,6 +22,7 @@ class SpikeHistory {
   std::int64_t first_step() const { return first_step_; }
   std::int64_t last_step() const { return last_step_; }
   const Shape& shape() const { return shape_; }
+  std::size_t bytes() const { return count_ * sizeof(Spike); }
 
   // Whether the block may have held a value other than 0 or 1 in those steps.
   bool is_spoiled() const { return last_spoiled_step_ >= first_step_; }

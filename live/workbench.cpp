@@ -109,6 +109,7 @@ void keep_the_end(std::string& text) {
 void Workbench::revise(std::shared_ptr<const editing::Revision> revision, const editing::Moves& moves) {
   if (!moves.empty()) moves_since_wanted_.push_back(moves);
   if (revision->has_errors()) return;
+  follow_project_file(*revision);
   // An edit of the seed or the steps overrides the resumed run's.
   std::erase_if(resumed_settings_, [&](const auto& setting) {
     return text_at(*revision, setting.first) != text_at(*edited_, setting.first);
@@ -137,6 +138,13 @@ void Workbench::set_device(std::optional<DeviceKind> device) {
 }
 
 void Workbench::reset() {
+  leave_the_past(true);
+  if (has_a_past_) before_replacing_values("the reset");
+  ring_.drop_unmarked_after(0);
+  start_over();
+}
+
+void Workbench::start_over() {
   adopt(nullptr);
   built_.reset();
   inheritance_ = {};
@@ -147,24 +155,35 @@ void Workbench::reset() {
   unsaved_training_ = {};
   forget_histories();
   printed_.clear();
+  place_ = {.before_change = place_.before_change};
+  autosave_.start_new_run();
 }
 
 void Workbench::close() {
-  reset();
+  save_training();
+  start_over();
+  ring_.clear();
+  earlier_runs_.clear();
+  version_.reset();
+  autosave_.set_project({});
   edited_.reset();
   wanted_.reset();
   moves_to_wanted_.clear();
   moves_since_wanted_.clear();
 }
 
+bool Workbench::can_keep_plan() const {
+  return !needs_rebuild_ && simulation_ && moves_to_wanted_.empty() && built_->structure == wanted_->structure &&
+         have_the_same_blocks(*built_->model, *wanted_->model);
+}
+
 void Workbench::catch_up() {
   if (!wanted_) return;
   if (needs_rebuild_ || built_ != wanted_) {
-    const bool keeps_its_plan = !needs_rebuild_ && simulation_ && moves_to_wanted_.empty() &&
-                                built_->structure == wanted_->structure &&
-                                have_the_same_blocks(*built_->model, *wanted_->model);
+    const bool keeps_its_plan = can_keep_plan();
     // First, since it may throw, and the edit must then still be due.
     if (!keeps_its_plan && is_within_step()) debugger_->finish_step();
+    note_edit(keeps_its_plan);
     const std::shared_ptr<const editing::Revision> before = std::exchange(built_, wanted_);
     needs_rebuild_ = false;
     if (!keeps_its_plan) {
@@ -187,25 +206,13 @@ void Workbench::catch_up() {
   start_debugger();
 }
 
-// If a step of this fails, the inheritance keeps the weights for the next try.
-void Workbench::rebuild(const editing::Revision* before) {
+// Of the built revision. The run before it goes first, to make room.
+std::unique_ptr<RunController> Workbench::make_run() {
   const std::string old_device = simulation_ ? describe(simulation_->backend()) : "";
-  if (simulation_ && has_a_past_) {
-    inheritance_.take_from(*simulation_);
-    lineage_ = run_->lineage();
-  }
   const TableCopies copies = is_on_gpu() && device_ != DeviceKind::cpu
                                  ? simulation_->memory().table_copies_for(built_->model->blocks)
                                  : TableCopies{};
   adopt(nullptr);
-  for (const editing::Moves& moves : std::exchange(moves_to_wanted_, {})) {
-    inheritance_.follow(moves);
-    lineage_.provenance.rename([&](const std::string& address) { return editing::moved(address, moves); });
-    for (auto& [address, history] : std::exchange(histories_, {}))
-      histories_[editing::moved(address, moves)] = std::move(history);
-    for (auto& [address, spikes] : std::exchange(spikes_, {}))
-      spikes_[editing::moved(address, moves)] = std::move(spikes);
-  }
   const auto print = [this](std::string_view text) {
     printed_ += text;
     keep_the_end(printed_);
@@ -219,9 +226,36 @@ void Workbench::rebuild(const editing::Revision* before) {
                                          tell_({warning, text});
                                        }};
   auto run = std::make_unique<RunController>(built_->project, *built_->registry, *built_->model, options, lineage_);
-  start_weights(*run, before);
   if (const std::string device = describe(run->simulation().backend()); device != old_device) tell_({note, device});
+  return run;
+}
+
+// If a step of this fails, the inheritance keeps the weights for the next try.
+void Workbench::rebuild(const editing::Revision* before) {
+  if (simulation_ && has_a_past_) {
+    inheritance_.take_from(*simulation_);
+    lineage_ = run_->lineage();
+  }
+  Validating::Progress progress = validating_.progress(run_.get());
+  // Scores of another graph or other rows cannot be held against the next ones.
+  if (progress.choice &&
+      (before->structure != built_->structure || !have_the_same_blocks(*before->model, *built_->model))) {
+    progress.choice.reset();
+    tell_({note, "The choice of the best weights starts anew"});
+  }
+  for (const editing::Moves& moves : std::exchange(moves_to_wanted_, {})) {
+    inheritance_.follow(moves);
+    lineage_.provenance.rename([&](const std::string& address) { return editing::moved(address, moves); });
+    follow_moves(histories_, moves);
+    follow_moves(spikes_, moves);
+    earlier_runs_.follow(moves);
+    progress.curves = after_moves(progress.curves, moves);
+  }
+  validating_.go_on_from({.curves = progress.curves}, nullptr);
+  std::unique_ptr<RunController> run = make_run();
+  start_weights(*run, before);
   adopt(std::move(run));
+  validating_.go_on_from(std::move(progress), run_.get());
 }
 
 void Workbench::start_weights(RunController& run, const editing::Revision* before) {
@@ -274,7 +308,11 @@ void Workbench::record(const Trace& trace) {
   }
 }
 
+// They stay on the plots as an earlier run.
 void Workbench::forget_histories() {
+  if (const auto version = std::exchange(last_run_version_, nullptr)) earlier_runs_.add(curves(), *version);
+  validating_.go_on_from({}, nullptr);
+  unknown_blocks_.clear();
   histories_.clear();
   spikes_.clear();
 }
@@ -292,10 +330,14 @@ void Workbench::prepare() { between_steps().prepare(); }
 void Workbench::run(std::int64_t steps) {
   if (is_within_step()) --steps;
   if (!simulation_ || is_within_step()) between_steps();
-  has_a_past_ = true;
-  const Clock::time_point start = Clock::now();
-  run_->run(steps, [this](const Trace& trace) { record(trace); });
-  if (run_->learns()) unsaved_training_ += Clock::now() - start;
+  for (bool goes_on = steps > 0; goes_on; goes_on = steps > 0 && !has_ended()) {
+    before_steps();
+    const std::int64_t count = steps_until_validation(*run_, steps);
+    const Clock::time_point start = Clock::now();
+    run_->run(count, [this](const Trace& trace) { record(trace); });
+    after_steps(Clock::now() - start);
+    steps -= count;
+  }
 }
 
 void Workbench::check_weights() {
@@ -303,9 +345,14 @@ void Workbench::check_weights() {
 }
 
 std::optional<Stop> Workbench::run_task(const Breaks& breaks) {
-  if (!is_within_step()) between_steps();
-  has_a_past_ = true;
-  return debugger_->advance(breaks);
+  if (!is_within_step()) {
+    between_steps();
+    before_steps();
+  }
+  const Clock::time_point start = Clock::now();
+  std::optional<Stop> stop = debugger_->advance(breaks);
+  if (!is_within_step() && !stop) after_steps(Clock::now() - start);
+  return stop;
 }
 
 void Workbench::evaluate() {
@@ -332,15 +379,20 @@ void Workbench::save(const std::filesystem::path& path) {
 
 void Workbench::load(const std::filesystem::path& path) {
   between_steps();
-  run_->load(Checkpoint(path));
+  const Checkpoint checkpoint(path);
+  before_replacing_values("loading " + path.filename().string());
+  run_->load(checkpoint);
+  validating_.go_on_from({.curves = validating_.curves()}, run_.get());
   has_a_past_ = true;
   tell_({result, "Loaded the weights of " + path.string()});
 }
 
-void Workbench::resume(const std::filesystem::path& path) {
+void Workbench::resume(const std::filesystem::path& path, const std::string& name) {
   between_steps();
   const Checkpoint checkpoint(path);
-  adopt(run_->resumed(checkpoint));
+  std::unique_ptr<RunController> resumed = run_->resumed(checkpoint);
+  before_replacing_values("resuming " + std::filesystem::path(name).filename().string());
+  adopt(std::move(resumed));
   for (const auto& [key, value] : settings_to_resume(checkpoint, built_->project)) {
     resumed_settings_[key] = value;
     tell_({note, fmt::format("The run goes on with its own '{}' of {}, until a reset", key, value)});
@@ -349,13 +401,15 @@ void Workbench::resume(const std::filesystem::path& path) {
   has_a_past_ = true;
   unsaved_training_ = {};
   forget_histories();
-  tell_({result, fmt::format("Resumed {} at step {}", path.string(), with_commas(steps_done()))});
+  tell_({result, fmt::format("Resumed {} at step {}", name, with_commas(steps_done()))});
+  validating_.follow(*run_, built_);
 }
 
 void Workbench::fill(Snapshot& snapshot) {
   snapshot.unsaved_training = std::chrono::duration<double>(unsaved_training_).count();
   snapshot.chosen_device = device_;
   snapshot.steps = steps_done();
+  fill_in_the_past(snapshot);
   if (!simulation_) return;
   snapshot.device = is_on_gpu() ? simulation_->backend().device->description() : "CPU";
   snapshot.uses_every_core = simulation_->busy_threads() >= static_cast<int>(std::thread::hardware_concurrency());
@@ -374,6 +428,7 @@ void Workbench::fill(Snapshot& snapshot) {
   for (const std::string& address : watch_.blocks) {
     const Block* block = built_->model->find_block(address);
     if (block == nullptr || is_too_large_to_observe(*block)) continue;
+    if (unknown_blocks_.contains(address) && !is_pictured_on_the_host(model, *block)) continue;
     snapshot.blocks[address] = is_pictured_on_the_host(model, *block)
                                    ? picture_of_plastic_weights(*simulation_, *block)
                                    : as_shown(simulation_->memory().read(model.block_at(address)));

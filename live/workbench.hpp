@@ -6,9 +6,12 @@
 
 #include "editing/revision.hpp"
 #include "engine/runtime/run_controller.hpp"
+#include "live/autosave.hpp"
 #include "live/debugger.hpp"
+#include "live/earlier_runs.hpp"
 #include "live/inheritance.hpp"
 #include "live/snapshot.hpp"
+#include "live/state_ring.hpp"
 
 namespace ganglion::live {
 
@@ -39,19 +42,63 @@ class Workbench {
   void profile();
   void save(const std::filesystem::path& path);
   void load(const std::filesystem::path& path);
-  void resume(const std::filesystem::path& path);
+  void resume(const std::filesystem::path& path, const std::string& name);
+  void resume_training(const std::string& name);
+  void take_best_weights();
+
+  // Whether it holds the best weights of a validation, with which a run stops.
+  bool has_ended() const { return validating_.has_ended(); }
+
+  // These do as the orders of the same names.
+  void rewind(std::int64_t id, std::shared_ptr<const editing::Revision> revision);
+  void drop_earlier_runs() { earlier_runs_.clear(); }
+  void set_keeping(std::optional<std::int64_t> timeline_bytes, std::optional<double> autosave_seconds);
+
+  // The snapshots then offer the last good state.
+  void note_divergence();
 
   void fill(Snapshot& snapshot);
 
  private:
+  // Where the run stands among the kept states, which are named by their ids.
+  struct Place {
+    std::int64_t origin = 0;  // the latest that it comes from
+    std::int64_t shown = 0;
+    std::int64_t before_change = 0;
+    std::int64_t last_good = 0;
+    bool has_moved = true;   // steps or a file have changed its values since the origin
+    bool is_edited = false;  // since the origin
+    bool is_too_large = false;
+    Clock::time_point next_state;
+    std::set<std::string> last_changed;  // the settings of the last edit
+    Clock::time_point last_edit;
+  };
+
   Simulation& between_steps();
   std::shared_ptr<const editing::Revision> as_resumed(std::shared_ptr<const editing::Revision> revision) const;
   void adopt(std::unique_ptr<RunController> run);
+  bool can_keep_plan() const;
+  std::unique_ptr<RunController> make_run();
   void rebuild(const editing::Revision* before);
   void start_weights(RunController& run, const editing::Revision* before);
   void start_debugger();
   void record(const Trace& trace);
   void forget_histories();
+  void start_over();
+
+  // These are in rewinding.cpp.
+  bool keep_state(bool even_if_diverged, std::int64_t spared);
+  void mark_state(const std::string& before);
+  void note_edit(bool keeps_its_plan);
+  void before_replacing_values(const std::string& event);
+  void before_steps();
+  void after_steps(Clock::duration spent);
+  void leave_the_past(bool takes_another_way);
+  void restore(const KeptState& state, std::shared_ptr<const editing::Revision> revision);
+  void save_training();
+  void follow_project_file(const editing::Revision& revision);
+  std::shared_ptr<const Curves> curves() const;
+  void fill_in_the_past(Snapshot& snapshot);
 
   std::function<void(Message)> tell_;
   std::optional<DeviceKind> device_;
@@ -75,6 +122,15 @@ class Workbench {
   std::vector<std::string> observed_;
   std::vector<Tracked> tracked_;
   std::vector<std::string> history_names_;  // of each tracked block
+
+  StateRing ring_;
+  Place place_;
+  std::shared_ptr<ProjectVersion> version_;                 // of the built revision
+  std::shared_ptr<const ProjectVersion> last_run_version_;  // under which it took its last step
+  std::set<std::string> unknown_blocks_;                    // that the state which it went back to does not hold
+  EarlierRuns earlier_runs_;
+  Autosave autosave_;
+  Validating validating_{tell_};
 
   std::map<std::string, History> histories_;
   std::map<std::string, SpikeHistory> spikes_;

@@ -93,6 +93,16 @@ RunController::Lineage RunController::lineage() {
   return lineage_;
 }
 
+void RunController::go_back(Lineage lineage) {
+  lineage_ = std::move(lineage);
+  restored_.reset();
+  resumed_validation_.reset();
+  validator_.reset();
+  simulation_.set_steps_done(lineage_.steps);
+  simulation_.close_streams();
+  simulation_.note_outside_change();
+}
+
 void RunController::take_live_properties(Project project, const Model& before, const Model& now) {
   if (&before != &now) {
     note_steps();
@@ -207,6 +217,19 @@ Validator& RunController::start_validation(const ValidationPlan& plan) {
   } catch (const InputError&) {
     warn({"the weights may have been trained on rows that are now validation rows, so those scores may be too good"});
   }
+  return validator;
+}
+
+Validator& RunController::continue_validation(ValidationPlan plan, std::optional<SavedValidation> saved) {
+  // A wrong plan is refused before it can replace the one that holds the best weights.
+  plan = Validator(simulation_, plan).plan();
+  if (saved && keeps_latest_weights(saved->record)) {
+    for (auto& [address, values] : saved->weights)
+      simulation_.write(address, std::exchange(values, simulation_.read(address)));
+  }
+  Validator& validator = start_validation(plan);
+  if (saved && !validator.go_on_from(std::move(*saved)) && !plan.best.empty())
+    warn({"another score chose the best weights so far, so the choice starts anew"});
   return validator;
 }
 

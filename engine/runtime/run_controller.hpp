@@ -57,6 +57,9 @@ class RunController {
   // A new controller that goes on with the saved run, so that files and streams open at its step. This one stays.
   std::unique_ptr<RunController> resumed(const Checkpoint& run);
 
+  // For a caller that puts back the blocks which the run had with this lineage. Files and streams open at that step.
+  void go_back(Lineage lineage);
+
   // After a change of live properties. Both models differ from its own only in those.
   void take_live_properties(Project project, const Model& before, const Model& now);
 
@@ -93,6 +96,9 @@ class RunController {
   // From now on the front is to stop its steps where the validator is due, and to `finish` it before the last save.
   // After a resume it goes on with the best weights that the checkpoint has. Throws an InputError.
   Validator& start_validation(const ValidationPlan& plan);
+  // The same with the choice that a validator has `saved`. If that one was finished, the latest weights come back.
+  Validator& continue_validation(ValidationPlan plan, std::optional<SavedValidation> saved);
+  void stop_validation() { validator_.reset(); }
   Validator* validator() { return validator_ ? &*validator_ : nullptr; }
 
   // After a resume, that of the saved run, if it chose its best weights.

@@ -60,6 +60,9 @@ class Simulation {
     if (guard_) guard_->disarm();
   }
 
+  // The next step opens them again, at the rows that their blocks then count.
+  void close_streams() { rings_.reset(); }
+
   // Takes the constants in which `now` differs from `before`. Both differ from its own model only in live properties.
   void take_constants(const Model& before, const Model& now);
 

@@ -15,6 +15,8 @@ struct ValidationPlan {
   double seconds = 0;
   std::string best;           // the score that chooses the weights; with a `patience`, the first loss by default
   std::int64_t patience = 0;  // validations without a gain, after which it stops; 0 for never
+
+  bool operator==(const ValidationPlan&) const = default;
 };
 
 struct Validation {
@@ -57,6 +59,8 @@ class Validator {
 
   // After `finish`, that of the weights which the simulation has. Empty if they were never measured.
   const std::optional<Validation>& result() const { return result_; }
+
+  const std::optional<Validation>& best() const { return best_; }
 
   // Empty unless it chooses weights.
   std::optional<SavedValidation> saved() const;

@@ -52,7 +52,11 @@ Ticks ticks_of(const Axis& axis, double most) {
 double Axis::share(double value) const {
   const double exact =
       is_log ? std::log(std::max(value, 1e-300) / low) / std::log(high / low) : (value - low) / (high - low);
-  return std::clamp(exact, -1.0, 2.0);
+  return std::clamp(exact, -100.0, 100.0);
+}
+
+double Axis::value_at(double share) const {
+  return is_log ? low * std::pow(high / low, share) : low + share * (high - low);
 }
 
 Chart::Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, Axis y, Stacking stacking)

@@ -16,6 +16,9 @@ struct Axis {
   bool is_count = false;  // of steps or values, so its ticks are whole
 
   double share(double value) const;
+  double value_at(double share) const;
+  // Between two shares of this one.
+  Axis part(double from, double to) const { return {value_at(from), value_at(to), is_log, is_count}; }
 };
 
 class Chart {
@@ -32,11 +35,11 @@ class Chart {
   Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, Axis y, Stacking stacking = {16, true});
 
   const QRectF& area() const { return area_; }
+  const Axis& x_axis() const { return x_; }
+  const Axis& y_axis() const { return y_; }
   double x(double value) const { return area_.left() + x_.share(value) * area_.width(); }
   double y(double value) const { return area_.bottom() - y_.share(value) * area_.height(); }
-  double value_at_x(double position) const {
-    return x_.low + (position - area_.left()) / area_.width() * (x_.high - x_.low);
-  }
+  double value_at_x(double position) const { return x_.value_at((position - area_.left()) / area_.width()); }
 
  private:
   Axis x_;

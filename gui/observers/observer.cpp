@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "editing/editor_section.hpp"
+#include "gui/observers/plot_curves.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
 #include "live/connection_picture.hpp"
@@ -135,7 +136,7 @@ QString Sight::why_blank() const {
   if (observer.blocks.empty()) return snapshot->printed.empty() ? "Nothing has been printed yet" : "";
   const Intake takes = observer.kind->takes;
   if (takes == Intake::every_step)
-    return history(observer.history_names()[0]) == nullptr ? "Run or step to record" : "";
+    return history(observer.history_names()[0]) == nullptr && !plot::has_curves(*this) ? "Run or step to record" : "";
   if (takes == Intake::spikes) {
     if (spikes() == nullptr) return "Run or step to record";
     return spikes()->is_spoiled() ? sentence("'" + observer.blocks[0] + "' holds values other than 0 and 1") : "";
@@ -143,6 +144,7 @@ QString Sight::why_blank() const {
   const Block& block = *model->find_block(observer.blocks[0]);
   const bool is_computed = block.role != Role::constant && !block.is_carried();
   if (is_computed && snapshot->steps == 0 && snapshot->next_task == 0) return "Run or step to compute it";
+  if (values() == nullptr && snapshot->timeline.shown != 0) return "This state does not hold it. Step to compute it.";
   return values() == nullptr ? "No values yet" : "";
 }
 

@@ -72,7 +72,7 @@ struct ObserverKind {
   std::size_t most_blocks = 1;
   bool (*suits)(const Block& block, const Model& model);
   void (*paint)(QPainter& painter, const Frame& frame, const Sight& sight) = nullptr;
-  ObserverWidget* (*make_widget)() = nullptr;  // for a kind that does not paint
+  ObserverWidget* (*make_widget)() = nullptr;  // for a kind that does not paint, or takes the mouse
   std::string (*csv)(const Sight& sight);
 };
 

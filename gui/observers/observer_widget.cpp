@@ -20,7 +20,7 @@ void PaintedObserver::show_sight(const Sight& sight) {
 void PaintedObserver::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.fillRect(rect(), theme().panel);
-  if (sight_) paint_sight(painter, {QRectF(rect()).adjusted(10, 2, -10, -6), false, cursor_}, *sight_);
+  if (sight_) paint(painter, {QRectF(rect()).adjusted(10, 2, -10, -6), false, cursor_}, *sight_);
 }
 
 void PaintedObserver::mouseMoveEvent(QMouseEvent* event) {

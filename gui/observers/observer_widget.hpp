@@ -21,6 +21,7 @@ class PaintedObserver : public ObserverWidget {
   void paintEvent(QPaintEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
   void leaveEvent(QEvent* event) override;
+  virtual void paint(QPainter& painter, const Frame& frame, const Sight& sight) { paint_sight(painter, frame, sight); }
 
  private:
   std::optional<Sight> sight_;

@@ -3,65 +3,16 @@
 
 #include "base/text.hpp"
 #include "formats/logs/csv.hpp"
-#include "gui/observers/axes.hpp"
+#include "gui/observers/plot_curves.hpp"
+#include "gui/observers/zoomable_chart.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
 
 namespace ganglion::gui {
 namespace {
 
-struct Sample {
-  std::int64_t first_step;
-  std::int64_t last_step;
-  float least;
-  float most;
-  double mean;
-
-  double middle() const { return static_cast<double>(first_step + last_step) / 2; }
-};
-
-struct Curve {
-  std::string name;
-  std::vector<Sample> samples;
-  float latest;
-};
-
-std::vector<Sample> samples_of(const live::History& history, int curve, const Properties& options) {
-  std::vector<Sample> samples;
-  if (options.has("last")) {
-    const std::span<const float> rows = history.recent(options.integer("last"));
-    const std::int64_t count = std::ssize(rows) / history.width();
-    for (std::int64_t row = 0; row < count; ++row) {
-      const float value = rows[row * history.width() + curve];
-      const std::int64_t step = history.last_step() - count + 1 + row;
-      samples.push_back({step, step, value, value, value});
-    }
-    return samples;
-  }
-  for (std::int64_t index = 0; index < history.stretches(); ++index) {
-    const live::History::Stretch& stretch = history.stretch(index, curve);
-    const std::int64_t first = history.first_step() + index * history.stretch_length();
-    const std::int64_t last = std::min(first + history.stretch_length() - 1, history.last_step());
-    samples.push_back({first, last, stretch.least, stretch.most, stretch.sum / static_cast<double>(last - first + 1)});
-  }
-  return samples;
-}
-
-std::vector<Curve> curves_of(const Sight& sight) {
-  std::vector<Curve> curves;
-  const std::vector<std::string> labels = sight.observer.history_labels();
-  auto label = labels.begin();
-  for (const std::string& history_name : sight.observer.history_names()) {
-    const std::string& name = *label++;
-    const live::History* history = sight.history(history_name);
-    for (int curve = 0; history != nullptr && curve < std::min(history->curves(), sight.options().integer("values"));
-         ++curve) {
-      curves.push_back({history->width() == 1 ? name : fmt::format("{}[{}]", name, curve),
-                        samples_of(*history, curve, sight.options()), history->recent(1)[curve]});
-    }
-  }
-  return curves;
-}
+using plot::Curve;
+using plot::Sample;
 
 // An exponential average, without the pull towards zero at its start.
 void smooth(std::vector<Sample>& samples, double smoothing) {
@@ -75,14 +26,25 @@ void smooth(std::vector<Sample>& samples, double smoothing) {
   }
 }
 
-std::pair<Axis, Axis> axes_of(const std::vector<Curve>& curves, const Properties& options) {
+// One more stays on each side, for the line to come from.
+void crop(std::vector<Sample>& samples, const Axis& steps) {
+  const auto last = std::ranges::lower_bound(samples, steps.high, {}, &Sample::middle);
+  if (last != samples.end()) samples.erase(last + 1, samples.end());
+  const auto first = std::ranges::lower_bound(samples, steps.low, {}, &Sample::middle);
+  if (first != samples.begin()) samples.erase(samples.begin(), first - 1);
+}
+
+std::pair<Axis, Axis> axes_of(const std::vector<Curve>& curves, const Properties& options, const Zoom& zoom) {
   Axis x{INFINITY, -INFINITY, false, true};
   Axis y{INFINITY, -INFINITY, options.boolean("log")};
   for (const Curve& curve : curves) {
     x.low = std::min(x.low, static_cast<double>(curve.samples.front().first_step - 1));
     x.high = std::max({x.high, x.low + 2, static_cast<double>(curve.samples.back().last_step)});
     for (const Sample& sample : curve.samples) {
-      for (const double value : {sample.least, sample.most}) {
+      const auto first = static_cast<double>(sample.first_step);
+      if (zoom.x && (static_cast<double>(sample.last_step) < zoom.x->low || first > zoom.x->high + 1)) continue;
+      const bool has_band = curve.time == Curve::Time::present;
+      for (const double value : {has_band ? sample.least : sample.mean, has_band ? sample.most : sample.mean}) {
         if (std::isfinite(value) && (value > 0 || !y.is_log))
           y = {std::min(y.low, value), std::max(y.high, value), y.is_log};
       }
@@ -98,7 +60,8 @@ std::pair<Axis, Axis> axes_of(const std::vector<Curve>& curves, const Properties
   }
   const Axis asked{options.has("low") ? options.precise_number("low") : y.low,
                    options.has("high") ? options.precise_number("high") : y.high, y.is_log};
-  return {x, asked.low < asked.high && (asked.low > 0 || !y.is_log) ? asked : y};
+  if (zoom.y && zoom.y->is_log == y.is_log) return {zoom.x.value_or(x), *zoom.y};
+  return {zoom.x.value_or(x), asked.low < asked.high && (asked.low > 0 || !y.is_log) ? asked : y};
 }
 
 // A pixel's column at a time, which bounds the cost.
@@ -116,7 +79,9 @@ void paint_curve(QPainter& painter, const Chart& chart, const Curve& curve, cons
                 std::max(joined.most, first->most), joined.mean + first->mean};
     const double width = std::max(1.0, std::round(chart.x(static_cast<double>(joined.last_step))) - left);
     if (!std::isfinite(joined.mean)) {
-      painter.fillRect(QRectF(left, chart.area().top(), width, chart.area().height()), with_alpha(theme().error, 0.25));
+      if (curve.time != Curve::Time::earlier)
+        painter.fillRect(QRectF(left, chart.area().top(), width, chart.area().height()),
+                         with_alpha(theme().error, 0.25));
       is_joined = false;
       continue;
     }
@@ -134,11 +99,36 @@ void paint_curve(QPainter& painter, const Chart& chart, const Curve& curve, cons
   }
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(QPen(with_alpha(colour, 0.4), 1));
-  painter.drawLines(unsmoothed);
+  if (band_alpha > 0) painter.drawLines(unsmoothed);
   painter.setPen(
       QPen(colour, lines.size() == 1 ? 7 : 1.4, Qt::SolidLine, lines.size() == 1 ? Qt::RoundCap : Qt::SquareCap));
   painter.drawLines(lines);
   painter.setRenderHint(QPainter::Antialiasing, false);
+}
+
+// Dots, which a dashed line joins.
+void paint_validation(QPainter& painter, const Chart& chart, const Curve& curve, const QColor& colour) {
+  QPolygonF points;
+  for (const Sample& sample : curve.samples) {
+    if (std::isfinite(sample.mean)) points.append({chart.x(sample.middle()), chart.y(sample.mean)});
+  }
+  const bool has_room_for_dots = static_cast<double>(points.size()) * 6 < chart.area().width();
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QPen(colour, 1.2, Qt::DashLine));
+  painter.drawPolyline(points);
+  painter.setPen(QPen(colour, 5, Qt::SolidLine, Qt::RoundCap));
+  if (has_room_for_dots) painter.drawPoints(points);
+  painter.setRenderHint(QPainter::Antialiasing, false);
+}
+
+QColor curve_colour(const Curve& curve) {
+  const double strength = curve.time == Curve::Time::present ? 1 : curve.time == Curve::Time::earlier ? 0.8 : 0.35;
+  return mix(theme().panel, theme().series(curve.colour), strength);
+}
+
+// The validation of an earlier run has that run's colour, which says enough.
+bool is_in_legend(const Curve& curve) {
+  return curve.time == Curve::Time::present || (curve.time == Curve::Time::earlier && !curve.is_validation);
 }
 
 const Sample& sample_at(const Curve& curve, double step) {
@@ -150,6 +140,7 @@ std::vector<QRectF> legend_places(const QPainter& painter, const std::vector<Cur
   std::vector<QRectF> places;
   QPointF next = rect.topLeft();
   for (const Curve& curve : curves) {
+    if (!is_in_legend(curve)) break;
     const double width =
         std::min<double>(rect.width(), painter.fontMetrics().horizontalAdvance(qt(curve.name) + " -0.000000") + 22);
     if (next.x() + width > rect.right() && !places.empty()) next = {rect.left(), next.y() + line_height - 2};
@@ -174,36 +165,68 @@ void paint_legend_entry(QPainter& painter, QRectF place, const QColor& colour, c
                    value);
 }
 
-void paint_plot(QPainter& painter, const Frame& frame, const Sight& sight) {
-  std::vector<Curve> curves = curves_of(sight);
-  for (Curve& curve : curves) smooth(curve.samples, sight.options().precise_number("smoothing"));
-  const std::vector<QRectF> places = legend_places(painter, curves, frame.rect);
-  const auto [x, y] = axes_of(curves, sight.options());
-  const Chart chart(painter, frame,
-                    QRectF(QPointF(frame.rect.left(), places.back().bottom() + 2), frame.rect.bottomRight()), x, y);
-
-  const bool is_pointed_at = frame.cursor && chart.area().contains(*frame.cursor);
-  const double step = is_pointed_at ? chart.value_at_x(frame.cursor->x()) : 0;
+void paint_legend(QPainter& painter, const Frame& frame, const std::vector<Curve>& curves,
+                  const std::vector<QRectF>& places, std::optional<double> step) {
   for (std::size_t index = 0; index < places.size(); ++index) {
     const Curve& curve = curves[index];
-    paint_legend_entry(painter, places[index], theme().series(static_cast<int>(index)),
-                       qt(frame.is_preview ? curve.name.substr(curve.name.find('.') + 1) : curve.name),
-                       number_text(is_pointed_at ? sample_at(curve, step).mean : curve.latest));
+    const bool is_short = frame.is_preview && curve.time == Curve::Time::present;
+    const bool has_ended =
+        step && *step > static_cast<double>(curve.samples.back().last_step + 1) && !curve.is_validation;
+    paint_legend_entry(painter, places[index], curve_colour(curve),
+                       qt(is_short ? curve.name.substr(curve.name.find('.') + 1) : curve.name) +
+                           (curve.time == Curve::Time::earlier ? ":" : ""),
+                       has_ended ? "–" : number_text(step ? sample_at(curve, *step).mean : curve.latest));
   }
+}
+
+Chart paint_zoomed_plot(QPainter& painter, const Frame& frame, const Sight& sight, const Zoom& zoom) {
+  std::vector<Curve> curves = plot::curves_of(sight, zoom.x);
+  std::ranges::stable_partition(curves, is_in_legend);
+  for (Curve& curve : curves) {
+    if (!curve.is_validation) smooth(curve.samples, sight.options().precise_number("smoothing"));
+    if (zoom.x) crop(curve.samples, *zoom.x);
+  }
+  const std::vector<QRectF> places = legend_places(painter, curves, frame.rect);
+  const auto [x, y] = axes_of(curves, sight.options(), zoom);
+  const double top = places.empty() ? frame.rect.top() + line_height : places.back().bottom() + 2;
+  const Chart chart(painter, frame, QRectF(QPointF(frame.rect.left(), top), frame.rect.bottomRight()), x, y);
+
+  const bool is_pointed_at = frame.cursor && chart.area().contains(*frame.cursor);
+  const std::optional<double> step = is_pointed_at ? std::optional(chart.value_at_x(frame.cursor->x())) : std::nullopt;
+  paint_legend(painter, frame, curves, places, step);
   painter.setClipRect(chart.area().adjusted(0, -1, 1, 1), Qt::IntersectClip);
   // Where every step is shown as it was, the band is the line itself, and a spike must not fade above its pixel's mean.
   const bool is_exact = sight.options().has("last") && sight.options().precise_number("smoothing") == 0;
-  for (int index = 0; index < std::ssize(curves); ++index)
-    paint_curve(painter, chart, curves[index], theme().series(index), is_exact ? 1 : 0.28);
-  if (!is_pointed_at) return;
-  painter.fillRect(QRectF(frame.cursor->x(), chart.area().top(), 1, chart.area().height()), theme().faint);
-  paint_remark(painter, {chart.area().topLeft(), QSizeF(chart.area().width() - 4, line_height)},
-               "step " + qt(with_commas(sample_at(curves[0], step).last_step)), true);
+  for (const Curve::Time time : {Curve::Time::ahead, Curve::Time::earlier, Curve::Time::present}) {
+    const double band_alpha = time != Curve::Time::present ? 0 : is_exact ? 1 : 0.28;
+    for (const Curve& curve : curves) {
+      if (curve.time != time) continue;
+      curve.is_validation ? paint_validation(painter, chart, curve, curve_colour(curve))
+                          : paint_curve(painter, chart, curve, curve_colour(curve), band_alpha);
+    }
+  }
+  const auto paint_upright = [&](double place, const QColor& colour) {
+    painter.fillRect(QRectF(place, chart.area().top(), 1, chart.area().height()), colour);
+  };
+  if (sight.snapshot->timeline.shown != 0)
+    paint_upright(std::round(chart.x(static_cast<double>(sight.snapshot->steps))), theme().warning);
+  const QRectF line(chart.area().topLeft(), QSizeF(chart.area().width() - 4, line_height));
+  if (!step) {
+    if (zoom.x || zoom.y) paint_remark(painter, line, "double-click to see all", false);
+    return chart;
+  }
+  paint_upright(frame.cursor->x(), theme().faint);
+  const Sample& nearest = sample_at(curves[0], *step);
+  const bool is_there =
+      *step >= static_cast<double>(nearest.first_step - 1) && *step <= static_cast<double>(nearest.last_step);
+  paint_remark(painter, line, "step " + qt(with_commas(is_there ? nearest.last_step : std::llround(*step))), true);
+  return chart;
 }
 
 std::string plot_csv(const Sight& sight) {
   std::string text = "block,first_step,last_step,mean,least,most\n";
-  for (const Curve& curve : curves_of(sight)) {
+  for (const Curve& curve : plot::curves_of(sight)) {
+    if (curve.time == Curve::Time::ahead) continue;
     for (const Sample& sample : curve.samples)
       text += fmt::format("{},{},{},{},{},{}\n", csv_text(curve.name), sample.first_step, sample.last_step,
                           static_cast<float>(sample.mean), sample.least, sample.most);
@@ -245,7 +268,9 @@ ObserverKind plot_observer() {
           .takes = Intake::every_step,
           .most_blocks = 8,
           .suits = [](const Block& block, const Model& /*model*/) { return is_floating(block.type); },
-          .paint = paint_plot,
+          .paint = [](QPainter& painter, const Frame& frame,
+                      const Sight& sight) { paint_zoomed_plot(painter, frame, sight, {}); },
+          .make_widget = []() -> ObserverWidget* { return new ZoomableChart(paint_zoomed_plot); },
           .csv = plot_csv};
 }
 

@@ -87,6 +87,7 @@ int edit(int count, char** words) {
   MainWindow window(registry);
   if (options.value("device") == "cpu") window.run_bar().choose_device(DeviceKind::cpu);
   if (options.value("device") == "cuda") window.run_bar().choose_device(DeviceKind::cuda);
+  if (takes_screenshot) window.session().run().send(live::order::SetKeeping{});  // it neither saves nor offers
   if (!options.positionalArguments().isEmpty())
     window.files().load(options.positionalArguments().constFirst().toStdString());
   if (takes_screenshot) return take_screenshot(window, steps, options.value("screenshot").toStdString());

@@ -89,6 +89,7 @@ void RunBar::make_actions() {
       guarded("Load weights…", {}, [this] { ask_for_checkpoint("Load weights", &live::Run::load_weights); });
   menu_actions_ = {run_,     run_to_end_, step,    step_task_, reset,  nullptr,
                    evaluate, profile_,    nullptr, save,       resume, load};
+  menu_actions_ += timeline_->menu_actions();
 
   run_->setIcon(icon(Icon::run, on_accent));
   for (const auto& [action, which] : {std::pair{step, Icon::step},

@@ -6,6 +6,7 @@
 #include <QToolBar>
 
 #include "gui/session.hpp"
+#include "gui/window/timeline_bar.hpp"
 
 namespace ganglion::gui {
 
@@ -19,6 +20,8 @@ class RunBar : public QToolBar {
   const QList<QAction*>& menu_actions() const { return menu_actions_; }
   QAction* step_task_action() const { return step_task_; }
   QAction* profile_action() const { return profile_; }
+  // It stands apart, below the observers.
+  TimelineBar* timeline() const { return timeline_; }
   void choose_device(std::optional<DeviceKind> device);
 
  Q_SIGNALS:
@@ -36,6 +39,7 @@ class RunBar : public QToolBar {
 
   Document& document_;
   Session& session_;
+  TimelineBar* timeline_ = new TimelineBar(document_, session_);
   QList<QAction*> menu_actions_;
   QAction* run_ = nullptr;
   QAction* run_to_end_ = nullptr;

@@ -10,6 +10,7 @@
 #include "gui/panels/debugger_panel.hpp"
 #include "gui/panels/inspector.hpp"
 #include "gui/panels/profiler_panel.hpp"
+#include "gui/window/offer_bar.hpp"
 #include "gui/words.hpp"
 
 namespace ganglion::gui {
@@ -27,6 +28,8 @@ Workspace::Workspace(Document& document, Session& session, Focus& focus, RunBar&
   docking->setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
   docking->setContextMenuPolicy(Qt::PreventContextMenu);
   docking->setCentralWidget(page_);
+  docking->addToolBar(Qt::TopToolBarArea, new OfferBar(document, session));
+  docking->addToolBar(Qt::BottomToolBarArea, run_bar.timeline());
   docks_ = new ObserverDocks(*docking, document, session);
 
   add_tools(session, focus, run_bar);

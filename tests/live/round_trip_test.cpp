@@ -154,6 +154,7 @@ TEST_P(Rebuilt, ARunThatTurnsNanStopsOnceAndCanBeSavedNoMore) {
 }
 
 TEST_P(Rebuilt, TwoHundredTimesMemoryStaysLevel) {
+  run.send(live::order::SetKeeping{.timeline_bytes = 0});  // it grows on purpose, up to a bound of its own
   const std::unique_ptr<Device> device = GetParam() == DeviceKind::cuda ? open_cuda() : open_cpu();
   const auto held_on_host = [] { return static_cast<std::int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd); };
   live::Workbench bench([](const live::Message& /*message*/) {});
