@@ -79,6 +79,7 @@ inline void compare(const std::string& name, live::Run& run, const std::function
   std::vector<double> ratios;
   std::vector<double> frames;
   double slowest_pause = 0;
+  run.send(live::order::SetKeeping{});  // so that it saves nothing into the user's folder
   for (int round = 0; round < 2 * rounds; ++round) {
     const bool is_observed = round % 2 == 1;
     set_observed(is_observed);

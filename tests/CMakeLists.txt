@@ -7,7 +7,8 @@ set(cold_headers test_headers)
 add_precompiled_headers(test_headers USES GTest::gtest HEADERS gtest/gtest.h)
 
 # The tests share the kernels that NVRTC compiles, since the cache replaces whole files, but not with the user.
-set(test_environment XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+# Training that the editor saves by itself stays apart from the user's too.
+set(test_environment XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/data)
 
 # The program <name>_tests, from the folder `name`. With SHARDS, ctest runs it in as many parts, which GoogleTest deals
 # its tests out to in turn. Other arguments go to add_sources.

@@ -39,6 +39,7 @@ class Chart {
   const Axis& y_axis() const { return y_; }
   double x(double value) const { return area_.left() + x_.share(value) * area_.width(); }
   double y(double value) const { return area_.bottom() - y_.share(value) * area_.height(); }
+  double step_width() const { return area_.width() / (x_.high - x_.low); }
   double value_at_x(double position) const { return x_.value_at((position - area_.left()) / area_.width()); }
 
  private:

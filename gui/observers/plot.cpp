@@ -87,7 +87,7 @@ void paint_curve(QPainter& painter, const Chart& chart, const Curve& curve, cons
     }
     const QPointF point(chart.x(joined.middle()), chart.y(joined.mean / count));
     const double top = std::min(chart.y(joined.most), point.y());
-    if (joined.first_step == joined.last_step && chart.x(1) - chart.x(0) > 1) {
+    if (joined.first_step == joined.last_step && chart.step_width() >= 1.5) {
       const QPointF raw(point.x(), chart.y(joined.most));
       unsmoothed.append({is_joined && !unsmoothed.isEmpty() ? unsmoothed.back().p2() : raw, raw});
     } else {

@@ -23,6 +23,16 @@ QString moment_text(const live::Moment& moment) {
   return "Step " + qt(with_commas(moment.steps)) + (moment.before.empty() ? "" : ", before " + qt(moment.before));
 }
 
+// From an earlier state, it is the change before that one.
+const live::Moment* before_last_change(const live::Timeline& timeline) {
+  if (timeline.shown == 0) return find_moment(timeline, timeline.before_change);
+  const live::Moment* found = nullptr;
+  for (const live::Moment& moment : timeline.moments) {
+    if (moment.id < timeline.shown && !moment.before.empty()) found = &moment;
+  }
+  return found;
+}
+
 QString present_text(const live::Snapshot& now) {
   if (now.timeline.is_too_large) return "This run is too large to keep its states";
   if (!now.best)
@@ -143,8 +153,9 @@ TimelineBar::TimelineBar(Document& document, Session& session) : document_(docum
 void TimelineBar::make_actions() {
   using Key = QKeySequence;
   const auto move_by = [this](int places) { return [this, places] { slider_->setValue(slider_->value() + places); }; };
-  undo_ = make_action(this, "Go back to before the last change", {Key("Ctrl+Alt+Z")},
-                      [this] { go_to_moment(document_, session_, timeline().before_change); });
+  undo_ = make_action(this, "Go back to before the last change", {Key("Ctrl+Alt+Z")}, [this] {
+    if (const live::Moment* moment = before_last_change(timeline())) go_to_moment(document_, session_, moment->id);
+  });
   drop_ =
       make_action(this, "Drop the earlier curves", {}, [this] { session_.run().send(live::order::DropEarlierRuns{}); });
   take_best_ =
@@ -218,7 +229,7 @@ void TimelineBar::refresh() {
   const QString text = shown != nullptr ? moment_text(*shown) : present_text(now);
   where_->setText(where_->fontMetrics().elidedText(text, Qt::ElideRight, std::max(where_->width() - 12, 200)));
   set_look(*where_, shown != nullptr || now.best ? "" : "faint");
-  const live::Moment* marked = find_moment(now.timeline, now.timeline.before_change);
+  const live::Moment* marked = before_last_change(now.timeline);
   undo_->setEnabled(marked != nullptr);
   undo_->setText("Go back to before " + (marked != nullptr ? as_menu_text(qt(marked->before)) : "the last change"));
   take_best_->setEnabled(now.best.has_value());

@@ -1,9 +1,7 @@
 #include <QApplication>
 #include <QLabel>
-#include <QToolButton>
 
 #include "gui/observers/zoomable_chart.hpp"
-#include "gui/theme.hpp"
 #include "tests/gui/user.hpp"
 
 namespace ganglion::test {
@@ -77,6 +75,22 @@ TEST_F(Experimenter, DragsBackToBeforeAMistypedRate) {
   EXPECT_EQ(shown<QLabel>("moment").text().toStdString(), "Step 600, before the edit (net.rate 2)");
 }
 
+TEST_F(Experimenter, GoesBackChangeByChange) {
+  open(experiment);
+  train(60);
+  const Array trained = weights();
+  type_rate("2");
+  train(30);
+  fill("momentum", "0.5");
+  settle();
+  for (const int steps : {90, 60}) {
+    press("Ctrl+Alt+Z");
+    settle();
+    EXPECT_EQ(snapshot().steps, steps);
+  }
+  EXPECT_TRUE(weights() == trained);
+}
+
 TEST_F(Experimenter, IsOfferedTheLastGoodStateAndKeepsNewObservers) {
   open(experiment);
   train(600);
@@ -84,8 +98,6 @@ TEST_F(Experimenter, IsOfferedTheLastGoodStateAndKeepsNewObservers) {
   type_rate("1e30");
   window.document().edit("Pin", [](editing::Draft& draft) { editing::set_listed(draft, "pinned", "net.rate", true); });
   train(100);
-  if (const QString pictures = qEnvironmentVariable("GANGLION_TEST_PICTURES"); !pictures.isEmpty())
-    window.grab().save(pictures + "/offer.png");
   click(shown("answer 0"));
   settle();
   EXPECT_FALSE(window.findChild<QWidget*>("offer")->isVisible());
@@ -123,19 +135,6 @@ TEST_F(Experimenter, ComparesRunsOnAPlotThatZooms) {
   chart.grab();
   drag_on(chart, middle, middle - QPoint(40, 0));
   EXPECT_GT(chart.zoom().x->low, zoomed.low + 10);
-  if (const QString pictures = qEnvironmentVariable("GANGLION_TEST_PICTURES"); !pictures.isEmpty()) {
-    window.grab().save(pictures + "/zoomed.png");
-    gui::apply_theme(false);
-    settle();
-    window.grab().save(pictures + "/light.png");
-    window.findChild<QAction*>("Validation…") ? window.findChild<QAction*>("Validation…")->trigger()
-                                              : window.findChild<QAction*>("Validation")->trigger();
-    settle();
-    QApplication::activePopupWidget()->grab().save(pictures + "/popup.png");
-    QApplication::activePopupWidget()->close();
-    gui::apply_theme(true);
-    settle();
-  }
   QTest::mouseDClick(&chart, Qt::LeftButton);
   EXPECT_FALSE(chart.zoom().x.has_value());
   window.findChild<QAction*>("Drop the earlier curves")->trigger();
@@ -151,8 +150,6 @@ TEST_F(Experimenter, IsOfferedTheSavedTrainingWithItsUnsavedEdits) {
   const Array trained = weights();
   open(experiment);
   settle();
-  if (const QString pictures = qEnvironmentVariable("GANGLION_TEST_PICTURES"); !pictures.isEmpty())
-    window.grab().save(pictures + "/saved.png");
   click(shown("answer 0"));
   settle();
   EXPECT_EQ(snapshot().steps, 120);

@@ -44,7 +44,7 @@ class Rewind : public Live {
 
   // Going back makes a state of the present.
   std::int64_t keep_the_present() {
-    go_to(timeline().moments.front().id);
+    go_to(timeline().moments.back().id);
     const std::int64_t id = timeline().moments.back().id;
     go_to(id);
     return id;
@@ -79,7 +79,7 @@ class Rewind : public Live {
 TEST_P(Rewind, RunningForwardAgainGivesTheSameBits) {
   std::vector<Project> projects{project_of(validated)};
   for (const char* sample : {"sine-bptt", "sine-rtrl", "text-generate", "gridworld-q", "cartpole-dqn", "cartpole-ppo",
-                             "cuba", "stdp-pattern", "two-neurons"})
+                             "cuba", "stdp-pattern", "two-neurons", "izhikevich"})
     projects.push_back(Project::open(sample_path(sample)));
   for (const Project& project : projects) {
     open(project);
@@ -196,8 +196,7 @@ TEST_P(Rewind, TheRingKeepsToItsMemoryAndReachesFarBack) {
   advance(1);
   for (int turn = 0; turn < 200; ++turn) {
     run.step();
-    run.send(live::order::Rewind{timeline().moments.back().id, revision});
-    go_to(timeline().moments.back().id);
+    keep_the_present();
   }
   const live::Timeline full = timeline();
   EXPECT_EQ(full.moments.size(), live::StateRing::most_states);

@@ -154,11 +154,11 @@ TEST_P(Rebuilt, ARunThatTurnsNanStopsOnceAndCanBeSavedNoMore) {
 }
 
 TEST_P(Rebuilt, TwoHundredTimesMemoryStaysLevel) {
-  run.send(live::order::SetKeeping{.timeline_bytes = 0});  // it grows on purpose, up to a bound of its own
   const std::unique_ptr<Device> device = GetParam() == DeviceKind::cuda ? open_cuda() : open_cpu();
   const auto held_on_host = [] { return static_cast<std::int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd); };
   live::Workbench bench([](const live::Message& /*message*/) {});
   bench.set_device(GetParam());
+  bench.set_keeping(0, {});  // the timeline grows on purpose, up to a bound of its own
   const auto rebuild = [&](int times) {
     for (int time = 0; time < times; ++time) {
       // The first is resident on a GPU, and the second needs cuBLAS.
