@@ -77,7 +77,7 @@ struct ObserverKind {
   // For a kind whose blocks play different parts, so that `suits` is asked only of the first. Throws an InputError.
   void (*complete)(Observer& observer, const Model& model) = nullptr;
   void (*paint)(QPainter& painter, const Frame& frame, const Sight& sight) = nullptr;
-  ObserverWidget* (*make_widget)() = nullptr;  // for a kind that does not paint
+  ObserverWidget* (*make_widget)() = nullptr;  // for a kind that does not paint, or takes the mouse
   std::string (*csv)(const Sight& sight);
 };
 

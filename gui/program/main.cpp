@@ -144,6 +144,7 @@ int edit(int count, char** words) {
   window.sweep().set_plugins(options.values("plugin"));
   if (options.value("device") == "cpu") window.run_bar().choose_device(DeviceKind::cpu);
   if (options.value("device") == "cuda") window.run_bar().choose_device(DeviceKind::cuda);
+  if (takes_screenshot) window.session().run().send(live::order::SetKeeping{});  // it neither saves nor offers
   if (!options.positionalArguments().isEmpty())
     window.files().load(options.positionalArguments().constFirst().toStdString());
   if (is_unattended) return work_unattended(window, options, steps);

@@ -11,6 +11,7 @@
 #include "gui/panels/evaluation_panel.hpp"
 #include "gui/panels/inspector.hpp"
 #include "gui/panels/profiler_panel.hpp"
+#include "gui/window/offer_bar.hpp"
 #include "gui/words.hpp"
 
 namespace ganglion::gui {
@@ -28,6 +29,8 @@ Workspace::Workspace(Document& document, Session& session, Focus& focus, RunBar&
   docking->setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
   docking->setContextMenuPolicy(Qt::PreventContextMenu);
   docking->setCentralWidget(page_);
+  docking->addToolBar(Qt::TopToolBarArea, new OfferBar(document, session));
+  docking->addToolBar(Qt::BottomToolBarArea, run_bar.timeline());
   docks_ = new ObserverDocks(*docking, document, session);
 
   add_tools(session, focus, run_bar);

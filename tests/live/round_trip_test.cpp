@@ -158,6 +158,7 @@ TEST_P(Rebuilt, TwoHundredTimesMemoryStaysLevel) {
   const auto held_on_host = [] { return static_cast<std::int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd); };
   live::Workbench bench([](const live::Message& /*message*/) {});
   bench.set_device(GetParam());
+  bench.set_keeping(0, {});  // the timeline grows on purpose, up to a bound of its own
   const auto rebuild = [&](int times) {
     for (int time = 0; time < times; ++time) {
       // The first is resident on a GPU, and the second needs cuBLAS.
