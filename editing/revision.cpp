@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "engine/model/structure.hpp"
+#include "engine/project/data_paths.hpp"
 #include "engine/project/expansion.hpp"
 #include "engine/project/stacks.hpp"
 #include "engine/runtime/checkpoints/checkpoint.hpp"
@@ -25,11 +26,21 @@ bool has_these_types(const Revision& revision, const Expansion& expansion) {
   });
 }
 
+bool has_weights_here(const Graph& graph) {
+  const Properties& properties = graph.nodes[root_node].properties;
+  try {
+    return properties.has("weights") && !find_data_file(graph, properties, "weights").empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 // Whatever goes wrong, the graph can still be shown and mended.
-Model checked_model(const Project& project, const Registry& registry, Diagnostics& diagnostics) {
+Model checked_model(const Project& project, const Registry& registry, bool may_lack_weights, Diagnostics& diagnostics) {
   try {
     Model model = build_model(project, registry, diagnostics);
-    if (!diagnostics.has_errors()) project_weights(project, model);
+    if (!diagnostics.has_errors() && (!may_lack_weights || has_weights_here(model.graph)))
+      project_weights(project, model);
     return model;
   } catch (const std::bad_alloc&) {
     diagnostics.error(0, "", "there is not enough memory for this project");
@@ -51,7 +62,8 @@ const Node* Revision::find_node(const std::string& address) const {
 
 bool Revision::has_errors() const { return std::ranges::count(problems, Severity::error, &Diagnostic::severity) > 0; }
 
-std::shared_ptr<const Revision> make_revision(Project project, const Registry& registry, const Revision* before) {
+std::shared_ptr<const Revision> make_revision(Project project, const Registry& registry, const Revision* before,
+                                              bool runs_elsewhere) {
   auto revision = std::make_shared<Revision>();
   Diagnostics repeated(project.path().string());
   const Expansion expansion = expand_project(project, registry, repeated);
@@ -64,7 +76,7 @@ std::shared_ptr<const Revision> make_revision(Project project, const Registry& r
     revision->structure = before->structure;
   } else {
     Diagnostics diagnostics(project.path().string());
-    revision->model = std::make_shared<const Model>(checked_model(project, registry, diagnostics));
+    revision->model = std::make_shared<const Model>(checked_model(project, registry, runs_elsewhere, diagnostics));
     revision->problems = diagnostics.all();
     revision->structure =
         project.path().parent_path().string() + structure_of(expansion.plain(), registry, *revision->model);

@@ -22,9 +22,10 @@ struct Revision {
   bool has_errors() const;
 };
 
-// Shares the model of `before` if only the editor's section differs.
+// Shares the model of `before` if only the editor's section differs. A project that `runs_elsewhere` may have its
+// weights only there.
 std::shared_ptr<const Revision> make_revision(Project project, const Registry& registry,
-                                              const Revision* before = nullptr);
+                                              const Revision* before = nullptr, bool runs_elsewhere = false);
 
 // The comment after a node that is written in braces, without its '#'.
 std::string remark_on(const Revision& revision, const std::string& node);

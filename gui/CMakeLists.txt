@@ -3,7 +3,7 @@ set(cold_headers qt_headers)
 add_precompiled_headers(qt_headers USES Qt6::Widgets
                         HEADERS QApplication QBoxLayout QLabel QLineEdit QMenu QPainter QScrollArea QToolButton QWidget)
 
-add_folder_library(gui USES ganglion_live ganglion_nodes Qt6::Widgets GIF::GIF WITHOUT program
+add_folder_library(gui USES ganglion_remote ganglion_nodes Qt6::Widgets GIF::GIF WITHOUT program
                    HOT observers/colours.cpp observers/connections.cpp observers/histogram.cpp observers/image.cpp observers/observer.cpp
                        observers/spikes.cpp)
 target_compile_definitions(ganglion_gui PUBLIC QT_NO_KEYWORDS GANGLION_VERSION="${PROJECT_VERSION}")

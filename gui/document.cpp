@@ -58,7 +58,7 @@ class Document::Step : public QUndoCommand {
   int gesture_;
 };
 
-Document::Document(const Registry& registry) : registry_(registry) { start_new(); }
+Document::Document(const Registry& registry) : registry_(remote::with_stand_ins(registry, stand_ins_)) { start_new(); }
 
 QString Document::name() const { return has_file_ ? qt(path().filename().string()) : qt(revision_->graph().name); }
 
@@ -75,7 +75,7 @@ void Document::start_with(Project project, bool is_its_file) {
 }
 
 void Document::adopt(Project project) {
-  revision_ = editing::make_revision(std::move(project), registry_, revision_.get());
+  revision_ = revision_of(std::move(project), revision_.get());
   section_ = editing::read_editor_section(revision_->project.tree());
 }
 
@@ -106,8 +106,18 @@ void Document::reload() {
   replace_text("Reload", project.source());
 }
 
+void Document::set_runs_elsewhere(bool runs_elsewhere) {
+  runs_elsewhere_ = runs_elsewhere;
+  stand_ins_->clear();
+}
+
+void Document::add_stand_ins(const remote::StandIns& more) {
+  for (const auto& [key, stand_in] : more) (*stand_ins_)[key] = stand_in;
+  if (revision_->has_errors()) check_files(true);
+}
+
 void Document::check_files(bool data_too) {
-  auto checked = editing::make_revision(revision_->project, registry_, data_too ? nullptr : revision_.get());
+  auto checked = revision_of(revision_->project, data_too ? nullptr : revision_.get());
   const bool has_the_same_errors =
       revision_->has_errors() && yaml::same_content(checked->whole, revision_->whole) &&
       std::ranges::equal(checked->problems, revision_->problems, {}, &Diagnostic::cause, &Diagnostic::cause);
@@ -154,7 +164,7 @@ bool Document::edit(const QString& title, const Change& change, int gesture) {
 std::shared_ptr<const editing::Revision> Document::try_out(const Change& change) const {
   editing::Draft draft(revision_->project, registry_);
   change(draft);
-  return editing::make_revision(draft.project(), registry_, revision_.get());
+  return revision_of(draft.project(), revision_.get());
 }
 
 void Document::replace_text(const QString& title, const std::string& text) {

@@ -7,6 +7,7 @@
 
 #include "editing/editor_section.hpp"
 #include "editing/revision.hpp"
+#include "remote/stand_ins.hpp"
 
 namespace ganglion::gui {
 
@@ -54,6 +55,15 @@ class Document : public QObject {
   // Looks again at the files that the project names: at its groups' files, and with `data_too` at all.
   void check_files(bool data_too);
 
+  // While it runs on another machine, nodes whose files are only there get stand-ins. A new machine has none yet.
+  void set_runs_elsewhere(bool runs_elsewhere);
+  void add_stand_ins(const remote::StandIns& more);
+
+  // With this document's types.
+  std::shared_ptr<const editing::Revision> revision_of(Project project, const editing::Revision* before) const {
+    return editing::make_revision(std::move(project), registry_, before, runs_elsewhere_);
+  }
+
   // Throws if it cannot. Returns a note if it kept another project under a new name.
   std::vector<std::string> save_as(const std::filesystem::path& path);
 
@@ -79,7 +89,9 @@ class Document : public QObject {
 
   void adopt(Project project);
 
-  const Registry& registry_;
+  std::shared_ptr<remote::StandIns> stand_ins_ = std::make_shared<remote::StandIns>();
+  Registry registry_;
+  bool runs_elsewhere_ = false;
   std::shared_ptr<const editing::Revision> revision_;
   editing::EditorSection section_;
   std::string saved_text_;

@@ -42,7 +42,7 @@ void go_to_moment(Document& document, Session& session, std::int64_t id) {
   const std::string text = with_present_layout(document, *moment->project);
   std::shared_ptr<const editing::Revision> revision = document.revision();
   if (text != document.text())
-    revision = editing::make_revision(Project::from_text(text, document.path()), document.registry(), revision.get());
+    revision = document.revision_of(Project::from_text(text, document.path()), revision.get());
   // The order comes first, so that the run finds nothing new in the edit.
   session.run().send(live::order::Rewind{id, std::move(revision)});
   document.replace_text("Go to step " + qt(with_commas(moment->steps)), text);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/error.hpp"
 #include "live/live_run.hpp"
 
 namespace ganglion::gui {
@@ -20,17 +21,96 @@ double thread_seconds() {
 }  // namespace
 
 Session::Session(Document& document) : document_(document), run_(std::make_unique<live::LiveRun>()) {
-  const auto open = [this] {
-    run_->open(document_.revision());
-    run_->set_speed_limit(document_.section().speed_limit);
-  };
-  connect(&document, &Document::replaced, this, open);
+  connect(&document, &Document::replaced, this, &Session::follow_new_project);
   connect(&document, &Document::changed, this, [this](const editing::Moves& moves) {
+    if (awaits_project_) return;
     run_->revise(document_.revision(), moves);
-    run_->set_speed_limit(document_.section().speed_limit);
+    // A run that the window has attached to keeps its speed until the user sets another.
+    if (std::exchange(speed_limit_, document_.section().speed_limit) != speed_limit_)
+      run_->set_speed_limit(speed_limit_);
   });
   connect(&timer_, &QTimer::timeout, this, &Session::poll);
   timer_.start(shortest_interval);
+}
+
+void Session::open(live::Run& run) {
+  run.open(document_.revision());
+  run.set_speed_limit(speed_limit_ = document_.section().speed_limit);
+}
+
+void Session::follow_new_project() {
+  speed_limit_ = document_.section().speed_limit;
+  if (is_adopting_) return;
+  handover_.reset();
+  remote::RemoteRun* other = remote();
+  if (other != nullptr && (other->is_from_command_line() || std::exchange(awaits_project_, false))) {
+    replace_run(std::make_unique<live::LiveRun>());
+    document_.check_files(true);
+  }
+  open(*run_);
+}
+
+void Session::replace_run(std::unique_ptr<live::Run> run) {
+  handover_.reset();
+  run_ = std::move(run);
+  stand_ins_.reset();
+  document_.set_runs_elsewhere(remote() != nullptr);
+  run_->watch(whole_watch_);
+  Q_EMIT moved();
+}
+
+std::unique_ptr<remote::RemoteRun> Session::connect_to(remote::Destination destination) const {
+  destination.plugins = plugins_;
+  destination.wants_the_project = destination.run.has_value();
+  if (destination.project.empty()) destination.project = document_.path().filename().string();
+  return std::make_unique<remote::RemoteRun>(std::move(destination));
+}
+
+void Session::start_on(remote::Destination destination) {
+  awaits_project_ = destination.run.has_value();
+  replace_run(connect_to(std::move(destination)));
+}
+
+void Session::move_to(const std::optional<remote::Destination>& destination) {
+  if (handover_) return Q_EMIT told({live::Message::Kind::warning, "The run is still on its way to another machine"});
+  remote::RemoteRun* other = remote();
+  const bool carries_state = other == nullptr || other->state() != remote::RemoteRun::State::lost;
+  std::unique_ptr<live::Run> next = destination ? connect_to(*destination) : nullptr;
+  if (!next) next = std::make_unique<live::LiveRun>();
+  // The other machine may have other devices.
+  handover_.emplace(*run_, std::move(next), carries_state, [this](live::Run& run) { open(run); });
+}
+
+void Session::follow_handover() {
+  using enum remote::Handover::Stage;
+  std::vector<live::Message> messages;
+  const remote::Handover::Stage stage = handover_->advance(messages);
+  if (stage == failed) handover_.reset();
+  if (stage == done) {
+    awaits_project_ = false;
+    replace_run(handover_->take_run());
+    run_->revise(document_.revision());
+  }
+  for (const live::Message& message : messages) Q_EMIT told(message);
+}
+
+void Session::follow_remote() {
+  const std::shared_ptr<const remote::StandIns> latest = remote()->stand_ins();
+  if (latest && std::exchange(stand_ins_, latest) != latest) document_.add_stand_ins(*latest);
+  const std::optional<remote::ProjectText> project = remote()->take_project();
+  if (!project || !std::exchange(awaits_project_, false)) return;
+  is_adopting_ = true;
+  try {
+    document_.start_with(Project::from_text(project->text, project->path), false);
+  } catch (const InputError& error) {
+    Q_EMIT told({live::Message::Kind::error, error.what()});
+  }
+  is_adopting_ = false;
+}
+
+bool Session::has_training_to_lose() {
+  return run_->snapshot()->unsaved_training > cheap_training_ &&
+         (remote() == nullptr || !remote()->outlives_the_window());
 }
 
 void Session::set_watch(const QObject* watcher, const live::Watch& watch) {
@@ -42,16 +122,22 @@ void Session::set_watch(const QObject* watcher, const live::Watch& watch) {
 }
 
 void Session::wait() {
-  run_->wait();
-  poll();
+  // What a remote run has sent may lead to further orders.
+  do {
+    run_->wait();
+    poll();
+  } while (remote() != nullptr && remote()->state() == remote::RemoteRun::State::connected && run_->is_busy());
 }
 
 void Session::poll() {
-  const bool is_busy = run_->is_busy();
+  if (handover_) follow_handover();
+  if (remote() != nullptr) follow_remote();
+  const bool is_busy = handover_ || run_->is_busy();
   if (!is_busy && busy_polls_ >= polls_until_busy) Q_EMIT busy_changed(false);
   busy_polls_ = is_busy ? busy_polls_ + 1 : 0;
   if (busy_polls_ == polls_until_busy) Q_EMIT busy_changed(true);
 
+  if (handover_) return;
   for (const live::Message& message : run_->take_messages()) Q_EMIT told(message);
   if (!is_due()) return;
   if (std::shared_ptr<const live::Snapshot> latest = run_->snapshot(); latest != snapshot_) {

@@ -2,52 +2,46 @@
 // evaluate and save, but nothing that it does changes the run's results or ends it.
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <mutex>
-
 #include "engine/runtime/run_controller.hpp"
-#include "live/run.hpp"
+#include "live/local_run.hpp"
 #include "live/watching.hpp"
 
 namespace ganglion::live {
 
-class HeadlessRun final : public Run {
+// Its own functions are for the thread that takes the steps.
+class HeadlessRun final : public LocalRun {
  public:
   explicit HeadlessRun(RunController& run);
 
-  // For the thread that takes the steps, before each launch. It carries out the orders, waits while the run is paused,
-  // and returns how many of the steps may run: none once `gives_up`.
+  // Before each launch. It carries out the orders, waits while the run is paused, and returns how many of the steps may
+  // run: none once `gives_up`.
   std::int64_t await_turn(std::int64_t steps, const std::function<bool()>& gives_up);
   void record(const Trace& trace);
   // After the last step.
   void finish();
 
-  void send(Order order) override;
-  std::shared_ptr<const Snapshot> snapshot() override;
-  std::vector<Message> take_messages() override { return mailbox_.take_messages(); }
-  bool is_busy() override { return mailbox_.is_busy(); }
-  bool is_running() override { return mailbox_.is_running(); }
-  bool will_run() override { return mailbox_.will_run(); }
-  void wait() override { mailbox_.wait(); }
-
  private:
+  static constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
+  std::int64_t steps_done() { return run_.simulation().steps_done(); }
   void carry_out(const Order& order);
+  void run_for(std::int64_t steps);
   void observe(const Watch& watch);
-  void publish(std::size_t orders_done);
+  void save(const std::filesystem::path& path);
+  void fill(Snapshot& snapshot);
 
   RunController& run_;
-  Mailbox mailbox_;
   Pace pace_;
-  std::int64_t last_step_ = std::numeric_limits<std::int64_t>::max();  // at which it pauses
-  std::int64_t launched_from_ = 0;
-  std::optional<Clock::time_point> launched_at_;
+  bool has_a_limit_ = false;
+  std::int64_t pause_at_ = never;
+  std::optional<std::pair<Clock::time_point, std::int64_t>> launch_;  // its start, and the steps before it
   Watch watch_;
   std::vector<std::string> observed_;
   Tracking tracking_;
   std::size_t first_tracked_ = 0;  // in a trace
-  std::int64_t observed_from_ = -1;  // the step, before which an output may not have been stored
-  Histories histories_;
+  std::int64_t planned_at_ = -1;   // the step, after which newly observed blocks have values
+  std::map<std::string, History> histories_;
+  std::map<std::string, SpikeHistory> spikes_;
   std::shared_ptr<const Evaluation> evaluation_;
 };
 

@@ -15,11 +15,7 @@ using namespace std::chrono_literals;
 LiveRun::LiveRun() : bench_([this](Message message) { tell(std::move(message)); }), thread_([this] { work(); }) {}
 
 LiveRun::~LiveRun() {
-  {
-    const std::scoped_lock lock(mutex_);
-    is_closing_ = true;
-  }
-  ordered_.notify_one();
+  close();
   thread_.join();
 }
 
@@ -95,86 +91,20 @@ void LiveRun::run_one_step() {
   bench_.check_weights();
 }
 
-std::shared_ptr<const Snapshot> LiveRun::snapshot() {
-  snapshot_was_taken_ = true;
-  const std::scoped_lock lock(mutex_);
-  return snapshot_;
-}
-
-std::vector<Message> LiveRun::take_messages() {
-  const std::scoped_lock lock(mutex_);
-  return std::exchange(messages_, {});
-}
-
-bool LiveRun::is_busy() {
-  const std::scoped_lock lock(mutex_);
-  return unfinished_orders_ > 0;
-}
-
-bool LiveRun::is_running() {
-  const std::scoped_lock lock(mutex_);
-  return snapshot_->is_running;
-}
-
-bool LiveRun::will_run() {
-  const std::scoped_lock lock(mutex_);
-  return ordered_to_run_.value_or(snapshot_->is_running);
-}
-
-void LiveRun::wait() {
-  std::unique_lock lock(mutex_);
-  published_.wait(lock, [&] { return unfinished_orders_ == 0 && !snapshot_->is_running; });
-}
-
-void LiveRun::send(Order order) {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const std::optional<bool> runs = starts_the_run(order)) ordered_to_run_ = runs;
-    orders_.push_back(std::move(order));
-    ++unfinished_orders_;
-  }
-  ordered_.notify_one();
-}
-
-// What went wrong with the last project is still told.
-void LiveRun::forget_notes() {
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(messages_, [](const Message& message) { return message.kind == Message::Kind::note; });
-}
-
-void LiveRun::tell(Message message) {
-  const std::scoped_lock lock(mutex_);
-  messages_.push_back(std::move(message));
-}
-
 // Orders that were sent before the end are still carried out, since one may be to save.
 void LiveRun::work() {
-  const auto has_news = [this] { return !orders_.empty() || is_closing_; };
-  interrupt_waits_if([this, has_news] {
-    const std::scoped_lock lock(mutex_);
-    return has_news();
-  });
+  interrupt_waits_if([this] { return has_news(); });
   for (bool is_last_round = false; !is_last_round;) {
-    std::vector<Order> orders;
-    {
-      std::unique_lock lock(mutex_);
-
-      if (steps_to_go_ == 0) {
-        ordered_.wait(lock, has_news);
-      } else if (Clock::now() < pace_.next_launch()) {
-        ordered_.wait_until(lock, pace_.next_launch(), has_news);
-      }
-      orders.swap(orders_);
-      is_last_round = is_closing_;
-    }
+    is_last_round = is_closing();
+    const std::vector<Order> orders = take_orders(steps_to_go_ > 0 ? std::optional(pace_.next_launch()) : std::nullopt);
     for (const Order& order : orders) attempt([&] { carry_out(order); });
-    if (!orders.empty() && !is_last_round) {
+    if (!orders.empty() && !is_closing()) {
       attempt([&] { bench_.catch_up(); });
       pace_.shorten_launches();
     }
-    if (orders.empty() && steps_to_go_ > 0) attempt([&] { launch(); });
-    const bool is_due = snapshot_was_taken_ && Clock::now() >= next_snapshot_;
-    if (!orders.empty() || steps_to_go_ == 0 || is_due) publish(orders.size());
+    if (orders.empty() && steps_to_go_ > 0 && !is_closing()) attempt([&] { launch(); });
+    if (!orders.empty() || steps_to_go_ == 0 || is_snapshot_due())
+      publish(orders.size(), [this](Snapshot& snapshot) { fill(snapshot); });
   }
   bench_.close();
 }
@@ -221,22 +151,10 @@ void LiveRun::stop_for(const Stop& stop) {
   tell({stop.is_fault ? Message::Kind::error : Message::Kind::note, stop.reason, stop.node});
 }
 
-void LiveRun::publish(std::size_t orders_done) {
-  constexpr int run_time_per_copy_time = 40;
-  const Clock::time_point start = Clock::now();
-  auto snapshot = std::make_shared<Snapshot>();
-  attempt([&] { bench_.fill(*snapshot); });
-  snapshot->is_running = steps_to_go_ > 0;
-  snapshot->steps_per_second = pace_.steps_per_second();
-  snapshot_was_taken_ = false;
-  next_snapshot_ = start + std::min<Clock::duration>(run_time_per_copy_time * (Clock::now() - start), 2s);
-  {
-    const std::scoped_lock lock(mutex_);
-    snapshot_ = std::move(snapshot);
-    unfinished_orders_ -= orders_done;
-    if (unfinished_orders_ == 0) ordered_to_run_.reset();
-  }
-  published_.notify_all();
+void LiveRun::fill(Snapshot& snapshot) {
+  attempt([&] { bench_.fill(snapshot); });
+  snapshot.is_running = steps_to_go_ > 0;
+  snapshot.steps_per_second = pace_.steps_per_second();
 }
 
 }  // namespace ganglion::live

@@ -214,6 +214,7 @@ void Workbench::restore(const KeptState& state, std::shared_ptr<const editing::R
   histories_ = state.curves->histories;
   spikes_ = state.spikes;
   printed_ = state.printed;
+  evaluation_.reset();
   autosave_.start_new_file();
   place_ = {.origin = state.id, .shown = state.id, .before_change = place_.before_change, .has_moved = false};
 }

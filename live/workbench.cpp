@@ -3,51 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "live/connection_picture.hpp"
+#include "live/evaluation_text.hpp"
 
 namespace ganglion::live {
 namespace {
 
 using enum Message::Kind;
-
-// Those that a plan would not store by itself.
-std::vector<std::string> blocks_to_observe(const Watch& watch, const Model& model) {
-  std::vector<std::string> observed;
-  for (const std::string& address : watch.blocks) {
-    const Block* block = model.find_block(address);
-    if (block == nullptr || is_pictured_on_the_host(model, *block)) continue;
-    if (block->on_demand || block->role == Role::delta || block->role == Role::scratch) observed.push_back(address);
-  }
-  return observed;
-}
-
-// Observers take every fraction as an f32.
-Array as_shown(Array values) { return is_floating(values.type) ? to_float32(std::move(values)) : std::move(values); }
-
-// With the name of each one's history.
-std::pair<std::vector<Tracked>, std::vector<std::string>> blocks_to_track(const Watch& watch, const Model& model) {
-  std::vector<Tracked> tracked;
-  std::vector<std::string> names;
-  const auto add = [&](const std::string& name, Tracked wanted, std::int64_t first, bool as_spikes) {
-    const Block* block = model.find_block(wanted.address);
-    if (block == nullptr || first >= block->size() || is_too_large_to_observe(*block)) return;
-    if (as_spikes ? block->type != ElementType::f32 : !is_floating(block->type)) return;
-    wanted.first = first;
-    wanted.as_spikes = as_spikes;
-    tracked.push_back(std::move(wanted));
-    names.push_back(name);
-  };
-  for (const auto& [address, values] : watch.histories) add(address, {address, values}, 0, false);
-  for (const auto& [address, index] : watch.single_values)
-    add(name_of_value(address, index), {address, 1}, index, false);
-  for (const auto& [address, steps] : watch.spikes) add(address, address, 0, true);
-  return {tracked, names};
-}
 
 bool have_the_same_blocks(const Model& a, const Model& b) {
   return std::ranges::equal(a.blocks, b.blocks, [](const Block& first, const Block& second) {
@@ -77,24 +42,6 @@ std::vector<std::string> changed_meanings(const Model& before, const Model& now)
     if (old != nullptr && old->gives_meaning && *old->initial() != *block.initial()) changed.push_back(block.address);
   }
   return changed;
-}
-
-std::string commonest_mistakes(const Confusion& confusion) {
-  std::multimap<std::int64_t, std::string, std::greater<>> mistakes;
-  for (std::size_t truth = 0; truth < confusion.classes.size(); ++truth) {
-    for (std::size_t guess = 0; guess < confusion.classes.size(); ++guess) {
-      const std::int64_t count = confusion.counts[truth][guess];
-      if (guess != truth && count > 0)
-        mistakes.emplace(count,
-                         fmt::format("{} {} taken for {}", count, confusion.classes[truth], confusion.classes[guess]));
-    }
-  }
-  std::vector<std::string> shown;
-  for (auto mistake = mistakes.begin(); mistake != mistakes.end() && shown.size() < 3; ++mistake)
-    shown.push_back(mistake->second);
-  return shown.empty()
-             ? ""
-             : fmt::format(" ({}{})", fmt::join(shown, "; "), mistakes.size() > shown.size() ? "; and more" : "");
 }
 
 void keep_the_end(std::string& text) {
@@ -197,14 +144,12 @@ void Workbench::catch_up() {
   if (!simulation_ || is_within_step()) return;
   controls_.write_to(*simulation_);
   std::vector<std::string> observed = blocks_to_observe(watch_, *built_->model);
-  auto [tracked, names] = blocks_to_track(watch_, simulation_->model());
-  history_names_ = std::move(names);
+  const Tracking before = std::exchange(tracking_, tracking_for(watch_, simulation_->model()));
   std::erase_if(spikes_, [&](const auto& each) { return !watch_.spikes.contains(each.first); });
-  if (observed == observed_ && tracked == tracked_) return;
+  if (observed == observed_ && tracking_.blocks == before.blocks) return;
   observed_ = std::move(observed);
-  tracked_ = std::move(tracked);
   debugger_.reset();
-  simulation_->observe(observed_, tracked_);
+  simulation_->observe(observed_, tracking_.blocks);
   start_debugger();
 }
 
@@ -290,7 +235,7 @@ void Workbench::adopt(std::unique_ptr<RunController> run) {
   controls_.note_new_simulation();
   evaluation_.reset();
   observed_.clear();
-  tracked_.clear();
+  tracking_ = {};
   run_ = std::move(run);
   simulation_ = run_ ? &run_->simulation() : nullptr;
   if (run_) start_debugger();
@@ -302,15 +247,7 @@ void Workbench::start_debugger() {
 }
 
 void Workbench::record(const Trace& trace) {
-  for (std::size_t index = 0; index < tracked_.size(); ++index) {
-    const std::string& name = history_names_[index];
-    const Array& rows = trace.blocks[index];
-    if (!tracked_[index].as_spikes) {
-      histories_[name].add(trace.first_step, rows.values<float>(), static_cast<int>(rows.shape[1]));
-    } else if (const auto window = watch_.spikes.find(name); window != watch_.spikes.end()) {
-      spikes_[name].add(trace, index, simulation_->model().find_block(name)->shape, window->second);
-    }
-  }
+  tracking_.record(trace, 0, watch_, simulation_->model(), histories_, spikes_);
 }
 
 // They stay on the plots as an earlier run.
@@ -363,16 +300,8 @@ std::optional<Stop> Workbench::run_task(const Breaks& breaks) {
 
 void Workbench::evaluate() {
   Simulation& simulation = between_steps();
-  std::vector<std::string> scores;
-  std::string basis = "On the test data";
   evaluation_ = std::make_shared<const Evaluation>(Evaluation{simulation.steps_done(), run_->evaluate()});
-  for (const Score& score : evaluation_->scores) {
-    if (score.episodes > 0) basis = "In " + counted(score.episodes, "episode") + " without exploring";
-    scores.push_back(fmt::format("{} {:.5g}", score.address, score.value));
-    if (score.confusion) scores.back() += commonest_mistakes(*score.confusion);
-  }
-  tell_({result,
-         fmt::format("{} after {}: {}", basis, counted(simulation.steps_done(), "step"), fmt::join(scores, ", "))});
+  tell_({result, evaluation_text(*evaluation_)});
 }
 
 void Workbench::profile() { profile_ = std::make_shared<const Profile>(profile_tasks(between_steps())); }
@@ -419,8 +348,6 @@ void Workbench::fill(Snapshot& snapshot) {
   snapshot.steps = steps_done();
   fill_in_the_past(snapshot);
   if (!simulation_) return;
-  snapshot.device = is_on_gpu() ? simulation_->backend().device->description() : "CPU";
-  snapshot.uses_every_core = simulation_->busy_threads() >= static_cast<int>(std::thread::hardware_concurrency());
   snapshot.printed = printed_;
   snapshot.outline = outline_;
   snapshot.profile = profile_;
@@ -429,19 +356,8 @@ void Workbench::fill(Snapshot& snapshot) {
     snapshot.next_task = id_of(debugger_->next_task());
     snapshot.next_task_name = debugger_->next_task()->task;
   }
-  for (const std::string& name : blocks_to_track(watch_, simulation_->model()).second) {
-    if (const auto history = histories_.find(name); history != histories_.end()) snapshot.histories.insert(*history);
-  }
-  snapshot.spikes = spikes_;
-  const Model& model = simulation_->model();
-  for (const std::string& address : watch_.blocks) {
-    const Block* block = built_->model->find_block(address);
-    if (block == nullptr || is_too_large_to_observe(*block)) continue;
-    if (unknown_blocks_.contains(address) && !is_pictured_on_the_host(model, *block)) continue;
-    snapshot.blocks[address] = is_pictured_on_the_host(model, *block)
-                                   ? picture_of_plastic_weights(*simulation_, *block)
-                                   : as_shown(simulation_->memory().read(model.block_at(address)));
-  }
+  const auto has_values = [&](const Block& block) { return !unknown_blocks_.contains(block.address); };
+  show_watched(*simulation_, watch_, histories_, spikes_, has_values, snapshot);
 }
 
 }  // namespace ganglion::live

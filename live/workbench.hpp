@@ -13,6 +13,7 @@
 #include "live/inheritance.hpp"
 #include "live/orders.hpp"
 #include "live/state_ring.hpp"
+#include "live/watching.hpp"
 
 namespace ganglion::live {
 
@@ -127,8 +128,7 @@ class Workbench {
   bool has_a_past_ = false;  // its values are no longer those that it would start with
   Clock::duration unsaved_training_{};
   std::vector<std::string> observed_;
-  std::vector<Tracked> tracked_;
-  std::vector<std::string> history_names_;  // of each tracked block
+  Tracking tracking_;
 
   StateRing ring_;
   Place place_;

@@ -2,6 +2,7 @@
 // any change here, count up the format in link.cpp.
 #pragma once
 
+#include <algorithm>
 #include <tuple>
 
 #include "remote/protocol.hpp"
@@ -31,19 +32,37 @@ GANGLION_FIELDS(live::order::SetWatch, watch)
 GANGLION_FIELDS(live::order::SetDevice, device)
 GANGLION_FIELDS(live::order::SetSpeedLimit, steps_per_second)
 GANGLION_FIELDS(live::order::SetBreaks, breaks)
+GANGLION_FIELDS(live::order::WriteBlock, address, values, after_a_step)
 GANGLION_FIELDS(live::order::RunFor, steps)
 GANGLION_FIELDS(live::order::RunTo, step)
+GANGLION_FIELDS(live::order::Rewind, moment, revision)
+GANGLION_FIELDS(live::order::ResumeTraining, name)
+GANGLION_FIELDS(live::order::SetKeeping, timeline_bytes, autosave_seconds)
 GANGLION_FIELDS(live::order::SaveCheckpoint, file)
 GANGLION_FIELDS(live::order::LoadWeights, file)
 GANGLION_FIELDS(live::order::Resume, file)
+GANGLION_FIELDS(live::order::Predict, inputs, answer, carried, file)
+GANGLION_FIELDS(live::order::ExportOnnx, file)
+GANGLION_FIELDS(live::order::ExportNir, file, dt)
 
 GANGLION_FIELDS(live::OutlineRow, title, detail, task, children)
 GANGLION_FIELDS(live::Outline, tasks, phases)
 GANGLION_FIELDS(live::TaskTime, task, seconds)
 GANGLION_FIELDS(live::Profile, tasks, steps)
 GANGLION_FIELDS(live::SpikeHistory::Part, first_step, spikes)
+GANGLION_FIELDS(Confusion, classes, counts)
+GANGLION_FIELDS(Score, address, value, test_rows, confusion, episodes)
+GANGLION_FIELDS(live::Evaluation, steps, scores)
+GANGLION_FIELDS(live::ScoreAtStep, step, value)
+GANGLION_FIELDS(live::BestScore, address, score)
+GANGLION_FIELDS(live::Curves, histories, validations)
+GANGLION_FIELDS(live::EarlierRun, label, curves)
+GANGLION_FIELDS(live::Moment, id, steps, before, project)
+GANGLION_FIELDS(live::Timeline, moments, bytes, is_too_large, shown, before_change, last_good, ahead)
+GANGLION_FIELDS(live::SavedTraining, name, steps, time, project)
 GANGLION_FIELDS(live::Snapshot, is_running, is_draft, steps, steps_per_second, unsaved_training, device, chosen_device,
-                uses_every_core, blocks, histories, spikes, printed, outline, next_task, next_task_name, profile)
+                uses_every_core, blocks, histories, spikes, printed, timeline, earlier_runs, saved_training,
+                validations, best, outline, next_task, next_task_name, profile, evaluation)
 GANGLION_FIELDS(live::Message, kind, text, node)
 
 inline auto fields_of(live::History& history) { return history.fields(); }
@@ -88,6 +107,13 @@ inline bool is_sound(const Array& array) {
   return element_count(array.shape) * element_size(array.type) == array.bytes.size();
 }
 inline bool is_sound(const BlockDescription& block) { return !block.shape.empty() && element_count(block.shape) > 0; }
+inline bool is_sound(const Confusion& confusion) {
+  const auto fits = [&](const auto& row) { return row.size() == confusion.classes.size(); };
+  return fits(confusion.counts) && std::ranges::all_of(confusion.counts, fits);
+}
+inline bool is_sound(const live::EarlierRun& run) { return run.curves != nullptr; }
+inline bool is_sound(const live::Moment& moment) { return moment.project != nullptr; }
+inline bool is_sound(const live::SavedTraining& saved) { return saved.project != nullptr; }
 inline bool is_sound(const live::order::RunFor& run) { return run.steps >= 0; }
 
 }  // namespace ganglion::remote

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "engine/project/expansion.hpp"
+#include "remote/sockets.hpp"
 
 namespace ganglion::remote {
 
@@ -42,7 +43,7 @@ std::uint64_t Intake::collect(Delivery& delivery) {
     for (live::Message& message : messages_) message.text = tray.with_window_paths(std::move(message.text));
   }
   for (live::Message& message : std::exchange(messages_, {})) {
-    if (mirror_) message.text = mirror_->without_mirror(std::move(message.text));
+    message.text = without_mirror(message.text);
     delivery.messages.push_back(std::move(message));
   }
   return done_;
@@ -59,13 +60,8 @@ std::optional<ProjectText> Intake::project_text() {
   Diagnostics found(project_->path().string());
   const Expansion expansion = expand_project(*project_, registry_, found);
   const std::string path = std::filesystem::absolute(project_->path()).string();
-  return ProjectText{mirror_ ? mirror_->without_mirror(path) : path,
+  return ProjectText{without_mirror(path),
                      found.files().size() > 1 ? yaml::to_block_text(expansion.plain()) : project_->text()};
-}
-
-Mirror& Intake::mirror() {
-  const std::scoped_lock lock(mutex_);
-  return mirror_ ? *mirror_ : mirror_.emplace();
 }
 
 void Intake::tell(live::Message message) {
@@ -99,7 +95,7 @@ void Intake::pass_on(SentOrder& sent) {
   }
   std::list<Tray> tray;
   if (!files_to_read(sent.order).empty() || !files_to_write(sent.order).empty())
-    tray.emplace_back(mirror().new_tray(), sent);
+    tray.emplace_back(runs_folder() / fmt::format("tray-{}-{}", getpid(), passed_on_), sent);
   // Together, or `collect` could find the run idle and the tray still empty.
   const std::scoped_lock lock(mutex_);
   trays_.splice(trays_.end(), tray);
@@ -107,7 +103,7 @@ void Intake::pass_on(SentOrder& sent) {
 }
 
 std::shared_ptr<const editing::Revision> Intake::revision_of(const Parcel& parcel) {
-  std::shared_ptr<const editing::Revision> revision = mirror().unpack(parcel, registry_);
+  std::shared_ptr<const editing::Revision> revision = mirror_.unpack(parcel, registry_);
   // The window lists a project's errors itself, but it cannot know which files are here.
   std::set<std::string> problems;
   for (const Diagnostic& problem : revision->problems) {

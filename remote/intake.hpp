@@ -43,12 +43,12 @@ class Intake {
   std::shared_ptr<const editing::Revision> revision_of(const Parcel& parcel);
   void note_if_edited(const Parcel& parcel);
   void tell(live::Message message);
-  Mirror& mirror();
 
   live::Run& run_;
   const Registry& registry_;
   const bool is_fixed_;
-  std::set<std::string> told_problems_;  // the thread's own, as is the next
+  Mirror mirror_;  // the thread's own, as are the next two
+  std::set<std::string> told_problems_;
   std::weak_ptr<const Model> described_;
 
   std::mutex mutex_;  // for all below
@@ -57,7 +57,6 @@ class Intake {
   bool is_closing_ = false;
   std::uint64_t passed_on_ = 0;
   std::uint64_t done_ = 0;
-  std::optional<Mirror> mirror_;
   std::list<Tray> trays_;
   std::vector<live::Message> messages_;
   std::optional<Project> project_;

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "engine/project/data_paths.hpp"
 #include "remote/sockets.hpp"
@@ -37,37 +38,39 @@ std::string replaced(std::string text, const std::string& old_part, const std::s
   return text;
 }
 
-Mirror::Mirror() {
+std::string without_mirror(const std::string& text) {
+  std::string real = text;
+  const std::string start = (runs_folder() / "files-").string();
+  for (std::size_t at = 0; (at = real.find(start, at)) != std::string::npos;)
+    real.erase(at, real.find('/', at + start.size()) - at);
+  return real;
+}
+
+// A project gets the same place each time, since its saved training is found by its path.
+void Mirror::move_to_place_of(const fs::path& project) {
+  if (project == project_) return;
+  leave();
   for (int place = 1; root_.empty(); ++place) {
-    const fs::path root = runs_folder() / fmt::format("files-{}", place);
+    const fs::path root = runs_folder() / fmt::format("files-{:016x}-{}", stable_hash(project.string()), place);
     lock_ = Descriptor(open((root.string() + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR));
     if (!lock_) refuse("cannot write in {}: {}", runs_folder().string(), last_error());
     if (flock(lock_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) root_ = root;
   }
-  fs::remove_all(root_);
+  project_ = project;
 }
 
-Mirror::~Mirror() {
+void Mirror::leave() {
   std::error_code ignored;
-  fs::remove_all(root_, ignored);
+  if (!root_.empty()) fs::remove_all(std::exchange(root_, {}), ignored);
+  project_.clear();
 }
 
 // No `..` leads out of it, since the path is absolute.
-fs::path Mirror::mirrored(const fs::path& real) const { return root_ / "root" / without_dots(real).relative_path(); }
-
-std::string Mirror::without_mirror(std::string text) const {
-  return replaced(std::move(text), (root_ / "root").string(), "");
-}
-
-fs::path Mirror::new_tray() {
-  const fs::path tray = root_ / fmt::format("tray-{}", ++trays_);
-  fs::create_directories(tray);
-  return tray;
-}
+fs::path Mirror::mirrored(const fs::path& real) const { return root_ / without_dots(real).relative_path(); }
 
 // The files come before any link, so none is written through one.
 void Mirror::lay_out(const SentFiles& sent, const fs::path& folder) {
-  fs::remove_all(root_ / "root");
+  fs::remove_all(root_);
   folder_ = folder;
   open_folders_.clear();
   const auto make_folder = [&](const fs::path& real) {
@@ -97,7 +100,10 @@ void Mirror::link_the_rest() {
 
 std::shared_ptr<const editing::Revision> Mirror::unpack(const Parcel& parcel, const Registry& registry) {
   const fs::path folder = folder_on_this_machine(parcel.folder);
-  if (parcel.files || folder_.empty()) lay_out(parcel.files.value_or(SentFiles{}), folder);
+  if (parcel.files || root_.empty()) {
+    move_to_place_of(folder / parcel.name);
+    lay_out(parcel.files.value_or(SentFiles{}), folder);
+  }
   if (parcel.files || parcel.rebuilds_model) link_the_rest();
   const Project project = Project::from_text(parcel.text, mirrored(folder_) / fs::path(parcel.name).filename());
   // A Logger writes in the working folder, and its file must outlast the mirror.

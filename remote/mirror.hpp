@@ -9,33 +9,31 @@ namespace ganglion::remote {
 
 class Mirror {
  public:
-  // It takes the first place in the user's folder of runs that no other has, so a run's paths are mostly the same.
-  Mirror();
-  ~Mirror();
+  Mirror() = default;
+  ~Mirror() { leave(); }
   Mirror(const Mirror&) = delete;
   Mirror& operator=(const Mirror&) = delete;
 
   // It also enters the real folder. Throws an InputError.
   std::shared_ptr<const editing::Revision> unpack(const Parcel& parcel, const Registry& registry);
 
-  // With this machine's own paths for those in the mirror.
-  std::string without_mirror(std::string text) const;
-
-  // An empty folder for the files of one order.
-  std::filesystem::path new_tray();
-
  private:
   std::filesystem::path mirrored(const std::filesystem::path& real) const;
+  void move_to_place_of(const std::filesystem::path& project);
+  void leave();
   void lay_out(const SentFiles& sent, const std::filesystem::path& folder);
   void link_the_rest();
 
   Descriptor lock_;
+  std::filesystem::path project_;
   std::filesystem::path root_;
   std::filesystem::path folder_;                  // the project's real one
   std::set<std::filesystem::path> open_folders_;  // real ones whose mirrors get links
   std::shared_ptr<const editing::Revision> last_;
-  int trays_ = 0;
 };
+
+// With this machine's own paths for those in any mirror.
+std::string without_mirror(const std::string& text);
 
 // From the home folder, unless it is absolute.
 std::filesystem::path folder_on_this_machine(const std::string& folder);

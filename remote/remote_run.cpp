@@ -129,7 +129,7 @@ void RemoteRun::work() {
   for (Clock::duration rest = 100ms; !is_closing_; rest = std::min<Clock::duration>(2 * rest, 10s)) {
     std::optional<Tunnel> tunnel;
     const auto fail = [&](const std::string& cause) {
-      const char* form = state() == State::connecting ? "Cannot use {}: {}" : "The link to {} has ended: {}";
+      const char* form = state() == State::connecting ? "Cannot use {}: {}" : "The run on {} is no longer attached: {}";
       change_to(State::lost, {MessageKind::error, fmt::format(fmt::runtime(form), place().name(), cause)});
     };
     try {

@@ -33,7 +33,7 @@ void Server::serve() {
   intake_.finish();
   if (!connection_) return;
   send_update(true);
-  dismiss("the run has ended");
+  dismiss("it has reached its end");
 }
 
 // Its weights are then in the autosave, and the GPU is free for others.

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/model/plugins.hpp"
+#include "remote/gateway.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/commands/doctor.hpp"
 #include "runner/commands/options.hpp"
@@ -73,6 +74,7 @@ int dispatch(int count, char** words) {
   CLI::App* import_command = program.add_subcommand("import", "Make a project of an ONNX, NIR or Darknet model");
   CLI::App* export_command = program.add_subcommand("export", "Write a project's network as an ONNX or NIR model");
   CLI::App* doctor_command = program.add_subcommand("doctor", "Say which GPU and libraries are found, and what to do");
+  CLI::App* serve_command = program.add_subcommand("serve", "What 'edit --on HOST' starts on HOST");
   add_edit_options(*edit_command, editing);
   add_import_options(*import_command, importing);
   add_export_options(*export_command, exporting);
@@ -120,6 +122,8 @@ int dispatch(int count, char** words) {
     check(project);
   } else if (plan_command->parsed()) {
     source ? plan_source(project, backend) : plan(project, backend);
+  } else if (serve_command->parsed()) {
+    remote::serve_standard_streams(registry());
   } else if (doctor_command->parsed()) {
     doctor();
   } else if (nodes_command->parsed()) {

@@ -37,6 +37,14 @@ RunController::RunController(Project project, const Registry& registry, Model mo
   note_group_files();
 }
 
+void RunController::allow_saving() {
+  if (options_.may_be_saved) return;
+  files_ = digests_of_read_files(simulation_.model());
+  lasting_outputs_ = lasting_outputs(simulation_.model());
+  options_ = with_outputs(std::move(options_), lasting_outputs_);
+  options_.may_be_saved = true;
+}
+
 void RunController::warn(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) {
     if (warned_.insert(warning).second) options_.warn(warning);

@@ -107,6 +107,9 @@ class RunController {
   // Throws an InputError unless a file of this kind may be written there.
   OutputFile claim(const std::filesystem::path& path, FileKind kind, const std::string& header = "") const;
 
+  // For a run that was not `may_be_saved`. Its simulation must then observe what its options now name, and take a step.
+  void allow_saving();
+
   // Does now what would fall to the first save, and may take long for large data, since a signal leaves little time.
   void prepare_to_save();
 

@@ -236,7 +236,7 @@ QRectF DiagramScene::bounds() const {
 live::Watch DiagramScene::previews() const {
   live::Watch watch;
   for (const CardItem* card : cards_) {
-    if (card->preview()) watch.include(card->preview()->observer.watch());
+    if (card->preview()) watch.include(card->preview()->watch(true));
   }
   return watch;
 }

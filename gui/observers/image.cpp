@@ -30,8 +30,7 @@ struct Tiling {
 const Block& shown_block(const Sight& sight) { return *sight.model->find_block(sight.observer.blocks[0]); }
 
 // A row as long as some image of the model is taken for one, as a first layer's weights and a decoder's output are.
-Shape tile_shape(const Sight& sight) {
-  const Shape& shape = sight.values()->shape;
+Shape tile_shape(const Sight& sight, const Shape& shape) {
   const std::int64_t all = element_count(shape);
   if (sight.options().has("tile")) {
     Shape tile = sight.options().sizes("tile");
@@ -53,10 +52,9 @@ Shape tile_shape(const Sight& sight) {
   return {1, rows, all / rows};
 }
 
-Tiling tiling_of(const Sight& sight, const Frame& frame, bool is_single) {
+Tiling tiling_of(const Sight& sight, const Shape& shape, bool is_preview, bool is_single) {
   constexpr double most_pixels = 1 << 19;
-  const Shape& shape = sight.values()->shape;
-  const Shape tile = tile_shape(sight);
+  const Shape tile = tile_shape(sight, shape);
   Tiling tiling{.height = tile[1], .width = tile[2], .channels = tile[0]};
   tiling.all = element_count(shape) / tiling.size();
   tiling.first = std::min<std::int64_t>(sight.options().integer(is_single ? "copy" : "first"), tiling.all - 1);
@@ -64,12 +62,18 @@ Tiling tiling_of(const Sight& sight, const Frame& frame, bool is_single) {
       shape.size() == 4 && shown_block(sight).holds_images() && shape[1] > 3 && shown_block(sight).role == Role::output;
   const std::int64_t wanted = is_single                      ? 1
                               : sight.options().has("tiles") ? sight.options().integer("tiles")
-                              : frame.is_preview             ? 8
+                              : is_preview                   ? 8
                               : is_maps                      ? shape[1]
                                                              : 64;
   tiling.count = std::min(wanted, tiling.all - tiling.first);
   while (static_cast<double>(tiling.count) * tiling.rows() * tiling.columns() > most_pixels) ++tiling.stride;
   return tiling;
+}
+
+template <bool IsSingle>
+live::ValueSpan shown_span(const Sight& sight, bool is_preview) {
+  const Tiling tiling = tiling_of(sight, shown_block(sight).shape, is_preview, IsSingle);
+  return {tiling.first * tiling.size(), (tiling.first + tiling.count) * tiling.size()};
 }
 
 std::vector<float> shown_values(const Array& values, const Tiling& tiling) {
@@ -132,7 +136,7 @@ void paint_tile(QPainter& painter, const QRectF& place, const Tiling& tiling, co
 
 void paint_tiles(QPainter& painter, const Frame& frame, const Sight& sight, bool is_single) {
   const Array& values = *sight.values();
-  const Tiling tiling = tiling_of(sight, frame, is_single);
+  const Tiling tiling = tiling_of(sight, values.shape, frame.is_preview, is_single);
   const std::vector<float> shown = shown_values(values, tiling);
   // A world's colours are meant as they are, so its scale does not follow what happens to be in view.
   const bool has_own_colours = shown_block(sight).is_picture && tiling.channels == 3;
@@ -201,7 +205,8 @@ ObserverKind image_observer() {
           .suits = [](const Block& /*block*/, const Model& /*model*/) { return true; },
           .paint = [](QPainter& painter, const Frame& frame,
                       const Sight& sight) { paint_tiles(painter, frame, sight, false); },
-          .csv = values_as_csv};
+          .csv = values_as_csv,
+          .pictured = shown_span<false>};
 }
 
 ObserverKind picture_observer() {
@@ -217,7 +222,8 @@ ObserverKind picture_observer() {
           .suits = [](const Block& block, const Model& /*model*/) { return block.is_picture; },
           .paint = [](QPainter& painter, const Frame& frame,
                       const Sight& sight) { paint_tiles(painter, frame, sight, true); },
-          .csv = values_as_csv};
+          .csv = values_as_csv,
+          .pictured = shown_span<true>};
 }
 
 }  // namespace ganglion::gui

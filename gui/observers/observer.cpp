@@ -96,6 +96,13 @@ Intake Observer::intake() const {
   return options.has("last") ? Intake::every_step : Intake::latest_values;
 }
 
+live::Watch Sight::watch(bool is_preview) const {
+  live::Watch watch = observer.watch();
+  if (observer.kind != nullptr && observer.kind->pictured != nullptr && observer.problem.empty())
+    watch.pictured[observer.blocks[0]] = observer.kind->pictured(*this, is_preview);
+  return watch;
+}
+
 live::Watch Observer::watch() const {
   live::Watch watch;
   if (kind == nullptr) return watch;

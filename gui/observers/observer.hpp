@@ -46,6 +46,8 @@ struct Sight {
   // Null until a step is recorded.
   const live::History* history(const std::string& name) const;
 
+  live::Watch watch(bool is_preview) const;
+
   // Empty if it can be shown.
   QString why_blank() const;
 };
@@ -79,6 +81,8 @@ struct ObserverKind {
   void (*paint)(QPainter& painter, const Frame& frame, const Sight& sight) = nullptr;
   ObserverWidget* (*make_widget)() = nullptr;  // for a kind that does not paint, or takes the mouse
   std::string (*csv)(const Sight& sight);
+  // For a kind that shows values only as colours: which ones.
+  live::ValueSpan (*pictured)(const Sight& sight, bool is_preview) = nullptr;
 };
 
 const std::vector<ObserverKind>& observer_kinds();

@@ -141,6 +141,10 @@ std::filesystem::path ObserverDock::proposed_file(const QString& suffix) const {
 
 void ObserverDock::export_as(const QString& suffix) {
   QWidget* window = parentWidget();
+  if (suffix != "png" && sight_.snapshot->is_draft) {
+    ask(window, "Pause the run first", "While a remote run goes, its pictures come only roughly.", {"Close"});
+    return;
+  }
   const std::string content = suffix == "png" ? png_of(pages_->grab()) : sight_.observer.kind->csv(sight_);
   const auto path = ask_where_to_save(window, "Export", suffix.toUpper() + " files", suffix, proposed_file(suffix));
   if (!path) return;

@@ -15,6 +15,7 @@ class ObserverDock : public QDockWidget {
   ObserverDock(Document& document, Session& session, const std::string& name);
 
   const std::string& name() const { return name_; }
+  live::Watch watch() const { return sight_.watch(false); }
   const Observer& observer() const { return sight_.observer; }
   void describe(const yaml::Value& description);
   void refresh();

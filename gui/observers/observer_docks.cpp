@@ -58,7 +58,7 @@ void ObserverDocks::follow_document() {
     ObserverDock* dock = docks_[entry.key] = kept ? kept.mapped() : new ObserverDock(document_, session_, entry.key);
     dock->installEventFilter(this);
     dock->describe(entry.value);
-    watch.include(dock->observer().watch());
+    watch.include(dock->watch());
   }
   for (const auto& [name, dock] : old) {
     dock->recorder().stop();

@@ -39,9 +39,9 @@ void pass_on_warning(QtMsgType /*type*/, const QMessageLogContext& /*context*/, 
     complain(text.toStdString());
 }
 
-void let_widgets_settle() {
+void let_widgets_settle(std::chrono::milliseconds time = std::chrono::milliseconds(100)) {
   QEventLoop loop;
-  QTimer::singleShot(100, &loop, &QEventLoop::quit);
+  QTimer::singleShot(time, &loop, &QEventLoop::quit);
   loop.exec();
 }
 
@@ -98,6 +98,10 @@ int work_unattended(MainWindow& window, const QCommandLineParser& options, std::
     complain(message.text);
     status = failure_while_running;
   });
+  const bool is_attached = options.isSet("attach");
+  // For the project, or for the stand-ins of its data.
+  if (is_attached) let_widgets_settle();
+  if (options.isSet("on") && !is_attached) window.session().wait();
   for (const Diagnostic& problem : window.document().revision()->problems) {
     if (problem.severity == Severity::error)
       complain((problem.node.empty() ? "" : problem.node + ": ") + problem.cause);
@@ -106,23 +110,39 @@ int work_unattended(MainWindow& window, const QCommandLineParser& options, std::
   if (!options.isSet("observer")) window.resize(size_asked(options, window.size()));
   window.show();
   let_widgets_settle();
-  window.session().run().set_speed_limit(0);
+  if (!is_attached) window.session().run().set_speed_limit(0);
   if (options.isSet("record")) {
     if (!has_errors && status == 0) record(window, options, steps, status);
     return has_errors ? wrong_input : status;
   }
   if (steps > 0 && !has_errors) window.session().run().run(steps);
-  window.session().wait();
+  is_attached ? let_widgets_settle(std::chrono::seconds(2)) : window.session().wait();
   let_widgets_settle();
   const OutputFile file(options.value("screenshot").toStdString(), FileKind::picture);
   for (const std::string& note : file.replace(png_of(window.grab()))) complain(note);
   return has_errors ? wrong_input : status;
 }
 
+void choose_machine(MainWindow& window, const QCommandLineParser& options) {
+  std::vector<std::string> plugins;
+  for (const QString& plugin : options.values("plugin")) plugins.push_back(plugin.toStdString());
+  window.session().set_plugins(std::move(plugins));
+  if (!options.isSet("on") && !options.isSet("attach")) return;
+  remote::Destination destination{.project = options.positionalArguments().value(0).toStdString()};
+  if (options.isSet("on")) destination.place = remote::Place::parse(options.value("on").toStdString());
+  if (options.isSet("attach")) destination.run = options.value("attach").toStdString();
+  window.session().start_on(std::move(destination));
+  // The terminal is at hand for a password, and for what may go wrong.
+  remote::RemoteRun& run = *window.session().remote();
+  while (run.state() == remote::RemoteRun::State::connecting)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  if (run.state() == remote::RemoteRun::State::lost) refuse("{}", run.take_messages().back().text);
+}
+
 int edit(int count, char** words) {
   QCommandLineParser options;
-  for (const char* name :
-       {"steps", "screenshot", "record", "observer", "every", "fps", "size", "theme", "device", "plugin"})
+  for (const char* name : {"steps", "screenshot", "record", "observer", "every", "fps", "size", "theme", "device",
+                           "plugin", "on", "attach"})
     options.addOption({name, "", "value"});
   QStringList arguments;
   for (int index = 0; index < count; ++index) arguments.append(QString::fromUtf8(words[index]));
@@ -142,9 +162,10 @@ int edit(int count, char** words) {
   apply_theme(options.isSet("theme") ? options.value("theme") == "dark" : is_unattended || prefers_dark_theme());
   MainWindow window(registry);
   window.sweep().set_plugins(options.values("plugin"));
+  choose_machine(window, options);
   if (options.value("device") == "cpu") window.run_bar().choose_device(DeviceKind::cpu);
   if (options.value("device") == "cuda") window.run_bar().choose_device(DeviceKind::cuda);
-  if (takes_screenshot) window.session().run().send(live::order::SetKeeping{});  // it neither saves nor offers
+  if (is_unattended) window.session().run().send(live::order::SetKeeping{});  // it neither saves nor offers
   if (!options.positionalArguments().isEmpty())
     window.files().load(options.positionalArguments().constFirst().toStdString());
   if (is_unattended) return work_unattended(window, options, steps);

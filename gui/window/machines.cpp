@@ -43,7 +43,9 @@ std::optional<remote::Destination> ask_for_destination(QWidget* parent, bool att
   QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
   QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, [&] {
     const std::string text = host->text().trimmed().toStdString();
-    const auto read = [&] { destination.place = attaches && text.empty() ? remote::Place{} : remote::Place::parse(text); };
+    const auto read = [&] {
+      destination.place = attaches && text.empty() ? remote::Place{} : remote::Place::parse(text);
+    };
     if (attempt(&dialog, "Cannot use this host", read)) dialog.accept();
   });
   if (dialog.exec() != QDialog::Accepted) return std::nullopt;
@@ -60,6 +62,14 @@ void choose_machine(QWidget* parent, Session& session) {
 }
 
 std::optional<remote::Destination> ask_for_run(QWidget* parent) { return ask_for_destination(parent, true); }
+
+QString link_trouble(Session& session) {
+  using enum remote::RemoteRun::State;
+  remote::RemoteRun* run = session.remote();
+  const remote::RemoteRun::State state = run != nullptr ? run->state() : connected;
+  if (state == connected) return "";
+  return QString(state == lost ? "Not attached to %1" : "Connecting to %1…").arg(qt(run->place().name()));
+}
 
 bool ask_to_leave_running(QWidget* parent, Session& session) {
   remote::RemoteRun* run = session.remote();

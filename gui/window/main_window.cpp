@@ -11,6 +11,7 @@
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
 #include "gui/window/file_jobs.hpp"
+#include "gui/window/machines.hpp"
 #include "gui/window/welcome.hpp"
 #include "gui/words.hpp"
 
@@ -55,7 +56,13 @@ MainWindow::MainWindow(const Registry& registry)
   connect(&document_, &Document::changed, this, &MainWindow::show_title);
   connect(&document_, &Document::saved, this, &MainWindow::show_title);
   connect(&document_, &Document::typing_changed, this, &MainWindow::show_title);
+  connect(run_bar_, &RunBar::attach_asked, this, &MainWindow::attach);
   show_page(welcome_);
+}
+
+void MainWindow::attach() {
+  const std::optional<remote::Destination> destination = ask_for_run(this);
+  if (destination && files_.start_new()) session_.start_on(*destination);
 }
 
 // The widgets use the members, which would go first.
@@ -173,7 +180,8 @@ void MainWindow::show_title() {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  event->setAccepted(files_.may_discard());
+  event->setAccepted(ask_to_leave_running(this, session_) && files_.may_discard());
+  if (!event->isAccepted() && session_.remote() != nullptr) session_.remote()->set_left_running(false);
   if (event->isAccepted()) QSettings().setValue("geometry", saveGeometry());
 }
 

@@ -44,6 +44,7 @@ class MainWindow : public QMainWindow {
   void add_file_menu();
   QList<QAction*> starting_actions();
   void add_other_menus();
+  void attach();
   void show_page(QWidget* page);
   void show_title();
 

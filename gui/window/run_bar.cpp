@@ -1,17 +1,24 @@
 #include "gui/window/run_bar.hpp"
 
+#include <QAbstractItemView>
+
 #include "base/text.hpp"
 #include "editing/editor_section.hpp"
 #include "gui/dialogs.hpp"
 #include "gui/theme.hpp"
 #include "gui/training_guard.hpp"
 #include "gui/widgets.hpp"
+#include "gui/window/machines.hpp"
 #include "gui/words.hpp"
 
 namespace ganglion::gui {
 namespace {
 
 constexpr std::array<std::optional<DeviceKind>, 3> devices{std::nullopt, DeviceKind::cpu, DeviceKind::cuda};
+
+constexpr const char* another_machine = "Another machine…";
+constexpr const char* attach_to_a_run = "Attach to a run…";
+constexpr const char* this_machine = "This machine";
 
 const QColor& on_accent() { return theme().field; }
 
@@ -46,6 +53,7 @@ RunBar::RunBar(Document& document, Session& session) : document_(document), sess
   state_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   counters_->setObjectName("counters");
   connect(&session, &Session::refreshed, this, &RunBar::refresh);
+  connect(&session, &Session::told, this, &RunBar::refresh);
   connect(&session, &Session::busy_changed, this, [this](bool is_busy) {
     is_busy_ = is_busy;
     refresh();
@@ -113,7 +121,8 @@ void RunBar::ask_for_checkpoint(const QString& title, void (live::Run::*take)(st
 }
 
 void RunBar::add_choices() {
-  device_->addItems({"Any device", "CPU", "GPU"});
+  list_devices();
+  connect(&session_, &Session::moved, this, &RunBar::list_devices);
   device_->setToolTip("Where it runs. A change keeps the weights and the state.");
   device_->setObjectName("device");
   speed_->setToolTip("The speed limit");
@@ -123,7 +132,7 @@ void RunBar::add_choices() {
     box->setFocusPolicy(Qt::TabFocus);
     addWidget(box);
   }
-  connect(device_, &QComboBox::activated, this, [this](int index) { choose_device(devices.at(index)); });
+  connect(device_, &QComboBox::activated, this, &RunBar::choose_in_devices);
   connect(speed_, &QComboBox::activated, this, [this] {
     const double limit = speed_->currentData().toDouble();
     document_.edit("Set the speed limit", [&](editing::Draft& draft) {
@@ -131,6 +140,24 @@ void RunBar::add_choices() {
       if (limit == 0) draft.editor_section().erase("speed_limit");
     });
   });
+}
+
+void RunBar::list_devices() {
+  device_->clear();
+  device_->addItems({"Any device", "CPU", "GPU"});
+  device_->insertSeparator(device_->count());
+  device_->addItems({another_machine, attach_to_a_run});
+  if (session_.remote() != nullptr) device_->addItem(this_machine);
+  device_->view()->setMinimumWidth(device_->view()->sizeHintForColumn(0) + 32);
+}
+
+void RunBar::choose_in_devices(int index) {
+  if (index < std::ssize(devices)) return choose_device(devices.at(index));
+  const QString choice = device_->itemText(index);
+  show_device(session_.snapshot()->chosen_device);
+  if (choice == another_machine) choose_machine(window(), session_);
+  if (choice == attach_to_a_run) Q_EMIT attach_asked();
+  if (choice == this_machine) session_.move_to(std::nullopt);
 }
 
 void RunBar::show_device(std::optional<DeviceKind> device) {
@@ -171,13 +198,15 @@ void RunBar::refresh() {
   counters_->setText("Step " + qt(with_commas(now.steps)) +
                      (now.steps_per_second > 0 && now.steps > 0 ? "   ·   " + speed + " steps/s" : ""));
   const bool is_stale = now.is_running && document_.revision()->has_errors();
-  const QString state = is_busy_                                ? "Working…"
+  const QString link = link_trouble(session_);
+  const QString state = !link.isEmpty()                         ? link
+                        : is_busy_                              ? "Working…"
                         : is_stale                              ? "Running the last version that had no errors"
                         : now.next_task != 0 && !now.is_running ? "Next: " + qt(now.next_task_name)
                         : now.device.empty()                    ? ""
                                                                 : "Runs on the " + qt(now.device);
   state_->setText(state);
-  set_look(*state_, is_stale || is_busy_ ? "doubtful" : "faint");
+  set_look(*state_, is_stale || is_busy_ || !link.isEmpty() ? "doubtful" : "faint");
 }
 
 }  // namespace ganglion::gui

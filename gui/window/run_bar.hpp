@@ -28,6 +28,7 @@ class RunBar : public QToolBar {
 
  Q_SIGNALS:
   void blocked_by_errors();
+  void attach_asked();
 
  private:
   // Its action does nothing but complain while the project has errors.
@@ -35,6 +36,8 @@ class RunBar : public QToolBar {
   void make_actions();
   void add_choices();
   void ask_for_checkpoint(const QString& title, void (live::Run::*take)(std::filesystem::path));
+  void list_devices();
+  void choose_in_devices(int index);
   void show_device(std::optional<DeviceKind> device);
   void follow_document();
   void refresh();

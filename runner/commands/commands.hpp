@@ -112,6 +112,8 @@ struct EditOptions {
   std::optional<std::string> fps;
   std::optional<std::string> size;
   std::optional<std::string> theme;
+  std::optional<std::string> host;
+  std::optional<std::string> attach;  // empty for the only run
   std::string device = "auto";
 };
 

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "remote/tunnel.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/loading.hpp"
 
@@ -38,6 +39,11 @@ void check_options(const EditOptions& options) {
   if (options.steps && options.project.empty()) refuse("--steps needs a project");
   if (options.theme && options.theme != "light" && options.theme != "dark")
     refuse("unknown theme '{}'.{}", *options.theme, suggest(*options.theme, {"light", "dark"}));
+  if (options.host) remote::Place::parse(*options.host);
+  if (options.attach && (!options.project.empty() || options.attach->ends_with(".yaml")))
+    refuse("--attach takes the project from the run, so give none");
+  if (options.attach && (options.steps || options.device != "auto"))
+    refuse("--attach leaves the run as it is, so it cannot have {}", options.steps ? "--steps" : "--device");
   check_recording(options);
   const std::optional<std::string>& file = options.record ? options.record : options.screenshot;
   if (!file) return;
@@ -65,7 +71,9 @@ void edit(const EditOptions& options, const std::vector<std::string>& plugins) {
                                    {"--record", options.record},
                                    {"--observer", options.observer},
                                    {"--size", options.size},
-                                   {"--theme", options.theme}}) {
+                                   {"--theme", options.theme},
+                                   {"--on", options.host},
+                                   {"--attach", options.attach}}) {
     if (text) words.insert(words.end(), {name, *text});
   }
   for (const std::string& plugin : plugins) words.insert(words.end(), {"--plugin", plugin});

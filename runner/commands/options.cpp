@@ -87,6 +87,14 @@ void add_edit_options(CLI::App& command, EditOptions& options) {
   add_value(command, "--every", options.every, "K", "Record a frame every K steps; by default 100 frames in all");
   add_value(command, "--fps", options.fps, "N", "The recording's frames a second, 20 by default");
   add_value(command, "--size", options.size, "WIDTHxHEIGHT", "Of the screenshot or the recording");
+  add_value(command, "--on", options.host, "HOST[:FOLDER]", "Run the simulation on this machine, through ssh");
+  const auto attach = [&options](const CLI::results_t& names) {
+    options.attach = names.empty() ? "" : names[0];
+    return true;
+  };
+  command.add_option("--attach", attach, "Show a run that is going on already, here or with --on there")
+      ->expected(0, 1)
+      ->type_name("[RUN]");
   add_value(command, "--theme", options.theme, "NAME", "light or dark");
   command.add_option("--device", options.device, "auto, cpu or cuda")->type_name("NAME");
 }

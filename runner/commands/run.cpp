@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/interruptible_reader.hpp"
+#include "remote/attachable_run.hpp"
 #include "runner/interrupt.hpp"
 #include "runner/loading.hpp"
 #include "runner/output/messages.hpp"
@@ -19,16 +20,20 @@ void train(SingleRun& run, Clock::duration& stepping) {
   const std::int64_t last_step = simulation.steps_done() + run.steps();
   Progress progress(simulation.model(), run.tracked(), simulation.steps_done(), last_step);
   UnsavedNotice notice = run.unsaved_notice();
+  remote::AttachableRun watchers(run.controller(), registry());
   const OnTrace report = [&](const Trace& trace) {
     stepping -= time_of([&] {
       run.log(trace);
       progress.add(trace);
       notice.note(trace.steps);
+      watchers->record(trace);
     });
     run.spikes().add(trace);
   };
   while (simulation.steps_done() < last_step && !is_interrupted() && !run.has_stopped_early()) {
-    const std::int64_t most = run.steps_until_pause(last_step - simulation.steps_done());
+    const std::int64_t most =
+        watchers->await_turn(run.steps_until_pause(last_step - simulation.steps_done()), is_interrupted);
+    if (most == 0) break;
     const Clock::duration spent = time_of([&] { run.controller().launch(most, report); });
     stepping += spent;
     if (run.is_validation_due()) progress.interject(run.validate());

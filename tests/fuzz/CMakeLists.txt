@@ -1,5 +1,5 @@
 add_library(fuzz_targets STATIC targets.cpp)
-target_link_libraries(fuzz_targets PUBLIC ganglion_exchange)
+target_link_libraries(fuzz_targets PUBLIC ganglion_exchange ganglion_remote)
 expose_folder(fuzz_targets PUBLIC tests)
 
 if(GANGLION_FUZZER)

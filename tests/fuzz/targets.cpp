@@ -22,6 +22,8 @@
 #include "formats/table/table_stream.hpp"
 #include "formats/yaml/yaml.hpp"
 #include "nodes/registry.hpp"
+#include "remote/link.hpp"
+#include "remote/protocol.hpp"
 
 namespace ganglion::test {
 namespace {
@@ -138,11 +140,45 @@ void read_darknet(const std::string& bytes) {
     require(std::ssize(values.values<float>()) == element_count(values.shape), "a weight fills its shape");
 }
 
+// What has come must be safe to draw, and to send on.
+void read_message(const std::string& bytes) {
+  remote::Letter letter = remote::Decoder().decode(bytes);
+  remote::Decoder().decode(remote::Encoder().encode(letter));
+  auto* update = std::get_if<remote::Update>(&letter);
+  if (update == nullptr || !update->snapshot) return;
+  // A block's size alone could take all the memory.
+  std::erase_if(update->drafts.blocks, [](const auto& draft) { return element_count(draft.second.shape) > 1'000'000; });
+  remote::add_drafts(update->drafts, *update->snapshot);
+  for (const auto& [address, values] : update->snapshot->blocks)
+    require(std::ssize(to_float32(values).values<float>()) == element_count(values.shape), "a block fills its shape");
+  for (const auto& [name, history] : update->snapshot->histories) {
+    require(history.width() == 0 || history.recent(100).size() % history.width() == 0, "a history has whole rows");
+    const volatile double last =
+        history.steps() > 0 ? history.stretch(history.stretches() - 1, history.curves() - 1).sum : 0;
+    static_cast<void>(last);
+  }
+  for (const auto& [address, spikes] : update->snapshot->spikes) {
+    spikes.visit_from(spikes.first_step(), [&, &spikes = spikes](std::int64_t step, std::int64_t index) {
+      require(step <= spikes.last_step() && index < element_count(spikes.shape()), "a spike lies in its history");
+    });
+  }
+}
+
+void read_link(const std::string& bytes) {
+  remote::FrameReader reader;
+  // With this version's greeting and one frame first, so that the corpus outlasts a release.
+  reader.add(remote::FrameWriter().pack("first") + bytes);
+  while (reader.next()) {
+  }
+}
+
 }  // namespace
 
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> targets{
       {"yaml", read_yaml},
+      {"message", read_message},
+      {"link", read_link},
       {"type", read_type},
       {"formula", [](const std::string& bytes) { parse_formula(bytes); }},
       {"assignments", [](const std::string& bytes) { parse_assignments(bytes); }},

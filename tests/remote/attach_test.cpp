@@ -29,9 +29,9 @@ nodes:
       loss: {type: Loss, inputs: [out, data.targets]}
 )");
   const auto start = [&](const std::string& more) {
-    const std::string command = fmt::format("cd '{}' && exec '{}' run long.yaml --device {} {} 2>/dev/null",
-                                            project.parent_path().string(), ganglion_program().string(),
-                                            GetParam() == DeviceKind::cpu ? "cpu" : "cuda", more);
+    const std::string command =
+        fmt::format("cd '{}' && exec '{}' run long.yaml --device {} {} 2>/dev/null", project.parent_path().string(),
+                    ganglion_program().string(), GetParam() == DeviceKind::cpu ? "cpu" : "cuda", more);
     return std::unique_ptr<std::FILE, int (*)(std::FILE*)>(popen(command.c_str(), "r"), pclose);  // NOLINT
   };
   auto process = start("--steps 1e12");
@@ -42,7 +42,6 @@ nodes:
   auto run = std::make_unique<remote::RemoteRun>(remote::Destination{.run = "", .wants_the_project = true});
   run->watch({.blocks = {"net/hidden.output", "net/out.weights_delta"}, .histories = {{"net/loss.value", 1}}});
   run->pause();
-  run->step();
   run->run(9);
   run->wait();
   EXPECT_TRUE(run->is_from_command_line());
