@@ -39,23 +39,6 @@ void require(bool holds, const char* fault) {
   if (!holds) refuse("a message is malformed: {}", fault);
 }
 
-// Both ends forget together what a letter with a snapshot has not used.
-template <class Key, class Value>
-struct Generations {
-  std::map<Key, Value> older;
-  std::map<Key, Value> newer;
-
-  const Value* find(const Key& key) {
-    if (auto old = older.extract(key)) newer.insert(std::move(old));
-    const auto found = newer.find(key);
-    return found != newer.end() ? &found->second : nullptr;
-  }
-  void end(const Letter& letter) {
-    const auto* update = std::get_if<Update>(&letter);
-    if (update != nullptr && update->snapshot) older = std::exchange(newer, {});
-  }
-};
-
 // The parser would recurse until the stack ends.
 class DepthCheck final : public nlohmann::json_sax<Json> {
  public:
@@ -94,6 +77,23 @@ std::vector<Wanted*> fields_of_type(live::Order& order) {
 }
 
 }  // namespace
+
+// Both ends forget together what a letter with a snapshot has not used.
+template <class Key, class Value>
+struct Generations {
+  std::map<Key, Value> older;
+  std::map<Key, Value> newer;
+
+  const Value* find(const Key& key) {
+    if (auto old = older.extract(key)) newer.insert(std::move(old));
+    const auto found = newer.find(key);
+    return found != newer.end() ? &found->second : nullptr;
+  }
+  void end(const Letter& letter) {
+    const auto* update = std::get_if<Update>(&letter);
+    if (update != nullptr && update->snapshot) older = std::exchange(newer, {});
+  }
+};
 
 struct Encoder::Shared {
   // Holding each keeps its address from being used again.

@@ -70,7 +70,8 @@ Descriptor connect_to_run(const std::string& name) {
 
 std::vector<std::string> names_of_runs() {
   std::vector<std::string> names;
-  for (const std::filesystem::path path : std::filesystem::directory_iterator(runs_folder())) {
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(runs_folder())) {
+    const std::filesystem::path& path = entry.path();
     if (path.extension() != ".socket") continue;
     if (connect_to_run(path.stem().string()) || errno == EAGAIN) {
       names.push_back(path.stem().string());
