@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/text.hpp"
 
 namespace ganglion::exchange {
 namespace {
@@ -27,22 +26,22 @@ Checkpoint checkpoint_in_passing(RunController& run) {
 
 }  // namespace
 
-Predictor predictor_of_run(RunController& run, const Registry& registry, PredictionRequest request) {
+Checkpoint trained_weights(RunController& run) {
   // A checkpoint of first values would pass them off as trained.
   if (!run.lineage().provenance.has_a_past()) {
     std::set<NodeId> all;
     for (NodeId id = 1; id < std::ssize(run.simulation().model().graph.nodes); ++id) all.insert(id);
     run.require_trained(all, "predict");
   }
+  return checkpoint_in_passing(run);
+}
+
+Predictor predictor_of_run(RunController& run, const Registry& registry, PredictionRequest request) {
   request.backend = run.simulation_options().backend;
-  request.weights.push_back(checkpoint_in_passing(run));
-  Diagnostics diagnostics(run.project().path().string());
-  try {
-    return {run.project(), registry, diagnostics, request};
-  } catch (const InputError&) {
-    if (diagnostics.has_errors()) refuse("{}", trimmed(diagnostics.text()));
-    throw;
-  }
+  request.weights.push_back(trained_weights(run));
+  return with_diagnostics(run.project(), [&](Diagnostics& diagnostics) {
+    return Predictor(run.project(), registry, diagnostics, request);
+  });
 }
 
 }  // namespace ganglion::exchange
