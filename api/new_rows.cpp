@@ -86,7 +86,9 @@ std::string Simulation::continue_text(const std::string& prompt, const TextOptio
     if (options.length < 0) refuse("length needs a whole number of at least 0, not {}", options.length);
     if (!std::isfinite(options.temperature) || options.temperature < 0)
       refuse("temperature needs a number of at least 0, not {}", options.temperature);
-    const exchange::PredictionRequest request = exchange::with_weights_of(*state.run, request_for(answer));
+    exchange::PredictionRequest request = request_for(answer);
+    request.backend = state.run->simulation_options().backend;
+    request.weights.push_back(exchange::trained_weights(*state.run));
     ganglion::Project project = state.run->project();
     if (options.seed) project.set("seed", std::to_string(*options.seed));
     const auto copy_constants = [&](ganglion::Simulation& writer) {

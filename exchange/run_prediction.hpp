@@ -5,11 +5,10 @@
 
 namespace ganglion::exchange {
 
-// With the weights that the run has now, and on its backend. The run can go on. Both throw an InputError.
-PredictionRequest with_weights_of(RunController& run, PredictionRequest request);
-Predictor predictor_of_run(RunController& run, const Registry& registry, PredictionRequest request);
+// The run's weights as they are now. Throws an InputError if they are still its first values.
+Checkpoint trained_weights(RunController& run);
 
-// For a front that shows no diagnostics by itself: they become the text of the error.
+// For a front that prints no diagnostics: if `action` fails for the project's errors, the InputError lists those.
 template <class Action>
 auto with_diagnostics(const Project& project, Action action) {
   Diagnostics diagnostics(project.path().string());
@@ -20,5 +19,8 @@ auto with_diagnostics(const Project& project, Action action) {
     throw;
   }
 }
+
+// With the weights that the run has now, and on its backend. The run can go on. Throws an InputError.
+Predictor predictor_of_run(RunController& run, const Registry& registry, PredictionRequest request);
 
 }  // namespace ganglion::exchange
