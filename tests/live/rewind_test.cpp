@@ -21,6 +21,14 @@ nodes:
       loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
 )";
 
+// Spikes are on their way in every step, through fixed and through plastic connections.
+const std::string delayed_spikes = R"(nodes:
+  noise: {type: Expression, formula: chance < 0.1, inputs: {chance: draws}}
+  draws: {type: Random, distribution: uniform, shape: [1, 50]}
+  fixed: {type: Synapses, units: 400, probability: 0.02, weight: 0.5, delay: 1 + 20 * uniform(), inputs: {pre: noise}}
+  plastic: {type: STDP, units: 50, probability: 0.3, weight: 0.4, w_max: 1, delay: 7, inputs: {pre: noise, post: noise}}
+)";
+
 class Rewind : public Live {
  protected:
   using Blocks = std::map<std::string, Array>;
@@ -77,9 +85,9 @@ class Rewind : public Live {
 };
 
 TEST_P(Rewind, RunningForwardAgainGivesTheSameBits) {
-  std::vector<Project> projects{project_of(validated)};
+  std::vector<Project> projects{project_of(validated), project_of(delayed_spikes)};
   for (const char* sample : {"sine-bptt", "sine-rtrl", "text-generate", "gridworld-q", "cartpole-dqn", "cartpole-ppo",
-                             "cuba", "stdp-pattern", "two-neurons", "izhikevich"})
+                             "stdp-pattern", "two-neurons"})
     projects.push_back(Project::open(sample_path(sample)));
   for (const Project& project : projects) {
     open(project);
