@@ -26,7 +26,7 @@ class StandInHost {
  public:
   StandInHost() {
     std::filesystem::create_directory(folder / "home");
-    use_ssh("exec sh -c \"$2\"");
+    use_ssh("exec sh -c \"exec $2\"");
     set("GANGLION_SSH", folder / "ssh");
     set("GANGLION_REMOTE_PROGRAM", ganglion_program());
     set("GANGLION_RUNS", folder / "runs");

@@ -36,6 +36,7 @@ TEST(Drafts, HoldTheShownValuesWithinALevelAndOnlyWhileItRuns) {
                           .histories = {{"layer.output", 64}},
                           .pictured = {{"layer.weights", {100, 6500}}}};
   live::Snapshot exact = snapshot_of(wide_layer, watch, 600);
+  std::vector<std::size_t> sizes;
   for (const bool is_running : {false, true}) {
     exact.is_running = is_running;
     const std::string frame = remote::Encoder().encode(update_of(exact, watch));
@@ -54,8 +55,10 @@ TEST(Drafts, HoldTheShownValuesWithinALevelAndOnlyWhileItRuns) {
     expect_within_a_level(shown.blocks.at("layer.weights").values<float>().subspan(100, 6400),
                           exact.blocks.at("layer.weights").values<float>().subspan(100, 6400));
     expect_within_a_level(shown.histories.at("layer.output").recent(512), exact.histories.at("layer.output").recent(512));
-    EXPECT_EQ(frame.size() < 100'000, is_running) << frame.size();
+    sizes.push_back(frame.size());
   }
+  // A byte for each value that is shown, in place of four for each of all.
+  EXPECT_NEAR(sizes[0] - sizes[1], 4 * (30'000 + 512 * 64) - (6400 + 512 * 64), 100);
 }
 
 TEST(Drafts, AreNotTakenOfABlockThatAnotherObserverNeedsWhole) {
