@@ -1,6 +1,6 @@
-foreach(name IN ITEMS observers edits rewind)
+foreach(name IN ITEMS observers edits rewind remote)
   add_executable(${name}_benchmark ${name}.cpp)
-  target_link_libraries(${name}_benchmark PRIVATE ganglion_live ganglion_nodes)
+  target_link_libraries(${name}_benchmark PRIVATE ganglion_remote ganglion_nodes)
   expose_folder(${name}_benchmark PRIVATE benchmarks)
 endforeach()
 if(GANGLION_HAS_EDITOR)

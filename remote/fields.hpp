@@ -68,7 +68,7 @@ GANGLION_FIELDS(live::Message, kind, text, node)
 inline auto fields_of(live::History& history) { return history.fields(); }
 inline auto fields_of(live::SpikeHistory& history) { return history.fields(); }
 
-GANGLION_FIELDS(DraftValues, first, step, lowest, levels)
+GANGLION_FIELDS(DraftValues, first, count, stride, step, lowest, levels)
 GANGLION_FIELDS(DraftBlock, shape, values)
 GANGLION_FIELDS(Drafts, blocks, rasters)
 GANGLION_FIELDS(SentFile, path, content)

@@ -108,6 +108,7 @@ void Server::send_update(bool is_last) {
   const Clock::duration since = Clock::now() - to.last_update;
   const bool has_room =
       is_last || (to.updates - to.receipts < most_on_their_way && (since > 30ms || !run_.is_running()));
+  to.has_waited = to.has_waited || to.updates - to.receipts >= most_on_their_way;
   Update update = to.known;
   update.is_from_command_line = intake_.is_fixed();
   if (has_room) {
@@ -126,8 +127,10 @@ void Server::send_update(bool is_last) {
     if (delivery.number > to.deliveries) update.deliveries.push_back(delivery);
   }
   to.deliveries = deliveries_;
-  if (std::exchange(to.snapshot, snapshot) != snapshot)
-    std::tie(update.snapshot, update.drafts) = split_off_drafts(*snapshot, watch_);
+  if (std::exchange(to.snapshot, snapshot) != snapshot) {
+    std::tie(update.snapshot, update.drafts) = split_off_drafts(*snapshot, watch_, to.detail.most_levels());
+    if (!update.drafts.blocks.empty()) to.detail.note_frame(std::exchange(to.has_waited, false));
+  }
   if (std::exchange(to.wants_the_project, false)) update.project = intake_.project_text();
   to.channel.send(std::move(update));
   ++to.updates;

@@ -30,7 +30,9 @@ class Server {
     std::uint64_t receipts = 0;
     std::uint64_t deliveries = 0;
     Clock::time_point last_update;
-    Update known{};  // the counts and stand-ins that the window has
+    Detail detail;
+    bool has_waited = false;  // for a receipt, since the last snapshot
+    Update known{};           // the counts and stand-ins that the window has
     std::shared_ptr<const live::Snapshot> snapshot;
   };
 

@@ -22,7 +22,7 @@ live::Snapshot snapshot_of(const std::string& body, const live::Watch& watch, st
 
 remote::Update update_of(const live::Snapshot& snapshot, const live::Watch& watch) {
   remote::Update update{};
-  std::tie(update.snapshot, update.drafts) = remote::split_off_drafts(snapshot, watch);
+  std::tie(update.snapshot, update.drafts) = remote::split_off_drafts(snapshot, watch, 10'000);
   return update;
 }
 
@@ -54,11 +54,25 @@ TEST(Drafts, HoldTheShownValuesWithinALevelAndOnlyWhileItRuns) {
     };
     expect_within_a_level(shown.blocks.at("layer.weights").values<float>().subspan(100, 6400),
                           exact.blocks.at("layer.weights").values<float>().subspan(100, 6400));
-    expect_within_a_level(shown.histories.at("layer.output").recent(512), exact.histories.at("layer.output").recent(512));
+    expect_within_a_level(shown.histories.at("layer.output").recent(512),
+                          exact.histories.at("layer.output").recent(512));
     sizes.push_back(frame.size());
   }
   // A byte for each value that is shown, in place of four for each of all.
   EXPECT_NEAR(sizes[0] - sizes[1], 4 * (30'000 + 512 * 64) - (6400 + 512 * 64), 100);
+}
+
+TEST(Drafts, OfALargePictureTakeEveryFewValues) {
+  const live::Watch watch{.blocks = {"layer.weights"}, .pictured = {{"layer.weights", {0, 29'999}}}};
+  live::Snapshot exact = snapshot_of(wide_layer, watch, 1);
+  exact.is_running = true;
+  remote::Update update = update_of(exact, watch);
+  const remote::DraftValues& draft = update.drafts.blocks.at("layer.weights").values;
+  EXPECT_EQ(draft.levels.size(), 10'000);
+  remote::add_drafts(update.drafts, *update.snapshot);
+  const std::vector<float> shown = floats(update.snapshot->blocks.at("layer.weights"));
+  const std::vector<float> wanted = floats(exact.blocks.at("layer.weights"));
+  for (int index = 0; index < 29'999; ++index) ASSERT_NEAR(shown[index], wanted[index / 3 * 3], 0.51 * draft.step);
 }
 
 TEST(Drafts, AreNotTakenOfABlockThatAnotherObserverNeedsWhole) {
@@ -97,7 +111,8 @@ TEST(Frames, CostLittleWhereNothingHasChangedAndKeepSharedPointers) {
 }
 
 TEST(Messages, ThatAreDamagedAreReadOrRefused) {
-  const live::Watch watch{.blocks = {"layer.bias"}, .histories = {{"layer.output", 2}}, .spikes = {{"layer.output", 2}}};
+  const live::Watch watch{
+      .blocks = {"layer.bias"}, .histories = {{"layer.output", 2}}, .spikes = {{"layer.output", 2}}};
   const std::string good = remote::Encoder().encode(update_of(
       snapshot_of("nodes:\n  data: {type: Dataset, values: [[1]]}\n  layer: {type: Dense, inputs: [data], units: 2}\n",
                   watch, 3),
@@ -108,7 +123,8 @@ TEST(Messages, ThatAreDamagedAreReadOrRefused) {
   int refused = 0;
   for (int round = 0; round < 2000; ++round) {
     std::string damaged = good;
-    for (int change = 0; change <= round % 3; ++change) damaged[chance() % damaged.size()] = static_cast<char>(chance());
+    for (int change = 0; change <= round % 3; ++change)
+      damaged[chance() % damaged.size()] = static_cast<char>(chance());
     refused += refusal([&] { read(damaged); }) != "nothing was refused" ? 1 : 0;
   }
   EXPECT_GT(refused, 200);
