@@ -86,6 +86,10 @@ std::shared_ptr<const Revision> make_revision(Project project, const Registry& r
   return revision;
 }
 
+bool differ_only_in_layout(const Project& first, const Project& second) {
+  return yaml::same_content(without_editor(first.tree()), without_editor(second.tree()));
+}
+
 std::string remark_on(const Revision& revision, const std::string& node) {
   const yaml::Value* own = find_description(revision.project.tree(), written_address(revision.graph(), node));
   const std::string& source = revision.project.source();

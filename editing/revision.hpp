@@ -27,6 +27,9 @@ struct Revision {
 std::shared_ptr<const Revision> make_revision(Project project, const Registry& registry,
                                               const Revision* before = nullptr, bool runs_elsewhere = false);
 
+// Whether they are the same apart from their `editor` sections.
+bool differ_only_in_layout(const Project& first, const Project& second);
+
 // The comment after a node that is written in braces, without its '#'.
 std::string remark_on(const Revision& revision, const std::string& node);
 

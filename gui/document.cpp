@@ -152,6 +152,8 @@ bool Document::edit(const QString& title, const Change& change, int gesture) {
   try {
     change(draft);
     draft.settle();
+    if (is_fixed_ && !editing::differ_only_in_layout(draft.project(), revision_->project))
+      refuse("this run was started from the command line, so its project cannot be edited");
     after = draft.text_after(text());
   } catch (const std::exception& error) {
     Q_EMIT refused(sentence(error.what()));

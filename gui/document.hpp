@@ -59,6 +59,9 @@ class Document : public QObject {
   void set_runs_elsewhere(bool runs_elsewhere);
   void add_stand_ins(const remote::StandIns& more);
 
+  // The project of a run from the command line. Only its `editor` section can be edited.
+  void set_fixed(bool is_fixed) { is_fixed_ = is_fixed; }
+
   // With this document's types.
   std::shared_ptr<const editing::Revision> revision_of(Project project, const editing::Revision* before) const {
     return editing::make_revision(std::move(project), registry_, before, runs_elsewhere_);
@@ -92,6 +95,7 @@ class Document : public QObject {
   std::shared_ptr<remote::StandIns> stand_ins_ = std::make_shared<remote::StandIns>();
   Registry registry_;
   bool runs_elsewhere_ = false;
+  bool is_fixed_ = false;
   std::shared_ptr<const editing::Revision> revision_;
   editing::EditorSection section_;
   std::string saved_text_;

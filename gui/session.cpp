@@ -55,7 +55,8 @@ void Session::replace_run(std::unique_ptr<live::Run> run) {
   run_ = std::move(run);
   stand_ins_.reset();
   document_.set_runs_elsewhere(remote() != nullptr);
-  run_->watch(whole_watch_);
+  document_.set_fixed(false);
+  if (!awaits_project_) run_->watch(whole_watch_);
   Q_EMIT moved();
 }
 
@@ -78,7 +79,10 @@ void Session::move_to(const std::optional<remote::Destination>& destination) {
   std::unique_ptr<live::Run> next = destination ? connect_to(*destination) : nullptr;
   if (!next) next = std::make_unique<live::LiveRun>();
   // The other machine may have other devices.
-  handover_.emplace(*run_, std::move(next), carries_state, [this](live::Run& run) { open(run); });
+  handover_.emplace(*run_, std::move(next), carries_state, [this](live::Run& run) {
+    open(run);
+    run.watch(whole_watch_);
+  });
 }
 
 void Session::follow_handover() {
@@ -106,11 +110,13 @@ void Session::follow_remote() {
     Q_EMIT told({live::Message::Kind::error, error.what()});
   }
   is_adopting_ = false;
+  document_.set_fixed(remote()->is_from_command_line());
+  run_->watch(whole_watch_);
+  Q_EMIT moved();
 }
 
 bool Session::has_training_to_lose() {
-  return run_->snapshot()->unsaved_training > cheap_training_ &&
-         (remote() == nullptr || !remote()->outlives_the_window());
+  return run_->snapshot()->unsaved_training > cheap_training_ && (remote() == nullptr || !remote()->is_left_running());
 }
 
 void Session::set_watch(const QObject* watcher, const live::Watch& watch) {
@@ -118,7 +124,9 @@ void Session::set_watch(const QObject* watcher, const live::Watch& watch) {
   if (watch == live::Watch{}) watches_.erase(watcher);
   live::Watch whole;
   for (const auto& [each, part] : watches_) whole.include(part);
-  if (whole != whole_watch_) run_->watch(whole_watch_ = whole);
+  // A run that goes on between two windows would get a gap in its curves.
+  const bool keeps_its_watch = awaits_project_ || is_adopting_ || (remote() != nullptr && remote()->is_left_running());
+  if (std::exchange(whole_watch_, whole) != whole && !keeps_its_watch) run_->watch(whole);
 }
 
 void Session::wait() {

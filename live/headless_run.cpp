@@ -66,7 +66,7 @@ void HeadlessRun::carry_out(const Order& order) {
         evaluation_ = std::make_shared<const Evaluation>(Evaluation{steps_done(), run_.evaluate()});
         tell({Message::Kind::result, evaluation_text(*evaluation_)});
       },
-      [&](const order::SaveCheckpoint& wanted) { save(wanted.file.path); },
+      [&](const order::SaveCheckpoint& wanted) { save(wanted); },
       [](const order::SetKeeping&) {},
       [](const auto&) {
         refuse("this run was started from the command line, so you can only watch, pause, step, evaluate and save it");
@@ -112,10 +112,12 @@ void HeadlessRun::observe(const Watch& watch) {
   tracking_ = tracking;
 }
 
-void HeadlessRun::save(const std::filesystem::path& path) {
+void HeadlessRun::save(const order::SaveCheckpoint& wanted) {
+  const std::filesystem::path& path = wanted.file.path;
   observe(watch_);
   if (planned_at_ == steps_done()) refuse("run or step once more, so that all of the run's values can be saved");
   run_.save(run_.claim(path, FileKind::checkpoint));
+  if (wanted.is_temporary) return;
   tell({Message::Kind::result, fmt::format("Saved step {} to {}", with_commas(steps_done()), path.string())});
 }
 

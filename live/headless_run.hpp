@@ -27,7 +27,7 @@ class HeadlessRun final : public LocalRun {
   void carry_out(const Order& order);
   void run_for(std::int64_t steps);
   void observe(const Watch& watch);
-  void save(const std::filesystem::path& path);
+  void save(const order::SaveCheckpoint& wanted);
   void fill(Snapshot& snapshot);
 
   RunController& run_;

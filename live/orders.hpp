@@ -80,12 +80,20 @@ struct Evaluate {};
 struct TakeProfile {};
 struct SaveCheckpoint {
   FileToWrite file;
+  bool is_temporary = false;  // so that the training still counts as unsaved
 };
 struct LoadWeights {
   FileToRead file;
 };
 struct Resume {
   FileToRead file;
+};
+
+// Goes on with a run that another machine has had so far, as if it had been its own.
+struct TakeOver {
+  FileToRead checkpoint;
+  Curves curves;
+  double unsaved_training;
 };
 
 // These three use the weights as they are now.
@@ -110,7 +118,7 @@ using Order =
                  order::WriteBlock, order::RunFor, order::RunTo, order::Pause, order::Step, order::StepTask,
                  order::Reset, order::Rewind, order::ResumeTraining, order::TakeBestWeights, order::DropEarlierRuns,
                  order::SetKeeping, order::Evaluate, order::TakeProfile, order::SaveCheckpoint, order::LoadWeights,
-                 order::Resume, order::Predict, order::ExportOnnx, order::ExportNir>;
+                 order::Resume, order::TakeOver, order::Predict, order::ExportOnnx, order::ExportNir>;
 
 // Whether it starts or stops the run, if it does either.
 inline std::optional<bool> starts_the_run(const Order& order) {

@@ -306,9 +306,11 @@ void Workbench::evaluate() {
 
 void Workbench::profile() { profile_ = std::make_shared<const Profile>(profile_tasks(between_steps())); }
 
-void Workbench::save(const std::filesystem::path& path) {
+void Workbench::save(const order::SaveCheckpoint& wanted) {
+  const std::filesystem::path& path = wanted.file.path;
   Simulation& simulation = between_steps();
   run_->save(run_->claim(path, FileKind::checkpoint));
+  if (wanted.is_temporary) return;
   unsaved_training_ = {};
   tell_({result, fmt::format("Saved step {} to {}", with_commas(simulation.steps_done()), path.string())});
 }
@@ -329,6 +331,25 @@ void Workbench::resume(const std::filesystem::path& path, const std::string& nam
   const Checkpoint checkpoint(path);
   std::unique_ptr<RunController> resumed = run_->resumed(checkpoint);
   before_replacing_values("resuming " + std::filesystem::path(name).filename().string());
+  go_on_with(checkpoint, std::move(resumed));
+  tell_({result, fmt::format("Resumed {} at step {}", name, with_commas(steps_done()))});
+}
+
+void Workbench::take_over(const order::TakeOver& other) {
+  between_steps();
+  const Checkpoint checkpoint(other.checkpoint.path);
+  go_on_with(checkpoint, run_->resumed(checkpoint));
+  histories_ = other.curves.histories;
+  Validating::Progress progress = validating_.progress(run_.get());
+  progress.curves = other.curves.validations;
+  validating_.go_on_from(std::move(progress), run_.get());
+  unsaved_training_ =
+      std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(other.unsaved_training));
+  autosave_.note_training(unsaved_training_);
+  place_.has_moved = true;
+}
+
+void Workbench::go_on_with(const Checkpoint& checkpoint, std::unique_ptr<RunController> resumed) {
   adopt(std::move(resumed));
   for (const auto& [key, value] : settings_to_resume(checkpoint, built_->project)) {
     resumed_settings_[key] = value;
@@ -338,7 +359,6 @@ void Workbench::resume(const std::filesystem::path& path, const std::string& nam
   has_a_past_ = true;
   unsaved_training_ = {};
   forget_histories();
-  tell_({result, fmt::format("Resumed {} at step {}", name, with_commas(steps_done()))});
   validating_.follow(*run_, built_);
 }
 

@@ -43,7 +43,8 @@ class Workbench {
   std::optional<Stop> run_task(const Breaks& breaks);
   void evaluate();
   void profile();
-  void save(const std::filesystem::path& path);
+  void save(const order::SaveCheckpoint& wanted);
+  void take_over(const order::TakeOver& other);
   void load(const std::filesystem::path& path);
   void predict(const order::Predict& wanted);
   void export_model(const order::ExportOnnx& wanted);
@@ -92,6 +93,7 @@ class Workbench {
   void forget_histories();
   void tell_written(const std::string& what, const FileToWrite& file, const std::vector<std::string>& warnings);
   void start_over();
+  void go_on_with(const Checkpoint& checkpoint, std::unique_ptr<RunController> resumed);
 
   // These are in rewinding.cpp.
   bool keep_state(bool even_if_diverged, std::int64_t spared);

@@ -38,9 +38,10 @@ GANGLION_FIELDS(live::order::RunTo, step)
 GANGLION_FIELDS(live::order::Rewind, moment, revision)
 GANGLION_FIELDS(live::order::ResumeTraining, name)
 GANGLION_FIELDS(live::order::SetKeeping, timeline_bytes, autosave_seconds)
-GANGLION_FIELDS(live::order::SaveCheckpoint, file)
+GANGLION_FIELDS(live::order::SaveCheckpoint, file, is_temporary)
 GANGLION_FIELDS(live::order::LoadWeights, file)
 GANGLION_FIELDS(live::order::Resume, file)
+GANGLION_FIELDS(live::order::TakeOver, checkpoint, curves, unsaved_training)
 GANGLION_FIELDS(live::order::Predict, inputs, answer, carried, file)
 GANGLION_FIELDS(live::order::ExportOnnx, file)
 GANGLION_FIELDS(live::order::ExportNir, file, dt)
@@ -114,6 +115,7 @@ inline bool is_sound(const Confusion& confusion) {
 inline bool is_sound(const live::EarlierRun& run) { return run.curves != nullptr; }
 inline bool is_sound(const live::Moment& moment) { return moment.project != nullptr; }
 inline bool is_sound(const live::SavedTraining& saved) { return saved.project != nullptr; }
+inline bool is_sound(const live::order::TakeOver& order) { return std::abs(order.unsaved_training) < 1e9; }
 inline bool is_sound(const live::order::RunFor& run) { return run.steps >= 0; }
 
 }  // namespace ganglion::remote

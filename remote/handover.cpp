@@ -19,16 +19,18 @@ Handover::Stage Handover::advance(std::vector<live::Message>& messages) {
   using enum live::Message::Kind;
   // Asked first, so that the messages of the finished orders are all there.
   const bool is_busy = to_->is_busy() || (carries_state_ && from_.is_busy());
-  bool has_failed = false;
+  std::string cause;
   for (live::Run* run : {&from_, to_.get()}) {
     for (live::Message& message : run->take_messages()) {
-      has_failed = has_failed || (message.kind == error && (run != &from_ || stage_ == Stage::saving));
-      const bool names_the_checkpoint = !folder_.empty() && message.text.find(folder_.string()) != std::string::npos;
-      if (message.kind != result || !names_the_checkpoint) messages.push_back(std::move(message));
+      if (message.kind != error || (run == &from_ && stage_ != Stage::saving)) {
+        messages.push_back(std::move(message));
+      } else if (cause.empty()) {
+        cause = message.text;
+      }
     }
   }
-  if (has_failed) {
-    messages.push_back({warning, "The run stays where it is"});
+  if (!cause.empty()) {
+    messages.push_back({error, "The run stays where it is. " + cause});
     if (was_running_) from_.run();
     return stage_ = Stage::failed;
   }
@@ -40,7 +42,7 @@ Handover::Stage Handover::advance(std::vector<live::Message>& messages) {
   // Loaded weights leave a moment on the timeline.
   const std::shared_ptr<const live::Snapshot> now = from_.snapshot();
   const bool has_a_past = now->is_running || now->steps > 0 || !now->timeline.moments.empty();
-  stage_ == Stage::connecting && carries_state_ && has_a_past ? start_saving() : start_resuming();
+  stage_ == Stage::connecting&& carries_state_&& has_a_past ? start_saving() : start_resuming();
   return stage_;
 }
 
@@ -50,13 +52,17 @@ void Handover::start_saving() {
   folder_ = folder;
   was_running_ = from_.will_run();
   from_.pause();
-  from_.save_checkpoint(folder_ / "run.safetensors");
+  from_.send(live::order::SaveCheckpoint{.file = {folder_ / "run.safetensors"}, .is_temporary = true});
   stage_ = Stage::saving;
 }
 
 void Handover::start_resuming() {
   open_(*to_);
-  if (!folder_.empty()) to_->resume(folder_ / "run.safetensors");
+  if (!folder_.empty()) {
+    const std::shared_ptr<const live::Snapshot> last = from_.snapshot();
+    to_->send(live::order::TakeOver{
+        {folder_ / "run.safetensors"}, {last->histories, last->validations}, last->unsaved_training});
+  }
   stage_ = Stage::resuming;
 }
 

@@ -1,4 +1,5 @@
-// Takes a run's weights and state to another machine, through a checkpoint. If anything fails, the run stays as it is.
+// Takes a run's weights, state and curves to another machine, through a checkpoint. If anything fails, the run stays as
+// it is.
 #pragma once
 
 #include <functional>

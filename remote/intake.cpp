@@ -60,8 +60,12 @@ std::optional<ProjectText> Intake::project_text() {
   Diagnostics found(project_->path().string());
   const Expansion expansion = expand_project(*project_, registry_, found);
   const std::string path = std::filesystem::absolute(project_->path()).string();
+  Project project = *project_;
+  // The command line pays no heed to it.
+  if (yaml::Value* layout = project.node_at("").find("editor"); layout != nullptr && is_fixed_)
+    layout->erase("speed_limit");
   return ProjectText{without_mirror(path),
-                     found.files().size() > 1 ? yaml::to_block_text(expansion.plain()) : project_->text()};
+                     found.files().size() > 1 ? yaml::to_block_text(expansion.plain()) : project.text()};
 }
 
 void Intake::tell(live::Message message) {
@@ -127,13 +131,9 @@ std::shared_ptr<const editing::Revision> Intake::revision_of(const Parcel& parce
 
 // Moving nodes and opening observers are the window's own business.
 void Intake::note_if_edited(const Parcel& parcel) {
-  const auto without_layout = [](const std::string& text) {
-    yaml::Value tree = Project::from_text(text, "").tree();
-    tree.erase("editor");
-    return tree;
-  };
-  if (yaml::same_content(without_layout(parcel.text), without_layout(project_text()->text))) return;
-  refuse("this run was started from the command line, so it goes on with its own project. Undo the edit.");
+  if (editing::differ_only_in_layout(Project::from_text(parcel.text, ""), Project::from_text(project_text()->text, "")))
+    return;
+  refuse("this run was started from the command line, so it goes on with its own project");
 }
 
 }  // namespace ganglion::remote

@@ -231,8 +231,8 @@ void RemoteRun::take(Update update) {
     if (update.project) project_ = std::move(update.project);
     has_the_project_ = true;
   }
-  change_to(State::connected,
-            {MessageKind::note, fmt::format("Attached to the run '{}' on {}", name(), place().name())});
+  change_to(State::connected, {state() == State::connecting ? MessageKind::note : MessageKind::result,
+                               fmt::format("Attached to the run '{}' on {}", name(), place().name())});
   changed_.notify_all();
 }
 
@@ -257,7 +257,8 @@ void RemoteRun::deliver(Delivery delivery) {
       is_written = false;
     }
     lock.lock();
-    if (std::holds_alternative<live::order::SaveCheckpoint>(order)) unsaved_training_ = is_written ? 0 : training;
+    const auto* save = std::get_if<live::order::SaveCheckpoint>(&order);
+    if (save != nullptr && !save->is_temporary) unsaved_training_ = is_written ? 0 : training;
   }
   const std::scoped_lock lock(mutex_);
   std::ranges::move(delivery.messages, std::back_inserter(messages_));

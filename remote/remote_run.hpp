@@ -47,7 +47,7 @@ class RemoteRun final : public live::Run {
   std::shared_ptr<const StandIns> stand_ins();  // may be null
   std::optional<ProjectText> take_project();
   void set_left_running(bool is_left) { ends_the_run_ = !is_left; }
-  bool outlives_the_window() { return !ends_the_run_ || is_from_command_line(); }
+  bool is_left_running() const { return !ends_the_run_; }
 
  private:
   void work();

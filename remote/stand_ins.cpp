@@ -45,9 +45,7 @@ void build_stand_in(NodeBuilder& builder, const StandIn& stand_in) {
   }
   builder.built().tasks.clear();
   for (const std::string& task : stand_in.tasks) builder.add_task(task, Stage::forward, [](Commands&) {});
-  builder.built().setup = [address = builder.node().address](NodeSetup&) {
-    refuse("the data of '{}' is on another machine", address);
-  };
+  builder.built().setup = [](NodeSetup&) { refuse("its data is only on the other machine"); };
 }
 
 }  // namespace

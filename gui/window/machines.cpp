@@ -30,7 +30,8 @@ std::optional<remote::Destination> ask_for_destination(QWidget* parent, bool att
   auto* form = new QFormLayout(&dialog);
   auto* words = new QLabel(attaches ? "Watch a 'ganglion run', or a run that an editor has left running."
                                     : "The editor reaches it through ssh, and needs the same version of Ganglion "
-                                      "there. It sends the project and its small files. Larger data is found there.");
+                                      "there. It sends the project and its small files. Larger data is found there. "
+                                      "The weights and the curves move along, but the timeline starts anew.");
   words->setWordWrap(true);
   form->addRow(words);
   QLineEdit* host = add_line(*form, "Host", "host", attaches ? "Empty for this machine" : "me@server or server:folder");

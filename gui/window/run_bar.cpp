@@ -122,7 +122,10 @@ void RunBar::ask_for_checkpoint(const QString& title, void (live::Run::*take)(st
 
 void RunBar::add_choices() {
   list_devices();
-  connect(&session_, &Session::moved, this, &RunBar::list_devices);
+  connect(&session_, &Session::moved, this, [this] {
+    list_devices();
+    timeline_->setVisible(session_.remote() == nullptr || !session_.remote()->is_from_command_line());
+  });
   device_->setToolTip("Where it runs. A change keeps the weights and the state.");
   device_->setObjectName("device");
   speed_->setToolTip("The speed limit");

@@ -267,9 +267,15 @@ void refuse_to_count_padding(const NodeBuilder& builder) {
     return;
   const std::vector<KnownLengths> signs = signs_of_padding(builder);
   if (signs.empty() || known_targets(builder) == KnownTargets::unsure) return;
-  builder.refuse_input(0, fmt::format("the sequences are padded, as '{}' shows, and the loss would count the padding; "
-                                      "wire '{}' to its 'length'",
-                                      signs[0].node->address, signs[0].block));
+  // Attention gives the padding's own time steps a proper output, so a loss over them may be meant.
+  const auto is_sure = [](const KnownLengths& sign) { return sign.node->base_type()->name != "Attention"; };
+  const auto sure = std::ranges::find_if(signs, is_sure);
+  const KnownLengths& sign = sure != signs.end() ? *sure : signs[0];
+  const std::string cause = fmt::format(
+      "the sequences are padded, as '{}' shows, and the loss would count the padding; wire '{}' to its 'length'",
+      sign.node->address, sign.block);
+  if (sure != signs.end()) builder.refuse_input(0, cause);
+  builder.warn_property("kind", cause);
 }
 
 void finish_loss(NodeBuilder& builder) {

@@ -133,7 +133,8 @@ class PaddedLearning(ProgramTest):
             "wide": {"type": "Dense", "units": 4, "inputs": "data"},
             "cell": {"type": "TransformerBlock", "heads": 1, "hidden": 4, "inputs": {"x": "wide", "length": "lengths"}},
         }
-        self.refuse("would count the padding", "check", self.project(loss=plain, more=block))
+        done = self.succeed("check", self.project(loss=plain, more=block))
+        self.assertIn("would count the padding", done.stdout + done.stderr)
 
     def test_what_cannot_have_a_length_is_refused(self):
         project = self.project(cell={"stateful": True}, network={"window": 2})

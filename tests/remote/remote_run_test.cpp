@@ -147,6 +147,9 @@ TEST_P(Remote, MovesThereAndBackWithItsState) {
   host.folder.write("down", "");
   EXPECT_FALSE(move(connect()));
   expect_bits_of_a_local_run(*run, 300);
+  EXPECT_EQ(run->snapshot()->histories.at("net/loss.value").steps(), 300);
+  EXPECT_GT(run->snapshot()->unsaved_training, 0);
+  for (const live::Moment& moment : run->snapshot()->timeline.moments) EXPECT_GE(moment.steps, 200);
 }
 
 INSTANTIATE_TEST_SUITE_P(OnEachDevice, Remote, testing::Values(DeviceKind::cpu, DeviceKind::cuda),
@@ -178,7 +181,7 @@ TEST_P(RemoteFiles, DataThatIsOnlyThereIsFoundThereAndGetsAStandIn) {
   live::LiveRun local;
   local.open(shown);
   local.step();
-  EXPECT_TRUE(contains(all_told(local), "the data of 'data' is on another machine"));
+  EXPECT_TRUE(contains(all_told(local), "data: its data is only on the other machine"));
 
   std::filesystem::rename(here / "away", here / "data");
   expect_bits_of_a_local_run(*run, 50);
@@ -188,7 +191,8 @@ TEST_P(RemoteFiles, ASentFileWinsAndReplacesNothingThere) {
   std::filesystem::create_directories(host.folder / "home/work/data");
   const auto theirs = host.folder.write("home/work/data/rows.csv", "other\n");
   const auto run = connect();
-  revision = revision_with(standard_nodes(), std::string(learner) + "  log: {type: Logger, inputs: [net/loss], file: " + "loss.csv}\n");
+  revision = revision_with(standard_nodes(),
+                           std::string(learner) + "  log: {type: Logger, inputs: [net/loss], file: " + "loss.csv}\n");
   open(*run);
   run->run(3);
   EXPECT_EQ(all_told(*run), "");
