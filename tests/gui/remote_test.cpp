@@ -64,15 +64,37 @@ TEST_F(Traveller, MovesARunToAServerAndBackWithItsCurve) {
   EXPECT_EQ(steps_on_the_plot(), 90);
 }
 
-TEST_F(Traveller, EditsAProjectWhoseDataIsOnlyOnTheServerAndComesBackToIt) {
+TEST_F(Traveller, EditsAProjectWhoseDataIsOnlyOnTheServer) {
   host.folder.write("home/rows.csv", far_rows);
+  window.session().start_on({.place = {"server", "~"}});
+  window.files().load(folder.write("far.yaml", far_project));
+  EXPECT_TRUE(revision().has_errors());
+  window.session().wait();
+  EXPECT_FALSE(revision().has_errors());
+  take_steps(50);
+
+  window.document().edit("Change the batch",
+                         [](editing::Draft& draft) { editing::set_property(draft, "data.batch", "1"); });
+  ASSERT_TRUE(eventually([&] { return !revision().has_errors(); }));
+  EXPECT_EQ(revision().model->find_block("net/out.output")->shape, (Shape{1, 1}));
+
+  std::string told;
+  const QObject listener;
+  QObject::connect(&window.session(), &gui::Session::told, &listener,
+                   [&](const live::Message& message) { told += message.text; });
+  choose_in_device_menu("This machine");
+  ASSERT_TRUE(eventually([&] { return contains(told, "The run stays") || window.session().remote() == nullptr; }));
+  EXPECT_TRUE(contains(told, "The run stays where it is. data: its data is only on the other machine"));
+  take_steps(1);
+  EXPECT_EQ(snapshot().steps, 51);
+}
+
+TEST_F(Traveller, ComesBackToARunThatWasLeftAndFindsItsCurveWhole) {
+  folder.write("rows.csv", far_rows);
   {
     gui::MainWindow first(standard_nodes());
-    first.session().start_on({.place = {"server", "~"}});
+    first.session().start_on({.place = {"server", "work"}});
     first.files().load(folder.write("far.yaml", far_project));
-    EXPECT_TRUE(first.document().revision()->has_errors());
-    first.session().wait();
-    EXPECT_FALSE(first.document().revision()->has_errors());
     first.session().run().run(25);
     first.session().wait();
     first.session().remote()->set_left_running(true);
@@ -82,21 +104,6 @@ TEST_F(Traveller, EditsAProjectWhoseDataIsOnlyOnTheServerAndComesBackToIt) {
   EXPECT_FALSE(revision().has_errors());
   take_steps(25);
   EXPECT_EQ(steps_on_the_plot(), 50);
-
-  window.document().edit("Change the batch",
-                         [](editing::Draft& draft) { editing::set_property(draft, "data.batch", "1"); });
-  ASSERT_TRUE(eventually([&] { return !revision().has_errors(); }));
-  EXPECT_EQ(revision().model->find_block("net/out.output")->shape, (Shape{1, 1}));
-
-  QString told;
-  const QObject listener;
-  QObject::connect(&window.session(), &gui::Session::told, &listener,
-                   [&](const live::Message& message) { told += QString::fromStdString(message.text); });
-  choose_in_device_menu("This machine");
-  ASSERT_TRUE(eventually([&] { return told.contains("The run stays") || window.session().remote() == nullptr; }));
-  EXPECT_TRUE(contains(told.toStdString(), "The run stays where it is. data: its data is only on the other machine"));
-  take_steps(1);
-  EXPECT_EQ(snapshot().steps, 51);
 }
 
 }  // namespace
