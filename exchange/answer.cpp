@@ -51,7 +51,7 @@ void refuse_changed_standardized_targets(const Model& model, const Node& loss, B
     if (!is_targets(model, input) || !standardizes_targets(model, dataset)) continue;
     refuse(
         "the prediction of '{}' cannot be scaled back, since its target is computed from the standardized targets of "
-        "'{}'; --print {} gives it as it is",
+        "'{}'; on the command line, --print {} gives it as it is",
         loss.address, dataset, model.blocks[*wired_block(model, loss, 0)].address);
   }
 }

@@ -226,15 +226,14 @@ ModelFormat format_of(const fs::path& path) {
 
 SampleShapes shapes_by_input(const std::vector<InputShape>& shapes, const std::vector<std::string>& inputs) {
   if (shapes.size() > inputs.size())
-    refuse("it has {}, {}, and --shape gives {}", counted(std::ssize(inputs), "input"), list_text(inputs),
+    refuse("it has {}, {}, and {} shapes are given", counted(std::ssize(inputs), "input"), list_text(inputs),
            shapes.size());
   SampleShapes samples;
   for (std::size_t place = 0; const auto& [name, sample] : shapes) {
     const std::string& input = name.empty() ? inputs[place++] : name;
     if (std::ranges::count(inputs, input) == 0)
       refuse("it has no input {}; its inputs are {}", quoted_start(input), list_text(inputs));
-    if (!samples.try_emplace(input, sample).second)
-      refuse("--shape gives its input {} two shapes", quoted_start(input));
+    if (!samples.try_emplace(input, sample).second) refuse("its input {} is given two shapes", quoted_start(input));
   }
   return samples;
 }

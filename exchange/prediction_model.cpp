@@ -48,7 +48,10 @@ BlockId choose_answer(const Model& model, const std::optional<std::string>& name
   for (const BlockId id : predictions) addresses.push_back(model.blocks[id].address);
   if (!addresses.empty()) refuse("say with --print which of {} to write", list_text(addresses));
   const std::vector<BlockId> results = results_of(model);
-  if (results.empty()) refuse("the project has no Loss whose prediction could be written; name a block with --print");
+  if (results.empty())
+    refuse(
+        "the project has no Loss whose prediction could be written; add one, or name a block on the command line with "
+        "--print");
   return results[0];
 }
 

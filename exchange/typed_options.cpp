@@ -18,12 +18,13 @@ InputShape read_shape(const std::string& typed) {
   std::istringstream words(text);
   for (std::string word; words >> word;) shape.push_back(parse_integer(word).value_or(0));
   if (shape.empty() || std::ranges::min(shape) < 1)
-    refuse("--shape needs the sizes of one sample, such as 3,224,224 or image=3,224,224, not '{}'", typed);
+    refuse("a shape (--shape) needs the sizes of one sample, such as 3,224,224 or image=3,224,224, not '{}'", typed);
   return {is_named ? typed.substr(0, equals) : "", shape};
 }
 
 std::optional<double> read_time_step(const std::optional<std::string>& typed) {
-  if (typed && !parse_number(*typed)) refuse("--dt needs a number of seconds, such as 0.001, not '{}'", *typed);
+  if (typed && !parse_number(*typed))
+    refuse("the time step (--dt) needs a number of seconds, such as 0.001, not '{}'", *typed);
   return typed ? parse_number(*typed) : std::nullopt;
 }
 

@@ -9,6 +9,7 @@
 #include "gui/samples.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
+#include "live/autosave.hpp"
 
 namespace ganglion::gui {
 
@@ -62,7 +63,7 @@ Document::Document(const Registry& registry) : registry_(remote::with_stand_ins(
 
 QString Document::name() const { return has_file_ ? qt(path().filename().string()) : qt(revision_->graph().name); }
 
-void Document::start_new() { start_with(empty_project(working_folder() / "Untitled.yaml"), false); }
+void Document::start_new() { start_with(empty_project(working_folder() / live::untitled_file), false); }
 
 void Document::start_with(Project project, bool is_its_file) {
   revision_.reset();

@@ -62,6 +62,8 @@ void Autosave::set_project(const fs::path& path) {
   const std::string prefix =
       path.empty() ? "" : fmt::format("{}{:016x}-", autosave_stem, stable_hash(path.lexically_normal().string()));
   if (std::exchange(prefix_, prefix) == prefix) return;
+  shares_prefix_ = path.filename() == untitled_file;
+  written_.clear();
   start_new_file();
   unsaved_ = training_;
   list();
@@ -118,6 +120,7 @@ void Autosave::save(RunController& run, const std::string& project) {
   if (fs::create_directories(folder)) fs::permissions(folder, fs::perms::owner_all);
   if (name_.empty())
     name_ = fmt::format("{}{:016x}", prefix_, std::chrono::system_clock::now().time_since_epoch().count());
+  written_.insert(name_);
   // The project first, so that no checkpoint is ever without it.
   replace_file(autosaved_project(name_), project);
   run.save(OutputFile(autosaved_checkpoint(name_), FileKind::checkpoint));
@@ -132,9 +135,11 @@ void Autosave::prune() const {
   constexpr std::int64_t most_bytes = 4'000'000'000;
   constexpr int most_files = 200;
   constexpr int latest_of_a_project = 2;
-  const auto longest = std::ranges::max_element(saved_, {}, &SavedTraining::steps);
-  for (auto each = saved_.begin(); each != saved_.end(); ++each) {
-    if (each - saved_.begin() >= latest_of_a_project && each != longest && each->name != name_)
+  std::vector<SavedTraining> own = saved_;
+  if (shares_prefix_) std::erase_if(own, [this](const SavedTraining& each) { return !written_.contains(each.name); });
+  const auto longest = std::ranges::max_element(own, {}, &SavedTraining::steps);
+  for (auto each = own.begin(); each != own.end(); ++each) {
+    if (each - own.begin() >= latest_of_a_project && each != longest && each->name != name_)
       remove_autosave(each->name);
   }
   std::int64_t bytes = 0;

@@ -1,12 +1,16 @@
 // Checkpoints that a run writes by itself into the user's data folder, each beside the text of its project.
 #pragma once
 
+#include <set>
+
 #include "engine/runtime/run_controller.hpp"
 #include "live/timeline.hpp"
 
 namespace ganglion::live {
 
 constexpr double usual_autosave_seconds = 10;
+// All new projects of a folder have this path until they are saved.
+constexpr std::string_view untitled_file = "Untitled.yaml";
 
 class Autosave {
  public:
@@ -41,6 +45,8 @@ class Autosave {
   std::optional<Seconds> interval_ = Seconds(usual_autosave_seconds);
   std::string prefix_;  // of the names of this project's files
   std::string name_;    // that this run writes to
+  bool shares_prefix_ = false;
+  std::set<std::string> written_;  // since the project was opened
   std::vector<SavedTraining> saved_;
   Clock::duration training_{};
   Clock::duration unsaved_{};

@@ -27,6 +27,7 @@ nodes:
   seen: {type: Dense, units: 128, activation: relu, share: net/hidden, inputs: pad}
   guess: {type: Dense, units: 10, activation: softmax, share: net/out, inputs: seen}
 editor:
+  topic: Images and generative models
   previews: [pad.output]
   observers:
     Draw here: {kind: drawing, blocks: [pad.output], brush: 4, ink: 0.7}

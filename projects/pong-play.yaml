@@ -18,6 +18,7 @@ nodes:
   world: {type: Pong, inputs: move}
   score: {type: EpisodeAverage, episodes: 20, inputs: [world.reward, world.done]}
 editor:
+  topic: First steps
   speed_limit: 20
   observers:
     Court: {kind: keys, blocks: [keys.output, world.picture], dock: right, size: [480, 520]}

@@ -185,8 +185,9 @@ void RunController::require_trained(const std::set<NodeId>& nodes, const std::st
   std::vector<std::string> untrained = lineage_.provenance.untrained_weights(model);
   std::erase_if(untrained, [&](const std::string& address) { return !nodes.contains(model.owner_of(address)); });
   if (!untrained.empty()) {
-    refuse("cannot {}: these weights are untrained: {}. Train them first, or load trained ones, as with --load",
-           purpose, list_text(untrained));
+    refuse(
+        "cannot {}: these weights are untrained: {}. Train them first, or load trained ones from a checkpoint (--load)",
+        purpose, list_text(untrained));
   }
   for (const auto& [address, change] : lineage_.provenance.of_nodes(model, nodes).changes(*setup(), registry_)) {
     const auto node = model.graph.by_address.find(address);

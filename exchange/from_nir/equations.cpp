@@ -97,8 +97,10 @@ std::string EquationsText::share_of_step(const Primitive& it, const std::string&
   const double shortest = std::ranges::min(values);
   if (shortest <= 0) refuse("its '{}' holds {}, and a time constant must be positive", tau, shortest);
   if (shortest < dt_ * (1 - rounding))
-    refuse("its '{}' of {:g} s is shorter than the time step of {:g} s, so it would overshoot; give a smaller --dt",
-           tau, shortest, dt_);
+    refuse(
+        "its '{}' of {:g} s is shorter than the time step of {:g} s, so it would overshoot; give a shorter time step "
+        "(--dt)",
+        tau, shortest, dt_);
   const std::string step = time_step();
   return step + " / " + add_values(it, tau, values, false);
 }

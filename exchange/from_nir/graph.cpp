@@ -85,7 +85,8 @@ class NirImport {
     dt_ = request_.dt.value_or(graph_.dt.value_or(usual_time_step(graph_)));
     require_time_step(dt_);
     if (!request_.dt && !graph_.dt)
-      blueprint_.warn(fmt::format("the file does not give its time step, so a step is {} s; --dt sets another", dt_));
+      blueprint_.warn(fmt::format(
+          "the file does not give its time step, so a step is {} s; give the seconds a step (--dt) for another", dt_));
   }
 
   void add_data(const NodeNames& inputs) {
@@ -94,8 +95,10 @@ class NirImport {
       const Shape& own = primitives_.at(name).output;
       const bool fits = shape.size() == 1 || without_ones({shape.begin() + 1, shape.end()}) == without_ones(own);
       if (!fits || steps.value_or(shape[0]) != shape[0])
-        refuse("--shape needs the number of time steps, the same for all inputs, alone or before the sizes {} of {}",
-               shape_text(own), quoted_start(name));
+        refuse(
+            "the shape (--shape) needs the number of time steps, the same for all inputs, alone or before the sizes {} "
+            "of {}",
+            shape_text(own), quoted_start(name));
       steps = shape[0];
     }
     time_steps_ = steps.value_or(time_steps_);

@@ -21,7 +21,9 @@ void require_numbers(const onnx::Node& node, const Operation& operation) {
   }
 }
 
-std::string shape_option(const onnx::Port& input) { return fmt::format("--shape {}=SIZES", printable(input.name)); }
+std::string shape_option(const onnx::Port& input) {
+  return fmt::format("the shape {}=SIZES (--shape)", printable(input.name));
+}
 
 }  // namespace
 
@@ -105,7 +107,7 @@ void Translation::add_input(const onnx::Port& port) {
   Shape sample = port.shape;
   if (!port.has_shape) {
     if (!samples_.contains(port.name) || guess_.axis > 0)
-      refuse("its input {} has no shape; give that of a sample with {}", quoted_start(port.name), shape_option(port));
+      refuse("its input {} has no shape, so it needs {} of a sample", quoted_start(port.name), shape_option(port));
     sample = Shape(samples_.at(port.name).size() + (has_batch ? 1 : 0), onnx::free_size);
   }
   const int axis = has_batch ? batch_axis_of_first_state(model_.graph, port.name).value_or(guess_.axis) : no_batch_axis;

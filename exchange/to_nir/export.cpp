@@ -24,7 +24,8 @@ enum class Timing {
   averaged,  // it is the signal's mean over a sequence, so only what is linear can follow
 };
 
-constexpr const char* name_the_ends = "name the model's inputs with --input, or its outputs with --print";
+constexpr const char* name_the_ends =
+    "on the command line, name the model's inputs with --input, or its outputs with --print";
 
 // The factor by which a result is the mean over time of an input, and that input.
 std::optional<std::pair<double, const equations::Given*>> as_mean_over_time(const equations::System& system,
@@ -70,10 +71,12 @@ class NirExport {
     run_.require_trained(nodes_, "export");
 
     if (known_steps_.size() > 1 && !request_.dt)
-      refuse("its nodes differ in 'dt' or '{}'; say with --dt how long a step is", step_constant);
+      refuse("its nodes differ in 'dt' or '{}'; give the seconds a step (--dt)", step_constant);
     const std::optional<double> dt = request_.dt || known_steps_.empty() ? request_.dt : *known_steps_.begin();
     const nir::Graph graph = builder_.finish(dt);
-    if (!dt) warnings_.insert(fmt::format("a step stands for {} s in the model; --dt sets another time", *graph.dt));
+    if (!dt)
+      warnings_.insert(fmt::format(
+          "a step stands for {} s in the model; give the seconds a step (--dt) for another time", *graph.dt));
     for (const std::string& note : file.replace(nir::to_bytes(graph))) warnings_.insert(note);
     return {warnings_.begin(), warnings_.end()};
   }
@@ -173,8 +176,10 @@ class NirExport {
       return inputs_.at(id);
     }
     if (model_.find_block(node.address + ".mean") != nullptr || node.properties.boolean("channels_last")) {
-      refuse("it prepares its rows in a way that NIR cannot say; add --input {} to prepare them yourself",
-             block.address);
+      refuse(
+          "it prepares its rows in a way that NIR cannot say; to prepare them yourself, export on the command line "
+          "with --input {}",
+          block.address);
     }
     const float scale = block.address.ends_with(".features") ? run_.trained_recipe(node.address).scale : 1;
     return builder_.scaled("scale", inputs_.at(id), scale, sample_of(id, timing), false);
@@ -240,8 +245,8 @@ class NirExport {
     if (!name) refuse("'{}' is none of its results", block.address);
     if (equations::runs_a_rule(model_, owner))
       refuse(
-          "it has a rule, and NIR has no plasticity; to export its weights as they are now, add --set "
-          "{}.tasks.rule=false",
+          "it has a rule, and NIR has no plasticity; to export its weights as they are now, switch off its task 'rule' "
+          "(--set {}.tasks.rule=false)",
           node.address);
     if (find_named(system.inputs, "reset") != nullptr) refuse("its 'reset' is wired, and NIR has no such signal");
     if (timing != (system.has_sequences() ? Timing::sequence : Timing::stepwise) &&

@@ -167,7 +167,9 @@ Form Forms::spelled_out(TermId id) {
     }
     case Op::uniform:
     case Op::normal:
-      return unknown("it draws random numbers, and NIR has no noise; --input can leave a node of noise outside");
+      return unknown(
+          "it draws random numbers, and NIR has no noise; on the command line, --input can leave a node of noise "
+          "outside");
     case Op::stop_gradient:
     case Op::reshape: return of(term.inputs[0]);
     case Op::broadcast:

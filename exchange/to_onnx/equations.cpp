@@ -209,8 +209,8 @@ std::vector<ExportedResult> write_results(const Exported& it, NodeId id, const N
   const equations::System& system = *model.nodes[id].equations;
   if (equations::runs_a_rule(model, id)) {
     refuse(
-        "it has a rule, and the weights of a model never change; to export them as they are now, add --set "
-        "{}.tasks.rule=false",
+        "it has a rule, and the weights of a model never change; to export them as they are now, switch off its task "
+        "'rule' (--set {}.tasks.rule=false)",
         it.node.address);
   }
   const equations::Batch batch = batch_of(it, system, with_rows);

@@ -16,25 +16,25 @@ CanvasPage::CanvasPage(Document& document, Session& session, Focus& focus)
       focus_(focus),
       canvas_(new Canvas(document, session, focus)),
       instructions_(new Instructions(document)),
+      bar_(new QHBoxLayout),
       crumbs_(new QHBoxLayout),
       notice_(plain_label("")) {
   make_actions();
   make_graph_actions();
   QBoxLayout* layout = lay_out_panel(*this, QBoxLayout::TopToBottom, {}, 0);
-  auto* bar = new QHBoxLayout;
-  layout->addLayout(bar);
+  layout->addLayout(bar_);
   layout->addWidget(instructions_);
   layout->addWidget(canvas_, 1);
-  bar->setContentsMargins(4, 2, 4, 2);
-  bar->setSpacing(2);
-  bar->addLayout(crumbs_);
-  bar->addStretch();
-  bar->addWidget(make_local_button_ = button_for(make_local_, Qt::ToolButtonTextOnly));
+  bar_->setContentsMargins(4, 2, 4, 2);
+  bar_->setSpacing(2);
+  bar_->addLayout(crumbs_);
+  bar_->addStretch();
+  bar_->addWidget(make_local_button_ = button_for(make_local_, Qt::ToolButtonTextOnly));
   make_local_button_->setObjectName(make_local_->text());
   set_look(*make_local_button_, "link");
-  bar->addSpacing(8);
-  bar->addWidget(button_for(find_));
-  for (QAction* action : {add_, arrange_, fit_}) bar->addWidget(button_for(action, Qt::ToolButtonTextBesideIcon));
+  bar_->addSpacing(8);
+  bar_->addWidget(button_for(find_));
+  for (QAction* action : {add_, arrange_, fit_}) bar_->addWidget(labelled_buttons_.emplace_back(button_for(action)));
 
   notice_->setParent(this);
   notice_->setObjectName("notice");
@@ -155,7 +155,7 @@ void CanvasPage::follow_focus() {
 
   const QStringList crumbs =
       QStringList{qt(document_.revision()->graph().name)} + qt(focus_.level()).split('/', Qt::SkipEmptyParts);
-  if (std::exchange(shown_crumbs_, crumbs) == crumbs) return;
+  if (std::exchange(shown_crumbs_, crumbs) == crumbs) return fit_bar();
   clear_layout(*crumbs_);
   for (int depth = 0; depth < crumbs.size(); ++depth) {
     // The body of a Stack is its first copy, and goes by the stack's name.
@@ -165,7 +165,7 @@ void CanvasPage::follow_focus() {
     if (is_body(depth)) continue;
     auto* crumb = new QToolButton;
     crumb->setObjectName(QString("crumb %1").arg(depth));
-    crumb->setText(as_menu_text(fontMetrics().elidedText(crumbs[depth].simplified(), Qt::ElideRight, 280)));
+    crumb->setAccessibleName(crumbs[depth].simplified());
     crumb->setFocusPolicy(Qt::NoFocus);
     crumb->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
     crumb->setMinimumWidth(24);
@@ -175,6 +175,26 @@ void CanvasPage::follow_focus() {
     if (depth > 0) crumbs_->addWidget(plain_label("›", "faint"));
     crumbs_->addWidget(crumb);
   }
+  fit_bar();
+}
+
+// Where room is short, the buttons lose their words first, and then the longest crumbs are shortened.
+void CanvasPage::fit_bar() {
+  const auto fits = [this](Qt::ToolButtonStyle style, int longest) {
+    for (QToolButton* button : labelled_buttons_) button->setToolButtonStyle(style);
+    for (int index = 0; index < crumbs_->count(); ++index) {
+      QWidget* part = crumbs_->itemAt(index)->widget();
+      if (auto* crumb = qobject_cast<QToolButton*>(part))
+        crumb->setText(as_menu_text(fontMetrics().elidedText(crumb->accessibleName(), Qt::ElideRight, longest)));
+      part->show();  // or a new one would not count yet
+    }
+    crumbs_->invalidate();
+    bar_->invalidate();
+    return bar_->sizeHint().width() <= width();
+  };
+  int longest = 280;
+  if (fits(Qt::ToolButtonTextBesideIcon, longest)) return;
+  while (!fits(Qt::ToolButtonIconOnly, longest) && longest > 40) longest -= 20;
 }
 
 void CanvasPage::show_menu(QPoint place, bool is_on_something) {
@@ -209,6 +229,9 @@ void CanvasPage::place_notice() {
   notice_->setGeometry((width() - wide) / 2, height() - tall - 12, wide, tall);
 }
 
-void CanvasPage::resizeEvent(QResizeEvent* /*event*/) { place_notice(); }
+void CanvasPage::resizeEvent(QResizeEvent* /*event*/) {
+  place_notice();
+  fit_bar();
+}
 
 }  // namespace ganglion::gui

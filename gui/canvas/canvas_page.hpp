@@ -33,12 +33,15 @@ class CanvasPage : public QWidget {
   void follow_focus();
   void show_menu(QPoint place, bool is_on_something);
   void place_notice();
+  void fit_bar();
 
   Document& document_;
   Focus& focus_;
   Canvas* canvas_;
   Instructions* instructions_;
+  QBoxLayout* bar_;
   QBoxLayout* crumbs_;
+  QList<QToolButton*> labelled_buttons_;
   QStringList shown_crumbs_;
   QLabel* notice_;
   QTimer notice_timer_;

@@ -1,11 +1,14 @@
 #include "gui/data/starter.hpp"
 
+#include <bit>
+
 #include "base/text.hpp"
 #include "editing/editor_section.hpp"
 #include "editing/node_edits.hpp"
 #include "editing/relocate.hpp"
 #include "editing/wiring.hpp"
 #include "formats/samples/data_recipe.hpp"
+#include "formats/sounds/wav.hpp"
 
 namespace ganglion::gui {
 namespace {
@@ -46,6 +49,21 @@ void plot_the_loss(editing::Draft& draft, const std::string& loss) {
 // About 40 epochs, in round hundreds.
 std::int64_t steps_for_rows(std::int64_t rows) {
   return 100 * std::clamp<std::int64_t>(40 * rows / starter_batch / 100, 3, 200);
+}
+
+// The Dataset refuses a folder whose sounds differ in it, and says what is wrong with one that has none.
+int sample_rate_in(const std::filesystem::path& folder) {
+  constexpr int usual_rate = 16'000;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator each(folder, error), end; !error && each != end;
+       each.increment(error)) {
+    try {
+      if (std::error_code ignored; each->is_regular_file(ignored)) return read_wav(each->path()).sample_rate;
+    } catch (const InputError&) {
+      // Other files may lie among the sounds.
+    }
+  }
+  return usual_rate;
 }
 
 }  // namespace
@@ -89,6 +107,14 @@ NodeSettings table_settings(const TableSurvey& table, const SurveyedColumn* targ
   return settings;
 }
 
+NodeSettings sound_settings(const std::filesystem::path& folder) {
+  // Windows of at least 25 ms every 10 ms, as is usual for speech. Low rates have too few frequencies for bands.
+  const unsigned rate = std::max(sample_rate_in(folder), 400);
+  NodeSettings settings{{"fft_size", std::to_string(std::bit_ceil(rate / 40))}, {"hop", std::to_string(rate / 100)}};
+  if (rate >= 8000) settings.emplace_back("mel_bands", "40");
+  return settings;
+}
+
 std::string add_dataset(editing::Draft& draft, const std::filesystem::path& file, const NodeSettings& settings) {
   const std::filesystem::path folder = std::filesystem::absolute(draft.project().path()).parent_path();
   NodeSettings all{{"file", editing::path_from(folder, file).string()}};
@@ -105,14 +131,16 @@ std::optional<NetworkPlan> plan_network(const editing::Revision& revision, const
   const auto reads_it = [&](const std::optional<Wire>& wire) { return wire && wire->source == id; };
   const auto is_fed = [&](const Node& node) { return std::ranges::any_of(node.inputs, reads_it); };
   const Shape& shape = features->shape;
-  const bool takes_images = shape.size() == 4 && std::min(shape[2], shape[3]) >= 4;
+  using enum NetworkPlan::Input;
+  const bool has_images = shape.size() == 4 && std::min(shape[2], shape[3]) >= 4;
+  const NetworkPlan::Input input = has_sounds(model, dataset) ? sounds : has_images ? images : rows;
   if (!model.nodes[id].built || model.graph.nodes[id].parent != root_node ||
       std::ranges::any_of(model.graph.nodes, is_fed) || targets->shape.size() != 2 ||
-      (shape.size() != 2 && !takes_images))
+      (shape.size() != 2 && input == rows))
     return std::nullopt;
 
   const DataSource& source = *model.nodes[id].source;
-  NetworkPlan plan{dataset, takes_images, false, targets->shape[1], source.rows, source.test_rows > 0};
+  NetworkPlan plan{dataset, input, false, targets->shape[1], source.rows, source.test_rows > 0};
   // An array's labels have no names. A table's numbers are classes only if `classes` says so.
   const bool has_labels = source.recipe->table_width == 0 && plan.outputs == 1 && targets->range &&
                           targets->range->holds_indices(most_likely_classes) && targets->range->least == 0;
@@ -127,20 +155,27 @@ void add_network(editing::Draft& draft, const NetworkPlan& plan) {
   if (draft.graph().nodes.size() == 2)
     editing::set_property(draft, ".steps", std::to_string(steps_for_rows(plan.rows)));
   prepare_rows(draft, plan);
-  const std::string network = add_named_node(draft, "", "net", "Network",
-                                             {{"optimizer", "adam"}, {"rate", plan.takes_images ? "0.001" : "0.003"}});
+  const bool takes_images = plan.input == NetworkPlan::Input::images;
+  const std::string network =
+      add_named_node(draft, "", "net", "Network", {{"optimizer", "adam"}, {"rate", takes_images ? "0.001" : "0.003"}});
   std::string source = plan.dataset + ".features";
   const auto add = [&](const std::string& name, const std::string& type, const NodeSettings& settings) {
     const std::string node = add_named_node(draft, network, name, type, settings);
     editing::connect(draft, std::exchange(source, node + ".output"), {node, 0});
     return node;
   };
-  for (int stage = 1; stage <= 2 && plan.takes_images; ++stage) {
+  for (int stage = 1; stage <= 2 && takes_images; ++stage) {
     add(fmt::format("conv{}", stage), "Convolution",
         {{"filters", std::to_string(16 * stage)}, {"size", "3"}, {"padding", "1"}, {"activation", "relu"}});
     add(fmt::format("pool{}", stage), "Pooling", {{"size", "2"}});
   }
-  add("hidden", "Dense", {{"units", "64"}, {"activation", "relu"}});
+  if (plan.input == NetworkPlan::Input::sounds) {
+    editing::set_property(draft, network + ".clip_norm", "1");
+    add("cell", "GRU", {{"cells", "64"}});
+    editing::connect(draft, plan.dataset + ".lengths", {add("last", "LastStep", {}), 1});
+  } else {
+    add("hidden", "Dense", {{"units", "64"}, {"activation", "relu"}});
+  }
   add("out", "Dense", {{"units", std::to_string(plan.outputs)}});
   const std::string loss = add("loss", "Loss", {{"kind", plan.picks_a_class ? "softmax_cross_entropy" : "squared"}});
   editing::connect(draft, plan.dataset + ".targets", {loss, 1});

@@ -18,19 +18,22 @@ bool looks_like_classes(const SurveyedColumn& column, std::int64_t rows);
 // The target may be null.
 NodeSettings table_settings(const TableSurvey& table, const SurveyedColumn* target, bool as_classes);
 
+// A spectrogram whose windows last about as long at any sample rate.
+NodeSettings sound_settings(const std::filesystem::path& folder);
+
 // At the top of the project. Returns its address.
 std::string add_dataset(editing::Draft& draft, const std::filesystem::path& file, const NodeSettings& settings);
 
 struct NetworkPlan {
   std::string dataset;
-  bool takes_images;
+  enum class Input { rows, images, sounds } input;
   bool picks_a_class;
   std::int64_t outputs;
   std::int64_t rows;
   bool has_test_rows;
 };
 
-// Empty unless the Dataset is built, has vectors or images with targets, and feeds no node yet.
+// Empty unless the Dataset is built, has vectors, images or sounds with targets, and feeds no node yet.
 std::optional<NetworkPlan> plan_network(const editing::Revision& revision, const std::string& dataset);
 
 // Also prepares the Dataset's rows where it does not say otherwise, and opens a plot of the loss.

@@ -11,6 +11,8 @@
 #include "formats/images/cifar.hpp"
 #include "formats/images/image.hpp"
 #include "formats/output_file.hpp"
+#include "formats/sounds/sound_folder.hpp"
+#include "formats/sounds/wav.hpp"
 #include "formats/table/feature_choice.hpp"
 #include "nodes/data/table_properties.hpp"
 
@@ -77,7 +79,7 @@ TableSurvey read_survey(const std::filesystem::path& path, const TableOptions& o
 FileContent content_of(const std::filesystem::path& path) {
   const std::string ending = folded(path.extension().string());
   if (is_cifar(path)) return FileContent::arrays;
-  if (std::filesystem::is_directory(path)) return FileContent::images;
+  if (std::filesystem::is_directory(path)) return is_folder_of_sounds(path) ? FileContent::sounds : FileContent::images;
   if (!std::filesystem::is_regular_file(path)) refuse("there is no such file");
   if (is_in(ending, {".yaml", ".yml"})) return FileContent::project;
   if (ending == ".safetensors") return FileContent::checkpoint;
@@ -86,6 +88,7 @@ FileContent content_of(const std::filesystem::path& path) {
   const std::string start = FileReader(path).read_text(signature_bytes);
   if (start.empty()) refuse("it is empty");
   if (is_png(start) || is_jpeg(start)) return FileContent::images;
+  if (is_wav(start)) return FileContent::sounds;
   refuse_foreign_data(start);
   if (is_zip_file(start) || is_array_file(start)) return FileContent::arrays;
   require_text(start);
@@ -153,6 +156,10 @@ std::shared_ptr<const TableSurvey> survey_dataset(const editing::Revision& revis
 
 bool is_dataset(const Node* node) {
   return node != nullptr && node->type != nullptr && node->type->traits.takes_queries;
+}
+
+bool has_sounds(const Model& model, const std::string& dataset) {
+  return model.find_block(dataset + ".lengths") != nullptr;
 }
 
 bool names_columns(const Property& property) {

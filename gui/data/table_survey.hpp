@@ -9,7 +9,7 @@
 
 namespace ganglion::gui {
 
-enum class FileContent { project, checkpoint, model, images, arrays, table };
+enum class FileContent { project, checkpoint, model, images, sounds, arrays, table };
 
 // Throws an InputError for a file that is none of these, such as a workbook.
 FileContent content_of(const std::filesystem::path& path);
@@ -47,6 +47,7 @@ std::shared_ptr<const TableSurvey> survey_table(const std::filesystem::path& pat
 std::shared_ptr<const TableSurvey> survey_dataset(const editing::Revision& revision, const std::string& node);
 
 bool is_dataset(const Node* node);
+bool has_sounds(const Model& model, const std::string& dataset);
 bool names_columns(const Property& property);
 
 }  // namespace ganglion::gui

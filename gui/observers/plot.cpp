@@ -36,19 +36,10 @@ void crop(std::vector<Sample>& samples, const Axis& steps) {
 
 std::pair<Axis, Axis> axes_of(const std::vector<Curve>& curves, const Properties& options, const Zoom& zoom) {
   Axis x{INFINITY, -INFINITY, false, true};
-  Axis y{INFINITY, -INFINITY, options.boolean("log")};
+  Axis y = plot::values_in_view(curves, zoom.x, options.boolean("log"));
   for (const Curve& curve : curves) {
     x.low = std::min(x.low, static_cast<double>(curve.samples.front().first_step - 1));
     x.high = std::max({x.high, x.low + 2, static_cast<double>(curve.samples.back().last_step)});
-    for (const Sample& sample : curve.samples) {
-      const auto first = static_cast<double>(sample.first_step);
-      if (zoom.x && (static_cast<double>(sample.last_step) < zoom.x->low || first > zoom.x->high + 1)) continue;
-      const bool has_band = curve.time == Curve::Time::present;
-      for (const double value : {has_band ? sample.least : sample.mean, has_band ? sample.most : sample.mean}) {
-        if (std::isfinite(value) && (value > 0 || !y.is_log))
-          y = {std::min(y.low, value), std::max(y.high, value), y.is_log};
-      }
-    }
   }
   if (y.low > y.high) y.low = y.high = 1;
   if (y.is_log) {

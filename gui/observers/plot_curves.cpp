@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace ganglion::gui::plot {
 namespace {
 
@@ -65,7 +67,38 @@ std::vector<Curve> curves_of_a_run(const Observer& observer, const std::map<std:
   return curves;
 }
 
+void widen_to_curve(Axis& values, const Curve& curve, const std::optional<Axis>& steps) {
+  const bool has_band = curve.time == Curve::Time::present;
+  for (const Sample& sample : curve.samples) {
+    const auto first = static_cast<double>(sample.first_step);
+    if (steps && (static_cast<double>(sample.last_step) < steps->low || first > steps->high + 1)) continue;
+    for (const double value : {has_band ? sample.least : sample.mean, has_band ? sample.most : sample.mean}) {
+      if (std::isfinite(value) && (value > 0 || !values.is_log))
+        values = {std::min(values.low, value), std::max(values.high, value), values.is_log};
+    }
+  }
+}
+
 }  // namespace
+
+Axis values_in_view(const std::vector<Curve>& curves, const std::optional<Axis>& steps, bool is_log) {
+  const Axis none{INFINITY, -INFINITY, is_log};
+  Axis values = none;
+  for (const Curve& curve : curves) {
+    if (curve.time == Curve::Time::present) widen_to_curve(values, curve, steps);
+  }
+  // By the values' size and not their spread, so that a run's flat start still shows where the others went.
+  const double size = values.low > values.high ? 0 : std::max(std::abs(values.low), std::abs(values.high));
+  const double reach = size == 0 ? INFINITY : size * (is_log ? 100 : 5);
+  for (const Curve& curve : curves) {
+    if (curve.time == Curve::Time::present) continue;
+    Axis other = none;
+    widen_to_curve(other, curve, steps);
+    if (other.low >= -reach) values.low = std::min(values.low, other.low);
+    if (other.high <= reach) values.high = std::max(values.high, other.high);
+  }
+  return values;
+}
 
 std::vector<Curve> curves_of(const Sight& sight, const std::optional<Axis>& steps) {
   const live::Snapshot& now = *sight.snapshot;

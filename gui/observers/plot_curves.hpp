@@ -29,6 +29,10 @@ struct Curve {
 // The present's come first. Where the `steps` that are in view are still known one by one, it has a sample for each.
 std::vector<Curve> curves_of(const Sight& sight, const std::optional<Axis>& steps = {});
 
+// From the least to the greatest, and the wrong way round if there are none. A curve of another time is left out on a
+// side where it would squeeze the present's.
+Axis values_in_view(const std::vector<Curve>& curves, const std::optional<Axis>& steps, bool is_log);
+
 bool has_curves(const Sight& sight);
 
 }  // namespace ganglion::gui::plot

@@ -68,8 +68,11 @@ std::optional<DataChoice> choose_settings(QWidget* parent, const std::filesystem
   if (content == FileContent::images && !std::filesystem::is_directory(path))
     refuse("one image is too little to learn from; give a folder that has a subfolder of images for each class");
   if (content == FileContent::images) return DataChoice{{{"shape", "[3, 32, 32]"}}};
+  if (content == FileContent::sounds && !std::filesystem::is_directory(path))
+    refuse("one sound is too little to learn from; give a folder that has a subfolder of sounds for each class");
+  if (content == FileContent::sounds) return DataChoice{sound_settings(path)};
   if (content == FileContent::arrays) return DataChoice{};
-  if (content != FileContent::table) refuse("it is no table, array or folder of images");
+  if (content != FileContent::table) refuse("it is no table, array, or folder of images or sounds");
   std::shared_ptr<const TableSurvey> table;
   try {
     table = survey_table(path);
@@ -97,10 +100,11 @@ std::optional<Start> plan_start(MainWindow& window, const Project& project, cons
   const auto trial = editing::make_revision(draft.project(), draft.registry());
   std::optional<NetworkPlan> plan = plan_network(*trial, dataset);
   if (plan && !choice->wants_network) {
+    static const std::array nouns{"row", "image", "sound"};
     const std::string targets = plan->picks_a_class ? fmt::format("in {} classes", plan->outputs) : "with targets";
     const int answer =
         ask(&window, "Learn from " + qt(path.filename().string()) + "?",
-            qt(fmt::format("It has {} {}.", counted(plan->rows, plan->takes_images ? "image" : "row"), targets)),
+            qt(fmt::format("It has {} {}.", counted(plan->rows, nouns.at(static_cast<int>(plan->input))), targets)),
             network_answers);
     if (answer == 2) return std::nullopt;
     if (answer == 1) plan.reset();

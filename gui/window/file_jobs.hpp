@@ -12,8 +12,8 @@ class MainWindow;
 // Whatever suits the file and the project, as for a drop.
 void take_file(MainWindow& window, const std::filesystem::path& path);
 
-// A Dataset for a table, a folder of images or an array, and a network if the user wants one. An empty project that
-// has a file gets them, and any other gives way to a new one.
+// A Dataset for a table, a folder of images or sounds, or an array, and a network if the user wants one. An empty
+// project that has a file gets them, and any other gives way to a new one.
 void start_from_data(MainWindow& window, const std::filesystem::path& path);
 void add_data_to_project(MainWindow& window, const std::filesystem::path& path);
 

@@ -122,7 +122,7 @@ QList<QAction*> MainWindow::starting_actions() {
     if (const auto path = ask_what_to_open(this, "Choose a table", tables, folder_for(document_)))
       start_from_data(*this, *path);
   };
-  const auto from_images = [this] {
+  const auto from_folder = [this] {
     if (const auto path =
             ask_for_folder(this, "Choose a folder with a subfolder for each class", folder_for(document_)))
       start_from_data(*this, *path);
@@ -134,7 +134,7 @@ QList<QAction*> MainWindow::starting_actions() {
   };
   return {make_action(this, "New", {Key::New}, [this] { files_.start_new(); }),
           make_action(this, "New from a table…", {}, from_table),
-          make_action(this, "New from a folder of images…", {}, from_images),
+          make_action(this, "New from a folder of images or sounds…", {}, from_folder),
           make_action(this, "Import a model…", {}, from_model),
           make_action(this, "Open…", {Key::Open}, [this] { files_.open(); })};
 }

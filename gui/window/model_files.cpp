@@ -53,9 +53,10 @@ std::optional<std::filesystem::path> ask_for_input(MainWindow& window, const std
   const QString title = "New samples for " + qt(dataset);
   const Block* features = document.revision()->model->find_block(dataset + ".features");
   const int answer =
-      features != nullptr && !features->holds_images()
+      features != nullptr && !features->holds_images() && !has_sounds(*document.revision()->model, dataset)
           ? 1
-          : ask(&window, title, "They can be a folder of images, or one file.", {"A folder…", "A file…", "Cancel"});
+          : ask(&window, title, "They can be a folder of images or sounds, or one file.",
+                {"A folder…", "A file…", "Cancel"});
   if (answer == 2) return std::nullopt;
   return answer == 0 ? ask_for_folder(&window, title, folder_for(document))
                      : ask_what_to_open(&window, title, "", folder_for(document));

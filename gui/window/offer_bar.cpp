@@ -5,6 +5,7 @@
 #include "gui/going_back.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
+#include "live/autosave.hpp"
 
 namespace ganglion::gui {
 
@@ -35,8 +36,11 @@ OfferBar::Offer OfferBar::offer() const {
     if (marked != nullptr && marked != good && marked->steps < good->steps)
       add_moment("Go back to before " + qt(marked->before), *marked);
   } else if (!now.saved_training.empty() && now.steps == 0 && now.timeline.moments.empty()) {
-    offer.text = "This project has saved training.";
+    const bool is_untitled = document_.path().filename() == live::untitled_file;
+    offer.text =
+        is_untitled ? "An earlier untitled project can take this one's place." : "This project has saved training.";
     for (const live::SavedTraining& saved : now.saved_training) {
+      if (offer.answers.size() == 3) break;  // the Run menu has them all
       offer.answers += (offer.answers.isEmpty() ? "Resume " : "or ") + saved_training_text(saved);
       offer.acts.emplace_back([this, saved] { resume_training(document_, session_, saved); });
     }

@@ -272,7 +272,7 @@ class Refusals(GraphTest):
             ("nodes/lif/refractory", 0.002, "the LIF 'lif' has the unknown parameter 'refractory'"),
             ("nodes/lif/tau", None, "the LIF 'lif': it has no 'tau'"),
             ("nodes/lif/tau", np.zeros(6), "a time constant must be positive"),
-            ("nodes/lif/tau", np.full(6, 1e-5), "give a smaller --dt"),
+            ("nodes/lif/tau", np.full(6, 1e-5), "give a shorter time step (--dt)"),
             ("nodes/lif/r", np.ones(4), "its 'r' has the shape [4]"),
             ("nodes/lif/r", "one", "its 'r' holds no numbers"),
             ("nodes/lif/r", np.ones(6, complex), "holds neither numbers nor text"),
@@ -302,8 +302,8 @@ class Refusals(GraphTest):
     def test_wrong_options(self):
         self.saved(self.classifier())
         self.refuse_import("positive number of seconds", "--dt", 0)
-        self.refuse_import("--dt needs a number", "--dt", "1ms")
-        self.refuse_import("--shape needs the number of time steps", "--shape", "10,4")
+        self.refuse_import("(--dt) needs a number", "--dt", "1ms")
+        self.refuse_import("(--shape) needs the number of time steps", "--shape", "10,4")
 
     def test_a_convolution_on_a_cycle(self):
         ports = {"input": nir.Input(np.array([4, 3, 3])), "output": nir.Output(np.array([4, 3, 3]))}

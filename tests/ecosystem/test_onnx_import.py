@@ -160,11 +160,11 @@ class Import(ModelTest):
                 done = self.succeed("import", *(f"--shape={shape}" for shape in shapes), model, "-o", "p.yaml")
                 self.assertNotIn("free sizes", done.stderr)
                 self.assert_close(self.results_of("p.yaml", inputs)[0], in_runtime(model, inputs)[0])
-        self.assertIn("--shape right=SIZES", self.succeed("import", model, "--shape=3", "-o", "p.yaml").stderr)
+        self.assertIn("right=SIZES (--shape)", self.succeed("import", model, "--shape=3", "-o", "p.yaml").stderr)
         for message, shapes in (
-            ("it has 2 inputs, [left, right], and --shape gives 3", ("3", "2,5", "1")),
+            ("it has 2 inputs, [left, right], and 3 shapes are given", ("3", "2,5", "1")),
             ("no input 'middle'; its inputs are [left, right]", ("middle=3",)),
-            ("its input 'left' two shapes", ("3", "left=4")),
+            ("its input 'left' is given two shapes", ("3", "left=4")),
             ("so it cannot be [3, 5]", ("right=3,5",)),
             ("not 'left='", ("left=",)),
         ):

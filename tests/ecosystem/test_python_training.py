@@ -199,7 +199,7 @@ class Manual(ModelTest):
                 "Sweeps",
                 "scikit-learn",
             )
-            for heading in *headings, "Pickling", "Arrays and tables":
+            for heading in *headings, "Pickling", "Building a project", "Arrays and tables":
                 for example in examples_under(heading):
                     exec(example, names)
         self.assertGreater(names["scores"].min(), 0.9)

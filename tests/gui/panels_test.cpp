@@ -209,6 +209,9 @@ TEST_F(User, OpensEverySampleInTurnWhileTheLastOneRuns) {
     for (const yaml::Entry& entry : section.observers)
       EXPECT_EQ(gui::read_observer(entry.value, *revision().model).problem, "");
     for (const std::string& block : section.previews) EXPECT_EQ(gui::preview_of(block, *revision().model).problem, "");
+    // A run stops where its rate's schedule ends, and at full speed that may be before the window's next frame.
+    window.session().run().set_speed_limit(
+        std::max(50.0, static_cast<double>(revision().graph().steps.value_or(0)) / 60));
     window.session().wait();
     press("F5");
     EXPECT_TRUE(eventually([&] { return snapshot().steps >= 2; }));

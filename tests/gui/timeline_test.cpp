@@ -1,6 +1,7 @@
 #include <QApplication>
 #include <QLabel>
 
+#include "gui/observers/plot_curves.hpp"
 #include "gui/observers/zoomable_chart.hpp"
 #include "tests/gui/user.hpp"
 
@@ -155,6 +156,38 @@ TEST_F(Experimenter, IsOfferedTheSavedTrainingWithItsUnsavedEdits) {
   EXPECT_EQ(snapshot().steps, 120);
   EXPECT_TRUE(weights() == trained);
   EXPECT_TRUE(contains(text(), "rate: 0.2"));
+}
+
+TEST_F(Experimenter, LosesNothingByResumingAnotherUntitledProject) {
+  window.session().run().send(live::order::SetKeeping{.autosave_seconds = 0});
+  const auto start = [&](const std::string& body) {
+    window.document().start_with(Project::from_text("format: 1\n" + body, folder / "Untitled.yaml"), false);
+    settle();
+  };
+  start(experiment);
+  train(20);
+  start("nodes:\n  mine: {type: Wave}\n");
+  const std::string mine = text();
+  click(shown("answer 0"));
+  settle();
+  EXPECT_EQ(snapshot().steps, 20);
+  press("Ctrl+Z");
+  EXPECT_EQ(text(), mine);
+}
+
+TEST(PlotScale, FitsEarlierCurvesUnlessTheyHaveExploded) {
+  using gui::plot::Curve;
+  const auto curve = [](Curve::Time time, float from, float to) {
+    return Curve{"", {{1, 1, from, from, from}, {2, 2, to, to, to}}, to, 0, time, false};
+  };
+  std::vector curves{curve(Curve::Time::earlier, 3, 0.25), curve(Curve::Time::earlier, 2, 0x1p60),
+                     curve(Curve::Time::ahead, 2, 0x1p20)};
+  EXPECT_EQ(gui::plot::values_in_view(curves, {}, false).high, 0x1p60);
+  curves.push_back(curve(Curve::Time::present, 2, 1.5));
+  for (const bool is_log : {false, true}) {
+    const gui::Axis values = gui::plot::values_in_view(curves, {}, is_log);
+    EXPECT_EQ(std::pair(values.low, values.high), std::pair(0.25, 3.0));
+  }
 }
 
 }  // namespace

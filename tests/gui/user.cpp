@@ -69,6 +69,7 @@ void User::type(const QString& text) {
 }
 
 void User::click(QWidget& widget) {
+  QApplication::processEvents();  // a scroll area learns its range only once it is laid out
   for (QWidget* around = widget.parentWidget(); around != nullptr; around = around->parentWidget()) {
     if (auto* area = qobject_cast<QScrollArea*>(around)) area->ensureWidgetVisible(&widget);
   }

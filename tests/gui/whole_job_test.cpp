@@ -1,7 +1,12 @@
+#include <QDataStream>
 #include <QImage>
+#include <QLibrary>
 #include <QMenuBar>
 #include <QPushButton>
 #include <QTableView>
+#include <QToolButton>
+#include <cmath>
+#include <numbers>
 #include <sstream>
 
 #include "base/files.hpp"
@@ -26,6 +31,19 @@ std::string fruit_table() {
                         10 * tenths);
   }
   return text;
+}
+
+std::string wav_of_a_tone(int hertz, int samples, int rate) {
+  QByteArray bytes;
+  QDataStream out(&bytes, QIODevice::WriteOnly);
+  out.setByteOrder(QDataStream::LittleEndian);
+  out.writeRawData("RIFF", 4);
+  (out << 36 + 2 * samples).writeRawData("WAVEfmt ", 8);
+  (out << 16 << qint16{1} << qint16{1} << rate << 2 * rate << qint16{2} << qint16{16}).writeRawData("data", 4);
+  out << 2 * samples;
+  for (int at = 0; at < samples; ++at)
+    out << static_cast<qint16>(9000 * std::sin(2 * std::numbers::pi * hertz * at / rate));
+  return bytes.toStdString();
 }
 
 std::vector<QStringList> rows_in(const std::filesystem::path& file) {
@@ -190,6 +208,67 @@ TEST_F(Analyst, GetsANetworkForAFolderOfImages) {
   finish();
   finish("F6");
   EXPECT_EQ(label("net/loss.accuracy"), "1");
+}
+
+TEST_F(Analyst, GetsANetworkForAFolderOfSounds) {
+  if (!QLibrary("sndfile", 1).load()) GTEST_SKIP() << "libsndfile is not installed";
+  for (const int rate : {8000, 44100}) {
+    const std::string tones = fmt::format("tones-{}", rate);
+    for (int index = 0; index < 20; ++index) {
+      const std::string kind = tones + (index % 2 == 0 ? "/high" : "/low");
+      std::filesystem::create_directories(folder / kind);
+      folder.write(fmt::format("{}/{}.wav", kind, index),
+                   wav_of_a_tone((index % 2 == 0 ? 2000 : 300) + index, rate * (10 + index) / 200, rate));
+    }
+    will_answer("Add a network");
+    drop(folder / tones);
+    ASSERT_TRUE(revision().problems.empty()) << revision().problems[0].cause;
+    EXPECT_EQ(revision().model->find_block("data.features")->shape, (Shape{10, 15, 40}));
+    EXPECT_EQ(source_of("net/last", 1), "data.lengths");
+    window.session().run().run(20);
+    finish();
+    finish("F6");
+    EXPECT_EQ(label("net/loss.accuracy"), "1");
+    will_answer("Predict…");
+    will_name(folder / (tones + ".csv"));
+    drop(folder.write("new.wav", wav_of_a_tone(305, rate / 10, rate)));
+    finish();
+    EXPECT_TRUE(rows_in(folder / (tones + ".csv")).at(1).contains("low"));
+    keep_picture(window, "trained");
+    finish("Ctrl+W");
+  }
+}
+
+TEST_F(Analyst, GetsANetworkForJsonLines) {
+  std::string lines;
+  for (int row = 0; row < 60; ++row)
+    lines +=
+        fmt::format(R"({{"kind": "{}", "at": [{}.{}, 0.{}], "tree": {{"age": {}}}}})"
+                    "\n",
+                    fruit_kinds[row % 3], 3 * (row % 3), row % 7, row % 5, row == 4 ? "null" : std::to_string(row % 4));
+  will_learn("kind");
+  drop(folder.write("fruit.jsonl", lines));
+  ASSERT_TRUE(revision().problems.empty()) << revision().problems[0].cause;
+  EXPECT_TRUE(contains(label("data summary"), "60 rows and 4 columns"));
+  finish("Ctrl+F5");
+  finish("F6");
+  EXPECT_EQ(label("net/loss.accuracy"), "1");
+}
+
+TEST_F(Analyst, ReadsTheWholeBreadcrumbBesideAnObserver) {
+  for (const char* name : {"A rather long name for a project", "Short"}) {
+    open(fmt::format("name: {}\n", name) + R"(nodes:
+  network: {type: Group, nodes: {wave: {type: Wave}}}
+editor:
+  view: network
+  observers:
+    Wave: {kind: plot, blocks: [network/wave.features], dock: right, size: [480, 440]}
+)");
+    QTest::qWait(20);
+    keep_picture(window, name);
+    for (const char* crumb : {"crumb 0", "crumb 1"}) EXPECT_GE(shown(crumb).width(), shown(crumb).sizeHint().width());
+    EXPECT_EQ(shown<QToolButton>("crumb 1").text(), "network");
+  }
 }
 
 TEST_F(Analyst, ChoosesColumnsFromAMenuAndThenAddsANetwork) {

@@ -313,6 +313,23 @@ TEST_P(Rewind, TrainingIsSavedByItselfAndOfferedAgain) {
   expect_as_headless(45);
 }
 
+TEST_P(Rewind, AnUntitledProjectLeavesTheTrainingOfAnother) {
+  setenv("XDG_DATA_HOME", (folder / "data").c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the run is idle
+  run.send(live::order::SetKeeping{.autosave_seconds = 0});
+  const Project untitled = Project::from_text(project_of(validated).text(), folder / "Untitled.yaml");
+  open(untitled);
+  advance(1);
+  open(untitled);
+  for (int steps = 2; steps < 6; ++steps) {
+    run.reset();
+    advance(steps);
+  }
+  open(untitled);
+  std::vector<std::int64_t> steps;
+  for (const live::SavedTraining& saved : settled()->saved_training) steps.push_back(saved.steps);
+  EXPECT_EQ(steps, (std::vector<std::int64_t>{5, 4, 1}));
+}
+
 INSTANTIATE_TEST_SUITE_P(On, Rewind, testing::Values(DeviceKind::cpu, DeviceKind::cuda),
                          [](const auto& each) { return name_of(each.param); });
 
