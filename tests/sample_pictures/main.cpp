@@ -3,7 +3,9 @@
 #include <QApplication>
 #include <QEventLoop>
 #include <cstdio>
+#include <set>
 
+#include "editing/editor_section.hpp"
 #include "gui/observers/observer.hpp"
 #include "gui/samples.hpp"
 #include "gui/session.hpp"
@@ -19,10 +21,18 @@ bool is_plot(const Observer& observer) { return observer.kind->name == "plot"; }
 
 // Curves look alike, so they come last.
 std::vector<Observer> observers_to_draw(const Document& document) {
+  const std::set<std::string_view> left_out{"matrix", "bars", "keys", "drawing"};
   std::vector<Observer> observers;
   for (const yaml::Entry& entry : document.section().observers) {
     Observer observer = read_observer(entry.value, *document.revision()->model);
-    if (observer.problem.empty() && observer.kind->name != "matrix") observers.push_back(std::move(observer));
+    // Nobody presses the keys, so only the picture above them shows anything.
+    if (observer.problem.empty() && observer.kind->name == "keys" && observer.blocks.size() == 2) {
+      yaml::Value picture = yaml::Value::map(true);
+      picture.set("kind", yaml::Value::scalar("picture"));
+      picture.set("blocks", editing::list_of({observer.blocks[1]}));
+      observer = read_observer(picture, *document.revision()->model);
+    }
+    if (observer.problem.empty() && !left_out.contains(observer.kind->name)) observers.push_back(std::move(observer));
   }
   std::ranges::stable_sort(observers, {}, is_plot);
   observers.resize(std::min<std::size_t>(observers.size(), 2));
