@@ -54,9 +54,10 @@ void tell_of_categories(It it, const DataRecipe& recipe) {
       columns.push_back(column.name.empty() ? std::to_string(column.place + 1) : column.name);
   }
   if (columns.empty()) return;
-  it.warnings.insert(
-      fmt::format("the model takes the categories of the columns {} coded as '{}' codes them; its metadata lists them",
-                  list_text(columns), it.node.address));
+  it.warnings.insert(fmt::format(
+      "the exported model takes only numbers, so encode the categories in {} yourself: two categories as one "
+      "feature of 0 or 1, and more as one-hot features. Its metadata '{}.recipe' lists them in order",
+      list_text(columns), it.node.address));
 }
 
 }  // namespace

@@ -29,7 +29,9 @@ QString remarks_on(const TableSurvey& table) {
   }
   std::string text =
       fmt::format("It has {} and {}.", counted(table.rows, "row"), counted(std::ssize(table.columns), "column"));
-  if (!skipped.empty()) text += fmt::format(" These are no features: {}.", list_text(skipped));
+  if (const std::string list = list_text(skipped); !skipped.empty())
+    text += fmt::format(" The {} {} will be left out.", skipped.size() > 1 ? "columns" : "column",
+                        list.substr(1, list.size() - 2));
   if (missing > 0)
     text += fmt::format(" It lacks {}. A missing feature becomes its column's mean.", counted(missing, "value"));
   return qt(text);
