@@ -14,7 +14,7 @@ std::shared_ptr<const Validations> after_moves(const std::shared_ptr<const Valid
   return renamed;
 }
 
-void EarlierRuns::add(std::shared_ptr<const Curves> curves, const ProjectVersion& version) {
+void EarlierRuns::add(std::shared_ptr<const Curves> curves, Settings settings) {
   if (curves->histories.empty() || std::ranges::count(runs_, curves, &EarlierRun::curves) > 0) return;
   if (runs_.size() == most_runs) {
     runs_.erase(runs_.begin());
@@ -22,7 +22,7 @@ void EarlierRuns::add(std::shared_ptr<const Curves> curves, const ProjectVersion
     ++dropped_;
   }
   runs_.push_back({"", std::move(curves)});
-  settings_.push_back(version.settings);
+  settings_.push_back(std::move(settings));
   labelled_for_.reset();
 }
 

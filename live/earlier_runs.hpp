@@ -22,8 +22,7 @@ class EarlierRuns {
  public:
   static constexpr std::size_t most_runs = 6;
 
-  // `version` is the one under which it took its last step.
-  void add(std::shared_ptr<const Curves> curves, const ProjectVersion& version);
+  void add(std::shared_ptr<const Curves> curves, Settings settings);
   void follow(const editing::Moves& moves);
   void clear() { *this = {}; }
 

@@ -24,6 +24,11 @@ static std::string commonest_mistakes(const Confusion& confusion) {
              : fmt::format(" ({}{})", fmt::join(shown, "; "), mistakes.size() > shown.size() ? "; and more" : "");
 }
 
+std::string occasion_of(const Evaluation& evaluation) {
+  if (evaluation.steps == 0 && evaluation.has_a_past) return "with the loaded weights";
+  return "after " + counted(evaluation.steps, "step");
+}
+
 std::string evaluation_text(const Evaluation& evaluation) {
   std::vector<std::string> scores;
   std::string basis = "On the test data";
@@ -32,7 +37,7 @@ std::string evaluation_text(const Evaluation& evaluation) {
     scores.push_back(fmt::format("{} {:.5g}", score.address, score.value));
     if (score.confusion) scores.back() += commonest_mistakes(*score.confusion);
   }
-  return fmt::format("{} after {}: {}", basis, counted(evaluation.steps, "step"), fmt::join(scores, ", "));
+  return fmt::format("{} {}: {}", basis, occasion_of(evaluation), fmt::join(scores, ", "));
 }
 
 }  // namespace ganglion::live

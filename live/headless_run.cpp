@@ -63,8 +63,9 @@ void HeadlessRun::carry_out(const Order& order) {
       [&](order::Pause) { run_for(0); },
       [&](order::Step) { run_for(1); },
       [&](order::Evaluate) {
-        evaluation_ = std::make_shared<const Evaluation>(Evaluation{steps_done(), run_.evaluate()});
-        tell({Message::Kind::result, evaluation_text(*evaluation_)});
+        evaluation_ = std::make_shared<const Evaluation>(
+            Evaluation{steps_done(), run_.evaluate(), run_.lineage().provenance.has_a_past()});
+        tell({Message::Kind::note, evaluation_text(*evaluation_)});
       },
       [&](const order::SaveCheckpoint& wanted) { save(wanted.file.path); },
       [](const order::SetKeeping&) {},

@@ -96,6 +96,7 @@ void LiveRun::work() {
   interrupt_waits_if([this] { return has_news(); });
   for (bool is_last_round = false; !is_last_round;) {
     is_last_round = is_closing();
+    bench_.note_going(steps_to_go_ > 0);
     const std::vector<Order> orders = take_orders(steps_to_go_ > 0 ? std::optional(pace_.next_launch()) : std::nullopt);
     for (const Order& order : orders) attempt([&] { carry_out(order); });
     if (!orders.empty() && !is_closing()) {

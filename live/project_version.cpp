@@ -52,6 +52,21 @@ std::set<std::string> differing_settings(const Settings& first, const Settings& 
   return addresses;
 }
 
+Settings settings_between(const ProjectVersion& first, const ProjectVersion& last) {
+  const auto value_in = [](const ProjectVersion& version, const std::string& address) {
+    const auto found = version.settings.find(address);
+    return found != version.settings.end() ? found->second : "not set";
+  };
+  const std::set<std::string> changed = differing_settings(first.settings, last.settings);
+  Settings settings = last.settings;
+  for (const std::string& address : changed) {
+    // A node that came, went or was renamed has no two values.
+    if (!changed.contains(editing::node_of(address) + ".type"))
+      settings[address] = value_in(first, address) + " → " + value_in(last, address);
+  }
+  return settings;
+}
+
 std::string settings_label(const Settings& settings, const std::set<std::string>& addresses) {
   constexpr std::size_t most_parts = 2;
   // A node that comes or goes says more than its properties and the wires around it.

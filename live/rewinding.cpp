@@ -39,6 +39,7 @@ bool Workbench::keep_state(bool even_if_diverged, std::int64_t spared) {
     place_.origin = ring_.add({.blocks = std::move(blocks),
                                .lineage = run_->lineage(),
                                .version = version_,
+                               .first_run_version = first_run_version_,
                                .last_run_version = last_run_version_,
                                .resumed_settings = resumed_settings_,
                                .has_a_past = has_a_past_,
@@ -115,7 +116,7 @@ void Workbench::leave_the_past(bool takes_another_way) {
   if (newest.before.empty() && newest.blocks.has_finite_weights())
     newest.before = "going back to step " + with_commas(shown->lineage.steps);
   if (newest.last_run_version && (takes_another_way || newest.last_run_version->settings != version_->settings))
-    earlier_runs_.add(newest.curves, *newest.last_run_version);
+    earlier_runs_.add(newest.curves, settings_between(*newest.first_run_version, *newest.last_run_version));
   ring_.drop_unmarked_after(shown->id);
 }
 
@@ -127,13 +128,20 @@ void Workbench::before_steps() {
   has_a_past_ = place_.has_moved = true;
   place_.last_good = 0;
   unknown_blocks_.clear();
+  if (!last_run_version_) first_run_version_ = version_;
   last_run_version_ = version_;
 }
 
+void Workbench::note_going(bool is_going) {
+  if (is_going != counted_until_.has_value()) counted_until_ = is_going ? std::optional(Clock::now()) : std::nullopt;
+}
+
 void Workbench::after_steps(Clock::duration spent) {
+  const Clock::time_point now = Clock::now();
+  const Clock::duration passed = counted_until_ ? now - std::exchange(*counted_until_, now) : spent;
   if (run_->learns()) {
-    unsaved_training_ += spent;
-    autosave_.note_training(spent);
+    unsaved_training_ += passed;
+    autosave_.note_training(passed);
   }
   validating_.after_steps(*run_, spent);
   if (validating_.is_at_the_end(*run_)) take_best_weights();
@@ -208,6 +216,7 @@ void Workbench::restore(const KeptState& state, std::shared_ptr<const editing::R
   unknown_blocks_ = state.blocks.restore(*simulation_);
   run_->go_back(state.lineage);
   validating_.go_on_from({state.choice, state.curves->validations}, run_.get());
+  first_run_version_ = state.first_run_version;
   last_run_version_ = state.last_run_version;
   has_a_past_ = state.has_a_past;
   unsaved_training_ = std::max(unsaved_training_, state.unsaved_training);

@@ -59,6 +59,7 @@ inline std::string name_of_value(const std::string& address, std::int64_t index)
 struct Evaluation {
   std::int64_t steps;  // that the run had taken
   std::vector<Score> scores;
+  bool has_a_past = false;  // its weights were loaded or trained
 };
 
 struct Snapshot {

@@ -15,6 +15,7 @@ struct KeptState {
   BlockCopies blocks;
   RunController::Lineage lineage;
   std::shared_ptr<ProjectVersion> version;
+  std::shared_ptr<const ProjectVersion> first_run_version;
   std::shared_ptr<const ProjectVersion> last_run_version;
   Settings resumed_settings;
   bool has_a_past = false;

@@ -100,6 +100,7 @@ void Workbench::start_over() {
   wanted_ = edited_;
   has_a_past_ = false;
   unsaved_training_ = {};
+  counted_until_.reset();
   forget_histories();
   printed_.clear();
   place_ = {.before_change = place_.before_change};
@@ -114,6 +115,7 @@ void Workbench::close() {
   version_.reset();
   autosave_.set_project({});
   controls_ = {};
+  told_device_.clear();
   edited_.reset();
   wanted_.reset();
   moves_to_wanted_.clear();
@@ -155,7 +157,6 @@ void Workbench::catch_up() {
 
 // Of the built revision. The run before it goes first, to make room.
 std::unique_ptr<RunController> Workbench::make_run() {
-  const std::string old_device = simulation_ ? describe(simulation_->backend()) : "";
   const TableCopies copies = is_on_gpu() && device_ != DeviceKind::cpu
                                  ? simulation_->memory().table_copies_for(built_->model->blocks)
                                  : TableCopies{};
@@ -173,7 +174,8 @@ std::unique_ptr<RunController> Workbench::make_run() {
                                          tell_({warning, text});
                                        }};
   auto run = std::make_unique<RunController>(built_->project, *built_->registry, *built_->model, options, lineage_);
-  if (const std::string device = describe(run->simulation().backend()); device != old_device) tell_({note, device});
+  const std::string device = describe(run->simulation().backend());
+  if (std::exchange(told_device_, device) != device) tell_({note, device});
   return run;
 }
 
@@ -252,7 +254,8 @@ void Workbench::record(const Trace& trace) {
 
 // They stay on the plots as an earlier run.
 void Workbench::forget_histories() {
-  if (const auto version = std::exchange(last_run_version_, nullptr)) earlier_runs_.add(curves(), *version);
+  if (const auto version = std::exchange(last_run_version_, nullptr))
+    earlier_runs_.add(curves(), settings_between(*first_run_version_, *version));
   validating_.go_on_from({}, nullptr);
   unknown_blocks_.clear();
   histories_.clear();
@@ -300,8 +303,9 @@ std::optional<Stop> Workbench::run_task(const Breaks& breaks) {
 
 void Workbench::evaluate() {
   Simulation& simulation = between_steps();
-  evaluation_ = std::make_shared<const Evaluation>(Evaluation{simulation.steps_done(), run_->evaluate()});
-  tell_({result, evaluation_text(*evaluation_)});
+  evaluation_ = std::make_shared<const Evaluation>(
+      Evaluation{simulation.steps_done(), run_->evaluate(), run_->lineage().provenance.has_a_past()});
+  tell_({note, evaluation_text(*evaluation_)});
 }
 
 void Workbench::profile() { profile_ = std::make_shared<const Profile>(profile_tasks(between_steps())); }

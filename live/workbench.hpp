@@ -35,6 +35,9 @@ class Workbench {
   bool is_within_step() const { return debugger_ && debugger_->next_task() != nullptr; }
   std::int64_t steps_done() const { return simulation_ ? simulation_->steps_done() : inheritance_.steps(); }
 
+  // While the run is going, all of its time counts as training, also the waits under a speed limit.
+  void note_going(bool is_going);
+
   // Each of the rest throws an InputError if there is no simulation. All but `run_task` finish a step that is under
   // way.
   void prepare();
@@ -127,14 +130,17 @@ class Workbench {
   RunController::Lineage lineage_;
   bool has_a_past_ = false;  // its values are no longer those that it would start with
   Clock::duration unsaved_training_{};
+  std::optional<Clock::time_point> counted_until_;  // while it is going
+  std::string told_device_;
   std::vector<std::string> observed_;
   Tracking tracking_;
 
   StateRing ring_;
   Place place_;
-  std::shared_ptr<ProjectVersion> version_;                 // of the built revision
-  std::shared_ptr<const ProjectVersion> last_run_version_;  // under which it took its last step
-  std::set<std::string> unknown_blocks_;                    // that the state which it went back to does not hold
+  std::shared_ptr<ProjectVersion> version_;                  // of the built revision
+  std::shared_ptr<const ProjectVersion> first_run_version_;  // under which it took the first step of its curves
+  std::shared_ptr<const ProjectVersion> last_run_version_;   // under which it took its last step
+  std::set<std::string> unknown_blocks_;                     // that the state which it went back to does not hold
   EarlierRuns earlier_runs_;
   Autosave autosave_;
   Validating validating_{tell_};

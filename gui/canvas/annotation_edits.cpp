@@ -9,7 +9,7 @@ void CanvasEdits::add_note(QPointF place) {
   ask_for_text(&view_, global_point(place), "", true, [this, place](const QString& text) {
     if (text.isEmpty()) return;
     edit("Add a note", [&](editing::Draft& draft) {
-      editing::set_note(draft, {"", text.toStdString(), focus_.level(), on_grid(place)});
+      editing::set_note(draft, {"", text.toStdString(), focus_.level(), view_.diagram().corner_for_note(text, place)});
     });
   });
 }
@@ -40,7 +40,8 @@ void CanvasEdits::keep_place(const AnnotationName& name) {
   const AnnotationItem* item = view_.diagram().annotation(name);
   if (name.is_frame || item == nullptr) return keep_positions();
   edit("Move", [&](editing::Draft& draft) {
-    editing::set_note(draft, {name.key, item->text().toStdString(), focus_.level(), on_grid(item->pos())});
+    editing::set_note(draft, {name.key, item->text().toStdString(), focus_.level(),
+                              view_.diagram().corner_for_note(item->text(), item->pos())});
   });
 }
 

@@ -87,6 +87,17 @@ std::vector<editing::Note> DiagramScene::notes_above(QPointF corner) const {
   return notes;
 }
 
+editing::Point DiagramScene::corner_for_note(const QString& text, QPointF place) const {
+  constexpr double grid = 10;
+  const QSizeF size = AnnotationItem(editing::Note{.text = text.toStdString()}).area().size();
+  editing::Point corner = on_grid(place);
+  const auto hides_it = [&](const CardItem* card) {
+    return card->frame().intersects(QRectF(QPointF(corner.x, corner.y), size));
+  };
+  while (std::ranges::any_of(cards_, hides_it)) corner.y -= grid;
+  return corner;
+}
+
 AnnotationItem* DiagramScene::annotation(const AnnotationName& name) const {
   const auto found = std::ranges::find(annotations_, name, &AnnotationItem::name);
   return found != annotations_.end() ? *found : nullptr;

@@ -44,6 +44,8 @@ class DiagramScene : public QGraphicsScene {
   // `reach` is how near to a socket or a wire counts.
   Hit hit_at(QPointF point, double reach) const;
   QRectF bounds() const;
+  // The corner for a note that is put there, moved up until no card hides it.
+  editing::Point corner_for_note(const QString& text, QPointF place) const;
   live::Watch previews() const;
 
   // Of the nodes on show: where they are, and where they would be if all were arranged afresh.

@@ -1,6 +1,7 @@
 // The comment at the top of a project, in a strip above the canvas.
 #pragma once
 
+#include <QBoxLayout>
 #include <QLabel>
 #include <QScrollArea>
 #include <QToolButton>
@@ -26,6 +27,7 @@ class Instructions : public QWidget {
   Document& document_;
   QLabel* label_;
   QScrollArea* area_;
+  QBoxLayout* text_and_link_ = new QHBoxLayout;
   QToolButton* commands_ = new QToolButton;
   QAction* toggle_;
   bool shows_commands_ = false;

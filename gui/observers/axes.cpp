@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/text.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
 
@@ -16,6 +17,11 @@ double round_step(double least) {
     if (factor * power >= least) return factor * power;
   }
   return 10 * power;
+}
+
+// Counts are written out, as in the run bar, since only that suits every range that a run or a zoom reaches.
+QString tick_text(const Axis& axis, double value, int digits) {
+  return axis.is_count ? qt(with_commas(std::llround(value))) : number_text(value, digits);
 }
 
 Ticks log_ticks(const Axis& axis, double most) {
@@ -41,8 +47,7 @@ Ticks ticks_of(const Axis& axis, double most) {
   Ticks ticks;
   for (int index = 0; index <= most + 1; ++index) {
     const double value = (std::ceil(low / step) + index) * step;
-    if (value <= high)
-      ticks.emplace_back(value, axis.is_count && digits == 4 ? count_text(value) : number_text(value, digits));
+    if (value <= high) ticks.emplace_back(value, tick_text(axis, value, digits));
   }
   return ticks;
 }
@@ -75,8 +80,8 @@ Chart::Chart(QPainter& painter, const Frame& frame, const QRectF& rect, Axis x, 
     painter.fillRect(QRectF(area_.left(), std::round(this->y(value)), area_.width(), 1), grid);
     painter.drawText(QRectF(rect.left(), this->y(value) - 8, margin + 1, 16), Qt::AlignRight | Qt::AlignVCenter, label);
   }
-  for (const auto& [value, label] : ticks_of(
-           x_, area_.width() / (metrics.horizontalAdvance(number_text(x_.high, 12).left(x_.is_count ? 12 : 6)) + 28))) {
+  const QString widest = tick_text(x_, x_.high, 12).left(x_.is_count ? 15 : 6);
+  for (const auto& [value, label] : ticks_of(x_, area_.width() / (metrics.horizontalAdvance(widest) + 28))) {
     painter.fillRect(QRectF(std::round(this->x(value)), area_.top(), 1, area_.height() + 3), grid);
     if (!stacking.labels_x) continue;
     const double width = metrics.horizontalAdvance(label);

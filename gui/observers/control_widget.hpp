@@ -12,6 +12,7 @@ class ControlWidget : public ObserverWidget {
  protected:
   ControlWidget();
 
+  Session& session() const { return *session_; }
   const Sight& sight() const { return sight_; }
   void set_sight(const Sight& sight);
   const Block& block() const { return *sight_.model->find_block(sight_.observer.blocks[0]); }

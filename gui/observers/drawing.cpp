@@ -1,4 +1,5 @@
 // The picture of a Drawing node, on which the mouse paints.
+#include <QLabel>
 #include <QMouseEvent>
 #include <QToolButton>
 #include <cmath>
@@ -6,6 +7,7 @@
 #include "gui/observers/axes.hpp"
 #include "gui/observers/colours.hpp"
 #include "gui/observers/control_widget.hpp"
+#include "gui/session.hpp"
 #include "gui/theme.hpp"
 #include "gui/words.hpp"
 #include "live/controls.hpp"
@@ -31,12 +33,19 @@ class DrawingObserver : public ControlWidget {
     clear_->setFocusPolicy(Qt::NoFocus);
     set_look(*clear_, "link");
     connect(clear_, &QToolButton::clicked, this, [this] { wipe(false); });
+    waiting_->setParent(this);
+    waiting_->setObjectName("needs a step");
+    waiting_->setWordWrap(false);
+    waiting_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    waiting_->hide();
   }
 
   // The run has the last word, except while it has yet to hear of a stroke.
   void show_sight(const Sight& now) override {
     set_sight(now);
     clear_->setVisible(keeps_strokes());
+    if (drawn_at_ != now.snapshot->steps && !is_run_behind()) drawn_at_.reset();
+    waiting_->setVisible(drawn_at_ == now.snapshot->steps && !now.snapshot->is_running);
     const bool is_ahead = std::ssize(ink_) == block().size() && (pen_ || is_run_behind());
     if (is_ahead) return;
     ink_.assign(block().size(), 0);
@@ -61,6 +70,7 @@ class DrawingObserver : public ControlWidget {
   void resizeEvent(QResizeEvent* /*event*/) override {
     clear_->adjustSize();
     clear_->move(10, height() - clear_->height() - 4);
+    waiting_->setGeometry(remark_line().toRect());
   }
 
   void paintEvent(QPaintEvent* /*event*/) override {
@@ -77,8 +87,8 @@ class DrawingObserver : public ControlWidget {
     });
     painter.drawImage(sheet(), marks);
     painter.setFont(drawing_font(11));
-    QRectF rest = room();
-    paint_remark(painter, take_footer(rest).adjusted(clear_->isVisible() ? clear_->width() + 6 : 0, 0, 0, 0),
+    if (waiting_->isVisible()) return;
+    paint_remark(painter, remark_line(),
                  keeps_strokes() ? "drag to draw, right button erases" : "drag over the picture", false);
   }
 
@@ -87,6 +97,22 @@ class DrawingObserver : public ControlWidget {
   QSize pixels() const { return {static_cast<int>(block().shape[3]), static_cast<int>(block().shape[2])}; }
   QRectF sheet() const { return centred_in(room().adjusted(0, 1, 0, -line_height - 4), pixels()); }
   QPointF in_pixels(QPointF point) const { return (point - sheet().topLeft()) * pixels().width() / sheet().width(); }
+
+  QRectF remark_line() const {
+    QRectF rest = room();
+    return take_footer(rest).adjusted(clear_->isHidden() ? 0 : clear_->width() + 6, 0, 0, 0);
+  }
+
+  // Only a step computes anything from it, and a step may train, so that is the user's to take.
+  void send_ink(bool after_a_step) {
+    live::Run& run = session().run();
+    drawn_at_ = run.snapshot()->steps;
+    write(ink_, after_a_step);
+    if (run.will_run() || std::exchange(has_explained_, true)) return;
+    Q_EMIT session().told({live::Message::Kind::warning,
+                           "While the run is paused, the other observers do not follow your drawing. Press F10 to "
+                           "take one step with it, or F5 to run."});
+  }
 
   // The brush's edge is one pixel wide.
   void stroke(const QLineF& line, bool erases) {
@@ -104,7 +130,7 @@ class DrawingObserver : public ControlWidget {
         has_changed = std::exchange(value, next) != next || has_changed;
       }
     }
-    if (has_changed) write(ink_);
+    if (has_changed) send_ink(false);
   }
 
   void lift_pen() {
@@ -113,10 +139,13 @@ class DrawingObserver : public ControlWidget {
 
   void wipe(bool after_a_step) {
     std::ranges::fill(ink_, 0.0F);
-    write(ink_, after_a_step);
+    send_ink(after_a_step);
   }
 
   QToolButton* clear_ = new QToolButton(this);
+  QLabel* waiting_ = plain_label("Needs a step: F10", "doubtful");
+  std::optional<std::int64_t> drawn_at_;  // the step, until another has seen the drawing
+  bool has_explained_ = false;
   std::vector<float> ink_;
   std::optional<QPointF> pen_;  // where it is down, in the picture's pixels
 };

@@ -10,6 +10,7 @@
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
 #include "gui/words.hpp"
+#include "live/evaluation_text.hpp"
 
 namespace ganglion::gui {
 namespace {
@@ -116,10 +117,10 @@ void EvaluationPanel::follow(const live::Snapshot& snapshot) {
     rows = std::max(rows, score.test_rows);
     episodes = std::max(episodes, score.episodes);
   }
-  summary_->setText(qt(fmt::format(
-      "{} after {}.{}", episodes > 0 ? "In " + counted(episodes, "episode") : "On " + counted(rows, "test row"),
-      counted(evaluation_->steps, "step"),
-      snapshot.steps != evaluation_->steps ? " The run has moved since. F6 evaluates again." : "")));
+  summary_->setText(qt(
+      fmt::format("{} {}.{}", episodes > 0 ? "In " + counted(episodes, "episode") : "On " + counted(rows, "test row"),
+                  live::occasion_of(*evaluation_),
+                  snapshot.steps != evaluation_->steps ? " The run has moved since. F6 evaluates again." : "")));
 }
 
 void EvaluationPanel::rebuild() {

@@ -66,7 +66,7 @@ SweepWindow::SweepWindow(QWidget& owner, Document& document, Session& session, P
   start_->setDefault(true);
   set_look(*start_, "primary");
   connect(start_, &QPushButton::clicked, this, [this] { process_.is_running() ? process_.stop() : start(); });
-  resize(1020, 620);
+  resize(1160, 620);
   refresh();
 }
 
@@ -87,10 +87,11 @@ QLayout* SweepWindow::make_results() {
   ranking_->setObjectName("ranking");
   ranking_->setUniformRowHeights(true);
   ranking_->setExpandsOnDoubleClick(false);
+  ranking_->header()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignBottom);
   ranking_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   open_->setObjectName("open the member");
   open_->setAutoDefault(false);
-  open_->setToolTip("As a project of its own, with its settings and its weights");
+  open_->setToolTip("In place of the open project, with its settings and its weights");
   connect(ranking_, &QTreeWidget::currentItemChanged, this, [this](QTreeWidgetItem* item) {
     if (item == nullptr) return;
     chosen_member_ = item->data(0, member_role).toInt();
@@ -161,7 +162,8 @@ void SweepWindow::show_ranking() {
   }
   ranking_->clear();
   ranking_->setColumnCount(static_cast<int>(now.columns.size()));
-  ranking_->setHeaderLabels(now.columns);
+  // In two lines, so that all columns fit a small screen.
+  ranking_->setHeaderLabels(QStringList(now.columns).replaceInStrings(" ", "\n"));
   ranking_->setHeaderHidden(now.rows.empty());
   ranking_->setRootIsDecorated(!now.rows.empty() && now.rows[0].members.size() > 1);
   QTreeWidgetItem* current = nullptr;
@@ -202,7 +204,12 @@ void SweepWindow::open_member() {
     }
     if (!project || !files_.may_discard()) return;
     document_.start_with(*project, false);
+    // A dialog stays in front of its owner, where it would cover the member.
+    hide();
     parentWidget()->activateWindow();
+    Q_EMIT session_.told(
+        {live::Message::Kind::result, fmt::format("Opened member {} with its weights. {}F8 shows the ranking again.",
+                                                  number, process_.is_running() ? "The sweep goes on. " : "")});
   });
 }
 

@@ -173,6 +173,18 @@ TEST_F(Architect, FramesNodesAndMovesThemTogether) {
   EXPECT_EQ(text(), before);
 }
 
+TEST_F(Architect, PutsANoteJustAboveANodeAndCanReadIt) {
+  open_chain();
+  const QRectF card = scene().card_of("first")->frame();
+  window.canvas().edits().add_note(card.topLeft() - QPointF(0, 20));
+  QApplication::processEvents();
+  type("Mind this");
+  press("Return");
+  ASSERT_NE(scene().annotation({false, "note"}), nullptr);
+  const double gap = card.top() - scene().annotation({false, "note"})->area().bottom();
+  EXPECT_TRUE(gap >= 0 && gap <= 10) << gap;
+}
+
 TEST_F(Architect, WritesMovesAndDeletesANote) {
   open_chain();
   const std::shared_ptr<const Model> model = revision().model;
@@ -237,7 +249,7 @@ TEST_F(Architect, SeesTheInstructionsOfASampleThatOpensOnItsCode) {
   ASSERT_TRUE(window.files().open_sample(sample_path("text-cell")));
   QApplication::processEvents();
   const auto words = [&] { return shown<QLabel>("instructions").text().toStdString(); };
-  EXPECT_TRUE(contains(words(), "Take out `seen * held`"));
+  EXPECT_TRUE(contains(words(), "Take out <b>seen * held</b>"));
   EXPECT_FALSE(contains(words(), "ganglion run"));
   click(shown("commands"));
   EXPECT_TRUE(contains(words(), "ganglion run"));

@@ -84,6 +84,13 @@ TEST_F(User, ReadsASamplesInstructions) {
   EXPECT_TRUE(contains(shown<QLabel>("instructions").text().toStdString(), "writes while it learns"));
 }
 
+TEST_F(User, ReadsMarkupInInstructionsAsText) {
+  window.document().start_with(Project::from_text("# <img src=a> & `<i>`\nformat: 1\nnodes: {}\n", folder / "p.yaml"),
+                               false);
+  QApplication::processEvents();
+  EXPECT_TRUE(contains(shown<QLabel>("instructions").text().toStdString(), "&lt;img src=a&gt; &amp; <b>&lt;i&gt;</b>"));
+}
+
 TEST_F(User, ReadsInstructionsWithoutTheFilesLineBreaks) {
   const std::string full(80, 'a');
   const Project project =

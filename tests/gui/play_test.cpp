@@ -1,5 +1,6 @@
 // Keys, drawing, the scatter plot and recording.
 #include <QImageReader>
+#include <QLabel>
 
 #include "gui/observers/observer_dock.hpp"
 #include "gui/observers/projection.hpp"
@@ -111,6 +112,33 @@ TEST_F(Player, DrawsTrousersThatTheClassifierKnows) {
   advance(1);
   const std::vector<float> guess = values("guess.output");
   EXPECT_EQ(std::ranges::max_element(guess) - guess.begin(), 1);
+}
+
+TEST_F(Player, IsToldThatADrawingNeedsAStepWhilePaused) {
+  window.resize(1280, 720);
+  open_sample("fashion-drawing");
+  advance(2);
+  const auto needs_a_step = [&] {
+    window.session().wait();
+    return window.findChild<QWidget*>("needs a step")->isVisible();
+  };
+  EXPECT_FALSE(needs_a_step());
+  draw({{0.4, 0.9}, {0.4, 0.1}});
+  EXPECT_TRUE(needs_a_step());
+  EXPECT_TRUE(contains(shown<QLabel>("notice").text().toStdString(), "F10"));
+  EXPECT_EQ(snapshot().steps, 2);
+  press("F10");
+  EXPECT_FALSE(needs_a_step());
+  click(shown("Clear"));
+  EXPECT_TRUE(needs_a_step());
+}
+
+TEST_F(Player, ReadsAllOfPongsInstructionsInASmallWindow) {
+  window.resize(1280, 720);
+  open_sample("pong-play");
+  advance(1200);
+  const auto& words = shown<QLabel>("instructions");
+  EXPECT_TRUE(eventually([&] { return words.heightForWidth(words.width()) <= words.parentWidget()->height(); }));
 }
 
 TEST_F(Player, WoundsTheFlowerForOneStep) {

@@ -1,3 +1,6 @@
+#include <QCheckBox>
+#include <QScrollBar>
+
 #include "engine/runtime/checkpoints/checkpoint.hpp"
 #include "tests/gui/user.hpp"
 
@@ -66,6 +69,39 @@ TEST_F(Sweeper, RanksTheProjectAsItStandsAndOpensAMember) {
   Simulation alone(*revision().model, {.backend = {.device = DeviceKind::cpu}});
   alone.run(200);
   EXPECT_EQ(floats(snapshot().blocks.at("net/out.weights")), floats(alone.read("net/out.weights")));
+}
+
+TEST_F(Sweeper, SeesTheWholeRankingAndThenTheMember) {
+  window.sweep().close();
+  open(R"(steps: 20
+nodes:
+  data: {type: Dataset, random_rows: 200, shape: [4], random_classes: 3, batch: 20, held_out: 0.2, validation: 0.2}
+  net:
+    type: Network
+    nodes:
+      out: {type: Dense, units: 3, inputs: data}
+      loss: {type: Loss, kind: softmax_cross_entropy, inputs: [out, data.targets]}
+)");
+  window.sweep().action()->trigger();
+  enter("values 1", "0.001, 0.1");
+  enter("Seeds", "2");
+  for (QCheckBox* tests_the_winner : window.sweep().findChildren<QCheckBox*>()) tests_the_winner->setChecked(true);
+  push("start the sweep");
+  ASSERT_TRUE(ends());
+  auto& ranking = shown<QTreeWidget>("ranking");
+  ranking.expandAll();
+  window.sweep().grab();
+  EXPECT_LE(window.sweep().width(), 1280);
+  EXPECT_TRUE(sweep().standings().columns.contains("test net/loss.accuracy"));
+  EXPECT_EQ(ranking.horizontalScrollBar()->maximum(), 0);
+
+  push("open the member");
+  EXPECT_FALSE(window.sweep().isVisible());
+  EXPECT_TRUE(contains(shown<QLabel>("notice").text().toStdString(), "F8"));
+  window.session().run().evaluate();
+  window.session().wait();
+  EXPECT_EQ(shown<QLabel>("basis").text().toStdString(), "On 40 test rows with the loaded weights.");
+  EXPECT_FALSE(contains(window.findChild<QLabel*>("notice")->text().toStdString(), "net/loss.value"));
 }
 
 TEST_F(Sweeper, StopsWithItsWindowAndGoesOnFromThere) {

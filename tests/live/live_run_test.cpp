@@ -58,7 +58,7 @@ TEST_P(Live, ProfilingAndEvaluatingLeaveNoTrace) {
   advance(21);
   run.profile();
   run.evaluate();
-  EXPECT_TRUE(contains(told(Message::Kind::result), "after 21 steps: net/loss.value"));
+  EXPECT_TRUE(contains(told(Message::Kind::note), "after 21 steps: net/loss.value"));
   const live::Profile profile = *settled()->profile;
   EXPECT_GT(profile.tasks.at(0).seconds, 0);
   EXPECT_EQ(std::ranges::count(profile.tasks, "net/cell forward", &live::TaskTime::task), 1);

@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <thread>
 
 #include "base/files.hpp"
 #include "tests/live/live_fixture.hpp"
@@ -237,6 +238,47 @@ TEST_P(Rewind, AResetKeepsTheCurvesUnderTheSettingsThatRan) {
   EXPECT_EQ(settled()->earlier_runs[0].curves, earlier[0].curves);
   run.send(live::order::DropEarlierRuns{});
   EXPECT_TRUE(settled()->earlier_runs.empty());
+}
+
+TEST_P(Rewind, ACurveTellsOfASettingThatChangedOnItsWay) {
+  open(project_of(validated));
+  run.watch({.histories = {{"net/loss.value", 1}}});
+  advance(3);
+  change("net.rate", "0.1");
+  advance(3);
+  run.reset();
+  EXPECT_EQ(settled()->earlier_runs.at(0).label, "net.rate 0.01 → 0.1");
+  go_to(timeline().before_change);
+  advance(1);
+  run.reset();
+  EXPECT_EQ(settled()->earlier_runs.at(1).label, "run 2, net.rate 0.01 → 0.1");
+}
+
+TEST_P(Rewind, AResetDoesNotNameTheDeviceAgain) {
+  open(project_of(validated));
+  EXPECT_TRUE(contains(told(Message::Kind::note), "Device"));
+  run.reset();
+  EXPECT_EQ(told(Message::Kind::note), "");
+  open(project_of(validated));
+  EXPECT_TRUE(contains(told(Message::Kind::note), "Device"));
+}
+
+// Both bounds hold however slow the machine is.
+TEST_P(Rewind, WaitsUnderASpeedLimitCountAsTrainingAndPausesDoNot) {
+  setenv("XDG_DATA_HOME", (folder / "data").c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the run is idle
+  run.send(live::order::SetKeeping{.autosave_seconds = 0.1});
+  open(project_of(validated));
+  run.set_speed_limit(50);
+  advance(15);
+  const double trained = settled()->unsaved_training;
+  EXPECT_GT(trained, 0.1);
+  EXPECT_EQ(settled()->saved_training.size(), 1);
+
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  const Clock::time_point start = Clock::now();
+  advance(2);
+  const double more = settled()->unsaved_training - trained;
+  EXPECT_LE(more, std::chrono::duration<double>(Clock::now() - start).count());
 }
 
 TEST_P(Rewind, ItStopsEarlyWithTheBestWeightsAlsoAfterGoingBack) {
