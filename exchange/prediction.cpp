@@ -131,12 +131,15 @@ void name_columns(const Model& model, const Answer& answer, Prediction& predicti
   const BlockRef block = model.ref(answer.block);
   const int width = block.size() / block.length(0);
   std::vector<std::string>& columns = prediction.columns;
-  if (answer.predicts && answer.predicts->picks_a_class && width == block.columns()) {
+  if (answer.predicts && answer.predicts->picks_a_class && (width == block.columns() || block.rank() == 3)) {
+    const int count = block.columns();
     std::vector<std::string>& classes = prediction.classes;
     if (const auto& named = model.blocks[answer.predicts->target.id()].classes) classes = *named;
-    while (std::ssize(classes) < std::max(width, 2)) classes.push_back(std::to_string(classes.size()));
-    for (int index = 0; index < width; ++index)
-      columns.push_back(fmt::format("p({})", classes[width == 1 ? 1 : index]));
+    while (std::ssize(classes) < std::max(count, 2)) classes.push_back(std::to_string(classes.size()));
+    for (int index = 0; index < width; ++index) {
+      columns.push_back(fmt::format("p({}){}", classes[count == 1 ? 1 : index % count],
+                                    width == count ? "" : fmt::format("[{}]", index / count)));
+    }
     return;
   }
   columns = target_names(model, answer);

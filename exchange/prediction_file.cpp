@@ -41,14 +41,18 @@ std::string prediction_as_csv(const Prediction& prediction, const std::vector<Ro
   std::string text;
   for (const RowNames& column : carried) text += csv_text(column.title) + ",";
   if (!rows.names.empty()) text += rows.title + ",";
-  if (!classes.empty()) text += "class,";
+  const std::size_t steps = classes.empty() ? 0 : values.shape.size() == 3 ? values.shape[1] : 1;
+  for (std::size_t step = 0; step < steps; ++step) text += steps == 1 ? "class," : fmt::format("class[{}],", step);
   for (const std::string& name : columns) text += csv_text(name) + ",";
   text.back() = '\n';
   for (std::int64_t row = 0; row < values.shape[0]; ++row) {
     for (const RowNames& column : carried) text += csv_text(column.names[row]) + ",";
     if (!rows.names.empty()) text += csv_text(rows.names[row]) + ",";
     const auto own = [&](auto all) { return all.subspan(row * columns.size(), columns.size()); };
-    if (!classes.empty()) text += csv_text(classes[likeliest_class(own(values.values<float>()))]) + ",";
+    for (std::size_t step = 0; step < steps; ++step) {
+      const std::size_t count = columns.size() / steps;
+      text += csv_text(classes[likeliest_class(own(values.values<float>()).subspan(step * count, count))]) + ",";
+    }
     text += values.type == ElementType::f64 ? fmt::format("{}\n", fmt::join(own(values.values<double>()), ","))
                                             : fmt::format("{}\n", fmt::join(own(values.values<float>()), ","));
   }

@@ -132,6 +132,22 @@ void check_borrowed_weights(const Model& model, NodeId unit, Diagnostics& diagno
   }
 }
 
+// Whoever picks the layers that learn expects some to, as after an import that added no loss.
+void check_picked_layers(const Model& model, NodeId unit, Diagnostics& diagnostics) {
+  const Node& network = model.graph.nodes[unit];
+  const auto teaches = [&](const Node& node) {
+    const std::vector<Task>& tasks = model.nodes[model.graph.by_address.at(node.address)].tasks;
+    return node.type->traits.has_objective || std::ranges::count(tasks, Stage::rule, &Task::stage) > 0;
+  };
+  for (const char* property : {"train", "freeze", "rate_factors"}) {
+    if (!network.properties.has(property) || holds_any(model, unit, teaches)) continue;
+    return diagnostics.error(network.properties.line(property), network.address,
+                             fmt::format("'{}' says which layers learn, but the network has no loss, so none would; "
+                                         "add a Loss{}, or import the model again with --loss",
+                                         property, model.training[unit].learns ? "" : " and set 'learn' to true"));
+  }
+}
+
 void check_unit(const Model& model, NodeId unit, Diagnostics& diagnostics) {
   const NodeSet trained = after_weights(model, unit);
   const auto is_before_loss = [&](NodeId id) -> bool { return model.leads_to_objective[id]; };
@@ -200,6 +216,7 @@ bool should_unroll(const Model& model, NodeId loop) {
 
 void check_gradient_paths(const Model& model, Diagnostics& diagnostics) {
   for (NodeId id = 1; id < std::ssize(model.nodes); ++id) {
+    if (model.graph.nodes[id].is(Nesting::unit) && model.queries.empty()) check_picked_layers(model, id, diagnostics);
     if (model.training[id].carries_gradients()) check_unit(model, id, diagnostics);
     if (!model.training[id].learns) continue;
     check_shared_weights(model, id, diagnostics);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <map>
@@ -90,6 +91,11 @@ Samples from_texts(const Bytes& bytes, const NpyHeader& header) {
       if (character == 0) break;
       text += header.kind == 'S' ? std::string(1, static_cast<char>(character))
                                  : utf8_of(std::min(character, last_character));
+    }
+    // Among the tags of a sequence it is padding, and so an unknown target.
+    if (trimmed(text).empty() && element_count(header.shape) > (header.shape.empty() ? 1 : header.shape[0])) {
+      indices.values<float>()[item] = NAN;
+      continue;
     }
     const auto [entry, is_new] = known.emplace(trimmed(text), labels.size());
     if (entry->first.empty()) refuse("its item {} is empty", item + 1);

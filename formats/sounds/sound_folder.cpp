@@ -87,6 +87,12 @@ class ClipReader {
         std::span(sound.samples).first(std::min<std::int64_t>(std::ssize(sound.samples), most_samples_));
     const std::int64_t steps = steps_of(std::ssize(samples));
     if (steps > steps_ && options_.trained_steps > 0) {
+      if (spectrogram_) {
+        refuse(
+            "it has {} time steps, and training had {}, so either 'hop' or 'fft_size' differs from training, or it is "
+            "longer than any training sound; set 'duration' to the seconds that count, or change those back",
+            steps, steps_);
+      }
       refuse("it lasts {:.4g} s, which is longer than any training sound; set 'duration' to the seconds that count",
              static_cast<double>(samples.size()) / rate_);
     }

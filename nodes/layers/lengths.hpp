@@ -29,6 +29,11 @@ struct KnownLengths {
 // Once every node is built: what shows that the sequences at the node's first input are padded.
 std::vector<KnownLengths> signs_of_padding(const NodeBuilder& builder);
 
+// Once every node is built: the nodes with a `length` that the time steps of this block lead to.
+std::vector<KnownLengths> lengths_after(const Model& model, NodeId owner, const std::string& block);
+
+bool is_recurrent_without_length(const Node& node);
+
 // For a node that needs the end of each sequence. Throws if that would lie in the zeros of a recurrent layer.
 void require_length_after_padded_layer(NodeBuilder& builder);
 

@@ -3,6 +3,7 @@
 #include "engine/model/node_builder.hpp"
 #include "nodes/layers/initializers.hpp"
 #include "nodes/layers/layer.hpp"
+#include "nodes/layers/lengths.hpp"
 
 namespace ganglion::nodes {
 namespace {
@@ -87,6 +88,20 @@ void build_group_norm(NodeBuilder& builder) {
   layer.add_tasks(builder);
 }
 
+void refuse_to_normalize_padding(NodeBuilder& builder) {
+  const bool uses_batch = !builder.built().results.why_learning_mixes_rows.empty();
+  if (!uses_batch || builder.input(0).rank() != 3 || !builder.model().queries.empty()) return;
+  std::vector<KnownLengths> signs = lengths_after(builder.model(), builder.id(), "output");
+  if (signs.empty()) signs = signs_of_padding(builder);
+  // Where no node takes the lengths of sounds, the silence after them is part of the sample.
+  std::erase_if(signs, [](const KnownLengths& sign) { return sign.node->type->traits.takes_queries; });
+  if (signs.empty()) return;
+  builder.refuse_input(0,
+                       fmt::format("the sequences are padded, as '{}' shows, and batch norm would count the padding; "
+                                   "use a LayerNorm, or freeze this node so that it keeps its stored statistics",
+                                   signs[0].node->address));
+}
+
 }  // namespace
 
 std::vector<Property> batch_norm_properties() {
@@ -112,7 +127,7 @@ tasks::BatchNorm add_batch_norm(NodeBuilder& builder, const std::string& prefix,
   const bool uses_batch = builder.training().learns && !is_frozen;
   if (uses_batch)
     builder.built().results.why_learning_mixes_rows = "batch norm learns from the whole batch; a LayerNorm does not";
-  if (uses_batch && channels.outer * channels.inner == 1) {
+  if (uses_batch && channels.outer * channels.inner == 1 && builder.model().queries.empty()) {
     builder.warn_property("momentum",
                           "batch norm has one value for each feature here, so while it learns it gives only its bias; "
                           "use a larger batch");
@@ -149,6 +164,7 @@ NodeType batch_norm() {
                      {"variance", "[channels], stored for inference"}},
           .tasks = learning_tasks(),
           .build = build_batch_norm,
+          .finish = refuse_to_normalize_padding,
           .traits = {.has_trained_weights = true, .independent_rows = true, .makes_nan = MakesNan::never}};
 }
 

@@ -79,6 +79,16 @@ void warn_of_unequal_datasets(NodeBuilder& builder) {
     builder.warn_property("inputs", cause + ", so a row does not keep its target");
 }
 
+void warn_of_spare_outputs(NodeBuilder& builder) {
+  const auto& classes = builder.block(builder.input(1)).classes;
+  const std::optional<PredictionAndTarget>& predicts = builder.built().measures.predicts;
+  const int outputs = builder.input(0).columns();
+  if (!classes || !predicts || !predicts->picks_a_class || outputs <= std::ssize(*classes)) return;
+  builder.warn_property("inputs", fmt::format("its input has {} values for the classes {}, so some stand for no class; "
+                                              "give the last layer one unit for each, or list all in 'classes'",
+                                              outputs, list_text(*classes)));
+}
+
 // A Text's target is the next time step of its input.
 void warn_of_attention_to_targets(NodeBuilder& builder) {
   const Model& model = builder.model();
@@ -104,6 +114,7 @@ void warn_of_slips_before_loss(NodeBuilder& loss) {
   warn_of_layers_outside_networks(loss);
   warn_of_probabilities_as_logits(loss);
   warn_of_unequal_datasets(loss);
+  warn_of_spare_outputs(loss);
   warn_of_attention_to_targets(loss);
 }
 

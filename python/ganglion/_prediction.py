@@ -18,6 +18,10 @@ def _is_table(rows: Any) -> bool:
     return hasattr(rows, "iloc") and hasattr(rows, "columns")
 
 
+def is_row_of_a_table(rows: Any) -> bool:
+    return hasattr(rows, "iloc") and rows.ndim == 1 and all(isinstance(name, str) for name in rows.index)
+
+
 def tables_to_carry_from(inputs: Iterable[Any], names: list[str]) -> list[Any]:
     """For each name, the first table that has it."""
     tables = list(filter(_is_table, inputs))
@@ -73,7 +77,9 @@ class Prediction(NamedTuple):
 
         result = pd.DataFrame(self.values.reshape(count, -1), columns=self.columns)
         if self.classes:
-            result.insert(0, "class", self.likeliest().reshape(count))
+            steps = self.likeliest().reshape(count, -1).T
+            titles = ["class"] if len(steps) == 1 else [f"class[{step}]" for step in range(len(steps))]
+            result = pd.concat([pd.DataFrame(dict(zip(titles, steps, strict=True))), result], axis=1)
         result = result.rename(columns=lambda name: f"predicted {name}" if name in names else name)
         for place, (name, source) in enumerate(zip(names, sources, strict=True)):
             result.insert(place, name, answered(source[name].array))

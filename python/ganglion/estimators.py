@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._core import InputError
+from ._labels import label_names, place_among
 from ._project import Project
 from ._simulation import Simulation
 from ._values import PathLike
@@ -25,6 +27,11 @@ _OWN_DATA = [
     *("target_column", "columns", "skip_columns", "classes", "held_out"),
     *("random_rows", "random_classes", "random_targets"),
 ]
+
+
+def _column_key(name: Any) -> str:
+    """As in a table's header, case, spaces, dashes and underscores do not count."""
+    return re.sub(r"[\s_-]", "", str(name)).casefold()
 
 
 class _Estimator(BaseEstimator):
@@ -55,17 +62,22 @@ class _Estimator(BaseEstimator):
     def _rows(self, X: Any, reset: bool) -> Any:
         """A DataFrame stays one, since the engine takes its categories."""
         if hasattr(X, "iloc"):
+            X = X.drop(columns=self._left_out, errors="ignore") if X.ndim == 2 else X
             return validate_data(self, X, reset=reset, skip_check_array=True)
         finite = "allow-nan" if self._takes_missing else True
         return validate_data(self, X, reset=reset, allow_nd=True, ensure_all_finite=finite)
 
-    def _project_for(self, X: Any, targets: NDArray[Any]) -> tuple[Project, str]:
-        """Also returns the address of the Dataset."""
+    def _copy_project(self) -> tuple[Project, str, dict[str, list[str]]]:
+        """Without its own data. Also returns the address of the Dataset, and the columns and classes that it named."""
         project = self.project.copy() if isinstance(self.project, Project) else Project.open(self.project)
         datasets = [node.address for node in project._core.outline() if node.type == "Dataset"]
         if len(datasets) != 1:
             raise InputError(f"an estimator needs a project with one Dataset, and this has {len(datasets)}")
         data = datasets[0]
+        named = {}
+        for key in "target_column", "columns", "skip_columns", "classes":
+            names = (self.settings or {}).get(f"{data}.{key}", project.get(f"{data}.{key}"))
+            named[key] = [] if names is None else [str(name) for name in np.atleast_1d(np.array(names, object))]
         for key in _OWN_DATA:
             project.set(f"{data}.{key}", None)
         if isinstance(self.random_state, (int, np.integer)):
@@ -74,12 +86,23 @@ class _Estimator(BaseEstimator):
             project.set("seed", check_random_state(self.random_state).randint(2**31 - 1))
         for address, value in (self.settings or {}).items():
             project.set(address, value)
+        return project, data, named
+
+    def _give_rows(self, project: Project, data: str, named: dict[str, list[str]], X: Any, targets: Any) -> None:
+        """A column that is no feature in the project, such as its target, is none here either."""
+        keys = {name: _column_key(name) for name in getattr(X, "columns", ()) if isinstance(name, str)}
+        unwanted = set(map(_column_key, named["target_column"] + named["skip_columns"]))
+        if (wanted := set(map(_column_key, named["columns"]))) and wanted <= set(keys.values()):
+            unwanted |= set(keys.values()) - wanted
+        self._left_out = [name for name, key in keys.items() if key in unwanted]
+        for key in "target_column", "skip_columns":
+            if self._left_out and not any(name.lstrip("-").isdigit() for name in named[key]):
+                project.set(f"{data}.{key}", None)
         self._takes_missing = project.get(f"{data}.missing") != "refuse"
         rows = self._rows(X, reset=True)
         check_consistent_length(rows, targets)
         project.set(f"{data}.values", rows)
         project.set(f"{data}.target_values", targets)
-        return project, data
 
     def _train(self, project: Project, data: str, outputs: int) -> None:
         """A Dense layer without `units` that feeds the loss gets as many as the targets need."""
@@ -115,7 +138,13 @@ class Classifier(ClassifierMixin, _Estimator):
         self.classes_, indices = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("a classifier needs at least two classes, and y has one class")
-        self._train(*self._project_for(X, indices), len(self.classes_))
+        project, data, named = self._copy_project()
+        losses = [node.address for node in project._core.outline() if node.type == "Loss"]
+        weights = [project.get(f"{loss}.class_weights") for loss in losses]
+        self._names, classes = label_names(self.classes_.tolist(), named["classes"], weights)
+        project.set(f"{data}.classes", classes or None)
+        self._give_rows(project, data, named, X, np.array(self._names)[indices])
+        self._train(project, data, len(classes or self._names))
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -126,7 +155,9 @@ class Classifier(ClassifierMixin, _Estimator):
         if chances.shape[1] == 1:
             chances = np.hstack([1 - chances, chances])
         # A fold may lack some of the classes that the project has outputs for.
-        chances = np.maximum(chances[:, : len(self.classes_)], np.finfo(np.float64).tiny)
+        chances = np.maximum(
+            chances[:, [place_among(classes, name) for name in self._names]], np.finfo(np.float64).tiny
+        )
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -147,7 +178,9 @@ class Regressor(RegressorMixin, _Estimator):
             raise ValueError("a regressor requires y to be passed, but the target y is None")
         targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         self._target_shape = targets.shape[1:]
-        self._train(*self._project_for(X, targets), targets[0].size)
+        project, data, named = self._copy_project()
+        self._give_rows(project, data, named, X, targets)
+        self._train(project, data, targets[0].size)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:

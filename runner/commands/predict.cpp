@@ -30,7 +30,11 @@ std::vector<Query> read_inputs(const Graph& graph, const PredictOptions& options
       add(word.substr(0, equals), word.substr(equals + 1));
     }
   }
-  if (bare.size() > 1) refuse("say which Dataset takes each of {}, as NODE=FILE", list_text(bare));
+  if (bare.size() > 1) {
+    refuse(
+        "say which Dataset takes each of {}, as NODE=FILE; to predict for several sounds or images, give their folder",
+        list_text(bare));
+  }
   if (bare.empty() && options.data) refuse("--data has no use, since each input names its Dataset");
   if (!bare.empty()) add(options.data, bare[0]);
   return inputs;

@@ -12,6 +12,7 @@
 #include "runner/loading.hpp"
 #include "runner/output/messages.hpp"
 #include "runner/sweep/choosing.hpp"
+#include "runner/sweep/comparable.hpp"
 #include "runner/sweep/identity.hpp"
 #include "runner/sweep/results.hpp"
 #include "runner/sweep/training.hpp"
@@ -66,6 +67,7 @@ class Sweep {
     terms_.options.json = options.json || prints_lines_;  // so that what nodes print stays out of the lines
     maximizes_ = is_maximized(terms_.metric, sweeping.goal, graph);
     title_ = graph.name.empty() ? project.path().filename().string() : graph.name;
+    require_comparable_metric(terms_);
     choose_ranking_rows(terms_);
     if (options.plot && terms_.metric.empty()) refuse("the project has no loss to plot; --metric names a block");
     if (options.plot && std::filesystem::path(*options.plot).extension() != ".svg")

@@ -58,6 +58,16 @@ class FineTuning(ProgramTest):
                 self.assertEqual(self.succeed("check", self.project, *words).stderr, "")
                 self.assertEqual({name for name, now in self.weights(*words).items() if now != start[name]}, learners)
 
+    def test_picking_layers_needs_a_loss(self):
+        self.succeed("check", self.project, "--set=net.train=head", "--set=net.learn=false")
+        imported = self.write(
+            "i.yaml",
+            "format: 1\nsteps: 1\nnodes:\n  data: {type: Dataset, values: [1, 2]}\n  net:\n    type: Network\n"
+            "    learn: false\n    nodes:\n      norm: {type: BatchNorm, inputs: data}\n",
+        )
+        for setting in "train=norm", "freeze=norm", "rate_factors={norm: 2}":
+            self.refuse("or import the model again with --loss", "run", imported, f"--set=net.{setting}")
+
     def test_frozen_layers_at_the_start_have_no_backward_pass(self):
         plan = self.succeed("plan", self.project, *CPU, "--set=net.train=head").stdout
         self.assertIn("net/head backward", plan)

@@ -2,7 +2,9 @@
 
 import json
 import math
+import statistics
 
+from data_files import npy
 from program import GRAPH, RESIDENT, STEPWISE, ProgramTest, call, cpu_and
 
 BACKENDS = cpu_and(STEPWISE, GRAPH, RESIDENT)
@@ -110,6 +112,64 @@ class PaddedLearning(ProgramTest):
         done = self.result(project, "--evaluate", "--print", "data.target_deviation")
         scores, (deviation,) = done["evaluation"], done["blocks"]["data.target_deviation"]["values"]
         self.assertAlmostEqual(scores["net/loss.rmse"], deviation * math.sqrt(scores["net/loss.value"]), places=5)
+
+    def test_standardizing_leaves_the_padding_out(self):
+        steps = [(row, time) for row, count in enumerate(self.LENGTHS) for time in range(count)]
+        features = [math.sin(3 * row + time) for row, time in steps]
+        targets = [(row + time) % 3 == 0 for row, time in steps]
+        both = {"units": 1, "loss": {"kind": "squared"}, "standardize": True, "standardize_targets": True}
+        for filler in 0, 99:
+            for block, expected in (
+                ("mean", statistics.mean(features)),
+                ("deviation", statistics.pstdev(features)),
+                ("target_mean", statistics.mean(targets)),
+            ):
+                self.assertAlmostEqual(
+                    self.values(f"data.{block}", self.project(filler, **both))[0], expected, places=5
+                )
+        self.refuse("'standardize' would count the padding", "check", self.project(**both), "--set=lengths.scale=2")
+
+    def classifier(self, filler, **layers):
+        last = {"last": {"type": "LastStep", "inputs": ["cell", "lengths"]}}
+        return self.project(filler, cell={"inputs": "data"}, more=last | layers)
+
+    def test_nan_in_the_padding_needs_a_length_on_the_recurrent_layer(self):
+        self.refuse("of 'net/cell'; wire 'lengths.features' to its 'length'", "check", self.classifier(math.nan))
+        self.succeed("check", self.classifier(math.nan), "--set=net.learn=false")
+
+    def test_batch_norm_does_not_learn_from_the_padding(self):
+        before = {
+            "norm": {"type": "BatchNorm", "inputs": "data"},
+            "cell": {"type": "GRU", "cells": 2, "inputs": "norm"},
+        }
+        after = {"norm": {"type": "BatchNorm", "inputs": "cell"}}
+        for make in lambda: self.classifier(0, **before), lambda: self.project(more=after):
+            self.refuse("batch norm would count the padding", "check", make())
+            self.succeed("check", make(), "--set=net.freeze=norm")
+        self.succeed("check", self.classifier(0, norm={"type": "BatchNorm", "inputs": "last"}))
+
+    def test_text_tags_may_be_padded_with_empty_texts(self):
+        tags = self.padded(lambda row, time: "yes" if (row + time) % 3 == 0 else "no", "")
+        self.write("tags.npy", npy([tag for row in tags for (tag,) in row], [6, 4], "U3"))
+        numbered = self.result(self.project(), "--evaluate")["evaluation"]
+        project = json.loads(self.project().read_text())
+        for part in "", "test_":
+            del project["nodes"]["data"][f"{part}target_values"]
+            project["nodes"]["data"][f"{part}target_file"] = "tags.npy"
+        self.write("p.yaml", json.dumps(project))
+        self.assertEqual(self.result("p.yaml", "--evaluate", "--save=w.safetensors")["evaluation"], numbered)
+
+        self.write("x.npy", npy([1, -1, 2, -2], [1, 4, 1]))
+        self.write("n.npy", npy([4], [1]))
+        done = self.succeed("predict", "p.yaml", "--load=w.safetensors", "data=x.npy", "lengths=n.npy")
+        row = dict(zip(*(line.split(",") for line in done.stdout.splitlines()), strict=True))
+        self.assertEqual(len(row), 12)
+        for step in range(4):
+            self.assertEqual(row[f"class[{step}]"], "yes" if float(row[f"p(yes)[{step}]"]) > 0.5 else "no")
+
+    def test_an_output_without_a_class_gets_a_warning(self):
+        self.assertIn("stand for no class", self.succeed("check", self.project(units=3, classes=["a", "b"])).stderr)
+        self.assertNotIn("no class", self.succeed("check", self.project(classes=["a", "b"])).stderr)
 
     def test_a_sequence_of_no_steps_keeps_its_state(self):
         in_order = ("--set", "data.shuffle=false", "--set", "lengths.shuffle=false")

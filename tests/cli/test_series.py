@@ -127,6 +127,42 @@ class Series(DataTest):
         told = self.succeed("check", project).stderr
         self.assertIn("line 5, column 1 ('day'): the series 'north' goes back from 2024-01-02 to 2024-01-01", told)
 
+    def dated(self, dates, **more):
+        self.write("t.csv", "when;sales\n" + "".join(f"{date};{row}\n" for row, date in enumerate(dates)))
+        return self.project(file="t.csv", columns="sales", **{"window": 2} | more)
+
+    def test_dates_that_run_backwards_are_refused(self):
+        for dates in (
+            ["2023-12-31", "2024-01-01", "2024-01-02"],
+            ["2023-11", "2023-12", "2024-01"],
+            ["2024-01-05 09:00:00", "2024-01-05 10:00:00", "2024-01-05 10:00:00.5"],
+            ["2024-10-27T02:30:00+02:00", "2024-10-27T02:00:00+01:00", "2024-10-27T01:30:00Z"],
+            ["30.01.2024", "31.01.2024", "01.02.2024"],
+            ["1/31/2024 11:00 AM", "1/31/2024 12:00 PM", "1/31/2024 1:00 PM", "2/1/2024 12:00 AM"],
+        ):
+            with self.subTest(dates):
+                self.assertEqual(self.succeed("check", self.dated(dates)).stderr, "")
+                self.refuse("sort the rows with the oldest first", "check", self.dated(dates[::-1]))
+                self.succeed("check", self.dated(dates[::-1], window=1, horizon=0))
+
+    def test_doubtful_dates_get_a_warning(self):
+        for days, cause in ("112233", "2024-01-01 comes again"), ("123123", "goes back from 2024-01-03 to 2024-01-01"):
+            told = self.succeed("check", self.dated(f"2024-01-0{day}" for day in days)).stderr
+            self.assertIn(cause, told)
+            self.assertIn("set 'series_column'", told)
+        self.write("t.csv", "due,day,sales\n" + "".join(f"2024-02-0{9 - n},2024-01-0{n},{n}\n" for n in range(1, 6)))
+        self.assertIn("goes back", self.succeed("check", self.project(file="t.csv", columns="sales", window=2)).stderr)
+
+    def test_a_prediction_is_refused_for_hours_that_run_backwards(self):
+        def table(hours):
+            return "day,time,shop,sales\n" + "".join(f"2024-01-05,{hour}:00,a,{hour}\n" for hour in hours)
+
+        self.write("t.csv", table(range(8, 13)))
+        self.write("new.csv", table(range(12, 7, -1)))
+        project = self.project(1, "squared", **SHOPS, columns="sales", shape=2)
+        self.succeed("run", project, "--steps=1", "--save=w.safetensors")
+        self.refuse("'a' goes back from 2024-01-05 12:00 to 2024-01-05 11:00", "predict", project, LOAD, "new.csv")
+
     def test_a_prediction_ends_at_the_last_row_of_each(self):
         self.table(south=range(1, 9), north=range(10, 90, 10))
         project = self.project(2, "squared", **SHOPS, horizon=[1, 3], stride=2, shape=2, batch=2)

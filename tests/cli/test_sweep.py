@@ -34,6 +34,19 @@ class Sweep(ProgramTest):
     def test_members_of_one_launch_equal_their_own_runs(self):
         self.check_members(RESIDENT)
 
+    def test_losses_in_different_units_are_not_ranked(self):
+        data = {"type": "Dataset", "values": list(range(60)), "target_values": list(range(60)), "validation": 0.2}
+        layers = {
+            "out": {"type": "Dense", "units": 1, "inputs": "data"},
+            "loss": {"type": "Loss", "inputs": ["out", "data.targets"]},
+        }
+        nodes = {"data": data | {"standardize": True}, "net": {"type": "Network", "nodes": layers}}
+        project = self.write("p.yaml", json.dumps({"format": 1, "steps": 3, "nodes": nodes}))
+        for varied in "data.standardize_targets=true,false", "net/loss.kind=squared,huber":
+            self.refuse("--metric net/loss.rmse", "sweep", project, *CPU, "--vary", varied)
+            self.assertEqual(len(self.members(project, *CPU, "--vary", varied, "--metric=net/loss.rmse")), 2)
+        self.succeed("sweep", project, *CPU, "--vary", "data.standardize=true,false")
+
     def test_a_list_is_one_value_and_lengths_may_differ(self):
         project = self.write("p.yaml", "format: 1\nnodes:\n  c: {type: Constant, value: 0}\n")
         members = self.members(project, "--vary", "c.value=[[1, 2]],3", "--vary", "steps=4,2", "--print", "c.output")

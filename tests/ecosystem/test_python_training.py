@@ -144,6 +144,38 @@ class Estimators(ModelTest):
             self.assertGreater(search.best_score_, 0.98)
             self.assertEqual(search.predict(x).shape, y.shape)
 
+    def test_class_weights_mean_what_they_do_in_a_simulation(self):
+        x, sizes = self.noise(90, 2), ["low", "mid", "high"]
+        for labels, classes, weights, favoured in (
+            (sizes, sizes, [1, 1, 1000], "high"),
+            (sizes, None, {"high": 1000}, "high"),
+            (["c1", "c2", "c10"], None, [1, 1, 1000], "c10"),
+            ([1, 2, 3], [1, 2, 3], {1: 1000}, 1),
+            ([1, 2, 3], [3, 2, 1], [1000, 1, 1], 3),
+            ([0, 1, 2], sizes, {"mid": 1000}, 1),
+            ([0, 2, 0], None, [1, 1, 1000], 2),
+            (["low", "high", "low"], sizes, [1, 1, 1000], "high"),
+            (["yes", "no", "no"], ["yes", "no"], [1000, 1], "yes"),
+        ):
+            with self.subTest(labels=labels, classes=classes):
+                kind = "sigmoid_cross_entropy" if "yes" in labels else "softmax_cross_entropy"
+                project = network(kind, steps=60, classes=classes)
+                project.set("net/loss.class_weights", weights)
+                model = Classifier(project, device="cpu").fit(x, labels * 30)
+                self.assertEqual(model.classes_.tolist(), sorted(set(labels)))
+                self.assertEqual(set(model.predict(x).tolist()), {favoured})
+        self.assertRaisesRegex(ganglion.InputError, "is for the classes", model.fit, x, sizes * 30)
+        project.set("data.classes", None)
+        self.assertRaisesRegex(ganglion.InputError, "lists 2 weights", model.fit, x, sizes * 30)
+
+    def test_what_is_no_feature_in_the_project_is_none_in_a_frame(self):
+        frame = pd.DataFrame({"a": self.noise(40), "id": range(40), "y": [0, 1] * 20})
+        for estimator, kind in (Classifier, "softmax_cross_entropy"), (Regressor, "squared"):
+            for named in {"target_column": "y", "skip_columns": "id"}, {"columns": ["a"]}:
+                model = estimator(network(kind, steps=5, **named), device="cpu").fit(frame, frame["y"])
+                self.assertEqual(model.feature_names_in_.tolist(), ["a"])
+                assert_array_equal(model.predict(frame), model.predict(frame[["a"]]))
+
     def test_scikit_learns_own_checks_pass(self):
         for estimator, kind in (Classifier, "softmax_cross_entropy"), (Regressor, "squared"):
             project = network(kind, steps=100, standardize=True, standardize_targets=estimator is Regressor)
@@ -155,6 +187,36 @@ class Estimators(ModelTest):
         self.assertEqual(model.predict(frame[1:]).tolist(), ["other", "other", "same"])
         self.assertRaisesRegex(ValueError, "feature names", model.predict, frame[["b", "a"]])
         self.assertRaises(ganglion.InputError, model.fit, frame, [0, 1, 2, 2])
+
+
+class Frames(ModelTest):
+    def test_errors_speak_of_the_frame(self):
+        frame = pd.DataFrame({"a": [1.0, 2.0, 3.0], "b": [4.0, 5.0, 7.0]})
+        run = on_cpu(network("squared", 1, values=frame, target_values=[1, 2, 3]))
+        run.run(1)
+        self.assertRaisesRegex(ganglion.InputError, r"frame\.iloc\[\[0\]\]", run.predict, frame.iloc[0])
+        with self.assertRaisesRegex(ganglion.InputError, "row 1, column 'b': the value is missing") as raised:
+            run.predict(frame.assign(b=np.nan))
+        self.assertNotIn("in memory", str(raised.exception))
+
+    def test_dates_that_run_backwards_are_refused(self):
+        frame = pd.DataFrame({"day": [f"2024-01-0{day}" for day in (4, 3, 2, 1)], "b": [4.0, 5.0, 7.0, 1.0]})
+        project = network("squared", 1, values=frame, skip_columns="day", window=2, shape=2)
+        self.assertRaisesRegex(ganglion.InputError, "row 2, column 'day': the series goes back", on_cpu, project)
+
+    def test_held_out_arrays_are_standardized_without_their_padding(self):
+        x, lengths = self.noise(20, 4, 2).astype(np.float32), np.arange(20, dtype=np.float32) % 4 + 1
+        is_padding = (np.arange(4) >= lengths[:, None])[..., None]
+        means = []
+        for filler in 99, np.nan:
+            project = ganglion.Project()
+            padded = np.where(is_padding, np.float32(filler), x)
+            project.add("data", "Dataset", values=padded, standardize=True, missing="keep", held_out=0.3, batch=2)
+            project.add("lengths", "Dataset", values=lengths[:, None], held_out=0.3, batch=2)
+            if filler == 99:
+                project.add("last", "LastStep", inputs=["data", "lengths"])
+            means.append(on_cpu(project)["data.mean"])
+        assert_allclose(*means, rtol=1e-6)
 
 
 class Notebook(ModelTest):

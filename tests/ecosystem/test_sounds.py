@@ -138,3 +138,5 @@ class Sounds(ProgramTest):
         self.refuse("longer than any training sound; set 'duration'", *predict, "long.wav")
         self.assertIn("long.wav,low", self.succeed(*predict, "long.wav", "--set", "data.duration=0.5").stdout)
         self.refuse("data.hop was 160", *predict, "new", "--set", "data.hop=200")
+        self.refuse("'hop' or 'fft_size' differs from training", *predict, "new", "--set", "data.hop=50")
+        self.refuse("give their folder", *predict, "new/a.wav", "new/b.wav")

@@ -1,5 +1,6 @@
 #include "engine/model/node_builder.hpp"
 #include "nodes/data/dataset/data.hpp"
+#include "nodes/data/dataset/padded_statistics.hpp"
 #include "nodes/data/dataset/pairing.hpp"
 #include "tasks/data/batch.hpp"
 
@@ -184,6 +185,7 @@ NodeType dataset() {
                  {"target_mean_remainder", "the part of target_mean that a float rounds off"}},
       .tasks = {{"next_batch", "takes the next batch"}},
       .build = build_dataset,
+      .finish = leave_padding_out,
       .traits = {.takes_queries = true,
                  .binds_weights = false,
                  .binding_properties = {"standardize", "standardize_targets", "channels_last", "shape", "window",

@@ -17,6 +17,7 @@
 #include "formats/table/feature_choice.hpp"
 #include "nodes/data/dataset/frames.hpp"
 #include "nodes/data/dataset/sounds.hpp"
+#include "nodes/data/dataset/time_order.hpp"
 #include "nodes/data/table_properties.hpp"
 
 namespace ganglion::nodes {
@@ -52,7 +53,7 @@ class DataFile {
     if (is_frame_path(path)) {
       const std::shared_ptr<const Frame> frame = frame_at(path);
       if (!frame) refuse("it was only in a program's memory; Project.save writes it beside the project");
-      return {encode_frame(*frame, request_, recipe_), {}};
+      return {read_columns(*frame), {}};
     }
     if (is_cifar(path)) return one_use_of(read_cifar(path, wants_coarse_labels()));
     if (!fs::is_directory(path) && !fs::is_regular_file(path))
@@ -66,7 +67,7 @@ class DataFile {
     if (start.empty()) refuse("it is empty");
     refuse_foreign_data(start);
     if (const std::optional<Frame> frame = is_zip_file(start) ? read_frame(path) : std::nullopt)
-      return {encode_frame(*frame, request_, recipe_), {}};
+      return {read_columns(*frame), {}};
     if (is_zip_file(start))
       return read_npz(path, {text("array"), text("target_array"), text("test_array"), text("test_target_array")},
                       request_.use);
@@ -133,6 +134,17 @@ class DataFile {
     return options;
   }
 
+  bool depends_on_order() const {
+    return !is_for_targets() && properties_.has("window") &&
+           (properties_.integer("window") > 1 || properties_.sizes("horizon")[0] > 0);
+  }
+
+  SampleSet read_columns(const Frame& frame) {
+    SampleSet set = encode_frame(frame, request_, recipe_);
+    if (depends_on_order()) check_time_order(frame, request_.series, warnings);
+    return set;
+  }
+
   SampleSet read_table(const fs::path& path) {
     const ColumnChoice choice = column_choice();
     const TableOptions options = table_options(choice);
@@ -140,6 +152,7 @@ class DataFile {
     warnings = table.warnings();
     TableProfile profile(table, options);
     if (request_.series != nullptr) *request_.series = series_in_table(profile, find_series(profile, choice), warnings);
+    if (depends_on_order()) check_time_order(table, request_.series, warnings);
     return encode_table(profile, choice);
   }
 

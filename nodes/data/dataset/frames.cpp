@@ -147,13 +147,6 @@ class FrameEncoder {
     return features;
   }
 
-  double cell(std::int64_t row, std::size_t place) const {
-    const SharedArray& values = frame_.values;
-    const std::size_t index = row * frame_.columns.size() + place;
-    return values.type == ElementType::f64 ? reinterpret_cast<const double*>(values.bytes.data())[index]
-                                           : values.at(index);
-  }
-
   double recoded(double value, const FeatureColumn& wanted, const Categories& known) const {
     const Texts& own = frame_.columns[wanted.place].categories;
     const std::string text = own.empty() ? fmt::format("{}", value) : own[static_cast<std::size_t>(value)];
@@ -175,7 +168,7 @@ class FrameEncoder {
     Number* next = values.values<Number>().data();
     for (std::int64_t row = 0; row < shape[0]; ++row) {
       for (std::size_t index = 0; index < columns.size(); ++index) {
-        const double value = cell(row, columns[index].place);
+        const double value = frame_cell(frame_, row, columns[index].place);
         const std::optional<Categories>& known = recodings[index];
         *next++ = static_cast<Number>(known && !std::isnan(value) ? recoded(value, columns[index], *known) : value);
       }
@@ -219,6 +212,13 @@ class FrameEncoder {
 };
 
 }  // namespace
+
+double frame_cell(const Frame& frame, std::int64_t row, std::size_t column) {
+  const SharedArray& values = frame.values;
+  const std::size_t index = row * frame.columns.size() + column;
+  return values.type == ElementType::f64 ? reinterpret_cast<const double*>(values.bytes.data())[index]
+                                         : values.at(index);
+}
 
 SampleSet encode_frame(const Frame& frame, const FileRequest& request, DataRecipe& recipe) {
   if (!frame.columns.empty()) return FrameEncoder(frame, request, recipe).encode();

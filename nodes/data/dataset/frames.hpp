@@ -9,4 +9,7 @@ namespace ganglion::nodes {
 // Where all columns are taken as they are, the result shares the frame's memory.
 SampleSet encode_frame(const Frame& frame, const FileRequest& request, DataRecipe& recipe);
 
+// A number, or the index of a text.
+double frame_cell(const Frame& frame, std::int64_t row, std::size_t column);
+
 }  // namespace ganglion::nodes

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
+
 namespace ganglion::nodes {
 namespace {
 
@@ -52,7 +54,7 @@ Missing missing_policy(const NodeBuilder& builder) {
   return policy != Missing::drop && serves_as_targets(builder) ? Missing::keep : policy;
 }
 
-std::string refuse_or_drop_missing(const NodeBuilder& builder, SampleSet& set) {
+std::string refuse_or_drop_missing(const NodeBuilder& builder, SampleSet& set, const DataRecipe& recipe) {
   const Missing policy = missing_policy(builder);
   const Samples& features = *set.features;
   const bool is_mapped = features.values.is_mapped;
@@ -63,7 +65,9 @@ std::string refuse_or_drop_missing(const NodeBuilder& builder, SampleSet& set) {
   const std::optional<std::size_t> index = features.find_missing();
   if (!index) return "";
   const std::size_t width = features.size() / features.rows();
-  refuse("row {}, column {}: the value is missing (NaN); fill it in, {}", *index / width + 1, *index % width + 1,
+  const std::string name = recipe.columns.size() == width ? recipe.columns[*index % width].name : "";
+  refuse("row {}, column {}: the value is missing (NaN); fill it in, {}", *index / width + 1,
+         name.empty() ? std::to_string(*index % width + 1) : quoted_start(name),
          is_mapped  ? "since a file that is read as the run goes cannot be changed"
          : may_drop ? "or set 'missing' to drop or mean"
                     : "or set 'missing' to mean, since no row can be dropped here");

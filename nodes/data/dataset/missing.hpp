@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/model/node_builder.hpp"
+#include "formats/samples/data_recipe.hpp"
 #include "formats/table/encoding.hpp"
 
 namespace ganglion::nodes {
@@ -13,6 +14,6 @@ bool serves_as_targets(const NodeBuilder& builder);
 Missing missing_policy(const NodeBuilder& builder);
 
 // Throws an InputError that names the row, or leaves it out. Returns a warning, which is empty if all rows stay.
-std::string refuse_or_drop_missing(const NodeBuilder& builder, SampleSet& set);
+std::string refuse_or_drop_missing(const NodeBuilder& builder, SampleSet& set, const DataRecipe& recipe);
 
 }  // namespace ganglion::nodes

@@ -94,7 +94,7 @@ class SourceReader {
     }
     set.targets.reset();
     try {
-      refuse_or_drop_missing(builder_, set);
+      refuse_or_drop_missing(builder_, set, data_.recipe);
     } catch (const InputError& error) {
       refuse("{}: {}", data_name(query.input), error.what());
     }
@@ -249,7 +249,7 @@ class SourceReader {
     const std::string place =
         property.ends_with("file") ? data_name(data_path(builder_, property)) : "'" + property + "'";
     try {
-      if (const std::string warning = refuse_or_drop_missing(builder_, set); !warning.empty())
+      if (const std::string warning = refuse_or_drop_missing(builder_, set, data_.recipe); !warning.empty())
         tell(property, {place + ": " + warning});
     } catch (const InputError& error) {
       builder_.refuse_property(property, place + ": " + error.what());
