@@ -193,7 +193,7 @@ class Frames(ModelTest):
     def test_errors_speak_of_the_frame(self):
         frame = pd.DataFrame({"a": [1.0, 2.0, 3.0], "b": [4.0, 5.0, 7.0]})
         run = on_cpu(network("squared", 1, values=frame, target_values=[1, 2, 3]))
-        run.run(1)
+        run.run()
         self.assertRaisesRegex(ganglion.InputError, r"frame\.iloc\[\[0\]\]", run.predict, frame.iloc[0])
         with self.assertRaisesRegex(ganglion.InputError, "row 1, column 'b': the value is missing") as raised:
             run.predict(frame.assign(b=np.nan))
