@@ -191,7 +191,7 @@ class Estimators(ModelTest):
 
 class Frames(ModelTest):
     def test_errors_speak_of_the_frame(self):
-        frame = pd.DataFrame({"a": [1.0, 2.0, 3.0], "b": [4.0, 5.0, 7.0]})
+        frame = pd.DataFrame({"a": ["on", "off", "on"], "b": [4.0, 5.0, 7.0]})
         run = on_cpu(network("squared", 1, values=frame, target_values=[1, 2, 3]))
         run.run()
         self.assertRaisesRegex(ganglion.InputError, r"frame\.iloc\[\[0\]\]", run.predict, frame.iloc[0])
