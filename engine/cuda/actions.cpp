@@ -145,18 +145,15 @@ Action Actions::bind(const KernelCall& call, const Frame& frame) {
     if (mail == nullptr) throw std::runtime_error(gpu_.name() + " has no memory left for a recurrence");
     pointers.push_back(mail);
   }
-  return
-      [this, function, shape = call.shape, may_start_early = call.may_start_early, shared_bytes, pointers]() mutable {
-        std::vector<void*> parameters;
-        parameters.reserve(pointers.size());
-        for (std::byte*& pointer : pointers) parameters.push_back(&pointer);
-        if (may_start_early && branches_.follows_kernels())
-          return gpu_.launch_early(function, shape.thread_blocks, parameters.data(), shape.threads, shared_bytes);
-        if (shape.mail_bytes == 0)
-          return gpu_.launch(function, shape.thread_blocks, parameters.data(), shape.threads, shared_bytes);
-        gpu_.clear({pointers.back(), shape.mail_bytes});
-        gpu_.launch_cooperatively(function, shape.thread_blocks, parameters.data(), shape.threads, shared_bytes);
-      };
+  return [this, function, shape = call.shape, shared_bytes, pointers]() mutable {
+    std::vector<void*> parameters;
+    parameters.reserve(pointers.size());
+    for (std::byte*& pointer : pointers) parameters.push_back(&pointer);
+    if (shape.mail_bytes == 0)
+      return gpu_.launch(function, shape.thread_blocks, parameters.data(), shape.threads, shared_bytes);
+    gpu_.clear({pointers.back(), shape.mail_bytes});
+    gpu_.launch_cooperatively(function, shape.thread_blocks, parameters.data(), shape.threads, shared_bytes);
+  };
 }
 
 Action Actions::bind(const CommandCall& call, const Frame& frame) {

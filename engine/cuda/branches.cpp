@@ -1,6 +1,5 @@
 #include "engine/cuda/branches.hpp"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -72,16 +71,6 @@ void Branches::enqueue_side_by_side(std::span<const Action> strands) {
   after.give_to(gpu_.stream());
 }
 
-bool Branches::follows_kernels() const {
-  if (!capturing_ || fills_bodies_) return false;
-  const CapturePoint point(gpu_.stream());
-  return point.count > 0 && std::all_of(point.last_nodes, point.last_nodes + point.count, [](CUgraphNode node) {
-           CUgraphNodeType type{};
-           check(driver().cuGraphNodeGetType(node, &type), recording);
-           return type == CU_GRAPH_NODE_TYPE_KERNEL;
-         });
-}
-
 void Branches::add_conditional_node(const std::byte* signal, const Action& body) {
   CUgraphNodeParams node{};
   node.type = CU_GRAPH_NODE_TYPE_CONDITIONAL;
@@ -109,7 +98,6 @@ CUgraph Branches::capture(const Action& action) {
   action();
   CUgraph graph = nullptr;
   check(driver().cuStreamEndCapture(gpu_.stream(), &graph), recording);
-  fills_bodies_ = true;
   for (; !unfilled_.empty(); unfilled_.pop_front()) {
     Body body = unfilled_.front();
     check(driver().cuStreamBeginCaptureToGraph(gpu_.stream(), body.graph, nullptr, nullptr, 0,
@@ -118,7 +106,7 @@ CUgraph Branches::capture(const Action& action) {
     (*body.action)();
     check(driver().cuStreamEndCapture(gpu_.stream(), &body.graph), recording);
   }
-  capturing_ = fills_bodies_ = false;
+  capturing_ = false;
   return graph;
 }
 

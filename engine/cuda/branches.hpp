@@ -17,9 +17,6 @@ class Branches {
 
   void enqueue_side_by_side(std::span<const Action> strands);
 
-  // Whether what comes next goes into the main graph, and waits for kernels alone.
-  bool follows_kernels() const;
-
   // What `action` puts on the stream, as a graph that the caller destroys.
   CUgraph capture(const Action& action);
 
@@ -33,7 +30,6 @@ class Branches {
 
   Gpu& gpu_;
   bool capturing_ = false;
-  bool fills_bodies_ = false;
   std::deque<Body> unfilled_;
 };
 

@@ -33,7 +33,6 @@ struct Driver {
   GANGLION_IMPORT(cuStreamGetCaptureInfo_v3);
   GANGLION_IMPORT(cuStreamUpdateCaptureDependencies_v2);
   GANGLION_IMPORT(cuGraphAddNode_v2);
-  GANGLION_IMPORT(cuGraphNodeGetType);
   GANGLION_IMPORT(cuGraphConditionalHandleCreate);
   GANGLION_IMPORT(cuEventCreate);
   GANGLION_IMPORT(cuEventDestroy);
@@ -56,7 +55,6 @@ struct Driver {
   GANGLION_IMPORT(cuFuncSetAttribute);
   GANGLION_IMPORT(cuOccupancyMaxPotentialClusterSize);
   GANGLION_IMPORT(cuLaunchKernel);
-  GANGLION_IMPORT(cuLaunchKernelEx);
   GANGLION_IMPORT(cuLaunchCooperativeKernel);
   GANGLION_IMPORT(cuCtxSynchronize);
   GANGLION_IMPORT(cuGraphInstantiateWithFlags);

@@ -16,7 +16,6 @@ namespace {
 
 constexpr int oldest_architecture = 75;
 constexpr int oldest_with_clusters = 90;
-constexpr int oldest_with_dependent_launch = 90;
 
 CUdevice own_device() {
   try {
@@ -197,23 +196,6 @@ void Gpu::launch(CUfunction function, std::int64_t blocks, void** parameters, in
   check(driver().cuLaunchKernel(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, shared_bytes, stream_,
                                 parameters, nullptr),
         "launching a kernel");
-}
-
-void Gpu::launch_early(CUfunction function, std::int64_t blocks, void** parameters, int threads,
-                       int shared_bytes) const {
-  CUlaunchAttribute early{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
-  early.value.programmaticStreamSerializationAllowed = 1;
-  const CUlaunchConfig config{.gridDimX = static_cast<unsigned>(blocks),
-                              .gridDimY = 1,
-                              .gridDimZ = 1,
-                              .blockDimX = static_cast<unsigned>(threads),
-                              .blockDimY = 1,
-                              .blockDimZ = 1,
-                              .sharedMemBytes = static_cast<unsigned>(shared_bytes),
-                              .hStream = stream_,
-                              .attrs = &early,
-                              .numAttrs = architecture_ >= oldest_with_dependent_launch ? 1U : 0U};
-  check(driver().cuLaunchKernelEx(&config, function, parameters, nullptr), "launching a kernel");
 }
 
 void Gpu::launch_cooperatively(CUfunction function, std::int64_t blocks, void** parameters, int threads,

@@ -49,8 +49,6 @@ class Gpu {
   CUfunction precompiled(const std::string& kernel);
   void launch(CUfunction function, std::int64_t blocks, void** parameters, int threads = kernels::block_threads,
               int shared_bytes = 0) const;
-  // For a kernel that waits by itself for the one before it, as in kernels/core/dependent_launch.cuh.
-  void launch_early(CUfunction function, std::int64_t blocks, void** parameters, int threads, int shared_bytes) const;
   // All thread blocks run at once, so they may wait for each other.
   void launch_cooperatively(CUfunction function, std::int64_t blocks, void** parameters, int threads,
                             int shared_bytes) const;

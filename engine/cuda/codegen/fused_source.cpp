@@ -84,7 +84,6 @@ class PhaseKernelWriter {
                    source.shape.cluster_blocks,
                    std::max(call_.shape.blocks_per_multiprocessor, source.shape.blocks_per_multiprocessor),
                    source.shape.mail_bytes};
-    call_.may_start_early = plan_.may_be_captured && job.kind != JobKind::recurrence;
   }
 
   // Without a name.
@@ -93,11 +92,8 @@ class PhaseKernelWriter {
                   .workers = call_.shape.threads,
                   .cluster_blocks = call_.shape.cluster_blocks,
                   .blocks_per_multiprocessor = call_.shape.blocks_per_multiprocessor};
-    std::vector<std::string> buffers;
     for (const Parameter& parameter : parameters_) {
-      buffers.push_back(parameter.name);
-      const bool is_constant = !parameter.is_stored && !call_.may_start_early;
-      kernel.parameters.push_back(fmt::format("{}{}* {}{}", is_constant ? "const " : "", parameter.type,
+      kernel.parameters.push_back(fmt::format("{}{}* {}{}", parameter.is_stored ? "" : "const ", parameter.type,
                                               parameter.passes_between_threads ? "" : "__restrict__ ", parameter.name));
     }
     if (call_.shape.mail_bytes > 0) kernel.parameters.emplace_back("Word* mail");
@@ -109,7 +105,6 @@ class PhaseKernelWriter {
                    fmt::format("shared[{}]", std::max<std::size_t>(1, call_.shape.shared_bytes / sizeof(float))));
     }
     code.declare("Word", "block", "blockIdx.x");
-    if (call_.may_start_early) code.call("wait_for_earlier_kernels", std::move(buffers));
     code.append(code_);
     kernel.body = code.take();
     insert_barriers(kernel.body);

@@ -22,7 +22,6 @@ struct KernelCall {
   std::string kernel;
   LaunchShape shape;
   std::vector<BlockVersion> parameters;
-  bool may_start_early = false;  // it waits by itself for the kernels before it
 
   // What the launch must ask for. Zero if the kernel declares its shared memory itself.
   int dynamic_shared_bytes() const;
