@@ -125,7 +125,7 @@ TEST_P(Rebuilt, AnEditedGraphRunsLikeTheSameGraphSavedAndReloaded) {
       bench.prepare();
     }
     bench.run(20);
-    bench.save(folder / "edited");
+    bench.save({{folder / "edited"}});
     folder.write("p.yaml", project.text());
     const Project reopened = Project::open(folder / "p.yaml");
     EXPECT_TRUE(read_file(folder / "edited") == checkpoint_after(20, reopened, {.device = GetParam()}))
@@ -150,7 +150,7 @@ TEST_P(Rebuilt, ARunThatTurnsNanStopsOnceAndCanBeSavedNoMore) {
     EXPECT_TRUE(contains(halt.what(), "step 12 gave"));
   }
   EXPECT_NO_THROW(bench.run(10));
-  EXPECT_THROW(bench.save(folder / "run"), Diverged);
+  EXPECT_THROW(bench.save({{folder / "run"}}), Diverged);
 }
 
 TEST_P(Rebuilt, TwoHundredTimesMemoryStaysLevel) {
