@@ -41,7 +41,7 @@ std::vector<Guard> guards_of(const Model& model, const Dependencies& dependencie
     const Node& node = model.graph.nodes[id];
     const std::optional<Assertion>& assertion = model.nodes[id].io.assertion;
     const std::optional<BlockId> input =
-        assertion && node.properties.has("message") ? wired_block(model, node, 0) : std::nullopt;
+        assertion && assertion->is_users_test ? wired_block(model, node, 0) : std::nullopt;
     if (assertion && input && dependencies.blocks.contains(*input) && model.blocks[*input].shape[0] == batch)
       guards.push_back({model.ref(*input), assertion->message});
   }

@@ -70,6 +70,7 @@ struct NodeMeasures {
 struct Assertion {
   BlockRef failed_run;  // 0 until it fails
   std::string message;
+  bool is_users_test = false;  // an Assert's; the others are limits, beyond which the results are wrong
 };
 
 // Its dealings with files and with the host.

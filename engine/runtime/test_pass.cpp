@@ -43,8 +43,7 @@ void TestPass::finish() {
   std::optional<std::string> failure;
   for (NodeId id = 0; id < std::ssize(model_.nodes) && !failure; ++id) {
     const std::optional<Assertion>& assertion = model_.nodes[id].io.assertion;
-    // An Assert is the user's test of the run. The others are limits, beyond which the results are wrong.
-    if (assertion && saved_.contains(assertion->failed_run.id()) && !model_.graph.nodes[id].properties.has("message"))
+    if (assertion && saved_.contains(assertion->failed_run.id()) && !assertion->is_users_test)
       failure = failure_of(model_, id, memory_);
   }
   for (const auto& [block, values] : saved_) memory_.write(block, values);

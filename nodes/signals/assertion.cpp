@@ -12,7 +12,7 @@ void build_assert(NodeBuilder& builder) {
                    tasks::unless_evaluating(tasks::launch(kernels::Check{input, builder.add_counter("runs"), failed_run,
                                                                          builder.properties().integer("after")},
                                                           1, input.size())));
-  builder.built().io.assertion = Assertion{failed_run, builder.properties().text("message")};
+  builder.built().io.assertion = Assertion{failed_run, builder.properties().text("message"), true};
 }
 
 }  // namespace
