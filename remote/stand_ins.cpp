@@ -31,6 +31,10 @@ BlockDescription description_of(const Block& block) {
   return description;
 }
 
+struct RefuseToRun {
+  void operator()(NodeSetup& /*setup*/) const { refuse("its data is only on the other machine"); }
+};
+
 void build_stand_in(NodeBuilder& builder, const StandIn& stand_in) {
   for (const BlockDescription& described : stand_in.blocks) {
     if (builder.model().find_block(builder.node().address + "." + described.name) != nullptr) continue;
@@ -45,7 +49,23 @@ void build_stand_in(NodeBuilder& builder, const StandIn& stand_in) {
   }
   builder.built().tasks.clear();
   for (const std::string& task : stand_in.tasks) builder.add_task(task, Stage::forward, [](Commands&) {});
-  builder.built().setup = [](NodeSetup&) { refuse("its data is only on the other machine"); };
+  builder.built().setup = RefuseToRun{};
+}
+
+using BuildStage = std::function<void(NodeBuilder&)>;
+
+// A stand-in has all its blocks at once, and nothing that a later stage could work on.
+BuildStage or_stand_in(BuildStage stage, const std::shared_ptr<const StandIns>& known) {
+  return [known, stage = std::move(stage)](NodeBuilder& builder) {
+    if (builder.built().setup.target<RefuseToRun>() != nullptr) return;
+    try {
+      stage(builder);
+    } catch (const InputError&) {
+      const auto stand_in = known->empty() ? known->end() : known->find(key_of(builder.node()));
+      if (stand_in == known->end()) throw;
+      build_stand_in(builder, stand_in->second);
+    }
+  };
 }
 
 }  // namespace
@@ -69,15 +89,8 @@ Registry with_stand_ins(Registry registry, const std::shared_ptr<const StandIns>
   for (NodeType& type : registry) {
     if (type.nesting != Nesting::leaf || std::ranges::count(type.properties, PropertyType::path, &Property::type) == 0)
       continue;
-    type.build = [known, build = std::move(type.build)](NodeBuilder& builder) {
-      try {
-        build(builder);
-      } catch (const InputError&) {
-        const auto stand_in = known->empty() ? known->end() : known->find(key_of(builder.node()));
-        if (stand_in == known->end()) throw;
-        build_stand_in(builder, stand_in->second);
-      }
-    };
+    type.build = or_stand_in(std::move(type.build), known);
+    if (type.finish) type.finish = or_stand_in(std::move(type.finish), known);
   }
   return registry;
 }
