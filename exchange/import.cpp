@@ -38,7 +38,7 @@ class ProjectFiles {
  public:
   ProjectFiles(const ImportRequest& request, Blueprint blueprint)
       : request_(request), blueprint_(std::move(blueprint)), weights_(blueprint_.weights()) {
-    if (request_.loss) loss_length_ = length_for_loss();
+    if (request_.loss) choose_length_for_loss();
   }
 
   Imported write() const {
@@ -138,16 +138,22 @@ class ProjectFiles {
     return net;
   }
 
-  // The last attention's, if the loss is refused without one, as it is where it would count the padding.
-  std::string length_for_loss() const {
+  // The last attention's, if that mends a problem, as it does where the loss would count the padding.
+  void choose_length_for_loss() {
     std::string length;
     for (const Blueprint::Part& part : blueprint_.needed_parts()) {
       if (part.type == "Attention" && part.input_names == std::vector<std::string>{"input", "length"})
         length = part.inputs.back();
     }
-    Diagnostics diagnostics("");
-    if (!length.empty()) build(diagnostics);
-    return diagnostics.has_errors() ? length : "";
+    if (length.empty()) return;
+    const auto problems = [&] {
+      Diagnostics diagnostics("");
+      build(diagnostics);
+      return std::pair(diagnostics.count(Severity::error), diagnostics.count(Severity::warning));
+    };
+    const std::pair without = problems();
+    loss_length_ = length;
+    if (problems() >= without) loss_length_.clear();
   }
 
   Value tree(bool with_files) const {
