@@ -3,7 +3,7 @@
 format: 1
 name: CartPole without speeds, by recurrent PPO
 seed: 1
-steps: 20000
+steps: 30000
 nodes:
   world: {type: CartPole, copies: 16, inputs: agent}
   agent:
