@@ -61,7 +61,10 @@ std::shared_ptr<const Frame> frame_of(const Rows& rows) {
   const ElementType type = row_types.at(static_cast<std::size_t>(rows.type));
   const std::span bytes(static_cast<const std::byte*>(rows.values.get()),
                         element_count(rows.shape) * element_size(type));
+  if (!rows.times.empty() && std::ssize(rows.times) != rows.shape[0])
+    refuse("there are {} times for {} rows", rows.times.size(), rows.shape[0]);
   Frame frame{{type, rows.shape, bytes, rows.values}, {}};
+  frame.times = rows.times;
   for (const Column& column : rows.columns)
     frame.columns.push_back({column.name, frame.columns.size(), column.categories});
   check_frame(frame);
@@ -121,6 +124,7 @@ std::map<std::string, Rows> Project::rows() const {
     Rows& rows = all[address] = {.shape = values.shape, .values = {values.owner, values.bytes.data()}};
     rows.type = static_cast<Rows::Type>(std::ranges::find(row_types, values.type) - row_types.begin());
     for (const FeatureColumn& column : frame->columns) rows.columns.push_back({column.name, column.categories});
+    rows.times = frame->times;
   }
   return all;
 }

@@ -56,6 +56,7 @@ struct Rows {
   std::shared_ptr<const void> values;  // row-major
   Type type = Type::float32;
   std::vector<Column> columns;  // empty unless it is a table
+  std::vector<double> times;    // optionally each row's, in seconds since 1970, by which windows check their order
 
   static Rows of(Tensor tensor);
 };

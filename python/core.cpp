@@ -7,6 +7,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "ganglion/ganglion.hpp"
@@ -79,9 +80,11 @@ std::pair<std::vector<NewArray>, std::vector<NewBytes>> record(Simulation& simul
 
 using Columns = std::vector<std::pair<std::string, std::vector<std::string>>>;
 using GivenRows = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+using GivenTimes = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Times = nb::ndarray<nb::numpy, double>;
 
 // It keeps the array alive.
-Rows rows_over(const GivenRows& array, const Columns& columns) {
+Rows rows_over(const GivenRows& array, const Columns& columns, const GivenTimes& times) {
   using enum Rows::Type;
   const nb::dlpack::dtype type = array.dtype();
   if (type != nb::dtype<float>() && type != nb::dtype<double>() && type != nb::dtype<std::uint8_t>())
@@ -91,7 +94,8 @@ Rows rows_over(const GivenRows& array, const Columns& columns) {
             type == nb::dtype<float>()    ? float32
             : type == nb::dtype<double>() ? float64
                                           : uint8,
-            {}};
+            {},
+            {times.data(), times.data() + times.size()}};
   for (const auto& [name, categories] : columns) rows.columns.push_back({name, categories});
   return rows;
 }
@@ -101,7 +105,7 @@ nb::capsule capsule_holding(const std::shared_ptr<const void>& values) {
   return nb::capsule(new Owner(values), [](void* held) noexcept { delete static_cast<Owner*>(held); });
 }
 
-std::pair<nb::ndarray<nb::numpy, nb::ro>, Columns> parts_of(const Rows& rows) {
+std::tuple<nb::ndarray<nb::numpy, nb::ro>, Columns, Times> parts_of(const Rows& rows) {
   const nb::capsule owner = capsule_holding(rows.values);
   const std::vector<std::size_t> shape(rows.shape.begin(), rows.shape.end());
   const nb::dlpack::dtype type = rows.type == Rows::Type::float32   ? nb::dtype<float>()
@@ -109,7 +113,9 @@ std::pair<nb::ndarray<nb::numpy, nb::ro>, Columns> parts_of(const Rows& rows) {
                                                                     : nb::dtype<std::uint8_t>();
   Columns columns;
   for (const Column& column : rows.columns) columns.emplace_back(column.name, column.categories);
-  return {{rows.values.get(), shape.size(), shape.data(), owner, nullptr, type}, columns};
+  return {{rows.values.get(), shape.size(), shape.data(), owner, nullptr, type},
+          columns,
+          array_over<Times>(std::vector(rows.times), {rows.times.size()})};
 }
 
 nb::tuple predict(Simulation& simulation, const std::map<std::string, Rows>& inputs, const std::string& answer) {
@@ -161,7 +167,9 @@ bool write_from_gpu(Simulation& simulation, const std::string& address, nb::hand
 
 void bind_values(nb::module_& module) {
   nb::class_<Rows>(module, "Rows")
-      .def(nb::new_([](const GivenRows& array, const Columns& columns) { return new Rows(rows_over(array, columns)); }))
+      .def(nb::new_([](const GivenRows& array, const Columns& columns, const GivenTimes& times) {
+        return new Rows(rows_over(array, columns, times));
+      }))
       .def("parts", &parts_of);
   nb::class_<Validation>(module, "Validation").def_ro("step", &Validation::step).def_ro("scores", &Validation::scores);
   nb::class_<NodeOutline>(module, "NodeOutline")

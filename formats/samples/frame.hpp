@@ -12,6 +12,7 @@ namespace ganglion {
 struct Frame {
   SharedArray values;                  // bytes, floats or doubles; a category is its index, or NaN
   std::vector<FeatureColumn> columns;  // empty for a plain array
+  std::vector<double> times;           // empty, or as api::Rows::times; they are not saved
 };
 
 // A path that stands for the frame wherever a data file may be named, for as long as the frame lives.

@@ -22,6 +22,9 @@ _PIECE = 256_000
 _COLUMNS_IN_A_PIECE = 64
 _FEW_VALUES = 1_000_000
 
+# The values, and each column's name and categories.
+_Parts = tuple[NDArray[Any], list[tuple[str, list[str]]]]
+
 
 def is_rows_key(address: str) -> bool:
     return re.fullmatch(r"(.*\.)?(test_)?(target_)?values", address.lower()) is not None
@@ -111,16 +114,27 @@ def can_be_a_feature(column: Any) -> bool:
     return True
 
 
-def _table(columns: list[Any], names: list[str]) -> Rows:
+def _times_of(value: Any) -> NDArray[Any]:
+    """The seconds of an index of dates, by which windows check the rows' order. Dates that rise need no check."""
+    index = value.index if hasattr(value, "iloc") else None
+    for number in range(getattr(index, "nlevels", 0)):
+        level = value.index.get_level_values(number)
+        dates = level.to_timestamp() if hasattr(level, "to_timestamp") else level
+        if dates.dtype.kind == "M" and not (dates.is_monotonic_increasing and dates.is_unique):
+            return np.asarray((dates.to_numpy("datetime64[us]") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    return np.empty(0)
+
+
+def _table(columns: list[Any], names: list[str]) -> _Parts:
     titles = [f"column {name!r}" if name else f"column {place + 1}" for place, name in enumerate(names)]
     encoded = [_encoded(column, title) for column, title in zip(columns, titles, strict=True)]
     parts = [part for part, _ in encoded]
     values = _side_by_side(parts, _type_for(parts))
     described = [(name, categories) for name, (_, categories) in zip(names, encoded, strict=True)]
-    return Rows(values, described if any(name or categories for name, categories in described) else [])
+    return values, described if any(name or categories for name, categories in described) else []
 
 
-def rows_of(value: Any) -> Rows:
+def _parts_of(value: Any) -> _Parts:
     names = list(getattr(value, "columns", ()))
     if not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
         names = [""] * len(names)
@@ -141,16 +155,20 @@ def rows_of(value: Any) -> Rows:
     # bfloat16 and its kin are of the kind V.
     if values.dtype.kind in "biufV" and not names:
         dtype = np.uint8 if values.dtype == np.uint8 else _type_for([values])
-        return Rows(_copied(values, dtype), [])
+        return _copied(values, dtype), []
     if values.ndim > 2:
         raise InputError(f"an array with {values.ndim} axes must hold numbers, and not {values.dtype}")
     columns = list(values.reshape(len(values), -1).T)
     return _table(columns, names or [""] * len(columns))
 
 
+def rows_of(value: Any) -> Rows:
+    return Rows(*_parts_of(value), _times_of(value))
+
+
 def value_of(rows: Rows) -> Any:
     """An array that cannot be written, or a DataFrame if the columns have names or categories."""
-    values, columns = rows.parts()
+    values, columns, _ = rows.parts()
     if not columns:
         return values
 

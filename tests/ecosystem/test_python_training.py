@@ -203,6 +203,19 @@ class Frames(ModelTest):
         project = network("squared", 1, values=frame, skip_columns="day", window=2, shape=2)
         self.assertRaisesRegex(ganglion.InputError, "row 2, column 'day': the series goes back", on_cpu, project)
 
+    def test_an_index_that_runs_backwards_is_refused(self):
+        days = pd.date_range("2024-01-01", periods=4)[::-1]
+        moments = pd.date_range("2024-01-01", periods=4, freq="ms")[::-1]
+        both = pd.MultiIndex.from_arrays([list("aaaa"), days])
+        for index in days, days.tz_localize("Asia/Tokyo"), days.to_period("D"), moments, both:
+            series = pd.Series([4.0, 5.0, 7.0, 1.0], index, name="b")
+            for values in series, series.to_frame():
+                with self.subTest(index=index, values=type(values)):
+                    project = pickle.loads(pickle.dumps(network("squared", 1, values=values, window=2, shape=2)))
+                    self.assertRaisesRegex(ganglion.InputError, "row 2, the index: the series goes back", on_cpu, project)
+                    project.set("data.values", values.sort_index())
+                    self.assertEqual(project.check(), [])
+
     def test_held_out_arrays_are_standardized_without_their_padding(self):
         x, lengths = self.noise(20, 4, 2).astype(np.float32), np.arange(20, dtype=np.float32) % 4 + 1
         is_padding = (np.arange(4) >= lengths[:, None])[..., None]

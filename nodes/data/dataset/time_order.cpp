@@ -1,5 +1,7 @@
 #include "nodes/data/dataset/time_order.hpp"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -18,16 +20,14 @@ namespace {
 struct DatedRows {
   std::size_t rows;
   std::size_t columns;
-  std::function<std::string_view(std::size_t, std::size_t)> cell;
+  std::function<std::string(std::size_t, std::size_t)> cell;
   std::function<std::string(std::size_t, std::size_t)> place;
 
   // With the time of day, if the next column holds that.
   std::string date(std::size_t row, std::size_t column) const {
-    std::string text(cell(row, column));
-    const std::string_view next = column + 1 < columns ? cell(row, column + 1) : "";
-    if (text.find(':') == std::string::npos && next.substr(0, 3).find(':') != std::string_view::npos)
-      text.append(" ").append(next);
-    return text;
+    const std::string text = cell(row, column);
+    const std::string next = column + 1 < columns ? cell(row, column + 1) : "";
+    return text.find(':') == std::string::npos && next.find(':') < 3 ? text + " " + next : text;
   }
 };
 
@@ -124,25 +124,38 @@ void check_dates(const DatedRows& table, const Series* series, std::vector<std::
   }
 }
 
+std::string date_text(double seconds) {
+  constexpr double farthest = 2e11;  // within years of four digits
+  if (!(std::abs(seconds) < farthest)) return "";
+  const double whole = std::floor(seconds);
+  const std::string text = fmt::format("{:%F %T}", fmt::gmtime(static_cast<std::time_t>(whole)));
+  return seconds == whole ? text : fmt::format("{}.{:06}", text, static_cast<int>((seconds - whole) * 1e6));
+}
+
 }  // namespace
 
 void check_time_order(const Table& table, const Series* series, std::vector<std::string>& warnings) {
-  check_dates({table.rows(), table.columns(), std::bind_front(&Table::cell, &table),
+  check_dates({table.rows(), table.columns(),
+               [&](std::size_t row, std::size_t column) { return std::string(table.cell(row, column)); },
                [&](std::size_t row, std::size_t column) { return table.place(row, column); }},
               series, warnings);
 }
 
 void check_time_order(const Frame& frame, const Series* series, std::vector<std::string>& warnings) {
-  const auto cell = [&](std::size_t row, std::size_t column) -> std::string_view {
-    const std::vector<std::string>& texts = frame.columns[column].categories;
-    const double index = frame_cell(frame, static_cast<std::int64_t>(row), column);
+  // The rows' own times stand before the first column.
+  const auto cell = [&](std::size_t row, std::size_t column) -> std::string {
+    if (column == 0) return frame.times.empty() ? "" : date_text(frame.times[row]);
+    const std::vector<std::string>& texts = frame.columns[column - 1].categories;
+    const double index = frame_cell(frame, static_cast<std::int64_t>(row), column - 1);
     if (texts.empty() || std::isnan(index)) return {};
     return texts[static_cast<std::size_t>(index)];
   };
   const auto place = [&](std::size_t row, std::size_t column) {
-    return fmt::format("row {}, column {}", row + 1, quoted_start(frame.columns[column].name));
+    return fmt::format("row {}, {}", row + 1,
+                       column == 0 ? "the index" : "column " + quoted_start(frame.columns[column - 1].name));
   };
-  check_dates({static_cast<std::size_t>(frame.values.shape[0]), frame.columns.size(), cell, place}, series, warnings);
+  check_dates({static_cast<std::size_t>(frame.values.shape[0]), frame.columns.size() + 1, cell, place}, series,
+              warnings);
 }
 
 }  // namespace ganglion::nodes
