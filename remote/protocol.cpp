@@ -137,9 +137,8 @@ struct Encoder::Shared {
 struct Decoder::Shared {
   Generations<std::uint64_t, std::pair<const std::type_info*, std::shared_ptr<const void>>> received;
 
-  static const Json& list_of(const Json& json, std::size_t size) {
+  static void require_list(const Json& json, std::size_t size) {
     require(json.is_array() && json.size() == size, "a list has another length");
-    return json;
   }
 
   template <class T>
@@ -161,7 +160,8 @@ struct Decoder::Shared {
 
   template <class... Choices>
   void read_choice(const Json& json, std::variant<Choices...>& value) {
-    const auto chosen = take<std::size_t>(list_of(json, 2)[0]);
+    require_list(json, 2);
+    const auto chosen = take<std::size_t>(json[0]);
     require(chosen < sizeof...(Choices), "it is of an unknown kind");
     std::size_t index = 0;
     ((index++ == chosen ? read(json[1], value.template emplace<Choices>()) : void()), ...);
@@ -211,7 +211,8 @@ struct Decoder::Shared {
     } else if constexpr (std::ranges::range<T>) {
       read_items(json, value);
     } else {
-      auto item = list_of(json, std::tuple_size_v<decltype(fields_in(value))>).begin();
+      require_list(json, std::tuple_size_v<decltype(fields_in(value))>);
+      auto item = json.begin();
       std::apply([&](auto&... fields) { (read(*item++, fields), ...); }, fields_in(value));
       require(is_sound(value), "its values do not fit together");
     }

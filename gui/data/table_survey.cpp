@@ -143,7 +143,7 @@ std::shared_ptr<const TableSurvey> survey_dataset(const editing::Revision& revis
     const std::filesystem::path path = find_data_file(revision.graph(), dataset->properties, "file");
     if (content_of(path) != FileContent::table) return nullptr;
     TableOptions options = nodes::table_options_in(dataset->properties);
-    const std::shared_ptr<const TableSurvey> survey = survey_table(path, options);
+    std::shared_ptr<const TableSurvey> survey = survey_table(path, options);
     // As in the Dataset, a target's name tells a header that could pass for a row.
     if (!dataset->properties.has("target_column") || survey->columns[0].key != "1") return survey;
     options.names = dataset->properties.names("target_column");

@@ -212,7 +212,9 @@ class Frames(ModelTest):
             for values in series, series.to_frame():
                 with self.subTest(index=index, values=type(values)):
                     project = pickle.loads(pickle.dumps(network("squared", 1, values=values, window=2, shape=2)))
-                    self.assertRaisesRegex(ganglion.InputError, "row 2, the index: the series goes back", on_cpu, project)
+                    self.assertRaisesRegex(
+                        ganglion.InputError, "row 2, the index: the series goes back", on_cpu, project
+                    )
                     project.set("data.values", values.sort_index())
                     self.assertEqual(project.check(), [])
 

@@ -187,6 +187,23 @@ TEST_P(RemoteFiles, DataThatIsOnlyThereIsFoundThereAndGetsAStandIn) {
   expect_bits_of_a_local_run(*run, 50);
 }
 
+TEST_P(RemoteFiles, SynapsesWhoseFileIsOnlyThereGetAStandIn) {
+  const std::string wired = R"(format: 1
+nodes:
+  spikes: {type: Expression, formula: step % 2}
+  wires: {type: Synapses, units: 2, file: wires.csv, inputs: {pre: spikes}}
+)";
+  const auto file = here.write("wires.csv", "pre,post,weight\n0,1,0.5\n");
+  const RevisionPointer there = revision_with(standard_nodes(), wired);
+  ASSERT_FALSE(there->has_errors()) << there->problems[0].cause;
+  const auto known = std::make_shared<remote::StandIns>(remote::stand_ins_for(*there->model));
+  std::filesystem::remove(file);
+  const Registry registry = remote::with_stand_ins(standard_nodes(), known);
+  const RevisionPointer shown = revision_with(registry, wired);
+  ASSERT_FALSE(shown->has_errors()) << shown->problems[0].cause;
+  EXPECT_EQ(shown->model->find_block("wires.output")->shape, (Shape{1, 2}));
+}
+
 TEST_P(RemoteFiles, ASentFileWinsAndReplacesNothingThere) {
   std::filesystem::create_directories(host.folder / "home/work/data");
   const auto theirs = host.folder.write("home/work/data/rows.csv", "other\n");
