@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ def _is_table(rows: Any) -> bool:
     return hasattr(rows, "iloc") and hasattr(rows, "columns")
 
 
-def is_row_of_a_table(rows: Any) -> bool:
+def _is_labelled_series(rows: Any) -> bool:
     return hasattr(rows, "iloc") and rows.ndim == 1 and all(isinstance(name, str) for name in rows.index)
 
 
@@ -89,3 +90,19 @@ class Prediction(NamedTuple):
         elif self.last_rows:
             result.index = pd.Index(self.last_rows)
         return result
+
+
+def with_series_as_tables(inputs: Mapping[str, Any], answer: Callable[[Mapping[str, Any]], Prediction]) -> Prediction:
+    """Texts in a Series' index name the columns of one row, or else the rows of one column."""
+    series = {node: own for node, own in inputs.items() if _is_labelled_series(own)}
+    try:
+        return answer({**inputs, **{node: own.to_frame().T.infer_objects() for node, own in series.items()}})
+    except InputError:
+        if not series:
+            raise
+        with contextlib.suppress(InputError):
+            prediction = answer({**inputs, **{node: own.to_frame(0) for node, own in series.items()}})
+            # One answer for the whole column would have taken it for a row, whatever its names.
+            if prediction.last_rows or all(len(own) == len(prediction.values) for own in series.values()):
+                return prediction
+        raise

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._prediction import Prediction, is_row_of_a_table, tables_to_carry_from, without_only_carried
+from ._prediction import Prediction, tables_to_carry_from, with_series_as_tables, without_only_carried
 from ._progress import progress_bar
 from ._project import Project
 from ._rows import is_rows_key, rows_of
@@ -232,15 +232,12 @@ class Simulation:
         return self._core.has_run_out_of_patience()
 
     def _predict(self, inputs: Mapping[str, Any], block: str | None) -> Prediction:
-        try:
-            answer = self._core.predict({node: rows_of(values) for node, values in inputs.items()}, block or "")
-        except _core.InputError as error:
-            if not any(map(is_row_of_a_table, inputs.values())):
-                raise
-            hint = "a Series is read as one column; for one row of a DataFrame, give frame.iloc[[0]]"
-            raise _core.InputError(f"{hint} ({error})") from None
+        def answer(inputs: Mapping[str, Any]) -> Prediction:
+            return Prediction(*self._core.predict({node: rows_of(own) for node, own in inputs.items()}, block or ""))
+
+        prediction = with_series_as_tables(inputs, answer)
         self._tell_warnings()
-        return Prediction(*answer)
+        return prediction
 
     @overload
     def predict(self, rows: Any, block: str | None = None) -> NDArray[Any]: ...

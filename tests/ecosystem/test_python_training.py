@@ -194,9 +194,22 @@ class Frames(ModelTest):
         frame = pd.DataFrame({"a": ["on", "off", "on"], "b": [4.0, 5.0, 7.0]})
         run = on_cpu(network("squared", 1, values=frame, target_values=[1, 2, 3]))
         run.run()
-        self.assertRaisesRegex(ganglion.InputError, r"frame\.iloc\[\[0\]\]", run.predict, frame.iloc[0])
+        assert_array_equal(run.predict(frame.iloc[0]), run.predict(frame.iloc[[0]]))
         with self.assertRaisesRegex(ganglion.InputError, "row 1, column 'b': the value is missing"):
             run.predict(frame.assign(b=np.nan))
+
+    def test_one_row_is_matched_by_its_names(self):
+        frame = pd.DataFrame(self.noise(6, 2), columns=["a", "b"])
+        run = on_cpu(network("squared", 1, values=frame, target_values=self.noise(6, 1)))
+        run.run()
+        assert_array_equal(run.predict(frame[["b", "a"]].iloc[0]), run.predict(frame.iloc[[0]]))
+        self.assertRaisesRegex(ganglion.InputError, "'b'", run.predict, pd.Series({"a": 1.0, "c": 2.0}))
+
+    def test_a_column_may_have_names_for_its_rows(self):
+        column = pd.Series(self.noise(6), list("uvwxyz"), name="a")
+        run = on_cpu(network("squared", 1, values=column.to_frame(), target_values=self.noise(6, 1)))
+        run.run()
+        assert_array_equal(run.predict(column), run.predict(column.to_frame()))
 
     def test_dates_that_run_backwards_are_refused(self):
         frame = pd.DataFrame({"day": [f"2024-01-0{day}" for day in (4, 3, 2, 1)], "b": [4.0, 5.0, 7.0, 1.0]})
@@ -231,6 +244,20 @@ class Frames(ModelTest):
                 project.add("last", "LastStep", inputs=["data", "lengths"])
             means.append(on_cpu(project)["data.mean"])
         assert_allclose(*means, rtol=1e-6)
+
+    def test_padding_never_counts_in_a_mean_that_is_filled_in(self):
+        def padded_with(filler):
+            x = np.array([[1, np.nan, 5], [3, filler, filler]], np.float32)[..., None]
+            project = ganglion.Project()
+            project.add("data", "Dataset", values=x, missing="mean", batch=2, shuffle=False)
+            project.add("lengths", "Dataset", values=np.array([[3.0], [1.0]]), batch=2, shuffle=False)
+            project.add("last", "LastStep", inputs=["data", "lengths"])
+            return on_cpu(project)
+
+        self.assertRaisesRegex(ganglion.InputError, "the means would count the padding", padded_with, 0)
+        run = padded_with(np.nan)
+        run.step()
+        assert_array_equal(run["data.features"][0, :, 0], [1, 3, 5])
 
 
 class Notebook(ModelTest):
