@@ -1,9 +1,11 @@
 // Convolutions of images with their channels last. A thread copies the patches of a band of pixels to its own cache, a
-// few taps at a time, and multiplies them with the ordinary microkernels.
+// few taps at a time, and multiplies them with the ordinary microkernels, unless a direct convolution is faster.
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <vector>
 
+#include "engine/cpu/gemm/direct_convolution.hpp"
 #include "engine/cpu/gemm/products.hpp"
 #include "engine/cpu/kernel_loops.hpp"
 #include "engine/cpu/loop_arguments.hpp"
@@ -207,6 +209,22 @@ PatchSource maps_in(const ConvolveArguments& arguments) {
   return {arguments.views[2].data, shape.window.y.places, shape.window.x.places, shape.filters};
 }
 
+// Empty unless it is the faster way.
+std::optional<DirectConvolution> as_direct(const ConvolveArguments& arguments) {
+  const Convolution& shape = arguments.action.shape;
+  const bool goes_back = arguments.action.result == ConvolutionPart::images;
+  const auto axis = [&](Slide slide) {
+    DirectAxis forth{slide.length, slide.places, slide.size, slide.dilation, slide.padding};
+    return goes_back ? DirectAxis{slide.places, slide.length, slide.size, slide.dilation, forth.halo() - slide.padding}
+                     : forth;
+  };
+  const PatchSource source = goes_back ? maps_in(arguments) : images_in(arguments);
+  const DirectConvolution direct{source.values, axis(shape.window.y), axis(shape.window.x), source.channels,
+                                 goes_back ? shape.channels : shape.filters};
+  const bool fits = shape.window.y.stride == 1 && shape.window.x.stride == 1 && !is_pointwise(shape.window);
+  return fits && direct.pays(widest_vectors()) ? std::optional(direct) : std::nullopt;
+}
+
 struct DenseConvolutionLoops {
   GANGLION_INLINE static void run(const std::byte* bytes, Region region) {
     ConvolveArguments arguments;  // NOLINT(cppcoreguidelines-pro-type-member-init)
@@ -222,6 +240,10 @@ struct DenseConvolutionLoops {
       return multiply({source.values + std::ptrdiff_t{region.first_row} * source.channels, source.channels},
                       {weights, columns}, &result(region.first_row, 0), result.stride,
                       {region.end_row - region.first_row, columns, source.channels}, adds);
+    }
+    if (const std::optional<DirectConvolution> direct = as_direct(arguments)) {
+      return convolve_directly(*direct, weights, &result(0, 0), result.stride, adds, {region.first_row, region.end_row},
+                               widest_vectors());
     }
     ConvolutionRoom& room = convolution_room();
     const int rests = goes_back ? window.y.stride * window.x.stride : 1;
@@ -256,6 +278,11 @@ struct DenseWeightsLoops {
     float* part = arguments.views[1].data + std::ptrdiff_t{region.first_row} * arguments.columns + region.first_column;
     const int start = region.first_row * arguments.action.band;
     const int end = std::min(start + arguments.action.band, shape.batch * shape.window.places());
+    if (const std::optional<DirectConvolution> direct = as_direct(arguments)) {
+      return sum_gradient_directly(*direct, arguments.views[2].data, part - region.first_column,
+                                   {region.first_column / of_a_tap, region.end_column / of_a_tap}, {start, end},
+                                   widest_vectors());
+    }
     ConvolutionRoom& room = convolution_room();
     for (int first = start; first < end; first += together) {
       const int count = std::min(together, end - first);

@@ -1,6 +1,7 @@
 #include "engine/cpu/gemm/products.hpp"
 
 #include "engine/cpu/gemm/dot_products.hpp"
+#include "engine/cpu/gemm/instruction_sets.hpp"
 #include "engine/cpu/gemm/panel_products.hpp"
 #include "engine/cpu/gemm/sparse_products.hpp"
 #include "engine/cpu/gemm/sparsity.hpp"
@@ -18,34 +19,6 @@ void multiply_plainly(const Product& p, Region region) {
       result = p.adds ? result + total : total;
     }
   }
-}
-
-// Each microkernel is a function of its own, since together they would spill their registers.
-template <class Microkernel>
-[[gnu::flatten]] void run_baseline(const Product& p, Region region) {
-  Microkernel::template run<4, 2>(p, region);
-}
-
-#ifdef __x86_64__
-template <class Microkernel>
-[[gnu::flatten, gnu::target("avx2,fma,bmi")]] void run_avx2(const Product& p, Region region) {
-  Microkernel::template run<8, 2>(p, region);
-}
-
-template <class Microkernel>
-[[gnu::flatten, gnu::target("avx512f,avx512dq,avx512bw,avx512vl,fma,bmi")]] void run_avx512(const Product& p,
-                                                                                            Region region) {
-  Microkernel::template run<16, 4>(p, region);
-}
-#endif
-
-template <class Microkernel>
-void run(const Product& p, Region region, [[maybe_unused]] Vectors vectors) {
-#ifdef __x86_64__
-  if (vectors == Vectors::avx512) return run_avx512<Microkernel>(p, region);
-  if (vectors == Vectors::avx2) return run_avx2<Microkernel>(p, region);
-#endif
-  run_baseline<Microkernel>(p, region);
 }
 
 // `Across` vectors of six rows, and those of B, fill the registers.
@@ -131,23 +104,23 @@ void multiply_densely(const Product& p, Region region, Vectors vectors) {
   const bool is_slow_in_place =
       p.a_depth % crowded_stride == 0 || (p.a_depth > crowded_stride && p.depth >= uncached_depth);
   if (p.rows > 1 && p.a_row == 1 && is_slow_in_place && columns >= 12 * lanes_of(vectors))
-    return run<ByPanelsOfBoth>(p, region, vectors);
+    return with_vectors<ByPanelsOfBoth>(p, region, vectors);
   if (const int wide = ByPanelsOfOneRow::across * lanes_of(vectors);
       p.rows == 1 && p.b_column == 1 && columns >= wide) {
     const int edge = region.first_column + columns / wide * wide;
-    run<ByPanelsOfOneRow>(p, {region.first_row, region.end_row, region.first_column, edge}, vectors);
+    with_vectors<ByPanelsOfOneRow>(p, Region{region.first_row, region.end_row, region.first_column, edge}, vectors);
     region.first_column = edge;
   }
 #ifdef __x86_64__
-  if (vectors == Vectors::avx512 && p.depth > deepest_slice / 2) return run_avx512<ByNarrowPanels>(p, region);
+  if (vectors == Vectors::avx512 && p.depth > deepest_slice / 2) return with_avx512<ByNarrowPanels>(p, region);
 #endif
-  run<ByPanels>(p, region, vectors);
+  with_vectors<ByPanels>(p, region, vectors);
 }
 
 void multiply_by_panels(const Product& product, Region region, Vectors vectors) {
   switch (find_sparse_operand(product, region, vectors)) {
-    case SparseOperand::a: return run<ByNonZeros<false>>(product, region, vectors);
-    case SparseOperand::b: return run<ByNonZeros<true>>(transposed(product), transposed(region), vectors);
+    case SparseOperand::a: return with_vectors<ByNonZeros<false>>(product, region, vectors);
+    case SparseOperand::b: return with_vectors<ByNonZeros<true>>(transposed(product), transposed(region), vectors);
     default: return multiply_densely(product, region, vectors);
   }
 }
@@ -182,12 +155,12 @@ void multiply(MatrixView a, MatrixView b, float* c, std::ptrdiff_t c_row, Produc
 void pack_b(const Product& product, float* copy, Vectors vectors) {
   Product into_copy = product;
   into_copy.c = copy;
-  run<Packing>(into_copy, {}, vectors);
+  with_vectors<Packing>(into_copy, Region{}, vectors);
 }
 
 void multiply(const Product& product, Region region, Vectors vectors) {
   constexpr int most_plain_work = 64;
-  if (product.is_packed) return run<ByPanels>(product, region, vectors);
+  if (product.is_packed) return with_vectors<ByPanels>(product, region, vectors);
   if (std::int64_t{product.rows} * product.columns * product.depth <= most_plain_work)
     return multiply_plainly(product, region);
   // One column is one row of the transposed product.
@@ -201,7 +174,8 @@ void multiply(const Product& product, Region region, Vectors vectors) {
   if (product.a_depth != 1 || product.b_depth != 1 || product.depth < lanes_of(vectors) ||
       product.depth <= transposed_for_a_sum * std::min(product.rows, 256))
     return multiply_by_panels(product, region, vectors);
-  product.rows < 3 ? run<ByDotsOfOneRow>(product, region, vectors) : run<ByDots>(product, region, vectors);
+  product.rows < 3 ? with_vectors<ByDotsOfOneRow>(product, region, vectors)
+                   : with_vectors<ByDots>(product, region, vectors);
 }
 
 }  // namespace ganglion::cpu
