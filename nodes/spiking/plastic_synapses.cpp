@@ -98,7 +98,7 @@ class PlasticBuilder {
     std::vector<int> delays = list_.delay;
     for (const int id : by_neuron.ids) sorted.push_back(targets[id]);
     std::ranges::sort(delays);
-    delays.erase(std::ranges::unique(delays).begin(), delays.end());
+    delays.erase(std::unique(delays.begin(), delays.end()), delays.end());
 
     run.now = arrivals_.runs;
     run.starts = add_table("starts", by_neuron.starts);
